@@ -1,0 +1,18 @@
+"""Double-precision implementations for the validator to judge. They share no code with loghr_exact.
+
+Each takes one case's inputs as keyword floats and returns a dict of the outputs that apply.
+
+RIGHT     model -> correct function
+WRONG     (mistake id, model, description, function), one mistake each
+UNLISTED  (model, description, function), mistakes that have no id
+
+A mistake shows only on cases that reach it: swapped weights need a mixture, an underflow an extreme tail.
+"""
+
+from .careful import CONTINUOUS_MODELS, FINITE_MODELS, Careful, implement
+from .unlisted import UNLISTED
+from .wrong import WRONG
+
+RIGHT = {model: implement(Careful, model) for model in FINITE_MODELS + CONTINUOUS_MODELS}
+
+__all__ = ["RIGHT", "UNLISTED", "WRONG"]
