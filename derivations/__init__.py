@@ -1,0 +1,23 @@
+"""Each formula derived from its model in SymPy. One script a topic; run one with `python -m` to see its steps."""
+
+from importlib import import_module
+
+from .proof import Proof
+
+TOPICS = (
+    "normal",
+    "tails",
+    "elicitation",
+    "commensurate",
+    "mixture",
+    "hyperpriors",
+    "meta_analysis",
+    "decisions",
+    "information",
+    "bridges",
+)
+
+
+def derive(topic: str) -> Proof:
+    proof: Proof = import_module(f".{topic}", __name__).proof
+    return proof

@@ -1,0 +1,177 @@
+"""Continuous priors on how much is borrowed, as integrands on the log scale."""
+
+import mpmath
+import sympy as sp
+from sympy import Expr
+
+from . import normal
+from .algebra import log_normal, rational_limit, same, solved
+from .functions import expm1, log1p, log_gamma_rest
+from .proof import Proof
+from .symbols import estimate, estimate_var, hist_mean, link_var, mean, order, precision, prior_var, var
+
+proof = Proof(
+    "Continuous hyperpriors",
+    "A precision, link sd, heterogeneity or discount has a density of its own. Each is written as a function of "
+    "`offset`, the distance on the log (or logit) scale from the peak of its density on that scale.",
+)
+
+offset = sp.Symbol("offset", real=True)
+value, shape, rate, scale, log_sd, alpha, beta = sp.symbols("value shape rate scale log_sd alpha beta", positive=True)
+log_mean = sp.Symbol("log_mean", real=True)
+log_density = sp.Symbol("log_density")
+
+
+def on_offset_scale(name: str, log_prior: Expr, transform: Expr) -> dict[str, Expr]:
+    """Change the variable from `value` to `offset`: substitute, and add the log Jacobian."""
+    proof.step(f"**{name}.** The log density of the value,", "log_prior", log_prior)
+    proof.step("the change of variable,", "value", transform)
+    changed = log_prior.subs(value, transform) + sp.log(sp.factor(sp.diff(transform, offset)))
+    proof.step("and the log density of the offset.", "log_density", changed)
+    proof.prove(
+        f"{name.lower()}-peak",
+        f"The {name} density of the offset peaks at 0.",
+        lambda: same(sp.diff(changed, offset).subs(offset, 0), 0),
+    )
+    return {"value": transform, "log_density": changed}
+
+
+gamma = on_offset_scale(
+    "Gamma",
+    shape * sp.log(rate) - sp.log(sp.gamma(shape)) + (shape - 1) * sp.log(value) - rate * value,
+    shape / rate * sp.exp(offset),
+)
+lognormal = on_offset_scale(
+    "Log-normal", log_normal(sp.log(value), log_mean, log_sd**2) - sp.log(value), sp.exp(log_mean + offset)
+)
+halfnormal = on_offset_scale("Half-normal", sp.log(2) + log_normal(value, 0, scale**2), scale * sp.exp(offset))
+halfcauchy = on_offset_scale(
+    "Half-Cauchy", sp.log(2 / (sp.pi * scale * (1 + value**2 / scale**2))), scale * sp.exp(offset)
+)
+log_beta_function = sp.log(sp.gamma(alpha)) + sp.log(sp.gamma(beta)) - sp.log(sp.gamma(alpha + beta))
+beta_prior = on_offset_scale(
+    "Beta",
+    (alpha - 1) * sp.log(value) + (beta - 1) * sp.log(1 - value) - log_beta_function,
+    alpha * sp.exp(offset) / (alpha * sp.exp(offset) + beta),
+)
+
+link_share = normal.log_hr_moment.xreplace({mean: sp.S.Zero, var: halfnormal["value"] ** 2})
+tilted = proof.step(
+    "E[exp(order θ)] weighs a link sd by exp(order² sd² / 2). That outgrows every density here but the half-normal, where it gives",
+    "log_density",
+    halfnormal["log_density"] + link_share,
+)
+link_sd = sp.Symbol("link_sd", positive=True)
+sd_of_precision = solved(link_sd**2 * precision - 1, link_sd)
+
+ratio, square, excess, total, down, up = sp.symbols("ratio square excess total down up", positive=True)
+half_steps = {"ratio": sp.exp(offset), "value": scale * ratio, "square": ratio**2}
+proof.kernel(
+    "gamma_prior",
+    "A Gamma(shape, rate) precision and the log density of its offset.",
+    [offset, shape, rate],
+    gamma,
+    # Centred, so that a large shape does not cancel.
+    steps={
+        "value": gamma["value"],
+        "excess": expm1(offset) - offset,
+        "log_density": -shape * excess - log_gamma_rest(shape),
+    },
+)
+proof.kernel(
+    "lognormal_prior",
+    "A log-normal precision and the log density of its offset.",
+    [offset, log_mean, log_sd],
+    lognormal,
+    {"value": lognormal["value"], "log_density": log_normal(offset, 0, log_sd**2)},
+)
+proof.kernel(
+    "halfnormal_prior",
+    "A half-normal sd and the log density of its offset.",
+    [offset, scale],
+    halfnormal,
+    {**half_steps, "log_density": offset + sp.log(2 / sp.pi) / 2 - square / 2},
+)
+proof.kernel(
+    "tilted_halfnormal_prior",
+    "A half-normal sd, and its log density times exp(order² sd² / 2), for a moment of the hazard ratio.",
+    [offset, scale, order],
+    {"value": halfnormal["value"], "log_density": tilted},
+    {
+        **half_steps,
+        "excess": 1 - order**2 * scale**2,
+        "log_density": offset + sp.log(2 / sp.pi) / 2 - square * excess / 2,
+    },
+)
+proof.kernel(
+    "halfcauchy_prior",
+    "A half-Cauchy sd and the log density of its offset.",
+    [offset, scale],
+    halfcauchy,
+    {**half_steps, "log_density": offset + sp.log(2 / sp.pi) - log1p(square)},
+)
+proof.kernel(
+    "beta_prior",
+    "A Beta(alpha, beta) discount and the log density of its offset.",
+    [offset, alpha, beta],
+    beta_prior,
+    steps={
+        "total": alpha + beta,
+        "value": alpha / (alpha + beta * sp.exp(-offset)),
+        "down": log1p(beta * expm1(-offset) / total),
+        "up": log1p(alpha * expm1(offset) / total),
+        "log_scale": log_gamma_rest(alpha) + log_gamma_rest(beta) - log_gamma_rest(total),
+        "log_density": -alpha * down - beta * up - sp.Symbol("log_scale"),
+    },
+)
+proof.kernel("link_sd_of_precision", "The link sd at a precision.", [precision], {"link_sd": sd_of_precision})
+proof.kernel(
+    "precision_of_link_sd",
+    "The precision at a link sd.",
+    [link_sd],
+    {"precision": solved(link_sd - sd_of_precision, precision)},
+)
+
+
+def integrates_to_one() -> bool:
+    context = mpmath.mp.clone()
+    context.dps = 30
+    point = {shape: 3, rate: 2, scale: 5, log_mean: 1, log_sd: 2, alpha: 2, beta: 3}
+    for prior in (gamma, lognormal, halfnormal, halfcauchy, beta_prior):
+        density = sp.lambdify(offset, sp.exp(sp.factor(prior["log_density"].subs(point))), [vars(context), "math"])
+        if abs(context.quad(density, [-40, -20, -8, -3, 0, 3, 8, 20, 40]) - 1) > 1e-15:
+            return False
+    return True
+
+
+def tail_powers() -> bool:
+    """The slope of the log density far out, per unit of log variance."""
+    far = sp.Symbol("far", positive=True)
+    tails = ((gamma, 0, -1, shape), (beta_prior, 0, -1, alpha), (halfcauchy, sp.oo, 2, sp.S.Half))
+    return all(
+        same(rational_limit(sp.diff(prior["log_density"], offset).subs(offset, sp.log(far)), far, end), -power * rise)
+        for prior, end, rise, power in tails
+    )
+
+
+def evidence_adds_half() -> bool:
+    log_evidence = normal.update(hist_mean, prior_var + link_var, estimate, estimate_var).log_mass
+    return same(rational_limit(link_var * sp.diff(log_evidence, link_var), link_var, sp.oo), -sp.S.Half)
+
+
+proof.check_numerically("densities-normalised", "Each density of the offset integrates to 1.", integrates_to_one)
+proof.prove(
+    "tail-powers",
+    "P(variance > v) falls as v to the power -shape (Gamma), -alpha (Beta) or -1/2 (half-Cauchy). "
+    "The mean of θ exists where that power exceeds 1/2, and its variance where it exceeds 1.",
+    tail_powers,
+)
+proof.prove("evidence-thins-tail", "Each estimate adds 1/2 to that power.", evidence_adds_half)
+proof.prove(
+    "hr-mean-converges",
+    "Under a half-normal link, the integrand of E[exp θ] falls off only if scale < 1.",
+    lambda: same(sp.diff(tilted.subs(order, 1), offset), 1 - (1 - scale**2) * sp.exp(2 * offset)),
+)
+
+if __name__ == "__main__":
+    proof.show()

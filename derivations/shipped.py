@@ -1,0 +1,55 @@
+"""Check the shipped kernels against the derivations, by running them on symbols.
+
+Their text is not compared, since another version of SymPy may spell a result differently.
+"""
+
+import ast
+from types import SimpleNamespace
+
+import sympy as sp
+
+from .functions import Opaque
+from .proof import Kernel
+
+_SYMBOLIC_OPS = SimpleNamespace(
+    exp=sp.exp,
+    log=sp.log,
+    sqrt=sp.sqrt,
+    pi=sp.pi,
+    **{function.__name__: function for function in Opaque.__subclasses__()},
+)
+_STRAIGHT_LINE = (
+    *(ast.Assign, ast.Return, ast.Tuple, ast.Name, ast.Load, ast.Store, ast.Call, ast.Attribute, ast.Constant),
+    *(ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.UnaryOp, ast.USub),
+)
+
+
+def _is_straight_line(function: ast.FunctionDef) -> bool:
+    """Whether a run on symbols speaks for every input: no branch, no float and no call but to `ops`."""
+    nodes = [node for statement in function.body[1:] for node in ast.walk(statement)]
+    return (
+        ast.get_docstring(function) is not None
+        and not function.decorator_list
+        and all(isinstance(node, _STRAIGHT_LINE) for node in nodes)
+        and all(type(node.value) is int for node in nodes if isinstance(node, ast.Constant))
+        and all(ast.unparse(node.func).startswith("ops.") for node in nodes if isinstance(node, ast.Call))
+    )
+
+
+class ShippedKernels:
+    def __init__(self, source: str) -> None:
+        # The first two statements are the docstring and the import of the types.
+        self.statements = ast.parse(source).body[2:]
+
+    def are_exactly(self, kernels: list[Kernel]) -> bool:
+        """Whether the file defines these kernels and does nothing else."""
+        return [getattr(statement, "name", None) for statement in self.statements] == [k.name for k in kernels]
+
+    def match(self, kernel: Kernel) -> bool:
+        (function,) = [f for f in self.statements if isinstance(f, ast.FunctionDef) and f.name == kernel.name]
+        if not _is_straight_line(function):
+            return False
+        names: dict[str, object] = {"Num": object, "Ops": object}
+        exec(compile(ast.Module([function], []), kernel.name, "exec"), names)
+        results = names[kernel.name](_SYMBOLIC_OPS, *kernel.arguments)  # type: ignore[operator]
+        return kernel.gives_derived(results if isinstance(results, tuple) else [results])

@@ -1,0 +1,216 @@
+"""Evaluate a model on arrays, block by block, in float64."""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from .cases import Case, read_input
+from .errors import InputError, LoghrError, UndefinedError
+from .numeric.arrays import ARRAYS, RowRefused, RowsDiffer
+from .numeric.given import exact
+from .numeric.wide import Array
+from .spec.analysis import Analysis
+from .spec.domains import FLOAT_RANGE, Domain
+from .spec.inputs import INPUTS, split_index
+from .spec.layout import Layout, layout_of
+from .spec.outputs import Output
+from .spec.selection import OutputNames, Selection, names_of, select
+
+MOST_ROWS = 10**9
+_BLOCK_POINTS = 32_768
+"""Small enough that a block's arrays stay in the processor's cache."""
+_NODES_PER_ROW = 256
+_MOST_THREADS = 8
+
+Columns = Mapping[str, Array]
+Locate = Callable[[int], str]
+"""Says where a row is, for a message."""
+
+
+def _domain(name: str) -> Domain:
+    return INPUTS[split_index(name)[0]].domain
+
+
+def _beyond_floats(name: str, column: Array) -> Array:
+    size = np.abs(column)
+    return ((size > FLOAT_RANGE[1]) & (size < math.inf)) | ((size < _domain(name).float_floor) & (size > 0))
+
+
+class Batch:
+    """Rows that share a layout. Each column has one value for all rows, or the full shape."""
+
+    def __init__(
+        self, layout: Layout, columns: Columns, shape: tuple[int, ...], locate: Locate, kind: type[Analysis] = Analysis
+    ) -> None:
+        self.layout, self.columns, self.size, self.locate, self.kind = layout, columns, math.prod(shape), locate, kind
+        self.undefined: set[str] = set()
+        self.may_leave_floats = [name for name in columns if self.size and self._check(name)]
+
+    def _check(self, name: str) -> bool:
+        """Refuse a bad element. Say whether any might be too large or small for floats."""
+        column, domain = self.columns[name], _domain(name)
+        least, most = (float(column.min()), float(column.max())) if column.ndim else (float(column),) * 2
+        if not (domain.contains(least) and domain.contains(most)):
+            row = int(np.argmin(domain.contains(column)))
+            try:
+                read_input(name, column.flat[row])
+            except InputError as error:
+                raise InputError(self.locate(row) + str(error) if column.ndim else error) from None
+        return max(-least, most) > FLOAT_RANGE[1] or (domain.float_floor > 0 and least < domain.float_floor)
+
+    def results(self, selection: Selection, advance: Callable[[int], object] = int) -> dict[str, Array]:
+        """One flat array for each output. "none" is NaN; so is an undefined output, unless it was named."""
+        outputs, layout = selection.outputs, self.layout
+        results = {output.name: np.empty(self.size) for output in outputs}
+        points = max(output.cost for output in outputs) * (_NODES_PER_ROW if layout.continuous else 1)
+        rows = max(1, _BLOCK_POINTS // points)
+        if layout.components > 64:  # A block holds several arrays for each component.
+            rows = max(1, min(rows, 64 * _BLOCK_POINTS // (layout.components * points)))
+
+        def fill(start: int) -> int:
+            block = slice(start, min(start + rows, self.size))
+            with np.errstate(all="ignore"):
+                _Block(self, block, selection.named, {name: array[block] for name, array in results.items()}).fill(
+                    outputs
+                )
+            return block.stop - start
+
+        starts = range(0, self.size, rows)
+        if len(starts) <= 1:
+            advance(sum(map(fill, starts)))
+            return results
+        pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+        try:
+            for done in pool.map(fill, starts):
+                advance(done)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return results
+
+    def block_values(self, block: slice) -> dict[str, Array]:
+        return {
+            name: (column[block] if column.ndim == 1 else column.flat[block]).astype(float, copy=False)
+            if column.ndim
+            else column
+            for name, column in self.columns.items()
+        }
+
+
+class _Block:
+    def __init__(self, batch: Batch, block: slice, named: bool, results: dict[str, Array]) -> None:
+        self.batch, self.start, self.named, self.results = batch, block.start, named, results
+        self.count = block.stop - block.start
+        self.values = batch.block_values(block)
+
+    def fill(self, outputs: Sequence[Output]) -> None:
+        beyond = [_beyond_floats(name, self.values[name]) for name in self.batch.may_leave_floats]
+        if not any(mask.any() for mask in beyond):
+            self._in_floats(slice(None), outputs)
+            return
+        exactly = np.logical_or.reduce([np.broadcast_to(mask, self.count) for mask in beyond])
+        self._exactly({int(row): list(outputs) for row in np.flatnonzero(exactly)})
+        if not exactly.all():
+            self._in_floats(np.flatnonzero(~exactly), outputs)
+
+    def _located(self, error: LoghrError, row: int) -> LoghrError:
+        kind = InputError if isinstance(error, RowRefused) else type(error)
+        return kind(self.batch.locate(self.start + row) + str(error))
+
+    def _undefined(self, output: Output, error: UndefinedError, row: int) -> float:
+        if self.named:
+            raise self._located(error, row) from None
+        self.batch.undefined.add(output.name)
+        return math.nan
+
+    def _in_floats(self, rows: Any, outputs: Sequence[Output]) -> None:
+        values = {name: column[rows] if column.ndim else column for name, column in self.values.items()}
+        analysis = self.batch.kind(self.batch.layout, values, ARRAYS)
+        unsettled: dict[int, list[Output]] = {}
+        done = 0
+        try:
+            analysis.check()
+            for output in outputs:
+                try:
+                    value = output.compute(analysis)
+                except UndefinedError as error:
+                    value = None
+                    self._undefined(output, UndefinedError(f"{output.name}: {error}"), self._indices(rows)[0])
+                self.results[output.name][rows] = math.nan if value is None else value
+                if value is not None and np.isnan(np.max(value)):
+                    for row in self._indices(rows)[np.isnan(self.results[output.name][rows])]:
+                        unsettled.setdefault(int(row), []).append(output)
+                done += 1
+        except RowsDiffer as differ:
+            for mask in (differ.mask, ~differ.mask):
+                self._in_floats(self._indices(rows)[mask], outputs[done:])
+        except RowRefused as error:
+            raise self._located(error, self._indices(rows)[error.row]) from None
+        self._exactly(unsettled)
+
+    def _indices(self, rows: Any) -> Array:
+        return np.arange(self.count)[rows]
+
+    def _exactly(self, wanted: Mapping[int, Sequence[Output]]) -> None:
+        for row, outputs in wanted.items():
+            values = {name: exact(name, c[row] if c.ndim else c) for name, c in self.values.items()}
+            try:
+                case = Case(self.batch.layout, values, self.batch.kind)
+                found = case.results(Selection(list(outputs), self.named))
+            except LoghrError as error:
+                raise self._located(error, row) from None
+            self.batch.undefined.update(output.name for output in outputs if output.name not in found)
+            for output in outputs:
+                value = found.get(output.name)
+                self.results[output.name][row] = math.nan if value is None else value
+
+
+def _as_array(name: str, given: Any) -> Array:
+    if isinstance(given, float):
+        return np.float64(given)
+    if isinstance(given, str) or np.ndim(given) == 0 and not isinstance(given, np.ndarray):
+        return np.float64(float(read_input(name, given)))
+    array = np.asarray(given.astype(float).filled(np.nan) if isinstance(given, np.ma.MaskedArray) else given)
+    if array.dtype.kind in "OU":
+        return _from_objects(name, array)
+    if array.dtype.kind not in "fiu":
+        raise InputError(f"{name} holds {array.dtype} values: it must hold real numbers")
+    return array
+
+
+def _from_objects(name: str, array: Array) -> Array:
+    result = np.empty(array.shape)
+    for position, element in np.ndenumerate(array):
+        result[position] = float(exact(f"{name}{list(position)}", element))
+    return result
+
+
+def evaluate_arrays(model: str, /, outputs: OutputNames = None, **inputs: Any) -> dict[str, Array]:
+    """The outputs of a model as float64 arrays, in the shape that the inputs broadcast to. "none" is NaN."""
+    given = {name: value for name, value in inputs.items() if value is not None}
+    layout = layout_of(model, frozenset(given))
+    selection = select(layout, names_of(outputs))
+    arrays = {name: _as_array(name, value) for name, value in given.items()}
+    shapes = {name: array.shape for name, array in arrays.items() if array.ndim}
+    try:
+        shape = np.broadcast_shapes(*set(shapes.values()))
+    except ValueError:
+        raise InputError(f"the inputs' shapes do not broadcast: {shapes}") from None
+    if math.prod(shape) > MOST_ROWS:
+        raise InputError(f"the inputs broadcast to {shape}: at most {MOST_ROWS:,} cases are allowed")
+
+    def column(array: Array) -> Array:
+        if array.size == 1:
+            return np.float64(array.item())
+        spread = np.broadcast_to(array, shape)
+        return spread.reshape(-1) if spread.flags.c_contiguous else spread
+
+    def locate(row: int) -> str:
+        return f"at position {list(map(int, np.unravel_index(row, shape)))}: " if shape else ""
+
+    batch = Batch(layout, {name: column(array) for name, array in arrays.items()}, shape, locate)
+    results = batch.results(selection)
+    return {name: array.reshape(shape) for name, array in results.items() if name not in batch.undefined}

@@ -1,0 +1,239 @@
+"""A continuum of normals: once quadrature has chosen its nodes, a finite mixture like any other."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import NotApplicableError, UndefinedError
+from ..generated import kernels
+from ..lazy import lazy
+from ..numeric.ops import Num, Ops
+from ..numeric.quadrature import Rule, stacked
+from ..numeric.wide import Array, WideOps
+from .families import Family, Nodes
+from .parts import Kernel, Normal, Part
+
+_FIRST_REACH = 100.0
+"""The offsets that the first panels cover: 43 orders of magnitude or more on each side of the hyperprior's peak."""
+_PANEL_GROWTH = 3.3
+_UNDERFLOWING = 1e-250
+
+View = Callable[["Measure", Nodes], Normal]
+"""The normal of some quantity at each node."""
+
+
+class Measure:
+    """The distribution of the hyperparameter, given the studies and the estimate."""
+
+    def __init__(self, ops: WideOps, family: Family, estimate: Normal | None) -> None:
+        self.ops, self.family, self.estimate = ops, family.converted(ops), estimate and estimate.converted(ops)
+
+    def nodes(self, offset: Array) -> Nodes:
+        return self.family.nodes(self.ops, offset, self.estimate)
+
+    @lazy
+    def rule(self) -> Rule:
+        width = np.minimum(np.asarray(self.family.width, dtype=float), 1.0)
+        count = math.ceil(math.log(_FIRST_REACH / width.min(), _PANEL_GROWTH))
+        numbers = [n for normal in (self.estimate, *self.family.normals) if normal for n in (normal.mean, normal.var)]
+        row_axes = max(1, *map(np.ndim, numbers))
+        steps = np.linspace(0, 1, count + 1).reshape(-1, *[1] * row_axes)
+        right = width * (_FIRST_REACH / width) ** steps
+        edges = np.concatenate([-right[::-1], 0 * right[:1], right])
+        return Rule(self.ops, edges, lambda offset: list(self.nodes(offset)), limit=self.ops.log_range)
+
+    @lazy
+    def log_total(self) -> Array:
+        # A hyperprior alone is normalised already, and its tail may be longer than floats reach.
+        return self.rule.log_integral() if self.estimate or self.family.studies else self.ops.cast(0)
+
+    def expect(self, function: Callable[[Nodes], Any], extra_axes: int = 0, floor: Num = 0) -> Array:
+        """The mean of each result of `function`, whose arguments may have axes in front of the rows."""
+        log_total = self.log_total
+
+        def integrand(columns: Array) -> Array:
+            nodes = _nodes(columns, extra_axes)
+            return stacked(function(nodes)) * self.ops.exp(nodes.log_weight - log_total)[:, :, None]
+
+        return self.rule.integral(integrand, floor)
+
+    def log_integral(self, log_density: Callable[[Array], Array], edges: Array, ends: tuple[bool, bool]) -> Array:
+        """The log of an integral over the offset, relative to the total."""
+        rule = Rule(self.ops, edges, lambda offset: [log_density(offset)], ends, self.ops.log_range)
+        return rule.log_integral() - self.log_total
+
+    def log_expect(self, log_function: Callable[[Nodes], Array]) -> Array:
+        def log_density(offset: Array) -> Array:
+            nodes = self.nodes(offset)
+            return nodes.log_weight + log_function(nodes)
+
+        return self.log_integral(log_density, self.rule.edges, (True, True))
+
+    def surveyed(self) -> tuple[Nodes, Array]:
+        """The nodes, and in floats each one's log weight relative to the total."""
+        log_total = self.log_total  # This refines the panels, so it comes first.
+        nodes = _nodes(self.rule.panels.columns)
+        return nodes, (nodes.log_weight - log_total).astype(float)
+
+    @lazy
+    def peak(self) -> Nodes:
+        nodes, log_weight = self.surveyed()
+        index = np.argmax(log_weight.reshape(1, -1, *log_weight.shape[2:]), axis=1)
+        return Nodes(*(np.take_along_axis(c.reshape(-1, *c.shape[2:]), index, 0)[0] for c in nodes))
+
+
+def _nodes(columns: Array, extra_axes: int = 0) -> Nodes:
+    by_row = (slice(None), slice(None), *[None] * extra_axes)
+    return Nodes(*(columns[:, :, index][by_row] for index in range(len(Nodes._fields))))
+
+
+def _theta(measure: Measure, nodes: Nodes) -> Normal:
+    return Normal(measure.ops, nodes.mean, nodes.var)
+
+
+class Continuum(Part):
+    """θ under a continuous prior, or another `view` of the same model."""
+
+    def __init__(
+        self,
+        ops: Ops,
+        family: Family,
+        estimate: Normal | None = None,
+        view: View = _theta,
+        bounded: bool | None = None,
+        measure: Measure | None = None,
+    ) -> None:
+        self.ops, self.family, self.estimate, self.view = ops, family, estimate, view
+        self.bounded = estimate is not None if bounded is None else bounded
+        """Whether the variance has a bound over the nodes, so that every moment is finite."""
+        self._shared_measure = measure
+        self._twins: dict[Ops, Continuum] = {}
+
+    @lazy
+    def measure(self) -> Measure:
+        return self._shared_measure or Measure(self.ops.wide, self.family, self.estimate)
+
+    def viewed(self, view: View, bounded: bool) -> "Continuum":
+        return Continuum(self.ops, self.family, self.estimate, view, bounded, self.measure)
+
+    def converted(self, ops: Ops) -> "Continuum":
+        if ops not in self._twins:
+            estimate = self.estimate and self.estimate.converted(ops)
+            twin_measures = [part.measure for part in (self, *self._twins.values()) if part.ops.wide is ops.wide]
+            measure = next(iter(twin_measures), None)
+            self._twins[ops] = Continuum(ops, self.family.converted(ops), estimate, self.view, self.bounded, measure)
+        return self._twins[ops]
+
+    def has_moment(self, order: int) -> bool:
+        return self.family.has_moment(self.ops, order, estimates=int(self.estimate is not None))
+
+    def _average(self, function: Callable[[Normal], Num], floor: Num = 0) -> Num:
+        measure = self.measure
+        return self.ops.from_wide(measure.expect(lambda nodes: [function(self.view(measure, nodes))], floor=floor)[0])
+
+    def expect(self, kernel: Kernel, *arguments: Num) -> Any:
+        measure = self.measure
+        cast = [measure.ops.cast(argument) for argument in arguments]
+        extra_axes = max(0, max(map(np.ndim, cast)) - (measure.rule.panels.low.ndim - 1))
+
+        def results(nodes: Nodes) -> Any:
+            values = self.view(measure, nodes).expect(kernel, *cast)
+            return values if isinstance(values, tuple) else [values]
+
+        averages = [self.ops.from_wide(average) for average in measure.expect(results, extra_axes)]
+        return averages if len(averages) > 1 else averages[0]
+
+    def log_expect(self, log_kernel: Kernel, *arguments: Num) -> Num:
+        measure = self.measure
+        cast = [measure.ops.cast(argument) for argument in arguments]
+        return self.ops.from_wide(measure.log_expect(lambda nodes: self.view(measure, nodes).expect(log_kernel, *cast)))
+
+    def tail(self, x: Num, side: Num) -> Num:
+        direct = super().tail(x, side)
+        if self.ops.rigorous:
+            return direct
+        return self.ops.choose(
+            direct < _UNDERFLOWING,
+            lambda: self.ops.exp(self.log_expect(kernels.normal_log_tail, x, side)),
+            lambda: direct,
+        )
+
+    @lazy
+    def symmetric_about(self) -> Num | None:  # type: ignore[override]
+        first, *others = [normal.mean for normal in (*self.family.normals, self.estimate) if normal]
+        return first if all(self.ops.same(first, other) for other in others) else None
+
+    @lazy
+    def typical(self) -> Normal:  # type: ignore[override]
+        peak = self.view(self.measure, self.measure.peak)
+        return Normal(self.ops, self.ops.from_wide(peak.mean), self.ops.from_wide(peak.var))
+
+    @lazy
+    def has_variance(self) -> bool:  # type: ignore[override]
+        return self.bounded or self.has_moment(2)
+
+    @lazy
+    def mean(self) -> Num:
+        if not (self.bounded or self.has_moment(1)):
+            raise UndefinedError("the mean is undefined: the tails of this prior are too heavy; use the median")
+        if self.symmetric_about is not None:
+            return self.symmetric_about
+        return self._average(lambda normal: normal.mean, floor=self.measure.ops.cast(self.typical.sd) / 64)
+
+    @lazy
+    def var(self) -> Num:
+        wide = self.measure.ops
+        centre = wide.cast(self.mean)
+        return self._average(lambda normal: kernels.spread_about(wide, normal.mean, normal.var, centre))
+
+    def log_hr_moment(self, order: int) -> Num:
+        measure = self.measure
+        if self.bounded:
+            return self.ops.from_wide(measure.log_expect(lambda nodes: self.view(measure, nodes).log_hr_moment(order)))
+        self._check_is_theta("the mean hazard ratio")
+        if not self.family.has_hr_moment(self.ops, order):
+            return math.inf
+        # The link's share of exp(variance / 2) goes into the density, where it cancels on paper.
+        tilted = replace(
+            measure.family, density=kernels.tilted_halfnormal_prior, parameters=(*measure.family.parameters, order)
+        )
+
+        def log_density(offset: Array) -> Array:
+            nodes = tilted.nodes(measure.ops, offset, None)
+            return nodes.log_weight + kernels.log_hr_moment(measure.ops, nodes.anchor_mean, nodes.anchor_var, order)
+
+        return self.ops.from_wide(measure.log_integral(log_density, measure.rule.edges, (True, True)))
+
+    def landmarks(self) -> list[tuple[Num, Num]]:
+        nodes, log_weight = self.measure.surveyed()
+        normal, typical, middle = self.view(self.measure, nodes), self.typical, log_weight.shape[1] // 2
+        height = log_weight[:, middle] - np.log(normal.sd[:, middle] / typical.sd)
+        matters = height > -25
+        means = np.where(matters, normal.mean[:, middle], typical.mean)
+        return [*typical.landmarks(), *zip(means, np.where(matters, normal.sd[:, middle], typical.sd), strict=True)]
+
+    def _check_is_theta(self, what: str) -> None:
+        if self.view is not _theta:
+            raise NotApplicableError(f"{what} is offered for θ, not for this distribution derived from its model")
+
+    def update(self, estimate: Normal) -> "Continuum":
+        self._check_is_theta("an update")
+        # Estimates of the same θ pool, so any number of updates costs as much as one.
+        return Continuum(self.ops, self.family, self.estimate.update(estimate) if self.estimate else estimate)
+
+    def log_evidence(self, estimate: Normal, posterior: "Continuum") -> Num:
+        gained = self.ops.from_wide(posterior.measure.log_total - self.measure.log_total)
+        return gained + self.estimate.log_evidence(estimate) if self.estimate else gained
+
+    def predictive(self, estimate_var: Num) -> "Continuum":
+        def view(measure: Measure, nodes: Nodes) -> Normal:
+            return self.view(measure, nodes).predictive(measure.ops.cast(estimate_var))
+
+        return self.viewed(view, self.bounded)
+
+    def flip(self) -> "Continuum":
+        family, estimate = self.family.changed(Normal.flip), self.estimate and self.estimate.flip()
+        return Continuum(self.ops, family, estimate, self.view, self.bounded)

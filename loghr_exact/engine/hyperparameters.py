@@ -1,0 +1,91 @@
+"""What a continuous model says of its other unknowns. Under robustification: given that the trial borrows."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ..generated import kernels
+from ..numeric.ops import Num, Ops
+from ..numeric.roots import Guess, solve
+from ..numeric.wide import Array
+from .continuum import Continuum, Measure
+from .families import Nodes
+from .mixture import BELOW, Mixture
+from .parts import Normal
+
+_FLOAT_REACH = 100.0
+"""Past this offset a float quantile would integrate into overflow."""
+
+
+def _transform(part: Continuum, name: str) -> tuple[Callable[[Ops, Num], Num], int]:
+    """From the hyperparameter that has the density to the one named, and whether that rises (1) or falls (-1)."""
+    if name == part.family.hyperparameter:
+        return (lambda ops, value: value), 1
+    return (kernels.precision_of_link_sd if name == "precision" else kernels.link_sd_of_precision), -1
+
+
+def mean(part: Continuum, name: str) -> Num:
+    if name == "precision":
+        # A half-normal or half-Cauchy link sd keeps a positive density at 0, where 1 / sd² is not integrable.
+        finite = part.family.hyperparameter == "precision"
+    else:
+        finite = name == "discount" or part.has_moment(1)
+    if not finite:
+        return math.inf
+    ops, measure, (transform, _) = part.ops, part.measure, _transform(part, name)
+    wide = measure.ops
+    return ops.exp(ops.from_wide(measure.log_expect(lambda nodes: wide.log(transform(wide, nodes.value)))))
+
+
+def _log_tail_excess(offset: Num, part: Continuum, probability: Num, side: Num) -> tuple[Num, Num]:
+    ops, measure = part.ops, part.measure
+    at, turn = np.atleast_1d(measure.ops.cast(offset)), int(side)
+    if ops.every(ops.is_nan(offset)):
+        return offset, offset
+    # Integrate over the distance from `offset` into the tail, so that the panels end exactly there.
+    edges = np.minimum(turn * (measure.rule.edges[::turn] - np.nan_to_num(at.astype(float))), 0)
+    edges = edges[: 1 + (edges < 0).sum(axis=0).max()]
+    edges = np.concatenate([edges[:1] - 1, edges, 0 * edges[:1]])
+    log_tail = measure.log_integral(lambda away: measure.nodes(at + turn * away).log_weight, edges, (True, False))
+    with np.errstate(all="ignore"):
+        slope = measure.ops.exp(measure.nodes(at).log_weight - measure.log_total - log_tail)
+    return side * (ops.from_wide(log_tail) - ops.log(probability)), ops.from_wide(slope)
+
+
+def _guess(part: Continuum, probability: Num, side: Num) -> Guess:
+    width = part.ops.minimum(part.family.width, part.ops.one)
+    return Guess(part.ops.from_wide(part.measure.peak.offset), width, 100 * width)
+
+
+def quantile(part: Continuum, name: str, probability: Num, side: int = BELOW) -> Num:
+    ops, measure, (transform, direction) = part.ops, part.measure, _transform(part, name)
+    if ops.holds(2 * probability > 1):
+        probability, side = 1 - probability, -side
+    offset = solve(ops, _log_tail_excess, _guess, part, probability, side * direction)
+    if not ops.rigorous:
+        offset = ops.where(abs(offset) > _FLOAT_REACH, ops.nan, offset)
+    return transform(ops, ops.from_wide(measure.nodes(np.atleast_1d(measure.ops.cast(offset))).value))
+
+
+def _overall(measure: Measure, nodes: Nodes) -> tuple[Normal, Array]:
+    """The overall effect with the trial as one more study, and the variance between studies."""
+    ops, trial = measure.ops, measure.estimate
+    effect, link_var = Normal(ops, nodes.anchor_mean, nodes.anchor_var), measure.family.link_var(ops, nodes.value)
+    if trial:
+        effect = effect.update(Normal(ops, trial.mean, kernels.marginal_variance(ops, trial.var, link_var)))
+    return effect, link_var
+
+
+def overall_effect(part: Continuum) -> Mixture:
+    bounded = part.family.anchor is not None
+    return Mixture.of(part.viewed(lambda measure, nodes: _overall(measure, nodes)[0], bounded))
+
+
+def study_effect(part: Continuum, index: int) -> Mixture:
+    def shrunk(measure: Measure, nodes: Nodes) -> Normal:
+        (effect, link_var), study = _overall(measure, nodes), measure.family.studies[index]
+        moments = kernels.shrunk_study(measure.ops, effect.mean, effect.var, link_var, study.mean, study.var)
+        return Normal(measure.ops, *moments)
+
+    return Mixture.of(part.viewed(shrunk, bounded=True))

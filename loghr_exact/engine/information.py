@@ -1,0 +1,58 @@
+"""The information in a distribution, by each definition of an effective sample size."""
+
+import math
+from functools import reduce
+
+import numpy as np
+
+from ..errors import NotApplicableError
+from ..generated import kernels
+from ..numeric.ops import Num
+from ..numeric.quadrature import Rule
+from ..numeric.wide import Array
+from .mixture import Mixture
+from .parts import Normal, improper
+from .peaks import grid_over, mode
+
+
+def _check_proper(mixture: Mixture) -> None:
+    if len(mixture.proper) < len(mixture.live):
+        improper()
+
+
+def moment(mixture: Mixture) -> Num:
+    ops = mixture.ops
+    return ops.zero if mixture.var is math.inf else kernels.normal_information(ops, mixture.var)
+
+
+@np.errstate(all="ignore")
+def elir(mixture: Mixture) -> Num:
+    if mixture.only_normal or not mixture.proper:
+        return moment(mixture)
+    _check_proper(mixture)
+    wide = mixture.ops.wide
+    spread = mixture.converted(wide)
+
+    def integrand(points: Array) -> list[Array]:
+        density, slope, _ = spread.expect(kernels.density_derivatives, points)
+        return [kernels.information_integrand(wide, density + wide.tiny, slope)]
+
+    # Past this many sd a normal adds nothing at the tolerance asked for.
+    reach = math.sqrt(-2 * math.log(float(wide.tolerance))) + 2
+    rule = Rule(wide, grid_over(mixture, 5, reach), integrand)
+    return mixture.ops.from_wide(rule.integral(lambda columns: columns[:, :, 0]))
+
+
+def morita(mixture: Mixture) -> Num:
+    ops = mixture.ops
+    _check_proper(mixture)
+    if not all(type(part) is Normal for _, part in mixture.terms):
+        raise NotApplicableError("it needs a finite mixture: a continuous prior has no widest component")
+    if mixture.only_normal:
+        at_mode = moment(mixture)
+    else:
+        at_mode = kernels.local_information(ops, *mixture.expect(kernels.density_derivatives, mode(mixture)))
+    # A weight that has underflowed is still there; one that is 0 has a log of -inf.
+    present = [ops.rigorous or mixture.weights.log(index) > -math.inf for index in mixture.live]
+    variances = [ops.where(there, part.var, 0) for there, (_, part) in zip(present, mixture.terms, strict=True)]
+    return kernels.morita_information(ops, at_mode, reduce(ops.maximum, variances))

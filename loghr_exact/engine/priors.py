@@ -1,0 +1,71 @@
+"""Each model's prior, and each form of an estimate, from numbers that lie in their domains."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from ..generated import kernels
+from ..numeric.ops import Num, Ops
+from .families import Family
+from .mixture import Mixture, total
+from .parts import Flat, Normal, Part
+
+WEIGHT_SLACK = Fraction(1, 1000)
+
+
+def from_interval(
+    ops: Ops, lower: Num, upper: Num, level: Num, names: Sequence[str] = ("prior_hr_lower", "prior_hr_upper")
+) -> Normal:
+    ops.require(lower < upper, f"{names[0]} = {{}} must be below {names[1]} = {{}}", lower, upper)
+    return Normal(ops, *kernels.elicit_interval(ops, lower, upper, level))
+
+
+def from_quantiles(ops: Ops, hr_1: Num, p_1: Num, hr_2: Num, p_2: Num) -> Normal:
+    ops.require(
+        ((hr_1 < hr_2) & (p_1 < p_2)) | ((hr_1 > hr_2) & (p_1 > p_2)),
+        "prior_hr_1 = {} with prior_p_1 = {}, and prior_hr_2 = {} with prior_p_2 = {}: "
+        "the larger hazard ratio must have the larger probability",
+        *(hr_1, p_1, hr_2, p_2),
+    )
+    return Normal(ops, *kernels.elicit_quantiles(ops, hr_1, p_1, hr_2, p_2))
+
+
+def from_published(
+    ops: Ops, hr: Num, lower: Num, upper: Num, level: Num, names: Sequence[str] = ("hr", "lower", "upper")
+) -> Normal:
+    """Centred on log hr, with the variance that the interval's log width implies."""
+    var = from_interval(ops, lower, upper, level, names[1:]).var
+    message = f"{names[0]} = {{}} must lie within its interval, {{}} to {{}}; is it a log hazard ratio?"
+    ops.require((lower <= hr) & (hr <= upper), message, hr, lower, upper)
+    return Normal(ops, ops.log(hr), var)
+
+
+def commensurate(history: Normal, precision: Num) -> Part:
+    ops = history.ops
+    if ops.holds(precision == math.inf):
+        return history
+    if ops.holds(precision == 0):
+        return Flat(ops, history.mean)
+    return Normal(ops, history.mean, kernels.marginal_variance(ops, history.var, kernels.link_variance(ops, precision)))
+
+
+def power(history: Normal, discount: Num) -> Part:
+    ops = history.ops
+    if ops.holds(discount == 0):
+        return Flat(ops, history.mean)
+    return Normal(ops, history.mean, kernels.power_variance(ops, history.var, discount))
+
+
+def mixture(ops: Ops, weights: Sequence[Num], parts: Sequence[Part]) -> Mixture:
+    """Weights that miss a sum of 1 by no more than rounding explains are rescaled."""
+    given = total(weights)
+    # The last term lets doubles such as 0.333 three times pass, as their decimals do.
+    close = WEIGHT_SLACK.denominator * abs(given - 1) <= WEIGHT_SLACK.numerator + ops.one / 10**9
+    ops.require(close, f"the prior_weight_j sum to {{}}: they must sum to 1, within {float(WEIGHT_SLACK)}", given)
+    return Mixture.weighted(ops, [kernels.normalised_weight(ops, weight, given) for weight in weights], parts)
+
+
+def continuous(family: Callable[..., Family], ops: Ops, *arguments: Num) -> Mixture:
+    from .continuum import Continuum  # Loads NumPy, which closed forms do without.
+
+    return Mixture.of(Continuum(ops, family(ops, *arguments)))

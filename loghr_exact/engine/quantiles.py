@@ -1,0 +1,41 @@
+"""Quantiles of the full mixture."""
+
+from ..generated import kernels
+from ..numeric.ops import Num
+from ..numeric.roots import Guess, solve
+from .mixture import ABOVE, BELOW, Mixture
+
+
+def excess(x: Num, mixture: Mixture, probability: Num, side: Num) -> tuple[Num, Num]:
+    """How far the tail at x is past `probability`, signed so that it rises with x; and the density."""
+    whole, remainder, density = mixture.split_tail(x, side)
+    return side * ((whole - probability) + remainder), density
+
+
+def guess_quantile(mixture: Mixture, probability: Num, side: Num) -> Guess:
+    bulk, resolution = mixture.outline
+    return Guess(bulk.expect(kernels.normal_quantile, probability, side), bulk.sd, resolution)
+
+
+def quantile(mixture: Mixture, probability: Num, side: int = BELOW) -> Num:
+    """The point with this probability on that side."""
+    ops = mixture.ops
+    if normal := mixture.only_normal:
+        return normal.expect(kernels.normal_quantile, probability, side)
+    if ops.holds(2 * probability > 1):
+        probability, side = 1 - probability, -side
+    if ops.every(2 * probability == 1) and mixture.symmetric_about is not None:
+        return mixture.symmetric_about
+    return solve(ops, excess, guess_quantile, mixture, probability, side)
+
+
+def median(mixture: Mixture) -> Num:
+    return quantile(mixture, mixture.ops.one / 2)
+
+
+def lower(mixture: Mixture, level: Num) -> Num:
+    return quantile(mixture, kernels.central_tail(mixture.ops, level), BELOW)
+
+
+def upper(mixture: Mixture, level: Num) -> Num:
+    return quantile(mixture, kernels.central_tail(mixture.ops, level), ABOVE)

@@ -1,0 +1,21 @@
+"""What the package raises. Every error is a `ValueError`, and the command line exits 2 on it."""
+
+
+class LoghrError(ValueError):
+    """Base of all errors of this package."""
+
+
+class InputError(LoghrError):
+    """An input is not allowed. The message names it, its value and what is allowed."""
+
+
+class NotApplicableError(InputError):
+    """An output needs inputs that were not given, or another model."""
+
+
+class UndefinedError(LoghrError):
+    """The quantity does not exist: a mean under too heavy a tail, or anything under an improper distribution."""
+
+
+class PrecisionError(LoghrError):
+    """The promised digits could not be established, so none are given."""

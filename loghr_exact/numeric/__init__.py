@@ -1,0 +1,1 @@
+"""Number systems, and the root finding and quadrature that run in all of them."""

@@ -1,0 +1,68 @@
+"""float64 arrays, one case a row. A row that floats cannot settle comes out NaN, and is redone exactly."""
+
+import numpy as np
+from scipy import special
+
+from ..errors import InputError
+from .floats import PEAK_DENSITY
+from .given import spell
+from .ops import Num
+from .wide import Array, WideOps
+
+
+class RowsDiffer(Exception):
+    """Rows took different branches, and must be evaluated apart."""
+
+    def __init__(self, mask: Array) -> None:
+        self.mask = mask
+
+
+class RowRefused(InputError):
+    def __init__(self, message: str, row: int) -> None:
+        super().__init__(message)
+        self.row = row
+
+
+class Arrays(WideOps):
+    order = 20
+    tolerance = 2.0**-37
+    unit_error = 0.0
+    log_range = 300.0
+
+    exp, expm1, log, log1p, sqrt = np.exp, np.expm1, np.log, np.log1p, np.sqrt
+    norm_cdf, norm_logcdf, norm_ppf = special.ndtr, special.log_ndtr, special.ndtri
+    maximum, minimum, sign, is_nan, known_size = np.maximum, np.minimum, np.sign, np.isnan, np.abs  # type: ignore[assignment]
+
+    def cast(self, x: Num) -> Num:
+        return x if isinstance(x, np.ndarray) else np.float64(x)
+
+    def norm_pdf(self, z: Num) -> Num:
+        return np.exp(-0.5 * z * z) * PEAK_DENSITY
+
+    def log_gamma_rest(self, a: Num) -> Num:
+        # For large a the terms cancel, and Stirling's series is what remains.
+        r = 1 / (a * a)
+        series = np.log(2 * np.pi / a) / 2 + (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r / 1680))) / a
+        return np.where(a > 25, series, special.gammaln(a) - a * np.log(a) + a)
+
+    def holds(self, condition: Num) -> bool:
+        if not np.any(condition):
+            return False
+        if self.every(condition):
+            return True
+        raise RowsDiffer(condition)
+
+    def require(self, condition: Num, message: str, *values: Num) -> None:
+        if not self.every(condition):
+            row = int(np.argmin(condition))
+            raise RowRefused(message.format(*(spell(value[row] if np.ndim(value) else value) for value in values)), row)
+
+    def probability(self, x: Num) -> Num:
+        return np.minimum(x, 1.0)
+
+    def gauss_legendre(self) -> tuple[Array, Array]:
+        nodes, weights = special.roots_legendre(self.order)
+        return nodes, weights
+
+
+ARRAYS = Arrays()

@@ -1,0 +1,168 @@
+"""Adaptive Gauss-Legendre quadrature on panels, for balls and for rows of floats alike.
+
+A panel is halved until its two highest Legendre coefficients are negligible against the whole integral. That
+is far more than the rule's true error, which falls as their square. The range grows until its ends are negligible.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .ops import Num
+from .wide import Array, WideOps
+
+_MOST_ROUNDS = 80
+_MOST_NEW_PANELS = 400
+_UNRESOLVED_JUMP = 8.0
+"""A step between the log values of two nodes that could hide a peak."""
+
+
+class Panels(NamedTuple):
+    low: Array
+    high: Array
+    """Float edges, by panel and row."""
+    columns: Array
+    """What is known at the nodes, by panel, node, column and row."""
+
+
+class _Assessment(NamedTuple):
+    total: Array
+    rough: Array
+    """By panel and result: whether the panel must be halved."""
+    short: Array
+    """By end and result: whether the range must grow there."""
+
+
+def stacked(columns: list[Array]) -> Array:
+    """Arrays by panel, node and row, as one array by panel, node, column and row."""
+    shape = np.broadcast_shapes(*(np.shape(column) for column in columns))
+    result = np.empty((*shape[:2], len(columns), *shape[2:]), columns[0].dtype)
+    for index, column in enumerate(columns):
+        result[:, :, index] = column
+    return result
+
+
+class Rule:
+    """Panels and the values at their nodes. Each integral refines them, and later ones start from there."""
+
+    def __init__(
+        self,
+        ops: WideOps,
+        edges: Array,
+        columns_at: Callable[[Array], list[Array]],
+        open_ends: tuple[bool, bool] = (True, True),
+        limit: float = np.inf,
+    ) -> None:
+        self.ops, self.columns_at, self.open_ends, self.limit = ops, columns_at, np.array(open_ends), limit
+        self.panels = Panels(edges[:-1], edges[1:], self._columns(edges[:-1], edges[1:]))
+
+    @property
+    def edges(self) -> Array:
+        return np.concatenate([self.panels.low, self.panels.high[-1:]])
+
+    def integral(self, integrand: Callable[[Array], Array], floor: Num = 0) -> Array:
+        """Integrate a function of the columns. The error is judged against `floor` too, if the result may cancel."""
+        return self._converge(integrand, lambda panels, values: self._assess(panels, values, floor))
+
+    def log_integral(self) -> Array:
+        """The log of the integral of exp(first column), however far outside the range of a float."""
+        ops = self.ops
+
+        def assess(panels: Panels, logs: Array) -> _Assessment:
+            top = ops.point(logs.max(axis=(0, 1)))
+            shifted = logs - top
+            total, rough, short = self._assess(panels, ops.exp(shifted), 0, shifted.astype(float))
+            return _Assessment(top + ops.log(total), rough, short)
+
+        return self._converge(lambda columns: columns[:, :, 0], assess)
+
+    @np.errstate(all="ignore")
+    def _columns(self, low: Array, high: Array) -> Array:
+        nodes = self.ops.panel_rule[0].reshape(-1, *[1] * (low.ndim - 1))
+        low, high = self.ops.cast(low)[:, None], self.ops.cast(high)[:, None]
+        return stacked(self.columns_at((low + high) / 2 + (high - low) / 2 * nodes))
+
+    @np.errstate(all="ignore")
+    def _converge(self, integrand: Callable[[Array], Array], assess: Callable[[Panels, Array], _Assessment]) -> Array:
+        panels = self.panels
+        values = integrand(panels.columns)
+        most_panels = 8 * len(panels.low) + _MOST_NEW_PANELS
+        for _ in range(_MOST_ROUNDS):
+            total, rough, short = assess(panels, values)
+            halve = rough.reshape(len(rough), -1).any(axis=1)
+            grow = short.reshape(2, -1).any(axis=1)
+            if grow.any():
+                grow &= np.array([-np.min(panels.low[0]), np.max(panels.high[-1])]) < self.limit
+            if not (halve.any() or grow.any()):
+                self.panels = panels
+                break
+            if len(halve) > most_panels:
+                break
+            source, fresh, low, high = _refined(panels, halve, grow, self.limit)
+            columns, values = panels.columns[source], values[source]
+            columns[fresh] = new_columns = self._columns(low[fresh], high[fresh])
+            values[fresh] = integrand(new_columns)
+            panels = Panels(low, high, columns)
+        return np.where(rough.any(axis=0) | short.any(axis=0), self.ops.nan, total)
+
+    def _assess(self, panels: Panels, values: Array, floor: Num, logs: Array | None = None) -> _Assessment:
+        ops = self.ops
+        count, order, *shape = values.shape
+        by_result = (slice(None), *[None] * (len(shape) + 1 - panels.low.ndim))
+        half = ((ops.cast(panels.high) - ops.cast(panels.low)) / 2)[by_result]
+        moments = (ops.panel_rule[1] @ values.reshape(count, order, -1)).reshape(count, 3, *shape) * half[:, None]
+        sizes = np.abs(moments)
+        errors = sizes[:, 1] + sizes[:, 2]
+        scale = ops.point(sizes[:, 0].sum(axis=0) + floor + ops.tiny)
+        allowed = np.where(scale == 0, 1, scale) * ops.tolerance
+        rough = ops.known_size(errors / allowed) > 1
+
+        # Each node's value as if it held over the whole range, in units of the allowed error.
+        span = panels.high[-1] - panels.low[0]
+        flat = values.reshape(count * order, *shape)
+        if logs is None:
+            reach = np.log(ops.known_size(flat / allowed) * span + 1e-300)
+            short = reach[[0, -1]] > 0
+        else:
+            reach = np.maximum(logs.reshape(flat.shape), -1e300) + np.log(span / ops.known_size(allowed))
+            short = (reach[[0, -1]] > 0) | (reach[[0, -1]] > reach[[1, -2]] + 1e-3)
+        short[~self.open_ends] = False
+        rough |= _may_hide_peak(reach).reshape(values.shape).any(axis=1)
+
+        total = moments[:, 0].sum(axis=0)
+        if ops.rigorous:
+            beyond = np.abs(flat[[0, -1]][self.open_ends]).sum(axis=0) * span
+            total = total + (errors.sum(axis=0) + beyond) * ops.unit_error
+        return _Assessment(total, rough, short)
+
+
+def _may_hide_peak(reach: Array) -> Array:
+    """Nodes around a local maximum so sharp that a peak which matters could lie between them."""
+    rise = reach[1:] - reach[:-1]
+    jump = np.maximum(rise[:-1], -rise[1:])
+    sharp = (rise[:-1] > 0) & (rise[1:] <= 0) & (jump > _UNRESOLVED_JUMP) & (reach[1:-1] + jump > 0)
+    around = np.zeros(reach.shape, bool)
+    if sharp.any():
+        around[:-2] = sharp
+        around[1:-1] |= sharp
+        around[2:] |= sharp
+    return around
+
+
+def _refined(panels: Panels, halve: Array, grow: Array, limit: float) -> tuple[Array, Array, Array, Array]:
+    """The next panels: which old one each comes from, whether it is new, and its edges."""
+    copies = 1 + halve
+    copies[[0, -1]] += grow
+    source = np.repeat(np.arange(len(halve)), copies)
+    low, high, fresh = panels.low[source], panels.high[source], halve[source]
+    second = np.cumsum(copies)[halve] - 1
+    if grow[1] and halve[-1]:
+        second[-1] -= 1
+    high[second - 1] = low[second] = (low[second] + high[second]) / 2
+    span = panels.high[-1] - panels.low[0]
+    if grow[0]:
+        low[0], high[0], fresh[0] = np.maximum(panels.low[0] - span, -limit), panels.low[0], True
+    if grow[1]:
+        low[-1], high[-1], fresh[-1] = panels.high[-1], np.minimum(panels.high[-1] + span, limit), True
+    return source, fresh, low, high

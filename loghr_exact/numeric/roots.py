@@ -1,0 +1,101 @@
+"""Roots of increasing functions: a safeguarded Newton search in any number system, then an enclosure in balls."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+from flint import arb
+
+from .balls import Balls
+from .floats import FLOATS
+from .ops import Num, Ops, Undecided, convert
+
+Equation: TypeAlias = Callable[..., tuple[Num, Num]]
+"""(x, *arguments) -> the value at x and its slope."""
+
+
+class Guess(NamedTuple):
+    start: Num
+    scale: Num
+    """How far from the start the root may well be."""
+    resolution: Num
+    """The width of the function's finest feature."""
+    low: Num = -math.inf
+    high: Num = math.inf
+
+
+def solve(ops: Ops, equation: Equation, guess: Callable[..., Guess], *arguments: Any) -> Num:
+    """The root of `equation`. Both functions get `arguments`, in whichever number system is searching."""
+    if not isinstance(ops, Balls):
+        return _search(ops, equation, guess(*arguments), arguments)
+    try:
+        rough = [convert(FLOATS, argument) for argument in arguments]
+        return _enclose(ops, equation, arb(_search(FLOATS, equation, guess(*rough), rough)), arguments)
+    except (ArithmeticError, ValueError):  # Floats cannot hold this problem.
+        start = Guess(*(arb(number).mid() for number in guess(*arguments)))
+        return _enclose(ops, equation, _search(ops, equation, start, arguments), arguments)
+
+
+def solve_between(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Any) -> Num:
+    """The root within a bracket that a scan has found."""
+
+    def within(low: Num, high: Num, *_: Any) -> Guess:
+        return Guess((low + high) / 2, high - low, high - low, low, high)
+
+    return solve(ops, lambda x, _low, _high, *rest: equation(x, *rest), within, low, high, *arguments)
+
+
+def _search(ops: Ops, equation: Equation, guess: Guess, arguments: Any) -> Num:
+    """Newton's method while its steps shrink and stay in the bracket; else bisection. NaN where it fails."""
+    where = ops.where
+    x, scale, resolution, low, high = guess
+    allowed = next_allowed = 2 * scale
+    done: Num = False
+    for _ in range(ops.search_steps):
+        value, slope = equation(x, *arguments)
+        if ops.rigorous:
+            value, slope = ops.point(value), ops.point(slope)
+        low, high = where(value < 0, x, low), where(value > 0, x, high)
+        step = ops.quotient(value, slope)
+        target, size, tolerance = x - step, abs(step), ops.epsilon * (abs(x) + resolution)
+        close = (size <= tolerance) | (value == 0) | ops.is_nan(value)
+        trusted = close | done | ((low < target) & (target < high) & (size <= allowed))
+        if not ops.every(trusted):
+            target = where(trusted, target, _safe_step(ops, guess, x, value, low, high))
+        if ops.rigorous:
+            target = target.mid()
+        allowed, next_allowed = next_allowed, abs(target - x) / 2
+        # Where the slope has underflowed, a value of 0 says nothing of the root's place.
+        x = where(done, x, where(close & (slope * scale <= ops.tiny), ops.nan, target))
+        done = done | close | (high - low <= tolerance)
+        if ops.every(done):
+            return x
+    return where(done, x, ops.nan)
+
+
+def _safe_step(ops: Ops, guess: Guess, x: Num, value: Num, low: Num, high: Num) -> Num:
+    """Halve the bracket, on the log scale if it is vast. While it is open, step out ever faster."""
+    near = ops.minimum(abs(low - guess.start), abs(high - guess.start)) + guess.scale
+    far = ops.maximum(abs(low - guess.start), abs(high - guess.start))
+    outward = ops.where(low + high > 2 * guess.start, 1, -1)
+    halved = ops.where(far > 16 * near, guess.start + outward * ops.sqrt(near) * ops.sqrt(far), (low + high) / 2)
+    return ops.where(high - low < math.inf, halved, x + ops.where(value < 0, 1, -1) * near * (near / guess.scale))
+
+
+def _enclose(ops: Balls, equation: Equation, x: Num, arguments: Any) -> Num:
+    """Polish x, then prove by the interval Newton test that a root lies in the ball returned."""
+    for _ in range(ops.bits.bit_length() + 4):
+        if not x.is_finite():
+            break
+        value, slope = equation(x, *arguments)
+        step = arb(value) / slope
+        if step.is_finite() and (step.contains(0) or abs(step) < ops.newton_epsilon * abs(x)):
+            around = arb(x, 2 * step.abs_upper())
+            slopes = equation(around, *arguments)[1]
+            shift = value / slopes
+            if slopes > 0 and shift.abs_upper() <= around.rad():
+                return x - shift
+            if step.contains(0):
+                break
+        x = ops.point(x - step)
+    raise Undecided

@@ -1,0 +1,112 @@
+"""The precision loop: repeat a calculation with more bits until its digits are established."""
+
+import math
+import numbers
+import threading
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, TypeAlias, TypeVar
+
+from flint import arb, ctx, fmpq
+
+from ..errors import InputError, PrecisionError, UndefinedError
+from .balls import Balls, FinalBalls
+from .given import as_fraction, spell
+from .ops import Num, Undecided
+from .rounding import round_ends, round_rational, round_tie
+
+Result: TypeAlias = Any
+"""A `float`; a `Decimal` with `digits=`; a `Fraction` with `exact=True`; `None` where the answer is "none"."""
+T = TypeVar("T")
+
+MOST_DIGITS = 1000
+MOST_SEARCHED_DIGITS = 100
+"""Quadrature judges its errors in floats, which its last try at more digits would underflow."""
+_DOUBLE_BITS = 53
+_GUARD_BITS = 43
+_FINAL_BITS = 16384
+# flint has one working precision for all threads.
+_PRECISION_LOCK = threading.RLock()
+_balls = lru_cache(maxsize=64)(Balls)
+
+
+def check_digits(digits: object, exact: bool = False) -> None:
+    if digits is None:
+        return
+    if not isinstance(digits, numbers.Integral) or isinstance(digits, bool) or not 1 <= int(digits) <= MOST_DIGITS:
+        raise InputError(f"digits = {spell(digits)}: must be a whole number from 1 to {MOST_DIGITS}")
+    if exact:
+        raise InputError("give digits or exact=True, not both")
+
+
+@lru_cache
+def _rungs(digits: int | None, searched: bool) -> tuple[int, list[tuple[int, int]]]:
+    """The bits asked for, and the working and quadrature bits of each try."""
+    goal = max(_DOUBLE_BITS, math.ceil((digits or 0) * math.log2(10)))
+    rungs = [(goal + _GUARD_BITS, goal + 11)]
+    if searched:
+        if digits and digits > MOST_SEARCHED_DIGITS:
+            raise InputError(f"digits = {digits}: an integral or a global search gives {MOST_SEARCHED_DIGITS} at most")
+        return goal, [*rungs, (2 * goal + 100, 3 * goal // 2 + 30), (4 * goal + 300, 5 * goal // 2 + 30)]
+    while rungs[-1][0] < _FINAL_BITS:
+        bits = min(3 * rungs[-1][0], _FINAL_BITS)
+        rungs.append((bits, bits - _GUARD_BITS))
+    return goal, rungs
+
+
+def at_first_precision(work: Callable[[Balls], T]) -> T:
+    """Run `work` as the first try at a double would."""
+    rung = _rungs(None, False)[1][0]
+    with _PRECISION_LOCK, ctx.workprec(rung[0]):
+        return work(_balls(*rung))
+
+
+def settle(
+    compute: Callable[[Balls], Num], digits: int | None = None, exact: bool = False, searched: bool = False
+) -> Result:
+    """The value of `compute`, correctly rounded; within one unit if it is `searched` (an integral, a global search)."""
+    goal, rungs = _rungs(digits and int(digits), searched)
+    with _PRECISION_LOCK:
+        callers_precision = ctx.prec
+        try:
+            for rung in rungs:
+                ctx.prec = rung[0]
+                ops = FinalBalls(*rung) if rung is rungs[-1] else _balls(*rung)
+                try:
+                    value = compute(ops)
+                    return _as_rational(value) if exact else _rounded(ops, value, digits, goal if searched else None)
+                except Undecided:
+                    continue
+        finally:
+            ctx.prec = callers_precision
+    raise PrecisionError("its digits could not be established at the highest working precision")
+
+
+def _as_rational(value: Num) -> Fraction | float | None:
+    if value is None or isinstance(value, float):
+        return value
+    if type(value) is arb:
+        raise UndefinedError("exact=True: this value is not known to be rational; ask for digits instead")
+    return as_fraction(fmpq(value))
+
+
+def _rounded(ops: Balls, value: Num, digits: int | None, enough_bits: int | None) -> Result:
+    if type(value) is not arb:
+        if value is None or isinstance(value, float):
+            return value if value is None or digits is None else Decimal(value)
+        return round_rational(fmpq(value), digits)
+    if not value.is_finite():
+        raise Undecided
+    low, high = round_ends(value, digits)
+    if low == high:
+        return low
+    if enough_bits and value.rel_accuracy_bits() >= enough_bits + 2:
+        return round_ends(value.mid(), digits)[0]
+    if isinstance(ops, FinalBalls) and not ops.met_faint_term:
+        if value.contains(0) and ops.is_narrow(value):
+            return round_rational(fmpq(0), digits)
+        if value.rel_accuracy_bits() > ops.bits // 2:
+            return round_tie(low, high, digits)
+    raise Undecided

@@ -1,0 +1,94 @@
+"""Every input: its name, domain, meaning, default and behaviour under a flip."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from . import domains
+from .domains import Domain
+
+
+class Input(NamedTuple):
+    name: str
+    """A name ending in `_j` stands for `_1`, `_2` and so on."""
+    domain: Domain
+    meaning: str
+    default: str | None = None
+    flip: Literal["keep", "negate", "invert"] = "keep"
+
+
+def _normal(centre: str, spread: str, what: str, j: str = "", domain: Domain = domains.POSITIVE) -> list[Input]:
+    return [
+        Input(centre + j, domains.REAL, f"{what}, as a log hazard ratio", flip="negate"),
+        Input(spread + j, domain, "its standard " + ("error" if spread.endswith("_se") else "deviation")),
+        Input(f"{spread[:-3]}_var{j}", domain, f"its variance, instead of `{spread}{j}`"),
+    ]
+
+
+def _published(prefix: str, what: str, j: str = "") -> list[Input]:
+    return [
+        Input(f"{prefix}_hr{j}", domains.HAZARD_RATIO, f"{what}, as a hazard ratio instead", flip="invert"),
+        Input(f"{prefix}_hr_lower{j}", domains.HAZARD_RATIO, "lower end of its interval", flip="invert"),
+        Input(f"{prefix}_hr_upper{j}", domains.HAZARD_RATIO, "upper end of its interval", flip="invert"),
+        Input(f"{prefix}_level{j}", domains.LEVEL, "level of that interval", "0.95"),
+    ]
+
+
+_DECLARED = [
+    *_normal("prior_mean", "prior_sd", "mean of the prior"),
+    Input("prior_hr_lower", domains.HAZARD_RATIO, "lower end of the prior's central interval", flip="invert"),
+    Input("prior_hr_upper", domains.HAZARD_RATIO, "upper end of that interval", flip="invert"),
+    Input("prior_level", domains.LEVEL, "prior probability of that interval"),
+    Input("prior_hr_1", domains.HAZARD_RATIO, "a hazard ratio", flip="invert"),
+    Input("prior_p_1", domains.PROBABILITY, "prior probability below `prior_hr_1`"),
+    Input("prior_hr_2", domains.HAZARD_RATIO, "another hazard ratio", flip="invert"),
+    Input("prior_p_2", domains.PROBABILITY, "prior probability below `prior_hr_2`"),
+    Input("prior_weight_j", domains.WEIGHT, "prior weight of component j"),
+    *_normal("prior_mean", "prior_sd", "mean of component j", "_j"),
+    *_normal("hist_mean", "hist_sd", "the historical effect"),
+    *_published("hist", "the historical effect"),
+    Input(
+        "precision", domains.PRECISION, "1 / variance of θ around the historical effect; inf pools, 0 borrows nothing"
+    ),
+    Input("precision_j", domains.PRECISION, "precision of component j"),
+    Input("precision_shape", domains.SHAPE, "shape of the Gamma prior on precision"),
+    Input("precision_rate", domains.RATE, "its rate: the prior mean is shape / rate"),
+    Input("log_precision_mean", domains.LOG_MEAN, "mean of the normal prior on log precision"),
+    Input("log_precision_sd", domains.LOG_SD, "its standard deviation"),
+    Input("log_precision_var", domains.LOG_VAR, "its variance, instead of `log_precision_sd`"),
+    Input("link_scale", domains.SCALE, "scale of the prior on the link sd, 1 / √precision"),
+    Input("discount", domains.SHARE, "power of the historical likelihood; 1 pools, 0 borrows nothing"),
+    Input("discount_alpha", domains.SHAPE, "first shape of the Beta prior on the discount"),
+    Input("discount_beta", domains.SHAPE, "its second shape"),
+    *_normal("study_loghr", "study_se", "estimate of study j", "_j"),
+    *_published("study", "estimate of study j", "_j"),
+    *_normal("overall_mean", "overall_sd", "prior mean of the overall effect", domain=domains.POSITIVE_OR_INFINITE),
+    Input("heterogeneity_scale", domains.SCALE, "scale of the prior on the between-study sd"),
+    Input("borrow_weight", domains.SHARE, "prior weight of the model's prior; the rest goes to the vague normal"),
+    *_normal("vague_mean", "vague_sd", "mean of the vague normal"),
+    *_normal("trial_loghr", "trial_se", "the current estimate"),
+    *_published("trial", "the current estimate"),
+    Input("trial_events", domains.POSITIVE, "number of events, instead of `trial_se`"),
+    Input("trial_allocation", domains.PROBABILITY, "share of patients on treatment", "0.5"),
+    Input("level", domains.LEVEL, "probability within an interval", "0.95"),
+    Input("threshold_hr", domains.HAZARD_RATIO, "where tails and densities are taken", "1", "invert"),
+    Input("success_prob", domains.PROBABILITY, "success is `prob_below` above this", "0.975"),
+    Input("threshold_hr_j", domains.HAZARD_RATIO, "threshold of a further criterion of a design", flip="invert"),
+    Input("success_prob_j", domains.PROBABILITY, "probability that this criterion requires"),
+    Input("true_hr", domains.HAZARD_RATIO, "the hazard ratio at which power is taken", flip="invert"),
+    Input("target_power", domains.PROBABILITY, "the power that `events_needed` must give", "0.8"),
+    Input("unit_sd", domains.POSITIVE, "sd of one observation; with 2, sample sizes count events", "2"),
+]
+INPUTS = {declared.name: declared for declared in _DECLARED}
+_NUMBERED = re.compile(r"(.+)_([1-9][0-9]{0,8})")
+
+
+@lru_cache(maxsize=8192)
+def split_index(name: str) -> tuple[str, int | None]:
+    """`prior_sd_2` as (`prior_sd_j`, 2)."""
+    match = None if name in INPUTS else _NUMBERED.fullmatch(name)
+    return (f"{match[1]}_j", int(match[2])) if match else (name, None)
+
+
+def declared_input(name: str) -> Input | None:
+    return None if name.endswith("_j") else INPUTS.get(split_index(name)[0])

@@ -1,0 +1,61 @@
+"""Which inputs a case has, checked against its model. Many rows share one layout."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from ..errors import InputError
+from .forms import CRITERION, TRIAL, VAGUE, Form
+from .inputs import split_index
+from .models import MODELS, Model
+from .spelling import unknown_name
+
+
+def find_model(name: str) -> Model:
+    if name not in MODELS:
+        raise unknown_name("a model", name, MODELS)
+    return MODELS[name]
+
+
+def is_input(model: Model, name: str) -> bool:
+    return split_index(name)[0] in model.inputs and not name.endswith("_j")
+
+
+def _groups(forms: Iterable[Form], given: frozenset[str]) -> list[str]:
+    """The suffixes of the numbered groups that are present, in order. Each must be complete."""
+    templates = {name for form in forms for name in form.names("_j")}
+    indices = {index for template, index in map(split_index, given) if index and template in templates}
+    suffixes = [f"_{index}" for index in sorted(indices)]
+    for suffix in suffixes:
+        for form in forms:
+            form.check(given, suffix)
+    return suffixes
+
+
+class Layout:
+    def __init__(self, model: Model, given: frozenset[str]) -> None:
+        for name in sorted(given):
+            if not is_input(model, name):
+                raise unknown_name(f"an input of {model.name}", name, model.inputs)
+        self.model, self.given = model, given
+        for form in (*model.forms, TRIAL):
+            form.check(given)
+        self.groups, self.further_criteria = _groups(model.group, given), _groups(CRITERION, given)
+        if model.group and not self.groups:
+            model.group[0].check(given, "_1")
+        if len(self.groups) > model.most_groups:
+            raise InputError(
+                f"{len(self.groups)} numbered groups of inputs: {model.name} takes {model.most_groups} at most"
+            )
+        self.robust = "borrow_weight" in given
+        self.has_vague = self.robust or not given.isdisjoint(VAGUE.names())
+        if self.has_vague:
+            VAGUE.check(given)
+        self.has_estimate, self.has_spread = TRIAL.has_estimate(given), TRIAL.has_spread(given)
+        self.continuous = bool(model.hyperparameters)
+        self.studies = len(self.groups) if self.continuous else 0
+        self.components = 0 if self.continuous else max(1, len(self.groups)) + self.robust
+
+
+@lru_cache(maxsize=256)
+def layout_of(model: str, given: frozenset[str]) -> Layout:
+    return Layout(find_model(model), given)

@@ -1,0 +1,307 @@
+"""Every output: its definition, what it needs, how its error is measured and what a flip makes of it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
+
+from ..engine import conflict, decisions, quantiles
+from ..engine.mixture import ABOVE, BELOW, Mixture, hazard_ratio
+from ..generated import kernels
+from ..numeric.ops import Num
+from .analysis import Analysis
+from .forms import HISTORY
+from .layout import Layout
+
+Compute = Callable[..., Num]
+
+
+class Need(NamedTuple):
+    what: str
+    is_met: Callable[[Layout], bool]
+
+
+ESTIMATE = Need("a trial estimate", lambda layout: layout.has_estimate)
+SPREAD = Need("the trial's se or events", lambda layout: layout.has_spread)
+TRUE_HR = Need("true_hr", lambda layout: "true_hr" in layout.given)
+ROBUST = Need("borrow_weight and the vague normal", lambda layout: layout.robust)
+VAGUE = Need("vague_mean and vague_sd", lambda layout: layout.has_vague)
+FINITE = Need("a finite mixture", lambda layout: not layout.continuous)
+ONE_NORMAL = Need("a prior of one normal", lambda layout: layout.components == 1)
+PROPER = Need("a proper prior", lambda layout: layout.model.name != "no-borrowing")
+COMMENSURATE = Need("the model commensurate", lambda layout: layout.model.name == "commensurate")
+STUDIES = Need("a map model", lambda layout: layout.studies > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    name: str
+    meaning: str
+    compute: Compute
+    """(analysis) -> value. If the name ends in `_j`, it also takes an index from 0."""
+    flipped: str | None = ""
+    """The same value in the flipped analysis: an output, after `-` or `1/` if need be. "" is itself; None is none."""
+    needs: tuple[Need, ...] = ()
+    least_scale: Compute | None = None
+    """An error is judged against the value, or against this if it is larger."""
+    shown: Literal["always", "design", "request"] = "always"
+    searched: bool = False
+    """Whether it needs an integral or a global search even for a finite mixture."""
+    may_be_none: bool = False
+    cost: int = 1
+    """Roughly how many points of a grid it evaluates for a row."""
+
+    def numbered(self, index: int) -> "Output":
+        def at_index(compute: Compute) -> Compute:
+            return lambda analysis: compute(analysis, index - 1)
+
+        return replace(
+            self,
+            name=self.name.removesuffix("j") + str(index),
+            compute=at_index(self.compute),
+            least_scale=self.least_scale and at_index(self.least_scale),
+            flipped=self.flipped and self.flipped.removesuffix("j") + str(index),
+        )
+
+    def count(self, layout: Layout) -> int:
+        """How many of a numbered output there are."""
+        return layout.studies if STUDIES in self.needs else layout.components
+
+
+def _engine(module: str) -> Any:
+    """These load NumPy, which closed forms do without."""
+    return import_module(f"..engine.{module}", __package__)
+
+
+def _spread(mixture: Mixture) -> Num:
+    """The sd; where that is infinite, the sd of the bulk, so that the tolerance stays finite."""
+    if all(part.has_variance for _, part in mixture.terms):
+        return mixture.sd
+    return mixture.outline[0].sd if len(mixture.proper) == len(mixture.live) else mixture.ops.zero
+
+
+def _location(name: str, meaning: str, compute: Compute, flipped: str | None = "", **options: Any) -> Output:
+    options.setdefault("least_scale", lambda a: _spread(a.current))
+    return Output(name, meaning, compute, f"-{name}" if flipped == "" else flipped, **options)
+
+
+def _ratio(name: str, meaning: str, log: Compute, flipped: str | None, **options: Any) -> Output:
+    return Output(name, meaning, lambda a: hazard_ratio(a.ops, log(a)), flipped, **options)
+
+
+def _one(analysis: Analysis) -> Num:
+    return analysis.ops.one
+
+
+def _sample_size(definition: str, meaning: str, **options: Any) -> Output:
+    def compute(a: Analysis) -> Num:
+        return kernels.sample_size(a.ops, getattr(_engine("information"), definition)(a.current), a["unit_sd"])
+
+    return Output(f"ess_{definition}", meaning, compute, shown="request", **options)
+
+
+def _hyperparameter(name: str, words: str) -> Iterator[Output]:
+    need = Need(f"a continuous prior on the {words}", lambda layout: name in layout.model.hyperparameters)
+
+    def summary(suffix: str, meaning: str, compute: Callable[[Any, Analysis, Any], Num]) -> Output:
+        def bound(a: Analysis) -> Num:
+            return compute(_engine("hyperparameters"), a, a.current.parts[0])
+
+        return Output(f"{name}_{suffix}", f"{meaning} of the {words}", bound, needs=(need,))
+
+    def tail(a: Analysis) -> Num:
+        return kernels.central_tail(a.ops, a["level"])
+
+    yield summary("mean", "mean", lambda h, a, part: h.mean(part, name))
+    yield summary("median", "median", lambda h, a, part: h.quantile(part, name, a.ops.one / 2))
+    yield summary("lower", "lower limit", lambda h, a, part: h.quantile(part, name, tail(a), BELOW))
+    yield summary("upper", "upper limit", lambda h, a, part: h.quantile(part, name, tail(a), ABOVE))
+
+
+def _effect(prefix: str, j: str, words: str, view: str, **options: Any) -> Iterator[Output]:
+    def of(summary: Callable[[Mixture, Analysis], Num]) -> Compute:
+        return lambda a, *index: summary(getattr(_engine("hyperparameters"), view)(a.current.parts[0], *index), a)
+
+    options |= {"needs": (STUDIES,)}
+    located = {**options, "least_scale": of(lambda mixture, _: _spread(mixture))}
+    yield _location(f"{prefix}_mean{j}", f"mean of {words}", of(lambda mixture, _: mixture.mean), **located)
+    yield Output(f"{prefix}_sd{j}", f"sd of {words}", of(lambda mixture, _: mixture.sd), **options)
+    for end, opposite in ((quantiles.lower, "upper"), (quantiles.upper, "lower")):
+        compute = of(lambda mixture, a, end=end: end(mixture, a["level"]))  # type: ignore[misc]
+        name = end.__name__
+        yield _location(
+            f"{prefix}_{name}{j}", f"{name} limit of {words}", compute, f"-{prefix}_{opposite}{j}", **located
+        )
+
+
+def _tipping_precision(a: Analysis) -> Num:
+    crossings = _engine("crossings")
+    robustification = (a["borrow_weight"], a.vague) if a.layout.robust else ()
+    return crossings.tipping_precision(crossings.Linked(a.read(HISTORY), a.estimate, a.criteria[0], robustification))
+
+
+def _events_needed(a: Analysis) -> Num:
+    settings = a.log_of("true_hr"), a["target_power"], a["trial_allocation"]
+    return _engine("crossings").events_needed(a.prior, a.criteria, *settings)
+
+
+_PREDICTS: dict[str, Any] = {"needs": (ESTIMATE, PROPER)}
+_DESIGN: dict[str, Any] = {"flipped": None, "shown": "design"}
+_SEARCH: dict[str, Any] = {"shown": "request", "searched": True, "cost": 256}
+
+_DECLARED = [
+    _location("mean", "mean of θ", lambda a: a.current.mean),
+    Output("var", "variance of θ", lambda a: a.current.var),
+    Output("sd", "standard deviation of θ", lambda a: a.current.sd),
+    _location("median", "median of θ", lambda a: a.median),
+    _location("lower", "lower end of the equal-tailed interval at `level`", lambda a: a.lower, "-upper"),
+    _location("upper", "its upper end", lambda a: a.upper, "-lower"),
+    _ratio("hr_median", "median of the hazard ratio", lambda a: a.median, "1/hr_median"),
+    _ratio("hr_lower", "exp `lower`", lambda a: a.lower, "1/hr_upper"),
+    _ratio("hr_upper", "exp `upper`", lambda a: a.upper, "1/hr_lower"),
+    Output("hr_mean", "mean of the hazard ratio, E[exp θ]", lambda a: a.current.hr_moment(1), None),
+    _ratio("hr_of_mean", "exp E[θ], which is not the mean hazard ratio", lambda a: a.current.mean, "1/hr_of_mean"),
+    Output(
+        "prob_below", "P(hazard ratio < `threshold_hr`)", lambda a: a.current.tail(a.threshold, BELOW), "prob_above"
+    ),
+    Output(
+        "prob_above", "P(hazard ratio > `threshold_hr`)", lambda a: a.current.tail(a.threshold, ABOVE), "prob_below"
+    ),
+    Output("log_prob_below", "log `prob_below`", lambda a: a.current.log_tail(a.threshold, BELOW), "log_prob_above"),
+    Output("log_prob_above", "log `prob_above`", lambda a: a.current.log_tail(a.threshold, ABOVE), "log_prob_below"),
+    Output("density", "density of θ at log `threshold_hr`", lambda a: a.current.density(a.threshold)),
+    Output("log_density", "log `density`", lambda a: a.current.log_density(a.threshold), least_scale=_one),
+    Output(
+        "weight_j",
+        "weight of component j, in the order given; the vague normal is last",
+        lambda a, j: a.current.weights.values[j],
+        needs=(FINITE,),
+    ),
+    _location(
+        "mean_j",
+        "mean of component j",
+        lambda a, j: a.current.parts[j].mean,
+        needs=(FINITE,),
+        least_scale=lambda a, j: _spread(Mixture.of(a.current.parts[j])),
+    ),
+    Output("var_j", "variance of component j", lambda a, j: a.current.parts[j].var, needs=(FINITE,)),
+    Output("borrow_prob", "probability of the informative part", lambda a: a.current.borrow_prob(), needs=(ROBUST,)),
+    Output(
+        "hist_weight",
+        "w in mean = w · prior mean + (1 − w) · estimate",
+        lambda a: conflict.historical_weight(a.prior.parts[0], a.estimate_var),
+        needs=(SPREAD, ONE_NORMAL),
+    ),
+    _location(
+        "predictive_mean",
+        "mean of the trial estimate under the prior",
+        lambda a: conflict.predictive_mean(a.predictive),
+        needs=(SPREAD, PROPER),
+        least_scale=lambda a: _spread(a.predictive),
+    ),
+    Output("predictive_sd", "its standard deviation", lambda a: a.predictive.sd, needs=(SPREAD, PROPER)),
+    Output(
+        "predictive_density",
+        "its density at the estimate",
+        lambda a: conflict.predictive_density(a.posterior),
+        **_PREDICTS,
+    ),
+    Output("log_predictive_density", "log of that", lambda a: a.posterior.log_evidence, least_scale=_one, **_PREDICTS),
+    _location(
+        "discrepancy",
+        "(estimate − predictive mean) / predictive sd",
+        lambda a: conflict.discrepancy(a.predictive, a.estimate),
+        least_scale=_one,
+        **_PREDICTS,
+    ),
+    Output(
+        "conflict_p",
+        "twice the smaller predictive tail",
+        lambda a: conflict.conflict_p(a.predictive, a.estimate),
+        **_PREDICTS,
+    ),
+    Output(
+        "tipping_weight",
+        "the `borrow_weight` at which `prob_below` equals `success_prob`, if any",
+        lambda a: decisions.tipping_weight(a.informative, a.vague, a.estimate, a.criteria[0]),
+        None,
+        (VAGUE,),
+        shown="request",
+        may_be_none=True,
+    ),
+    Output(
+        "tipping_precision",
+        "the smallest positive `precision` at which `prob_below` equals `success_prob`, if any",
+        _tipping_precision,
+        None,
+        (COMMENSURATE, ESTIMATE),
+        may_be_none=True,
+        **_SEARCH,
+    ),
+    _location(
+        "critical_loghr",
+        "the estimate below which every success criterion is met",
+        lambda a: a.critical,
+        needs=(SPREAD,),
+        least_scale=lambda a: a.ops.sqrt(a.estimate_var),
+        **_DESIGN,
+    ),
+    _ratio("critical_hr", "exp `critical_loghr`", lambda a: a.critical, needs=(SPREAD,), **_DESIGN),
+    Output(
+        "type_1_error",
+        "probability of success if the hazard ratio is `threshold_hr`",
+        lambda a: decisions.power(a.ops, a.critical, a.estimate_var, a.threshold),
+        needs=(SPREAD,),
+        **_DESIGN,
+    ),
+    Output(
+        "power",
+        "probability of success if the hazard ratio is `true_hr`",
+        lambda a: decisions.power(a.ops, a.critical, a.estimate_var, a.log_of("true_hr")),
+        needs=(SPREAD, TRUE_HR),
+        **_DESIGN,
+    ),
+    Output(
+        "assurance",
+        "probability of success under the prior",
+        lambda a: decisions.assurance(a.prior, a.critical, a.estimate_var),
+        needs=(SPREAD, PROPER),
+        **_DESIGN,
+    ),
+    Output(
+        "events_needed",
+        "the fewest events at which `power` reaches `target_power`, if a million or fewer do",
+        _events_needed,
+        None,
+        (TRUE_HR,),
+        may_be_none=True,
+        **_SEARCH,
+    ),
+    _sample_size("moment", "`unit_sd`² / `var`"),
+    _sample_size("elir", "`unit_sd`² · E[−(log p)″]", searched=True, cost=512),
+    _sample_size(
+        "morita",
+        "`unit_sd`² · (−(log p)″ at the mode − 1 / (100 · largest component variance))",
+        needs=(FINITE,),
+        searched=True,
+        cost=256,
+    ),
+    _location(
+        "mode", "highest mode of θ; of equal ones, the lowest", lambda a: _engine("peaks").mode(a.current), **_SEARCH
+    ),
+    _location(
+        "shortest_lower",
+        "lower end of the shortest interval at `level`",
+        lambda a: a.shortest[0],
+        "-shortest_upper",
+        **_SEARCH,
+    ),
+    _location("shortest_upper", "its upper end", lambda a: a.shortest[1], "-shortest_lower", **_SEARCH),
+    *_hyperparameter("link_sd", "link sd"),
+    *_hyperparameter("precision", "precision"),
+    *_hyperparameter("discount", "discount"),
+    *_hyperparameter("heterogeneity", "between-study sd"),
+    *_effect("effect", "", "the overall effect", "overall_effect"),
+    *_effect("shrunk", "_j", "study j's own effect", "study_effect", shown="request"),
+]
+OUTPUTS = {output.name: output for output in _DECLARED}

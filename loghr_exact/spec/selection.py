@@ -1,0 +1,91 @@
+"""From the output names that were asked for to the outputs to compute."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..errors import InputError, NotApplicableError
+from .inputs import split_index
+from .layout import Layout
+from .outputs import OUTPUTS, Output
+from .spelling import unknown_name
+
+OutputNames = str | Iterable[str] | None
+"""Names, as a list or with commas; "all" for every output that applies; None for the usual ones."""
+
+
+class Selection(NamedTuple):
+    outputs: list[Output]
+    named: bool
+    """Whether the caller named them. If not, one that is undefined is left out rather than refused."""
+
+
+def is_output(name: str) -> bool:
+    return split_index(name)[0] in OUTPUTS and not name.endswith("_j")
+
+
+@lru_cache(maxsize=8192)
+def find_output(name: str) -> Output:
+    if not is_output(name):
+        raise unknown_name("an output", name, OUTPUTS)
+    template, index = split_index(name)
+    return OUTPUTS[template].numbered(index) if index else OUTPUTS[template]
+
+
+def unmet_need(output: Output, layout: Layout) -> str | None:
+    for need in output.needs:
+        if not need.is_met(layout):
+            return need.what
+    if layout.has_vague and not layout.robust and output.name != "tipping_weight":
+        return "borrow_weight, since a vague normal is given"
+    index = split_index(output.name)[1]
+    return f"at least {index} components or studies" if index and index > output.count(layout) else None
+
+
+def applicable(layout: Layout) -> list[Output]:
+    outputs = [
+        find_output(name)
+        for template, output in OUTPUTS.items()
+        for name in (
+            [template[:-1] + str(j + 1) for j in range(output.count(layout))] if template.endswith("_j") else [template]
+        )
+    ]
+    return [output for output in outputs if not unmet_need(output, layout)]
+
+
+def _usual(layout: Layout) -> list[Output]:
+    if layout.has_vague and not layout.robust:
+        raise InputError("borrow_weight is missing: without it, a vague normal serves only the output tipping_weight")
+    design = "true_hr" in layout.given or (layout.has_spread and not layout.has_estimate)
+    return [
+        output
+        for output in applicable(layout)
+        if (output.shown == "always" or (output.shown == "design" and design))
+        and not (layout.components == 1 and split_index(output.name)[1])
+    ]
+
+
+def names_of(outputs: OutputNames) -> tuple[str, ...] | None:
+    if outputs is None:
+        return None
+    names = tuple(name.strip() for name in outputs.split(",")) if isinstance(outputs, str) else tuple(outputs)
+    if not names or not all(names):
+        raise InputError("outputs: name at least one, and leave none empty")
+    return names
+
+
+@lru_cache(maxsize=256)
+def select(layout: Layout, names: tuple[str, ...] | None) -> Selection:
+    if names is None or names == ("all",):
+        outputs = applicable(layout) if names else _usual(layout)
+        if layout.model.name == "no-borrowing" and not layout.has_estimate:
+            # Only a design can do without the estimate.
+            outputs = [output for output in outputs if output.shown == "design"]
+            if not outputs:
+                raise InputError("no-borrowing has a flat, improper prior: it needs a trial (trial_loghr and trial_se)")
+        return Selection(outputs, named=False)
+    outputs = [find_output(name) for name in dict.fromkeys(names)]
+    for output in outputs:
+        if need := unmet_need(output, layout):
+            raise NotApplicableError(f"{output.name} needs {need}")
+    return Selection(outputs, named=True)

@@ -1,0 +1,34 @@
+"""What to say of a name that is not known."""
+
+import re
+from collections.abc import Collection
+
+from ..errors import InputError
+
+_AMBIGUOUS = {
+    "tau": "some read it as a precision and some as an sd. Use precision, link_scale or heterogeneity_scale",
+    "weight": "some give it to the informative part and some to the vague part. Use borrow_weight, the informative share",
+    "ess": "it has three definitions. Use ess_moment, ess_elir or ess_morita",
+}
+
+
+def near_miss(name: str, known: Collection[str], closeness: float = 0.8) -> str | None:
+    """The known name that this one was probably meant to be."""
+    from difflib import get_close_matches
+
+    plain = re.sub(r"[\s.\-_]+", "_", name.lower()).strip("_")
+    number = re.search(r"[1-9][0-9]*$", plain)
+    spelt = sorted(re.sub("_j$", f"_{number[0] if number else 1}", candidate) for candidate in known)
+    return next(iter(get_close_matches(plain, spelt, 1, closeness)), None)
+
+
+def is_ambiguous(name: str) -> bool:
+    return name.lower() in _AMBIGUOUS
+
+
+def unknown_name(kind: str, name: str, known: Collection[str]) -> InputError:
+    if is_ambiguous(name):
+        return InputError(f"{name} is ambiguous: {_AMBIGUOUS[name.lower()]}")
+    suggestion = near_miss(str(name), known, 0.6)
+    hint = f" Did you mean {suggestion}?" if suggestion else ""
+    return InputError(f"{name} is not {kind}.{hint} Allowed: {', '.join(sorted(known))}")
