@@ -56,7 +56,7 @@ mixture_var = proof.step("and the variance, centred so that nothing cancels.", "
 mixture_var = mixture_var.subs(mean, mixture_mean)
 
 precisions = sp.symbols("precision_1 precision_2", positive=True)
-discrete = {m: hist_mean for m in prior_means} | {
+discrete = dict.fromkeys(prior_means, hist_mean) | {
     v: commensurate.marginal_var.subs(precision, value) for v, value in zip(prior_vars, precisions, strict=True)
 }
 proof.step(

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import sympy as sp
 
+from .emit import kernels_source
 from .functions import Opaque
 from .proof import Kernel
 
@@ -39,15 +40,18 @@ def _is_straight_line(function: ast.FunctionDef) -> bool:
 class ShippedKernels:
     def __init__(self, source: str) -> None:
         # The first two statements are the docstring and the import of the types.
-        self.statements = ast.parse(source).body[2:]
+        statements = ast.parse(source).body
+        self.head, self.statements = statements[:2], statements[2:]
 
     def are_exactly(self, kernels: list[Kernel]) -> bool:
         """Whether the file defines these kernels and does nothing else."""
-        return [getattr(statement, "name", None) for statement in self.statements] == [k.name for k in kernels]
+        names = [getattr(statement, "name", None) for statement in self.statements]
+        head = [ast.dump(statement) for statement in ast.parse(kernels_source([])).body]
+        return names == [kernel.name for kernel in kernels] and [ast.dump(statement) for statement in self.head] == head
 
     def match(self, kernel: Kernel) -> bool:
-        (function,) = [f for f in self.statements if isinstance(f, ast.FunctionDef) and f.name == kernel.name]
-        if not _is_straight_line(function):
+        function = next((f for f in self.statements if isinstance(f, ast.FunctionDef) and f.name == kernel.name), None)
+        if function is None or not _is_straight_line(function):
             return False
         names: dict[str, object] = {"Num": object, "Ops": object}
         exec(compile(ast.Module([function], []), kernel.name, "exec"), names)

@@ -48,6 +48,8 @@ class Batch:
     ) -> None:
         self.layout, self.columns, self.size, self.locate, self.kind = layout, columns, math.prod(shape), locate, kind
         self.undefined: set[str] = set()
+        self.falls_back = True
+        """Whether a row that floats cannot settle is redone exactly, or left NaN."""
         self.may_leave_floats = [name for name in columns if self.size and self._check(name)]
 
     def _check(self, name: str) -> bool:
@@ -156,6 +158,10 @@ class _Block:
 
     def _exactly(self, wanted: Mapping[int, Sequence[Output]]) -> None:
         for row, outputs in wanted.items():
+            if not self.batch.falls_back:
+                for output in outputs:
+                    self.results[output.name][row] = math.nan
+                continue
             values = {name: exact(name, c[row] if c.ndim else c) for name, c in self.values.items()}
             try:
                 case = Case(self.batch.layout, values, self.batch.kind)
@@ -171,7 +177,7 @@ class _Block:
 def _as_array(name: str, given: Any) -> Array:
     if isinstance(given, float):
         return np.float64(given)
-    if isinstance(given, str) or np.ndim(given) == 0 and not isinstance(given, np.ndarray):
+    if isinstance(given, str) or (np.ndim(given) == 0 and not isinstance(given, np.ndarray)):
         return np.float64(float(read_input(name, given)))
     array = np.asarray(given.astype(float).filled(np.nan) if isinstance(given, np.ma.MaskedArray) else given)
     if array.dtype.kind in "OU":

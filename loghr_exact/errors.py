@@ -1,5 +1,8 @@
 """What the package raises. Every error is a `ValueError`, and the command line exits 2 on it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class LoghrError(ValueError):
     """Base of all errors of this package."""
@@ -19,3 +22,12 @@ class UndefinedError(LoghrError):
 
 class PrecisionError(LoghrError):
     """The promised digits could not be established, so none are given."""
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Put where it happened, if that is known, in front of an error's message."""
+    try:
+        yield
+    except LoghrError as error:
+        raise type(error)(f"{place.removesuffix(': ')}: {error}" if place else error) from None

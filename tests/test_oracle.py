@@ -10,7 +10,8 @@ import oracle
 import pytest
 
 HERE = Path(__file__).parent
-CASES = [case for path in sorted((HERE / "cases").glob("*.json")) for case in json.loads(path.read_text())]
+FILES = [HERE.parent / "loghr_exact" / "worked.json", *sorted((HERE / "cases").glob("*.json"))]
+CASES = [case for path in FILES for case in json.loads(path.read_text())]
 MP = mpmath.MPContext()
 MP.dps = 80
 

@@ -137,7 +137,7 @@ class Continuum(Part):
     def expect(self, kernel: Kernel, *arguments: Num) -> Any:
         measure = self.measure
         cast = [measure.ops.cast(argument) for argument in arguments]
-        extra_axes = max(0, max(map(np.ndim, cast)) - (measure.rule.panels.low.ndim - 1))
+        extra_axes = max(0, max(map(np.ndim, cast), default=0) - (measure.rule.panels.low.ndim - 1))
 
         def results(nodes: Nodes) -> Any:
             values = self.view(measure, nodes).expect(kernel, *cast)

@@ -56,6 +56,11 @@ class Family:
     def link_var(self, ops: Ops, value: Num) -> Num:
         return kernels.link_variance(ops, value) if self.hyperparameter == "precision" else value * value
 
+    def theta_var(self, ops: Ops, anchor_var: Num, value: Num, link_var: Num) -> Num:
+        if self.hyperparameter == "discount":
+            return kernels.power_variance(ops, anchor_var, value)
+        return kernels.marginal_variance(ops, anchor_var, link_var)
+
     def nodes(self, ops: Ops, offset: Num, estimate: Normal | None) -> Nodes:
         value, log_weight = self.density(ops, offset, *self.parameters)
         link_var = self.link_var(ops, value)
@@ -64,10 +69,7 @@ class Family:
         for study in studies:
             log_weight = kernels.log_joint_weight(ops, log_weight, anchor.log_evidence(study))
             anchor = anchor.update(study)
-        if self.hyperparameter == "discount":
-            theta = Normal(ops, anchor.mean, kernels.power_variance(ops, anchor.var, value))
-        else:
-            theta = Normal(ops, anchor.mean, kernels.marginal_variance(ops, anchor.var, link_var))
+        theta = Normal(ops, anchor.mean, self.theta_var(ops, anchor.var, value, link_var))
         if estimate:
             log_weight = kernels.log_joint_weight(ops, log_weight, theta.log_evidence(estimate))
             theta = theta.update(estimate)

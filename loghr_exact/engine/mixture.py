@@ -6,6 +6,7 @@ from functools import reduce
 from operator import add
 from typing import Any
 
+from ..errors import NotApplicableError
 from ..generated import kernels
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
@@ -23,6 +24,10 @@ def total(terms: Iterable[Num]) -> Num:
 def hazard_ratio(ops: Ops, log_hr: Num) -> Num:
     # No result type holds exp(1e19), and a ball could not say by how much it overflows.
     return ops.exp(ops.minimum(log_hr, ops.one * 10**19))
+
+
+def standard_deviation(ops: Ops, var: Num) -> Num:
+    return var if var is math.inf else ops.sqrt(var)
 
 
 class Weights:
@@ -85,7 +90,7 @@ class Mixture:
         ]
         return Mixture(parts, Weights(ops, weights), live, robust)
 
-    def _with(self, parts: Sequence[Part]) -> "Mixture":
+    def with_parts(self, parts: Sequence[Part]) -> "Mixture":
         return Mixture(parts, self.weights, self.live, self.robust)
 
     def converted(self, ops: Ops) -> "Mixture":
@@ -97,11 +102,11 @@ class Mixture:
         return self._twins[ops]
 
     def flip(self) -> "Mixture":
-        return self._with([part.flip() for part in self.parts])
+        return self.with_parts([part.flip() for part in self.parts])
 
     def predictive(self, estimate_var: Num) -> "Mixture":
         """The distribution of an estimate with this variance."""
-        return self._with([part.predictive(estimate_var) for part in self.parts])
+        return self.with_parts([part.predictive(estimate_var) for part in self.parts])
 
     def robustify(self, borrow_weight: Num, vague: Normal) -> "Mixture":
         shares = [borrow_weight] if len(self.parts) == 1 else [borrow_weight * w for w in self.weights.values]
@@ -169,7 +174,7 @@ class Mixture:
 
     @property
     def sd(self) -> Num:
-        return math.inf if self.var is math.inf else self.ops.sqrt(self.var)
+        return standard_deviation(self.ops, self.var)
 
     @lazy
     def outline(self) -> tuple[Normal, Num]:
@@ -219,6 +224,8 @@ class Mixture:
         return whole, remainder, density
 
     def borrow_prob(self) -> Num:
+        if not self.robust:
+            raise NotApplicableError("borrow_prob needs a robustified prior")
         if self.live[-1] != len(self.parts) - 1:
             return self.ops.one
         return self.ops.probability(total(self.weights.values[:-1]))

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from ..generated import kernels
 from ..numeric.ops import Num, Ops
+from . import load
 from .families import Family
 from .mixture import Mixture, total
 from .parts import Flat, Normal, Part
@@ -56,16 +57,21 @@ def power(history: Normal, discount: Num) -> Part:
     return Normal(ops, history.mean, kernels.power_variance(ops, history.var, discount))
 
 
-def mixture(ops: Ops, weights: Sequence[Num], parts: Sequence[Part]) -> Mixture:
+def mixture(ops: Ops, *components: tuple[Num, Part]) -> Mixture:
     """Weights that miss a sum of 1 by no more than rounding explains are rescaled."""
+    weights, parts = zip(*components, strict=True)
     given = total(weights)
     # The last term lets doubles such as 0.333 three times pass, as their decimals do.
     close = WEIGHT_SLACK.denominator * abs(given - 1) <= WEIGHT_SLACK.numerator + ops.one / 10**9
-    ops.require(close, f"the prior_weight_j sum to {{}}: they must sum to 1, within {float(WEIGHT_SLACK)}", given)
+    ops.require(
+        close, f"the weights (prior_weight_j) sum to {{}}: they must sum to 1, within {float(WEIGHT_SLACK)}", given
+    )
     return Mixture.weighted(ops, [kernels.normalised_weight(ops, weight, given) for weight in weights], parts)
 
 
-def continuous(family: Callable[..., Family], ops: Ops, *arguments: Num) -> Mixture:
-    from .continuum import Continuum  # Loads NumPy, which closed forms do without.
+def discrete(ops: Ops, history: Normal, *precisions_and_weights: tuple[Num, Num]) -> Mixture:
+    return mixture(ops, *((weight, commensurate(history, precision)) for precision, weight in precisions_and_weights))
 
-    return Mixture.of(Continuum(ops, family(ops, *arguments)))
+
+def continuous(family: Callable[..., Family], ops: Ops, *arguments: Num) -> Mixture:
+    return Mixture.of(load("continuum").Continuum(ops, family(ops, *arguments)))

@@ -24,6 +24,7 @@ class RowRefused(InputError):
 
 
 class Arrays(WideOps):
+    zero, one = np.float64(0), np.float64(1)
     order = 20
     tolerance = 2.0**-37
     unit_error = 0.0

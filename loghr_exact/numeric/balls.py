@@ -56,7 +56,11 @@ class Balls(Ops):
         return arb(z * z / -2).exp() * self.peak_density
 
     def norm_cdf(self, z: Num) -> Num:
-        return _HALF if z.is_zero() else (-self.root_half * z).erfc() / 2
+        if z.is_zero():
+            return _HALF
+        x = -self.root_half * z
+        # Far out, Arb's bound for the effect of x's own radius swamps the value. erfc is monotone, so the ends do.
+        return (x.lower().erfc().union(x.upper().erfc()) if x > 1000 else x.erfc()) / 2
 
     def norm_logcdf(self, z: Num) -> Num:
         return self.log1p(-self.norm_cdf(-z)) if z > 0 else self.log(self.norm_cdf(z))
@@ -89,7 +93,7 @@ class FinalBalls(Balls):
     """The last try. What still cannot be told from 0, or from a tie, is taken to be exactly that."""
 
     met_faint_term = False
-    """Whether a term too small for this precision could be what separates a value from 0 or a tie."""
+    """Whether a term too small for this precision could be what separates a value from 0."""
 
     def is_narrow(self, x: Num) -> bool:
         return bool(x.rad() < arb(2) ** (-3 * self.quadrature_bits // 4))

@@ -104,8 +104,8 @@ def _rounded(ops: Balls, value: Num, digits: int | None, enough_bits: int | None
         return low
     if enough_bits and value.rel_accuracy_bits() >= enough_bits + 2:
         return round_ends(value.mid(), digits)[0]
-    if isinstance(ops, FinalBalls) and not ops.met_faint_term:
-        if value.contains(0) and ops.is_narrow(value):
+    if isinstance(ops, FinalBalls):
+        if value.contains(0) and ops.is_narrow(value) and not ops.met_faint_term:
             return round_rational(fmpq(0), digits)
         if value.rel_accuracy_bits() > ops.bits // 2:
             return round_tie(low, high, digits)

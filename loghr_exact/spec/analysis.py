@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..engine import decisions, quantiles
+from ..engine import decisions, load, quantiles
 from ..engine.decisions import Criterion
 from ..engine.mixture import Mixture, Posterior
 from ..engine.parts import Normal
@@ -104,6 +104,5 @@ class Analysis:
 
     @lazy
     def shortest(self) -> tuple[Num, Num]:
-        from ..engine.peaks import shortest_interval
-
-        return shortest_interval(self.current, self["level"])  # type: ignore[no-any-return]
+        ends: tuple[Num, Num] = load("peaks").shortest_interval(self.current, self["level"])
+        return ends

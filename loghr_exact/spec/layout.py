@@ -20,6 +20,11 @@ def is_input(model: Model, name: str) -> bool:
     return split_index(name)[0] in model.inputs and not name.endswith("_j")
 
 
+def check_input_name(model: Model, name: str) -> None:
+    if not is_input(model, name):
+        raise unknown_name(f"an input of {model.name}", name, model.inputs)
+
+
 def _groups(forms: Iterable[Form], given: frozenset[str]) -> list[str]:
     """The suffixes of the numbered groups that are present, in order. Each must be complete."""
     templates = {name for form in forms for name in form.names("_j")}
@@ -34,8 +39,7 @@ def _groups(forms: Iterable[Form], given: frozenset[str]) -> list[str]:
 class Layout:
     def __init__(self, model: Model, given: frozenset[str]) -> None:
         for name in sorted(given):
-            if not is_input(model, name):
-                raise unknown_name(f"an input of {model.name}", name, model.inputs)
+            check_input_name(model, name)
         self.model, self.given = model, given
         for form in (*model.forms, TRIAL):
             form.check(given)

@@ -50,14 +50,6 @@ def _one(part: Callable[..., Part]) -> Callable[..., Mixture]:
     return lambda *arguments: Mixture.of(part(*arguments))
 
 
-def _mixture(ops: Ops, *components: tuple[Num, Normal]) -> Mixture:
-    return priors.mixture(ops, *zip(*components, strict=True))
-
-
-def _discrete(ops: Ops, history: Normal, *components: tuple[Num, Num]) -> Mixture:
-    return _mixture(ops, *((weight, priors.commensurate(history, precision)) for precision, weight in components))  # type: ignore[arg-type]
-
-
 def _lognormal(ops: Ops, history: Normal, log_precision: Normal) -> Mixture:
     return priors.continuous(families.lognormal, ops, history, log_precision.mean, log_precision.sd)
 
@@ -96,7 +88,7 @@ _DECLARED = [
         "mixture",
         "a mixture of normals",
         (),
-        _mixture,
+        priors.mixture,
         "prior_weight_1=0.8 prior_mean_1=-0.4 prior_sd_1=0.1 prior_weight_2=0.2 prior_mean_2=0 prior_sd_2=2",
         group=(Plain("prior_weight"), _NORMAL),
     ),
@@ -111,7 +103,7 @@ _DECLARED = [
         "commensurate-discrete",
         "commensurate priors, mixed over a few precisions",
         (HISTORY,),
-        _discrete,
+        priors.discrete,
         f"{_HISTORY} precision_1=1 prior_weight_1=0.5 precision_2=25 prior_weight_2=0.5",
         group=_plain("precision", "prior_weight"),
     ),

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
-from ..engine import conflict, decisions, quantiles
+from ..engine import conflict, decisions, load, quantiles
 from ..engine.mixture import ABOVE, BELOW, Mixture, hazard_ratio
 from ..generated import kernels
 from ..numeric.ops import Num
@@ -68,11 +67,6 @@ class Output:
         return layout.studies if STUDIES in self.needs else layout.components
 
 
-def _engine(module: str) -> Any:
-    """These load NumPy, which closed forms do without."""
-    return import_module(f"..engine.{module}", __package__)
-
-
 def _spread(mixture: Mixture) -> Num:
     """The sd; where that is infinite, the sd of the bulk, so that the tolerance stays finite."""
     if all(part.has_variance for _, part in mixture.terms):
@@ -95,7 +89,7 @@ def _one(analysis: Analysis) -> Num:
 
 def _sample_size(definition: str, meaning: str, **options: Any) -> Output:
     def compute(a: Analysis) -> Num:
-        return kernels.sample_size(a.ops, getattr(_engine("information"), definition)(a.current), a["unit_sd"])
+        return kernels.sample_size(a.ops, getattr(load("information"), definition)(a.current), a["unit_sd"])
 
     return Output(f"ess_{definition}", meaning, compute, shown="request", **options)
 
@@ -105,7 +99,7 @@ def _hyperparameter(name: str, words: str) -> Iterator[Output]:
 
     def summary(suffix: str, meaning: str, compute: Callable[[Any, Analysis, Any], Num]) -> Output:
         def bound(a: Analysis) -> Num:
-            return compute(_engine("hyperparameters"), a, a.current.parts[0])
+            return compute(load("hyperparameters"), a, a.current.parts[0])
 
         return Output(f"{name}_{suffix}", f"{meaning} of the {words}", bound, needs=(need,))
 
@@ -120,7 +114,7 @@ def _hyperparameter(name: str, words: str) -> Iterator[Output]:
 
 def _effect(prefix: str, j: str, words: str, view: str, **options: Any) -> Iterator[Output]:
     def of(summary: Callable[[Mixture, Analysis], Num]) -> Compute:
-        return lambda a, *index: summary(getattr(_engine("hyperparameters"), view)(a.current.parts[0], *index), a)
+        return lambda a, *index: summary(getattr(load("hyperparameters"), view)(a.current.parts[0], *index), a)
 
     options |= {"needs": (STUDIES,)}
     located = {**options, "least_scale": of(lambda mixture, _: _spread(mixture))}
@@ -135,14 +129,14 @@ def _effect(prefix: str, j: str, words: str, view: str, **options: Any) -> Itera
 
 
 def _tipping_precision(a: Analysis) -> Num:
-    crossings = _engine("crossings")
+    crossings = load("crossings")
     robustification = (a["borrow_weight"], a.vague) if a.layout.robust else ()
     return crossings.tipping_precision(crossings.Linked(a.read(HISTORY), a.estimate, a.criteria[0], robustification))
 
 
 def _events_needed(a: Analysis) -> Num:
     settings = a.log_of("true_hr"), a["target_power"], a["trial_allocation"]
-    return _engine("crossings").events_needed(a.prior, a.criteria, *settings)
+    return load("crossings").events_needed(a.prior, a.criteria, *settings)
 
 
 _PREDICTS: dict[str, Any] = {"needs": (ESTIMATE, PROPER)}
@@ -287,7 +281,7 @@ _DECLARED = [
         cost=256,
     ),
     _location(
-        "mode", "highest mode of θ; of equal ones, the lowest", lambda a: _engine("peaks").mode(a.current), **_SEARCH
+        "mode", "highest mode of θ; of equal ones, the lowest", lambda a: load("peaks").mode(a.current), **_SEARCH
     ),
     _location(
         "shortest_lower",

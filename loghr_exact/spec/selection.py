@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from ..errors import InputError, NotApplicableError
 from .inputs import split_index
@@ -12,6 +12,7 @@ from .spelling import unknown_name
 
 OutputNames = str | Iterable[str] | None
 """Names, as a list or with commas; "all" for every output that applies; None for the usual ones."""
+ALL, UNSEARCHED = ("all",), ("all but searches",)
 
 
 class Selection(NamedTuple):
@@ -74,17 +75,21 @@ def names_of(outputs: OutputNames) -> tuple[str, ...] | None:
     return names
 
 
+def are_named(names: tuple[str, ...] | None) -> TypeGuard[tuple[str, ...]]:
+    return names not in (None, ALL, UNSEARCHED)
+
+
 @lru_cache(maxsize=256)
 def select(layout: Layout, names: tuple[str, ...] | None) -> Selection:
-    if names is None or names == ("all",):
-        outputs = applicable(layout) if names else _usual(layout)
+    if not are_named(names):
+        outputs = [o for o in applicable(layout) if names == ALL or not o.searched] if names else _usual(layout)
         if layout.model.name == "no-borrowing" and not layout.has_estimate:
             # Only a design can do without the estimate.
             outputs = [output for output in outputs if output.shown == "design"]
             if not outputs:
                 raise InputError("no-borrowing has a flat, improper prior: it needs a trial (trial_loghr and trial_se)")
         return Selection(outputs, named=False)
-    outputs = [find_output(name) for name in dict.fromkeys(names)]
+    outputs = [find_output(name) for name in dict.fromkeys(names or ())]
     for output in outputs:
         if need := unmet_need(output, layout):
             raise NotApplicableError(f"{output.name} needs {need}")

@@ -1,0 +1,57 @@
+"""What several commands share."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress(total: int, what: str) -> Iterator[Callable[[int], object]]:
+    """A bar on standard error, once a run has lasted long enough to want one."""
+    if total < 2:
+        yield int
+        return
+    from tqdm import tqdm
+
+    with tqdm(
+        total=total, desc=what, unit="", delay=2, mininterval=0.2 if sys.stderr.isatty() else 5, leave=False
+    ) as bar:
+        yield bar.update
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--column", action="append", default=[], metavar="HEADING=NAME", help="read a column of FILE as NAME"
+    )
+    parser.add_argument("--sheet", help="the sheet of a workbook")
+
+
+def pairs(items: Iterable[str], form: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for item in items:
+        name, _, value = (part.strip() for part in item.rpartition("="))
+        if not name or not value:
+            raise InputError(f"{item}: must be {form}")
+        if name in found:
+            raise InputError(f"{name} is given twice")
+        found[name] = value
+    return found
+
+
+def file_and_settings(words: Iterable[str]) -> tuple[str | None, dict[str, str]]:
+    """Tell the one FILE from the name=value words."""
+    words = list(words)
+    files = [word for word in words if "=" not in word or (len(word) < 250 and Path(word).is_file())]
+    if len(files) > 1:
+        raise InputError(
+            f"{' and '.join(files[:2])}: give one FILE at most, and each input as name=value without spaces"
+        )
+    return next(iter(files), None), pairs((word for word in words if word not in files), "name=value")

@@ -1,0 +1,50 @@
+import argparse
+import difflib
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+from ..audit import KERNELS_FILE
+from ..files.storage import write_whole
+from .common import say
+
+EXAMPLES = """
+  loghr-exact derive
+  loghr-exact derive --check"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; exit 1 and show the difference if a file is stale"
+    )
+
+
+def _generated() -> Iterator[tuple[Path, str]]:
+    derivations, emit = (import_module(name, __package__) for name in ("..derivations", "..derivations.emit"))
+    proofs = [derivations.derive(topic) for topic in derivations.TOPICS]
+    if unproved := [kernel.name for proof in proofs for kernel in proof.kernels if not kernel.is_proved()]:
+        raise SystemExit(f"nothing written: the steps of {', '.join(unproved)} do not give the derived result")
+    yield KERNELS_FILE.with_name("__init__.py"), f"# {emit.NOTICE}\n"
+    yield KERNELS_FILE, emit.kernels_source(proofs)
+    checkout = KERNELS_FILE.parents[2]
+    if (checkout / "derivations").is_dir():  # An installed wheel has no docs.
+        yield checkout / "docs" / "formulas.md", emit.formulas_page(proofs)
+        from ..explanations import reference_page  # Only now, since it needs the kernels.
+
+        yield checkout / "docs" / "reference.md", reference_page(emit.NOTICE)
+
+
+def run(options: argparse.Namespace) -> int:
+    for path, text in _generated():
+        old = path.read_text(encoding="utf-8") if path.exists() else ""
+        if old == text:
+            print(f"up to date: {path}")
+        elif options.check:
+            print("".join(difflib.unified_diff(old.splitlines(True), text.splitlines(True), str(path), "derived")))
+            say(f"{path} is stale: run `loghr-exact derive`")
+            return 1
+        else:
+            path.parent.mkdir(exist_ok=True)
+            write_whole(path, text)
+            print(f"written: {path}")
+    return 0

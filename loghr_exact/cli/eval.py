@@ -1,0 +1,93 @@
+import argparse
+from pathlib import Path
+
+from ..errors import InputError
+from ..files.case_table import Cases, read_cases
+from ..files.storage import read_bytes
+from ..numeric.given import Given
+from ..numeric.settle import check_digits
+from ..rows import evaluate_rows
+from ..spec.forms import HISTORY, TRIAL
+from ..spec.inputs import declared_input
+from ..spec.layout import check_input_name, find_model
+from ..spec.selection import names_of
+from .common import add_table_options, file_and_settings, pairs, progress, say
+from .results import print_results
+from .sweeps import swept, values_of
+
+EXAMPLES = """
+  loghr-exact eval commensurate hist_mean=-0.3 hist_var=0.04 precision=100 trial_loghr=-0.25 trial_se=0.2
+  loghr-exact eval commensurate --history "0.69 (0.59-0.81)" --trial "0.76 (0.57-1.02)" precision=1,10,100 --outputs mean
+  loghr-exact eval normal prior_mean=0 prior_sd=2 trial_events=379 true_hr=0.6:1:0.1 --outputs power --format csv"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="see `loghr-exact explain`")
+    parser.add_argument(
+        "words",
+        nargs="*",
+        metavar="FILE | name=value",
+        help="a table with one case a row (- is standard input); inputs for all rows. "
+        "A list a,b,c or a range start:stop:step sweeps an input",
+    )
+    parser.add_argument("--outputs", metavar="a,b", help="which outputs, or `all`; by default the usual ones")
+    parser.add_argument(
+        "--digits", type=int, metavar="N", help="significant digits, 1 to 1000; by default the nearest double"
+    )
+    parser.add_argument("--fast", action="store_true", help="float64 arrays: 12 digits, 10 for integrals")
+    parser.add_argument("--format", choices=("table", "csv", "json"), default="table")
+    add_table_options(parser)
+    for option, what in (("--trial", "current estimate"), ("--history", "historical result")):
+        parser.add_argument(option, metavar="TEXT|FILE", help=f'the {what}, as "0.76 (0.57-1.02)" or as a Cox table')
+    parser.add_argument("--term", help="the row of those Cox tables")
+    parser.add_argument("--studies", metavar="FILE", help="the studies of a map model, from a table such as metafor's")
+    parser.add_argument("--mixture", metavar="FILE", help="the components of the mixture model, from RBesT's JSON")
+
+
+def _sourced(options: argparse.Namespace) -> dict[str, Given]:
+    if not (options.trial or options.history or options.studies or options.mixture):
+        return {}
+    from ..files import regression, sources, typed  # Most runs do without them.
+
+    inputs: dict[str, Given] = {}
+    for source, form in ((options.trial, TRIAL), (options.history, HISTORY)):
+        if source:
+            is_file = (
+                source == "-" or Path(source).suffix[1:].isalpha() or (len(source) < 250 and Path(source).exists())
+            )
+            estimate = (
+                regression.read_estimate(source, options.term, sheet=options.sheet)
+                if is_file
+                else typed.parse_estimate(source)
+            )
+            inputs |= estimate.as_inputs(form)
+    if options.studies:
+        inputs |= sources.study_inputs(regression.read_estimates(options.studies, sheet=options.sheet))
+    return inputs | (sources.mixture_inputs(options.mixture) if options.mixture else {})
+
+
+def run(options: argparse.Namespace) -> int:
+    model, names = find_model(options.model), names_of(options.outputs)
+    check_digits(options.digits)
+    if options.fast and options.digits:
+        raise InputError("give --digits or --fast, not both: --fast computes in float64")
+    file, settings = file_and_settings(options.words)
+    sourced = _sourced(options)
+    for name in settings.keys() & sourced.keys():
+        raise InputError(f"{name} is given twice: as name=value and by an option")
+    cases = (
+        Cases(1)
+        if file is None
+        else read_cases(model, read_bytes(file), file, pairs(options.column, "HEADING=NAME"), options.sheet)
+    )
+    for name, text in (sourced | settings).items():
+        check_input_name(model, name)
+        if name in cases.inputs:
+            say(f"note: {name}={text} replaces the column of that name")
+        cases = swept(cases, name, values_of(name, str(text)))
+    if unused := [name for name in cases.labels if declared_input(name.lower())]:
+        say(f"note: {model.name} does not use the columns {', '.join(unused)}")
+    with progress(cases.size, "cases") as advance:
+        outputs = evaluate_rows(model.name, cases, names, options.digits, options.fast, advance)
+    print_results(cases, outputs, options.format, all_digits=bool(options.digits))
+    return 0

@@ -1,0 +1,26 @@
+import argparse
+
+from ..files.analysis_file import read_analysis
+from ..files.storage import refuse_overwriting, write_whole
+from .common import progress, say
+
+EXAMPLES = """
+  loghr-exact report examples/analysis.toml -o report.html"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("analysis", metavar="ANALYSIS.toml", help="the trial, the history and the priors")
+    parser.add_argument("-o", "--output", metavar="REPORT.html", required=True)
+
+
+def run(options: argparse.Namespace) -> int:
+    plan = read_analysis(options.analysis)
+    refuse_overwriting(options.output, plan.checksums)
+    from ..pages.findings import findings_of  # Loads matplotlib, which a bad file should not wait for.
+    from ..pages.render import analysis_page
+
+    with progress(len(plan.priors), "priors") as advance:
+        findings = findings_of(plan, advance)
+    write_whole(options.output, analysis_page(plan, findings))
+    say(f"written: {options.output}")
+    return 0

@@ -1,0 +1,58 @@
+import argparse
+
+from ..errors import InputError
+from ..numeric.settle import check_digits
+from ..rows import evaluate_rows
+from ..spec.layout import find_model
+from ..spec.selection import ALL, UNSEARCHED, names_of
+from ..validation.vectors import OPTIONAL_COLUMNS, TIERS, as_cases, vectors
+from .common import progress
+from .results import print_results
+
+EXAMPLES = """
+  loghr-exact vectors commensurate
+  loghr-exact vectors mixture --tier hard --purpose --answers --outputs mean,sd"""
+
+
+def add_vector_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("--tier", choices=TIERS, help="which vectors (default: ordinary)")
+    parser.add_argument(
+        "--without", action="append", default=[], choices=OPTIONAL_COLUMNS, help="for a program that lacks this step"
+    )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_vector_options(parser)
+    parser.add_argument("--purpose", action="store_true", help="add a column that says what each vector is for")
+    parser.add_argument("--answers", action="store_true", help="add the true outputs")
+    parser.add_argument(
+        "--outputs",
+        metavar="a,b",
+        help="which answers, or `all`; by default all but the slow searches of continuous priors",
+    )
+    parser.add_argument("--digits", type=int, metavar="N", help="digits of the answers; by default the nearest double")
+    parser.add_argument("--format", choices=("csv", "table", "json"), default="csv")
+
+
+def run(options: argparse.Namespace) -> int:
+    model, names = find_model(options.model), names_of(options.outputs)
+    check_digits(options.digits)
+    if (names or options.digits) and not options.answers:
+        raise InputError("--outputs and --digits need --answers")
+    chosen = vectors(model.name, options.tier or "ordinary", options.without)
+    cases, answers = as_cases(model, chosen, options.without), {}
+    if options.purpose or options.format != "csv":
+        cases.columns["purpose"] = [vector.purpose for vector in chosen]
+    if options.answers:
+        with progress(cases.size, "vectors") as advance:
+            answers = evaluate_rows(
+                model.name,
+                cases,
+                names or (UNSEARCHED if model.hyperparameters else ALL),
+                options.digits,
+                False,
+                advance,
+            )
+    print_results(cases, answers, options.format, all_digits=bool(options.digits))
+    return 0

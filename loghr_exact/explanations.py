@@ -1,0 +1,138 @@
+"""Models, inputs and outputs in words: for `explain`, and for the reference page."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from .cases import Case
+from .errors import UndefinedError
+from .files.writing import aligned
+from .spec.inputs import INPUTS, split_index
+from .spec.models import COMMON_INPUTS, MODELS, Model
+from .spec.outputs import OUTPUTS, Output
+from .spec.selection import applicable, find_output, unmet_need
+from .spec.spelling import unknown_name
+from .working import trace
+
+_TRIAL = {"trial_loghr": "-0.25", "trial_se": "0.2"}
+_ROBUST = {"borrow_weight": "0.7", "vague_mean": "0", "vague_sd": "2"}
+_NEAREST, _ONE_UNIT = "correctly rounded", "within one unit of the last place"
+_INPUT_HEADING = "input", "meaning", "allowed", "default"
+
+
+def _input_rows(names: Iterable[str]) -> list[tuple[str, ...]]:
+    return [(name, INPUTS[name].meaning, INPUTS[name].domain.allowed, INPUTS[name].default or "") for name in names]
+
+
+def _command(model: Model, inputs: dict[str, str]) -> str:
+    return " ".join(["loghr-exact eval", model.name, *(f"{name}={value}" for name, value in inputs.items())])
+
+
+def _formulas(work: Callable[[], object]) -> str:
+    calls = {call.kernel: call for call in trace(work)}.values()
+    return "".join(
+        f"  {call.kernel}: {call.meaning}\n" + aligned([(name, f"= {text}") for name, text in call.formulas()], "    ")
+        for call in calls
+    )
+
+
+def _model(model: Model) -> str:
+    example = model.example_inputs | _TRIAL
+    formulas = _formulas(lambda: Case.read(model.name, example).value(find_output("mean")))
+    layout = Case.read(model.name, example | _ROBUST | {"true_hr": "0.7"}).layout
+    offered = {split_index(output.name)[0] for output in applicable(layout)} | (
+        {"hist_weight"} if layout.components == 2 else set()
+    )
+    return (
+        f"{model.name}: the prior on θ, the log hazard ratio, is {model.prior}.\n\n"
+        f"Inputs\n{aligned([_INPUT_HEADING, *_input_rows(model.own_inputs)], '  ') if model.own_inputs else '  none'}\n"
+        f"Optional inputs\n{aligned(_input_rows(COMMON_INPUTS), '  ')}\n"
+        + (f"Formulas for the posterior mean\n{formulas}\n" if formulas else "")
+        + f"Outputs\n  {', '.join(name for name in OUTPUTS if name in offered)}\n\nExample\n  {_command(model, example)}\n"
+    )
+
+
+def _needs(output: Output) -> str:
+    return "; ".join(need.what for need in output.needs)
+
+
+def _output(template: str) -> str:
+    declared, output = (
+        OUTPUTS[template],
+        find_output(template.replace("_j", "_1") if template.endswith("_j") else template),
+    )
+    examples = [
+        (
+            MODELS[name],
+            MODELS[name].example_inputs | extra | _TRIAL | ({"true_hr": "0.7"} if "true_hr" in _needs(output) else {}),
+        )
+        for name in ("commensurate", *MODELS)
+        for extra in (_ROBUST, {})
+    ]
+    model, inputs = next((m, x) for m, x in examples if not unmet_need(output, Case.read(m.name, x).layout))
+
+    def work() -> None:
+        with suppress(UndefinedError):
+            Case.read(model.name, inputs).value(output)
+
+    flipped = "itself" if declared.flipped == "" else declared.flipped or "no other output"
+    facts = [
+        ("needs", _needs(declared) or "nothing more than the model"),
+        ("promise", _ONE_UNIT if output.searched else f"{_NEAREST}; under a continuous prior, {_ONE_UNIT}"),
+        ("after a flip it equals", flipped),
+    ]
+    return (
+        f"{template}: {declared.meaning}\n\n{aligned(facts, '  ')}\n"
+        f"Example\n  {_command(model, inputs)} --outputs {output.name}\n\nFormulas that this example uses\n{_formulas(work)}"
+    )
+
+
+def explain(name: str | None) -> str:
+    if name is None:
+        models = aligned([(model.name, model.prior) for model in MODELS.values()], "  ")
+        outputs = aligned([(output.name, output.meaning) for output in OUTPUTS.values()], "  ")
+        return f"Models\n{models}\nOutputs\n{outputs}\nFor more: loghr-exact explain NAME\n"
+    template = split_index(name)[0]
+    if name in MODELS:
+        return _model(MODELS[name])
+    if template in OUTPUTS:
+        return _output(template)
+    if template in INPUTS:
+        return aligned([_INPUT_HEADING, *_input_rows([template])])
+    raise unknown_name("a model, an output or an input", name, [*MODELS, *OUTPUTS])
+
+
+def _table(heading: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    titles = list(heading)
+    lines = [titles, ["---"] * len(titles), *([f"`{name}`", *rest] for name, *rest in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def reference_page(notice: str) -> str:
+    """docs/reference.md."""
+
+    def usual_inputs(model: Model) -> str:
+        names = [n for f in model.group for n in f.usual_names("_j")] + [
+            n for f in model.forms for n in f.usual_names()
+        ]
+        return ", ".join(f"`{name}`" for name in names) or "none"
+
+    shown = {"always": "yes", "design": "in a design", "request": "no"}
+    blocks = [
+        f"<!-- {notice} -->\n# Models, inputs and outputs",
+        "θ is the log hazard ratio, treatment over control. With a trial estimate the outputs describe the posterior; "
+        "without one, the prior. `_j` counts from 1. [Definitions](definitions.md) has the edge cases.",
+        "## Models",
+        _table(("model", "inputs", "prior on θ"), [(m.name, usual_inputs(m), m.prior) for m in MODELS.values()]),
+        "## Inputs of the models",
+        _table(_INPUT_HEADING, _input_rows(name for name in INPUTS if name not in COMMON_INPUTS)),
+        "## Inputs that every model takes",
+        _table(_INPUT_HEADING, _input_rows(COMMON_INPUTS)),
+        "## Outputs",
+        "Without `--outputs` you get those marked below; a *design* has `true_hr`, or an se without an estimate. "
+        "`--outputs all` gives every one that applies.",
+        _table(
+            ("output", "definition", "needs", "by default"),
+            [(o.name, o.meaning, _needs(o), shown[o.shown]) for o in OUTPUTS.values()],
+        ),
+    ]
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,1 @@
+"""Reading what statisticians have: tables, typed estimates, Cox output and RBesT mixtures."""

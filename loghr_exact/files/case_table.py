@@ -1,0 +1,125 @@
+"""A table of cases: which of its columns are inputs, which are claimed outputs, and which only pass through."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from ..errors import InputError
+from ..spec.inputs import INPUTS, declared_input, split_index
+from ..spec.layout import is_input
+from ..spec.models import Model
+from ..spec.outputs import OUTPUTS
+from ..spec.selection import is_output
+from ..spec.spelling import is_ambiguous, near_miss, unknown_name
+from .cells import CellError, NumberReader
+from .tables import Table, read_table
+
+MCSE = "_mcse"
+_LABELS = frozenset(["id", "label", "model", "prior", "study", "trial", "trial_no", "study_no", "variant"])
+"""Usual names of labels that are spelt too much like an input or output."""
+
+
+@dataclass
+class Cases:
+    """Columns of text, one case a row. Inputs are in plain spelling, and "" is absent."""
+
+    size: int
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    inputs: list[str] = field(default_factory=list)
+    claims: list[str] = field(default_factory=list)
+    """Outputs and their Monte Carlo errors, as written."""
+    locate: Callable[[int], str] = lambda row: ""
+    numbers: NumberReader = field(default_factory=NumberReader)
+    doubles: bool = False
+    """Whether an input stands for the double nearest to it, as in the vectors, rather than for its digits."""
+
+    def given(self, name: str, row: int) -> str | float:
+        return float(self.columns[name][row]) if self.doubles else self.columns[name][row]
+
+    def inputs_of(self, row: int) -> dict[str, str]:
+        return {name: cell for name in self.inputs if (cell := self.columns[name][row])}
+
+    @property
+    def labels(self) -> list[str]:
+        return [name for name in self.columns if name not in self.inputs and name not in self.claims]
+
+    def set_for_all(self, name: str, value: str) -> None:
+        self.columns[name] = [value] * self.size
+        if name not in self.inputs:
+            self.inputs.append(name)
+
+
+def plain_name(heading: str) -> str:
+    return re.sub(r"[\s_]+", "_", heading.strip().lower())
+
+
+def is_claim(name: str) -> bool:
+    return is_output(name.removesuffix(MCSE))
+
+
+def check_label(model: Model, name: str) -> None:
+    """Refuse a name that is not known but was probably meant to be."""
+    known, plain = [*model.inputs, *OUTPUTS], plain_name(name)
+    if is_ambiguous(plain) or (plain not in _LABELS and near_miss(plain.removesuffix(MCSE), known)):
+        raise InputError(str(unknown_name(f"an input or output of {model.name}", plain, known)).split(" Allowed")[0])
+
+
+def read_cases(
+    model: Model, data: bytes, source: str, renames: Mapping[str, str] | None = None, sheet: str | None = None
+) -> Cases:
+    """`renames` maps the file's headings to input or output names."""
+    mapping = {plain_name(heading): name for heading, name in (renames or {}).items()}
+
+    def name_of(heading: str) -> str:
+        name = mapping.get(plain_name(heading), plain_name(heading))
+        return name if name == "id" or plain_name(heading) in mapping or _is_known(model, name) else heading
+
+    table = read_table(
+        data, source, lambda heading: name_of(heading) == "id" or _is_known(model, name_of(heading)), sheet
+    )
+    for heading in mapping.keys() - map(plain_name, table.header):
+        raise InputError(f"{source}: no column {heading} to rename; it has {', '.join(table.header)}")
+    names = [name_of(heading) for heading in table.header]
+    for index, name in enumerate(names):
+        if name and name in names[:index]:
+            raise InputError(f"{source}: column {name} appears twice")
+        if name and not _is_known(model, name) and plain_name(table.header[index]) not in mapping:
+            try:
+                _check_foreign(model, name)
+            except InputError as error:
+                raise InputError(
+                    f"{source}, column {name}: {error} If it is a label, rename it with --column"
+                ) from None
+    numeric = [index for index, name in enumerate(names) if _is_known(model, name)]
+    cases = Cases(len(table.row_numbers), locate=table.locate, numbers=NumberReader(table, numeric))
+    for index, name in enumerate(names):
+        if is_input(model, name):
+            cases.inputs.append(name)
+            cases.columns[name] = _input_column(table, index, name, cases.numbers)
+        elif name or table.columns[index] != [str(row + 1) for row in range(cases.size)]:  # Not R's row numbers.
+            cases.columns[name or f"column_{index + 1}"] = table.columns[index]
+            cases.claims += [name] * is_claim(name)
+    return cases
+
+
+def _is_known(model: Model, name: str) -> bool:
+    return is_input(model, name) or is_claim(name)
+
+
+def _check_foreign(model: Model, name: str) -> None:
+    # One table may serve several models. Another model's input passes, unless it would pass for one of ours.
+    if declared_input(plain_name(name)) is None or near_miss(plain_name(name), model.inputs, 0.88):
+        check_label(model, name)
+
+
+def _input_column(table: Table, index: int, name: str, numbers: NumberReader) -> list[str]:
+    column, high = table.columns[index], INPUTS[split_index(name)[0]].domain.high
+    if numbers.leaves_as_is(column):
+        return column
+    cells = []
+    for row, cell in enumerate(column):
+        try:
+            cells.append(numbers.read(cell, percent=high is not None and high < 2))
+        except CellError as error:
+            raise InputError(table.locate(row, index) + str(error)) from None
+    return cells

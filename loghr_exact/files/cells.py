@@ -1,0 +1,83 @@
+"""Numbers as people and programs spell them, to one plain spelling with every digit kept."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+from .tables import Table
+
+MISSING = frozenset(["", ".", "na", "n/a", "#n/a", "<na>", "none", "null"])
+_PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?"
+PLAIN = re.compile(_PLAIN)
+_PLAIN_LINES = re.compile(rf"(?:(?>{_PLAIN})?\n)*+")
+_SPELLINGS = str.maketrans(
+    {"−": "-", "–": "-", "‐": "-", "‑": "-", "·": ".", "∞": "inf", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
+)
+_WHOLE = r"[+-]?[1-9][0-9]{0,2}"
+_THOUSANDS = {mark: re.compile(rf"{_WHOLE}\{mark}[0-9]{{3}}") for mark in ",."}
+"""What could be a fraction or a whole number with a thousands separator."""
+_GROUPED = re.compile(rf"{_WHOLE}([ ',.])[0-9]{{3}}(?:\1[0-9]{{3}})*(?:(?!\1)[.,][0-9]+)?")
+
+
+class CellError(ValueError):
+    """A cell cannot be read; the message gives the cause but not the place."""
+
+
+def is_plain(column: list[str]) -> bool:
+    joined = "\n".join(column) + "\n"
+    return joined.count("\n") == len(column) and _PLAIN_LINES.fullmatch(joined) is not None
+
+
+def half_unit(number: Decimal) -> Decimal:
+    """How far a value may be from the digits that were printed for it."""
+    exponent = number.as_tuple().exponent
+    return Decimal((0, (5,), exponent - 1)) if isinstance(exponent, int) else Decimal(0)
+
+
+class NumberReader:
+    """Reads the numeric columns of one table. Its unambiguous cells settle what `1,234` and `1.234` mean."""
+
+    def __init__(self, table: Table | None = None, columns: Iterable[int] = ()) -> None:
+        numeric = [table.columns[index] for index in columns] if table else []
+        self.decimal_comma = _uses(",", numeric)
+        self.decimal_point = _uses(".", numeric)
+        if table and table.delimiter == ";" and not self.decimal_point:
+            self.decimal_comma = self.decimal_comma or any("," in cell for column in numeric for cell in column)
+
+    def leaves_as_is(self, column: list[str]) -> bool:
+        return not self.decimal_comma and is_plain(column)
+
+    def read(self, cell: str, percent: bool = True) -> str:
+        """The plain spelling; "" if missing. What is no number comes back as it is, for the caller to refuse."""
+        text = cell.translate(_SPELLINGS).strip()
+        if text.lower() in MISSING:
+            return ""
+        if text.endswith("%") and percent:
+            number = self.read(text[:-1], percent=False)
+            if PLAIN.fullmatch(number):
+                sign, digits, exponent = Decimal(number).as_tuple()
+                return str(Decimal((sign, digits, int(exponent) - 2)))
+            return cell
+        if _THOUSANDS[","].fullmatch(text):
+            if self.decimal_point or not self.decimal_comma:
+                raise CellError(
+                    f"{cell} could be {text.replace(',', '.')} or {text.replace(',', '')}; write one of those"
+                )
+        elif _THOUSANDS["."].fullmatch(text):
+            if self.decimal_comma:
+                raise CellError(f"{cell} is ambiguous, since other cells have decimal commas; use one decimal mark")
+        elif grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped[1], "")
+        pointed = text.replace(",", ".")
+        return pointed if PLAIN.fullmatch(pointed) else text
+
+
+def _uses(mark: str, columns: list[list[str]]) -> bool:
+    """Whether some cell has this as its decimal mark beyond doubt."""
+    fraction = re.compile(rf"[<>]?\s*[+\-−–]?[0-9]*\{mark}[0-9]+(?:[eE][+\-−]?[0-9]+|\s*%)?")
+    return any(
+        mark in cell and fraction.fullmatch(cell) and not _THOUSANDS[mark].fullmatch(cell.translate(_SPELLINGS))
+        for column in columns
+        if mark in "".join(column)
+        for cell in column
+    )

@@ -1,0 +1,151 @@
+"""CSV, TSV and xlsx, as R, SAS and Excel save them, to columns of text."""
+
+import csv
+import io
+import warnings
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from ..errors import InputError
+from .storage import MOST_BYTES, decode
+
+MOST_ROWS = 10_000_000
+_HEADER_WITHIN = 50
+_DELIMITERS = ";\t,|"
+"""In order of preference. In a table of one column, a comma is a decimal mark."""
+
+Recognise = Callable[[str], bool]
+Row = tuple[int, list[str]]
+"""Its number in the file, and its cells."""
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    header: list[str]
+    columns: list[list[str]]
+    row_numbers: Sequence[int]
+    delimiter: str = ""
+
+    def locate(self, row: int, column: int | None = None) -> str:
+        place = f"{self.source}, row {self.row_numbers[row]}"
+        return f"{place}: " if column is None else f"{place}, column {self.header[column]}: "
+
+
+def read_table(data: bytes, source: str, recognise: Recognise, sheet: str | None = None) -> Table:
+    """The header is the first row with the most names that `recognise` knows; what is above it is a title."""
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{source}: an .xls or encrypted workbook; save it as plain .xlsx or as CSV")
+    if data.startswith(b"PK\x03\x04"):
+        return _read_workbook(data, source, recognise, sheet)
+    text = decode(data)
+    if "\0" in text:
+        raise InputError(f"{source}: not a text table, or UTF-16 without a byte-order mark; save it as CSV in UTF-8")
+    delimiter = max(_DELIMITERS, key=lambda candidate: _fit(_text_rows(text, source, candidate, False), recognise))
+    rows = list(islice(_text_rows(text, source, delimiter, True), MOST_ROWS + _HEADER_WITHIN + 1))
+    start = _header_index(rows, recognise)
+    # R's write.table gives its row names no heading. With commas, only their quotes tell them from a decimal comma.
+    if len(rows) > start + 1 and all(len(cells) == len(rows[start][1]) + 1 for _, cells in rows[start + 1 :]):
+        number, cells = rows[start + 1]
+        if cells[-1].strip() and (delimiter != "," or text.splitlines()[number - 1].startswith('"')):
+            rows[start][1].insert(0, "")
+    return _table(source, rows[start:], delimiter)
+
+
+def _text_rows(text: str, source: str, delimiter: str, strict: bool) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    try:
+        for cells in reader:
+            if cells and (cells[0].strip() or "".join(cells).strip()):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        if strict:
+            raise InputError(f"{source}, row {reader.line_num}: {error}; is a quotation mark unmatched?") from None
+
+
+def _known(cells: list[str], recognise: Recognise) -> int:
+    return sum(recognise(cell.strip()) for cell in cells)
+
+
+def _fit(rows: Iterable[Row], recognise: Recognise) -> tuple[int, int]:
+    """The most known names in one row, and that row's width."""
+    return max(((_known(cells, recognise), len(cells)) for _, cells in islice(rows, _HEADER_WITHIN)), default=(0, 0))
+
+
+def _header_index(rows: list[Row], recognise: Recognise) -> int:
+    scores = [_known(cells, recognise) for _, cells in rows[:_HEADER_WITHIN]]
+    return scores.index(max(scores)) if scores else 0
+
+
+def _table(source: str, rows: list[Row], delimiter: str = "") -> Table:
+    if len(rows) < 2:
+        raise InputError(f"{source}: " + ("no rows below the header" if rows else "empty"))
+    if len(rows) > MOST_ROWS + 1:
+        raise InputError(f"{source}: more than the limit of {MOST_ROWS:,} rows")
+    header, body = [name.strip() for name in rows[0][1]], rows[1:]
+    while not header[-1]:
+        header.pop()
+    width = len(header)
+    for number, cells in body:
+        if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
+            hint = "; is a decimal comma unquoted?" if delimiter == "," and len(cells) > width else ""
+            raise InputError(f"{source}, row {number}: {len(cells)} cells, but the header names {width}{hint}")
+    columns = [[cells[index].strip() for _, cells in body] for index in range(width)]
+    kept = [index for index in range(width) if header[index] or any(columns[index])]
+    return Table(source, [header[i] for i in kept], [columns[i] for i in kept], [n for n, _ in body], delimiter)
+
+
+def _read_workbook(data: bytes, source: str, recognise: Recognise, sheet: str | None) -> Table:
+    sheets = _sheets(data, source)
+    if sheet is None:
+        fitting = [name for name, rows in sheets.items() if _fit(rows, recognise)[0] > 1]
+        if len(fitting) > 1:
+            raise InputError(f"{source}: several sheets could be meant ({', '.join(fitting)}); choose one with --sheet")
+        sheet = max(sheets, key=lambda name: _fit(sheets[name], recognise))
+    if sheet not in sheets:
+        raise InputError(f"{source}: no sheet {sheet}; it has {', '.join(sheets)}")
+    rows = sheets[sheet]
+    width = max((len(cells) for _, cells in rows), default=0)
+    padded = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
+    return _table(source, padded[_header_index(rows, recognise) :])
+
+
+def _sheets(data: bytes, source: str) -> dict[str, list[Row]]:
+    from openpyxl import load_workbook
+
+    def cells(values_only: bool) -> dict[str, list[tuple[object, ...]]]:
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=values_only)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # Some writers state them wrongly.
+        return {sheet.title: list(sheet.iter_rows(values_only=True)) for sheet in book.worksheets}
+
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MOST_BYTES:
+            raise ValueError(f"it unpacks to more than the limit of {MOST_BYTES:,} bytes")
+        with warnings.catch_warnings(action="ignore"):
+            written = cells(values_only=False)
+            has_formulas = any(_is_formula(cell) for rows in written.values() for row in rows for cell in row)
+            computed = cells(values_only=True) if has_formulas else written
+    except Exception as error:  # A damaged workbook fails in many ways.
+        raise InputError(f"{source}: not a readable .xlsx workbook ({error})") from None
+    # A formula that was never calculated shows as itself, so that it is refused rather than read as empty.
+    return {
+        name: [
+            (number, [_cell_text(formula if value is None else value) for value, formula in zip(*pair, strict=True)])
+            for number, pair in enumerate(zip(computed[name], rows, strict=True), 1)
+            if any(_cell_text(cell).strip() for cell in pair[1])
+        ]
+        for name, rows in written.items()
+    }
+
+
+def _is_formula(cell: object) -> bool:
+    return (
+        cell is not None and not isinstance(cell, int | float) and (not isinstance(cell, str) or cell.startswith("="))
+    )
+
+
+def _cell_text(cell: object) -> str:
+    return "" if cell is None else str(cell)

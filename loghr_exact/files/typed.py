@@ -1,0 +1,55 @@
+"""An estimate as papers print it, such as `0.76 (0.57–1.02)`."""
+
+import re
+from decimal import Decimal
+
+from ..errors import InputError
+from ..objects.estimate import Estimate
+from .cells import half_unit
+
+_NUMBER = r"(?:[0-9]+(?:[.·,][0-9]+)?|[.·][0-9]+)"
+_LEVEL = rf"(?P<level>{_NUMBER})\s*%"
+_INTERVAL = r"(?:ci|cri|c\.i\.|cl|(?:confidence|credible)\s+(?:interval|limits))(?:\s*[\[(]cr?i[\])])?"
+_PUBLISHED = re.compile(
+    r"(?:(?:adjusted\s+|stratified\s+)?(?:a?hr|hazard\s+ratio)(?:\s*[\[(]a?hr[\])])?\s*[,:=]?\s*)?"
+    rf"(?P<hr>{_NUMBER})(?:\s*[,;(\[][\s(\[]*|\s+)"
+    rf"(?:(?:{_LEVEL}\s*-?\s*(?:{_INTERVAL})?|{_INTERVAL})\s*[,:=]?\s*[(\[]?\s*)?"
+    rf"(?P<lower>{_NUMBER})\s*(?:to|[-‐‑‒–—−~;,])\s*(?P<upper>{_NUMBER})[\s)\]]*"
+    r"(?:[,;]?\s*p\s*[<=>≤][\s0-9.,·e-]+[\s)\]]*)?\.?",
+    re.IGNORECASE,
+)
+_MOST_CHARACTERS = 300
+
+
+def parse_estimate(text: str) -> Estimate:
+    """A hazard ratio with its interval, at 95% unless the text gives another level."""
+    text = " ".join(str(text).split())
+    match = _PUBLISHED.fullmatch(text) if len(text) <= _MOST_CHARACTERS else None
+    if not match:
+        negative = re.search(r"(^|[(\[,;=:]|to)\s*[-−–]\s*[0-9.]", text)
+        cause = (
+            "a hazard ratio cannot be negative; give a log hazard ratio with its se" if negative else "not understood"
+        )
+        raise InputError(f"{text[:80]!r}: {cause}. Expected such as 0.76 (0.57 to 1.02) or HR 0.76; 90% CI 0.60-0.97")
+    hr, lower, upper, level = (re.sub("[·,]", ".", match[part] or "95") for part in ("hr", "lower", "upper", "level"))
+    estimate = Estimate.from_hr(hr, lower, upper, str(Decimal(level) / 100))
+    if not is_log_midpoint(*map(Decimal, (hr, lower, upper))):
+        raise InputError(
+            f"{text!r}: {hr} is not the log midpoint of its interval, which is {(Decimal(lower) * Decimal(upper)).sqrt():.3g}, "
+            "even allowing for rounding. Check for a slip, or a log hazard ratio. If the interval is right but not "
+            "a Wald interval, give the three numbers as inputs (Estimate.from_hr, or trial_hr and its limits)"
+        )
+    return estimate
+
+
+def rounding_range(number: Decimal) -> tuple[Decimal, Decimal]:
+    """What a printed number may stand for, with room for the arithmetic of the program that printed it."""
+    slack = half_unit(number) + abs(number) * Decimal("1e-6")
+    return number - slack, number + slack
+
+
+def is_log_midpoint(hr: Decimal, lower: Decimal, upper: Decimal) -> bool:
+    if min(hr, lower, upper) < 0:
+        return False
+    (least, most), low, high = ([max(end, Decimal(0)) for end in rounding_range(x)] for x in (hr, lower, upper))
+    return low[0] * high[0] <= most * most and least * least <= low[1] * high[1]

@@ -1,0 +1,1 @@
+"""The Python API: immutable objects that hold exact inputs and compute to any precision."""

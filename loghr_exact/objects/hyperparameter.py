@@ -1,0 +1,34 @@
+"""The distribution of a continuous model's hyperparameter."""
+
+from typing import Any
+
+from ..engine import hyperparameters
+from ..engine.mixture import ABOVE, BELOW
+from ..generated import kernels
+from ..numeric.given import Given
+from ..numeric.settle import Result
+from ..spec import domains
+from .recipe import Recipe
+
+
+class Hyperparameter(Recipe):
+    """Built as the continuous part of a mixture, and the hyperparameter's name."""
+
+    def mean(self, *, digits: int | None = None) -> Result:
+        return self._value(lambda named: hyperparameters.mean(*named), digits, False)
+
+    def ppf(self, probability: Given, *, digits: int | None = None) -> Result:
+        p = domains.PROBABILITY.read("probability", probability)
+        return self._value(lambda named: hyperparameters.quantile(*named, p), digits, False)
+
+    def median(self, *, digits: int | None = None) -> Result:
+        return self.ppf("1/2", digits=digits)
+
+    def interval(self, level: Given = "0.95", *, digits: int | None = None) -> tuple[Result, Result]:
+        """The equal-tailed interval."""
+        mass = domains.LEVEL.read("level", level)
+
+        def end(named: Any, side: int) -> Any:
+            return hyperparameters.quantile(*named, kernels.central_tail(named[0].ops, mass), side)
+
+        return self._value(lambda n: end(n, BELOW), digits, False), self._value(lambda n: end(n, ABOVE), digits, False)

@@ -1,0 +1,41 @@
+"""The report's figures, from its findings."""
+
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+
+from . import plots
+from .findings import Finding, Sweep
+
+
+def forest(findings: Sequence[Finding]) -> Figure:
+    return plots.forest_figure(
+        [(f.prior.name, *(f.values[f"hr_{x}"] for x in ("median", "lower", "upper"))) for f in findings]
+    )  # type: ignore[misc]
+
+
+def densities(finding: Finding) -> Figure:
+    return plots.density_figure(finding.shapes)
+
+
+def borrowing(findings: Sequence[Finding]) -> Figure:
+    curves = {finding.prior.name: finding.borrowing for finding in findings if finding.borrowing}
+    observed = findings[0].values["hr_median"]
+    return plots.curve_figure(
+        curves,
+        "Hazard ratio that the trial might have shown (log scale)",
+        "Borrowing probability",
+        "hazard ratio",
+        observed,
+    )
+
+
+def sweep(finding: Finding, swept: Sweep, success_prob: float) -> Figure:
+    scale = "linear" if swept.curve[0][0] == 0 else "log"
+    return plots.curve_figure(
+        {finding.prior.name: swept.curve}, swept.over, "Probability of benefit", scale, swept.tipping, success_prob
+    )
+
+
+def power(findings: Sequence[Finding], threshold_hr: float) -> Figure:
+    return plots.power_figure({finding.prior.name: finding.power for finding in findings}, threshold_hr)

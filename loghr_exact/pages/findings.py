@@ -1,0 +1,188 @@
+"""Everything that the report says of each prior. Numbers in tables are exact; curves come from the array path."""
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..blocks import evaluate_arrays
+from ..cases import Case
+from ..engine.continuum import Continuum
+from ..engine.mixture import BELOW, Mixture
+from ..errors import PrecisionError, UndefinedError, within
+from ..files.analysis_file import Plan, Prior
+from ..generated import kernels
+from ..numeric.arrays import ARRAYS
+from ..numeric.given import Given
+from ..numeric.settle import at_first_precision
+from ..numeric.wide import Array
+from ..objects.priors import no_borrowing
+from ..spec.analysis import Analysis
+from ..spec.forms import HISTORY, TRIAL
+from ..spec.selection import applicable, find_output
+from ..working import Call, trace
+
+_CURVE_POINTS = 101
+_LEFT_OUT = "log_", "shortest_", "shrunk_", "mode", "density", "ess_"
+_SIZES = "ess_moment", "ess_elir", "ess_morita"
+
+Curve = tuple[Array, Array]
+
+
+class Sweep(NamedTuple):
+    over: str
+    curve: Curve
+    chosen: float
+    tipping: float | None
+    has_tipping: bool
+    """Whether a tipping point is solved for along this input."""
+
+
+@dataclass
+class Finding:
+    prior: Prior
+    is_reference: bool
+    values: dict[str, Any]
+    """The outputs that are defined; the sample sizes are the prior's."""
+    shapes: dict[str, Mixture]
+    """Prior, likelihood and posterior in floats."""
+    power: Curve
+    borrowing: Curve | None
+    sweeps: list[Sweep]
+    working: list[Call]
+    components: list[dict[str, float]]
+    at_hyperparameter: tuple[str, float] | None
+    """For a continuous prior: the value at which the working is shown."""
+
+
+def _defined(case: Case, names: list[str]) -> dict[str, Any]:
+    values = {}
+    for name in names:
+        with suppress(UndefinedError, PrecisionError):
+            values[name] = case.value(find_output(name))
+    return values
+
+
+def _without_trial(inputs: Mapping[str, Given]) -> dict[str, Given]:
+    return {name: value for name, value in inputs.items() if name not in TRIAL.names()}
+
+
+def _sizes(prior: Prior) -> dict[str, Any]:
+    inputs = _without_trial(prior.inputs)
+    case = Case.read(prior.model, inputs)
+    if not case.layout.continuous:
+        return _defined(case, list(_SIZES))
+    # A double integral to 16 digits would take longer than all the rest, and the page prints four.
+    return _defined(case, ["ess_moment"]) | {
+        "ess_elir": float(evaluate_arrays(prior.model, "ess_elir", **inputs)["ess_elir"])
+    }
+
+
+def _curve(prior: Prior, output: str, over: str, points: Array, inputs: Mapping[str, Given]) -> Array:
+    return evaluate_arrays(prior.model, output, **{**inputs, over: points})[output]
+
+
+def _sweeps(prior: Prior, values: Mapping[str, Any]) -> list[Sweep]:
+    sweeps = []
+    for over, tipping in (
+        ("borrow_weight", "tipping_weight"),
+        ("precision", "tipping_precision"),
+        ("discount", ""),
+        ("link_scale", ""),
+        ("heterogeneity_scale", ""),
+        ("precision_rate", ""),
+    ):
+        if over not in prior.inputs:
+            continue
+        chosen, point = float(Case.read(prior.model, prior.inputs).values[over]), values.get(tipping)
+        if over in ("borrow_weight", "discount"):
+            points = np.linspace(0, 1, _CURVE_POINTS)
+        else:
+            marks = [mark for mark in (chosen, point) if mark and math.isfinite(mark)] or [100.0]
+            reach = 1000 if over == "precision" else 10
+            points = np.geomspace(max(min(marks) / reach, 1e-10), min(max(marks) * reach, 1e10), _CURVE_POINTS)
+        curve = points, _curve(prior, "prob_below", over, points, prior.inputs)
+        sweeps.append(Sweep(over, curve, chosen, point, tipping in values))
+    return sweeps
+
+
+def _working(case: Case) -> tuple[list[Call], list[dict[str, float]], tuple[str, float] | None]:
+    """The real calculation's kernel calls, and each component's weight, mean, spread and tail."""
+
+    def worked(ops: Any) -> Any:
+        analysis = Analysis(case.layout, case.values, ops)
+        calls = trace(lambda: (analysis.posterior.var, analysis.posterior.tail(analysis.threshold, BELOW)))
+        calls, posterior, at = [call for call in calls if call.values["ops"] is ops], analysis.posterior, None
+        if isinstance(part := posterior.parts[0], Continuum):
+            measure = part.converted(ARRAYS).measure
+            offset = measure.peak.offset[0]
+            calls[:0] = trace(lambda: measure.nodes(offset))
+            at = part.family.hyperparameter, float(measure.peak.value[0])
+        components = [
+            {
+                "weight": float(w),
+                "mean": float(p.mean),
+                "spread": float(kernels.spread_about(ops, p.mean, p.var, posterior.mean)),
+                "prob": float(p.tail(analysis.threshold, BELOW)),
+            }
+            for w, p in posterior.terms
+        ]
+        return calls, components, at
+
+    return at_first_precision(worked)  # type: ignore[no-any-return]
+
+
+def _finding(plan: Plan, prior: Prior, is_reference: bool) -> Finding:
+    case = Case.read(prior.model, prior.inputs)
+    values = _defined(case, [o.name for o in applicable(case.layout) if not o.name.startswith(_LEFT_OUT)])
+    analysis = at_first_precision(case.analysis)
+    estimate, se = plan.trial.estimate.loghr(), plan.trial.estimate.se()
+    shapes = at_first_precision(
+        lambda _: {
+            name: mixture.converted(ARRAYS)
+            for name, mixture in (
+                ("Prior", analysis.prior),
+                ("Likelihood", Mixture.of(analysis.posterior.estimate)),
+                ("Posterior", analysis.posterior),
+            )
+            if len(mixture.proper) == len(mixture.live)
+        }
+    )
+    design = _without_trial(prior.inputs) | {"trial_se": se}
+    ratios = float(analysis["threshold_hr"]) * np.exp(np.linspace(-5.5 * min(se, 2), 1.5 * min(se, 2), _CURVE_POINTS))
+    borrowing = None
+    if case.layout.robust:
+        estimates = np.linspace(min(estimate, 0) - 1.2, max(estimate, 0) + 1.2, _CURVE_POINTS)
+        borrowing = np.exp(estimates), _curve(prior, "borrow_prob", "trial_loghr", estimates, design)
+    power = ratios, _curve(prior, "power", "true_hr", ratios, design)
+    sweeps = [] if is_reference else _sweeps(prior, values)
+    return Finding(prior, is_reference, values | _sizes(prior), shapes, power, borrowing, sweeps, *_working(case))
+
+
+def _references(plan: Plan) -> list[Prior]:
+    shared = plan.trial.estimate.as_inputs(TRIAL) | plan.settings
+    references = [Prior("No borrowing", "no-borrowing", {}, shared)]
+    histories = [{n: p.inputs[n] for n in HISTORY.names() if n in p.inputs} for p in plan.priors]
+    if plan.past:
+        pooled = no_borrowing()
+        for source in plan.past:
+            pooled = pooled.update(source.estimate)
+        histories.insert(0, {"hist_mean": pooled.mean(digits=40), "hist_var": pooled.var(digits=40)})
+    if history := next(filter(None, histories), None):
+        references.append(
+            Prior("Pooling", "commensurate", {"precision": "inf"}, history | {"precision": "inf"} | shared)
+        )
+    return references
+
+
+def findings_of(plan: Plan, advance: Callable[[int], object] = int) -> list[Finding]:
+    """No borrowing, pooling where there is a history, and then each of the plan's priors."""
+    findings = [_finding(plan, prior, True) for prior in _references(plan)]
+    for prior in plan.priors:
+        with within(prior.name):
+            findings.append(_finding(plan, prior, False))
+        advance(1)
+    return findings

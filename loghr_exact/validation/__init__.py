@@ -1,0 +1,1 @@
+"""Judging another implementation: vectors, verdicts, diagnoses and reports."""

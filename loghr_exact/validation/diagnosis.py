@@ -1,0 +1,166 @@
+"""Name a mistake only where evaluating it reproduces the claimed numbers."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..rows import float_batch
+from ..spec.layout import Layout
+from ..spec.outputs import Output
+from .judge import WRONG, Comparison
+from .losses import LOSSES
+from .mistakes import MISTAKES, Mistake
+from .reference import Reference, in_floats
+from .slips import Slip
+
+_SHARE_EXPLAINED = 0.8
+"""Of an output's wrong values. A wrong program may also break down on a few hard cases."""
+_SHARE_CONTRADICTED = 0.1
+_FEW = 5
+"""With fewer matches than this, chance could explain them, so nothing at all may contradict them."""
+_PROBES = 4
+
+
+class Diagnosis(NamedTuple):
+    mistake: str
+    form: str
+    advice: str
+    explained: list[Comparison]
+
+
+def _reproduces(comparison: Comparison, value: float) -> bool:
+    """Whether a mistake's value is the claimed one, as closely as the claim can be trusted."""
+    if comparison.claimed is None:
+        return math.isnan(value)
+    claimed = float(comparison.claimed)
+    if comparison.bound:
+        return value < claimed if comparison.bound == "<" else value > claimed
+    if not (math.isfinite(claimed) and math.isfinite(value)):
+        return claimed == value
+    true_scale = float(comparison.truth.scale) if comparison.truth and comparison.truth.scale.is_finite() else 0.0
+    # A wrong value may be far from the true one in size, and a wrong program less careful than the tolerance.
+    closeness = min(1e-7 * max(abs(claimed), true_scale), float(comparison.error) / 1000)
+    return abs(claimed - value) <= max(float(comparison.allowed), closeness, 1e-10 * abs(claimed))
+
+
+class _Diagnostician:
+    def __init__(self, reference: Reference, comparisons: Sequence[Comparison]) -> None:
+        self.reference = reference
+        self.claims: dict[Output, list[Comparison]] = defaultdict(list)
+        for comparison in comparisons:
+            self.claims[comparison.output].append(comparison)
+
+    def _values(self, slip: Slip, comparisons: Sequence[Comparison]) -> Iterator[tuple[Comparison, float]]:
+        """What the slip gives for each comparison that it could change."""
+        groups: dict[Layout, list[Comparison]] = defaultdict(list)
+        for comparison in comparisons:
+            groups[self.reference.layouts[comparison.row]].append(comparison)
+        for layout, group in groups.items():
+            outputs = [output for output in dict.fromkeys(c.output for c in group) if slip.may_change(layout, output)]
+            if outputs:
+                rows = {row: index for index, row in enumerate(dict.fromkeys(c.row for c in group))}
+                batch = float_batch(layout, self.reference.cases, list(rows), slip.analysis)
+                batch.falls_back = False
+                found = in_floats(batch, [slip.output(output) for output in outputs])
+                yield from ((c, float(found[c.output.name][rows[c.row]])) for c in group if c.output in outputs)
+
+    def _probes(self, unexplained: Sequence[Comparison]) -> list[list[Comparison]]:
+        """A few wrong values of each output, the cheapest outputs first and from as few layouts as may be."""
+        by_output: dict[Output, dict[Layout, list[Comparison]]] = defaultdict(lambda: defaultdict(list))
+        for comparison in unexplained:
+            by_output[comparison.output][self.reference.layouts[comparison.row]].append(comparison)
+        cheapest_first = sorted(by_output, key=lambda output: output.cost)
+        return [max(by_output[output].values(), key=len)[:_PROBES] for output in cheapest_first]
+
+    def _is_promising(self, slip: Slip, probes: list[Comparison]) -> bool:
+        return any(_reproduces(comparison, value) for comparison, value in self._values(slip, probes))
+
+    def _explained_by(self, slip: Slip) -> list[Comparison]:
+        wrong_outputs = [output for output, claims in self.claims.items() if any(c.verdict == WRONG for c in claims)]
+        matched, contradicted = self._tally(slip, wrong_outputs)
+        explained = [
+            comparison
+            for output in wrong_outputs
+            if len(matched[output]) >= _SHARE_EXPLAINED * sum(c.verdict == WRONG for c in self.claims[output])
+            and contradicted[output] <= _SHARE_CONTRADICTED * len(matched[output])
+            for comparison in matched[output]
+        ]
+        if 0 < len(explained) < _FEW and any(self._tally(slip, list(self.claims))[1].values()):
+            return []
+        return explained
+
+    def _tally(self, slip: Slip, outputs: list[Output]) -> tuple[dict[Output, list[Comparison]], dict[Output, int]]:
+        """By output: the wrong values that the slip gives, and how many right ones it would have spoilt."""
+        matched: dict[Output, list[Comparison]] = defaultdict(list)
+        contradicted: dict[Output, int] = defaultdict(int)
+        for comparison, value in self._values(slip, [c for output in outputs for c in self.claims[output]]):
+            if comparison.verdict == WRONG and _reproduces(comparison, value):
+                matched[comparison.output].append(comparison)
+            elif not comparison.failed and not math.isnan(value) and not _reproduces(comparison, value):
+                contradicted[comparison.output] += 1
+        return matched, contradicted
+
+    def _formula_mistakes(self, wrong: list[Comparison]) -> Iterator[Diagnosis]:
+        untried: list[tuple[Mistake, Slip]] = [(mistake, slip) for mistake in MISTAKES for slip in mistake.slips]
+        # Of two that fit equally, a slip in the last step assumes less than one in the whole calculation.
+        untried.sort(key=lambda pair: not pair[1].outputs)
+        covered: set[int] = set()
+        for probes in self._probes(wrong):
+            if all(id(comparison) in covered for comparison in probes):
+                continue
+            for mistake, slip in [pair for pair in untried if self._is_promising(pair[1], probes)]:
+                untried.remove((mistake, slip))
+                if explained := self._explained_by(slip):
+                    covered.update(map(id, explained))
+                    yield Diagnosis(mistake.id, slip.form, mistake.advice, explained)
+
+    def _losses(self, covered: set[int]) -> Iterator[Diagnosis]:
+        for loss in LOSSES:
+            explained = []
+            for claims in self.claims.values():
+                left = [c for c in claims if c.failed and id(c) not in covered]
+                fits = loss.test(self.reference, claims) if left else None
+                found = [comparison for comparison in left if fits and fits(comparison)]
+                # Among values that are wrong for another reason, some always happen to look rounded or lost.
+                if len(found) >= _SHARE_EXPLAINED * len([c for c in left if c.verdict == WRONG]):
+                    explained += found
+            if explained:
+                covered.update(map(id, explained))
+                yield Diagnosis(loss.id, loss.form, loss.advice, explained)
+
+    def diagnoses(self) -> list[Diagnosis]:
+        wrong = [c for claims in self.claims.values() for c in claims if c.verdict == WRONG]
+        losses = list(self._losses(set()))
+        lost = {id(comparison) for loss in losses for comparison in loss.explained}
+        formulas = _covering(list(self._formula_mistakes([c for c in wrong if id(c) not in lost])))
+        covered = {id(comparison) for diagnosis in formulas for comparison in diagnosis.explained}
+        return _covering([*formulas, *(self._losses(covered) if formulas else losses)])
+
+
+def _covering(candidates: list[Diagnosis]) -> list[Diagnosis]:
+    """Best first: each explains the most of what is left. One that adds nothing is not named."""
+    named: list[Diagnosis] = []
+    covered: set[int] = set()
+
+    def news(diagnosis: Diagnosis) -> list[Comparison]:
+        return [comparison for comparison in diagnosis.explained if id(comparison) not in covered]
+
+    while candidates and (added := news(best := max(candidates, key=lambda diagnosis: len(news(diagnosis))))):
+        covered.update(map(id, added))
+        same = next((diagnosis for diagnosis in named if diagnosis.mistake == best.mistake), None)
+        if same:
+            same.explained.extend(added)
+        else:
+            named.append(best._replace(explained=added))
+    return named
+
+
+def diagnose(reference: Reference, comparisons: Sequence[Comparison]) -> list[Diagnosis]:
+    if not any(comparison.failed for comparison in comparisons):
+        return []
+    diagnoses = _Diagnostician(reference, comparisons).diagnoses()
+    for diagnosis in diagnoses:
+        for comparison in diagnosis.explained:
+            comparison.cause = diagnosis.mistake
+    return diagnoses

@@ -1,0 +1,82 @@
+"""A validation report for programs: JSON and JUnit XML."""
+
+from typing import Any
+from xml.etree import ElementTree
+
+from ..files.writing import printable
+from .report import FORMAT, Report
+
+MOST_FAILURES = 1000
+"""Listed for each cause or output. The counts are always whole."""
+
+
+def as_dict(report: Report) -> dict[str, Any]:
+    return {
+        "passed": report.passed,
+        "format": FORMAT,
+        "model": report.model,
+        "cases": report.cases.size,
+        "counts": report.counts,
+        "problems": report.problems,
+        "outputs": report.outputs,
+        "diagnoses": [
+            {
+                "mistake": diagnosis.mistake,
+                "form": diagnosis.form,
+                "advice": diagnosis.advice,
+                "explains": len(diagnosis.explained),
+                "outputs": list(dict.fromkeys(comparison.output.name for comparison in diagnosis.explained)),
+            }
+            for diagnosis in report.diagnoses
+        ],
+        "failures": [
+            {
+                "cause": name,
+                "advice": advice,
+                "count": len(failures),
+                "worst": list(map(report.describe, failures[:MOST_FAILURES])),
+            }
+            for name, advice, failures in report.causes
+        ],
+        "not_compared": report.not_compared,
+        "notes": report.notes,
+        **report.provenance,
+    }
+
+
+def as_junit(report: Report) -> str:
+    """One test for each output, and one for the run as a whole."""
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name=f"loghr-exact validate {report.model}")
+    properties = ElementTree.SubElement(suite, "properties")
+    for name, value in report.provenance.items():
+        ElementTree.SubElement(properties, "property", name=name, value=printable(str(value)))
+
+    def add_test(name: str, message: str, details: list[str]) -> None:
+        test = ElementTree.SubElement(suite, "testcase", classname=f"loghr_exact.{report.model}", name=name)
+        if details:
+            ElementTree.SubElement(test, "failure", message=printable(message)).text = "\n".join(
+                map(printable, details)
+            )
+
+    add_test("run", "; ".join(report.problems), report.problems)
+    for name, comparisons in report.by_output.items():
+        failures = sorted((c for c in comparisons if c.failed), key=lambda comparison: comparison.correct_digits)
+        causes = ", ".join(dict.fromkeys(failure.cause or failure.note or failure.verdict for failure in failures))
+        details = [
+            "{id}: claimed {claimed}, true {true}; {repeat}".format(**report.describe(failure))
+            for failure in failures[:MOST_FAILURES]
+        ]
+        add_test(name, f"{len(failures)} of {len(comparisons)} values failed: {causes}", details)
+    for element in (root, suite):
+        element.attrib |= {
+            "tests": str(len(suite.findall("testcase"))),
+            "failures": str(len(suite.findall("*/failure"))),
+        }
+    ElementTree.SubElement(suite, "system-out").text = str(report)
+    ElementTree.indent(root)
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        + ElementTree.tostring(root, "us-ascii", xml_declaration=False).decode()
+        + "\n"
+    )

@@ -1,0 +1,257 @@
+"""The verdict on each claimed value."""
+
+import decimal
+import math
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
+
+from ..errors import InputError, PrecisionError, UndefinedError
+from ..files.case_table import MCSE
+from ..files.cells import PLAIN, CellError, half_unit
+from ..numeric.given import Given, as_fraction
+from ..numeric.settle import MOST_DIGITS, MOST_SEARCHED_DIGITS
+from ..spec import domains
+from ..spec.layout import Layout
+from ..spec.outputs import Output
+from ..spec.selection import unmet_need
+from .reference import Reference, Truth, truth_of
+from .rounded_inputs import reachable
+
+AGREES, INPUT_ROUNDING, WRONG, MISSING = VERDICTS = "agrees", "input-rounding", "wrong", "missing"
+DEFAULT_RTOL = "1e-9"
+MCSE_ALLOWED = 4
+FLOAT_DIGITS = 10
+"""What the array path promises for every output."""
+_FLOAT_ERROR = Decimal(10) ** -FLOAT_DIGITS
+_FLOATS_PAY_FROM = 2000
+"""Rows from which closed forms, too, are first compared with the array path."""
+_DOUBLE_DIGITS = 16
+_SMALLEST_NORMAL, _SMALLEST, _LARGEST = Decimal(sys.float_info.min), Decimal("4e-324"), Decimal(sys.float_info.max)
+_ARITHMETIC = decimal.Context(60, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
+_NOT_NEGATIVE = domains.PRECISION._replace(allowed="a finite number, 0 or more", takes_infinity=False)
+
+
+class Tolerance(NamedTuple):
+    rtol: Decimal
+    atol: Decimal
+    printed: bool
+    rounded_inputs: bool
+
+    @staticmethod
+    def read(rtol: Given, atol: Given, printed: bool, rounded_inputs: bool) -> "Tolerance":
+        def number(name: str, given: Given) -> Decimal:
+            fraction = as_fraction(_NOT_NEGATIVE.read(name, repr(given) if type(given) is float else given))
+            return _ARITHMETIC.divide(fraction.numerator, fraction.denominator)
+
+        relative = number("rtol", rtol if rtol is not None else 0 if printed else DEFAULT_RTOL)
+        if relative >= 1:
+            raise InputError(f"rtol = {rtol}: must be below 1, or a claim of 0 would pass for any value")
+        return Tolerance(relative, number("atol", atol), printed, rounded_inputs)
+
+
+@dataclass(slots=True)
+class Comparison:
+    row: int
+    output: Output
+    text: str
+    """The claim as it was written."""
+    claimed: Decimal | None = None
+    bound: str = ""
+    """"<" or ">" if the claim is a bound."""
+    mcse: Decimal = Decimal(0)
+    truth: Truth | None = None
+    """None if the quantity is undefined."""
+    allowed: Decimal = Decimal(0)
+    error: Decimal = Decimal("Infinity")
+    known_digits: int = _DOUBLE_DIGITS
+    verdict: str = MISSING
+    note: str = ""
+    cause: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return self.verdict in (WRONG, MISSING)
+
+    @property
+    def correct_digits(self) -> float:
+        """The one measure of error: -log10(error / scale), from 0 to the digits to which the truth is known."""
+        if not self.error:
+            return float(self.known_digits)
+        relative = _ARITHMETIC.divide(self.error, self.truth.scale) if self.truth else Decimal(1)
+        if not relative.is_finite() or relative >= 1:
+            return 0.0
+        return min(
+            float(self.known_digits),
+            -math.log10(float(relative) or 1e-323) if relative > 1e-300 else -relative.adjusted(),
+        )
+
+
+class Judge:
+    def __init__(self, reference: Reference, tolerance: Tolerance, exact_inputs: Collection[str] = ()) -> None:
+        self.reference, self.tolerance, self.exact_inputs = reference, tolerance, exact_inputs
+        self.skipped: dict[tuple[str, str], int] = defaultdict(int)
+        """How many values of an output were not compared, by reason."""
+
+    def compare(
+        self, outputs: Sequence[Output], absent: Mapping[int, str], advance: Callable[[int], object]
+    ) -> list[Comparison]:
+        """`absent` gives the reason for each row that the implementation did not answer."""
+        comparisons = []
+        with decimal.localcontext(_ARITHMETIC):
+            for layout, rows in self.reference.groups.items():
+                comparisons += self._compare_group(layout, rows, outputs, absent, advance)
+        return sorted(comparisons, key=lambda comparison: comparison.row)
+
+    def _compare_group(
+        self,
+        layout: Layout,
+        rows: Sequence[int],
+        outputs: Sequence[Output],
+        absent: Mapping[int, str],
+        advance: Callable[[int], object],
+    ) -> list[Comparison]:
+        for output in outputs:
+            if need := unmet_need(output, layout):
+                self.skipped[output.name, f"needs {need}"] += len(rows)
+        outputs = [output for output in outputs if not unmet_need(output, layout)]
+        coarse = self.tolerance.printed or self.tolerance.rtol > 2 * _FLOAT_ERROR
+        in_floats = coarse and outputs and (layout.continuous or len(rows) >= _FLOATS_PAY_FROM)
+        rough = self.reference.rough(layout, outputs) if in_floats else {}
+        comparisons = []
+        for index, row in enumerate(rows):
+            for output in outputs:
+                comparison = self._read_claim(row, output, absent.get(row, ""))
+                estimate = [column[index] for column in rough[output.name]] if rough else None
+                if self._measure(comparison, estimate):
+                    comparisons.append(comparison)
+            advance(1)
+        self._excuse(layout, [c for c in comparisons if c.verdict == WRONG and c.error.is_finite()])
+        return comparisons
+
+    def _read_claim(self, row: int, output: Output, absence: str) -> Comparison:
+        cases = self.reference.cases
+        column, errors = cases.columns.get(output.name), cases.columns.get(output.name + MCSE)
+        comparison = Comparison(row, output, column[row] if column else "", note=absence)
+        if absence or not column:
+            comparison.note = absence or "no such column"
+            return comparison
+        try:
+            bound = re.match(r"([<>])=?|[≤≥]", comparison.text)
+            text = cases.numbers.read(comparison.text[bound.end() :] if bound else comparison.text)
+            mcse = cases.numbers.read(errors[row]) if errors else ""
+        except CellError as error:
+            raise InputError(f"{cases.locate(row)}{output.name}: {error}") from None
+        if mcse and not (PLAIN.fullmatch(mcse) and Decimal(mcse) >= 0):
+            comparison.note = "its Monte Carlo error is not a finite number, 0 or more"
+        elif bound and not self.tolerance.printed:
+            comparison.note = "a bound, which only --printed reads"
+        elif PLAIN.fullmatch(text) or re.fullmatch(r"[+-]?inf(inity)?", text, re.IGNORECASE):
+            comparison.claimed, comparison.mcse = Decimal(text), Decimal(mcse or 0)
+            comparison.bound = "" if not bound else "<" if bound[0][0] in "<≤" else ">"
+        elif bound or text.lower() not in ("", "nan", "-nan"):
+            comparison.note = "not a number"
+        return comparison
+
+    def _digits_for(self, comparison: Comparison) -> int | None:
+        """None where the nearest double is truth enough."""
+        claimed, tolerance = comparison.claimed, self.tolerance
+        if claimed is None or not claimed.is_finite():
+            return None
+        length = len(claimed.as_tuple().digits)
+        if tolerance.printed:
+            needed = length + 3
+        else:
+            needed = 2 - tolerance.rtol.adjusted() if tolerance.rtol else length + 20
+        beyond_doubles = claimed and not _SMALLEST < abs(claimed) <= _LARGEST
+        if needed <= 15 and not beyond_doubles:
+            return None
+        searched = comparison.output.searched or self.reference.layouts[comparison.row].continuous
+        return min(max(needed, 20), MOST_SEARCHED_DIGITS if searched else MOST_DIGITS)
+
+    def _measure(self, comparison: Comparison, estimate: list[float] | None) -> bool:
+        """Give the verdict, before any excuse. False if there is nothing to compare."""
+        digits = self._digits_for(comparison)
+        if estimate and not digits and all(map(math.isfinite, estimate)):
+            comparison.known_digits = FLOAT_DIGITS
+            self._weigh(comparison, truth_of(*estimate))
+            assert comparison.truth
+            if abs(comparison.error - comparison.allowed) > _FLOAT_ERROR * comparison.truth.scale:
+                return True
+        return self._measure_exactly(comparison)
+
+    def _measure_exactly(self, comparison: Comparison) -> bool:
+        digits = self._digits_for(comparison)
+        comparison.known_digits = digits - 1 if digits else _DOUBLE_DIGITS
+        try:
+            self._weigh(comparison, self.reference.exact(comparison.row, comparison.output, digits))
+        except UndefinedError:
+            if comparison.claimed is None:
+                self.skipped[comparison.output.name, "undefined"] += 1
+                return False
+            comparison.verdict, comparison.note = WRONG, "a number is claimed for what is undefined"
+        except PrecisionError:
+            comparison.verdict, comparison.note = (
+                MISSING,
+                "the true value could not be established, so this is unjudged",
+            )
+        return True
+
+    def _weigh(self, comparison: Comparison, truth: Truth) -> None:
+        comparison.truth, claimed, true, tolerance = truth, comparison.claimed, truth.value, self.tolerance
+        if claimed is None:
+            if true is None and not comparison.note:
+                comparison.verdict, comparison.error = AGREES, Decimal(0)
+            comparison.note = comparison.note or (
+                "" if true is None else "NaN" if "nan" in comparison.text.lower() else "empty"
+            )
+            return
+        if true is None or not (true.is_finite() and claimed.is_finite()):
+            fits = claimed == true or (
+                true is not None and comparison.bound and (true < claimed) == (comparison.bound == "<")
+            )
+            comparison.verdict, comparison.error = (AGREES, Decimal(0)) if fits else (WRONG, comparison.error)
+            return
+        comparison.error = abs(claimed - true)
+        if comparison.bound and (true < claimed) == (comparison.bound == "<"):
+            comparison.error = Decimal(0)
+        elif abs(true) < _SMALLEST_NORMAL and (not claimed or _SMALLEST < abs(claimed) < _SMALLEST_NORMAL):
+            comparison.error = Decimal(0)  # Underflow.
+        comparison.allowed = tolerance.atol + tolerance.rtol * truth.scale + MCSE_ALLOWED * comparison.mcse
+        if tolerance.printed and not comparison.bound:
+            # The truth's own last digit must not decide a value that sits on a rounding tie.
+            comparison.allowed += half_unit(claimed) + abs(true).scaleb(
+                1 - max(comparison.known_digits, _DOUBLE_DIGITS)
+            )
+        comparison.verdict = AGREES if comparison.error <= comparison.allowed else WRONG
+
+    def _excuse(self, layout: Layout, wrong: list[Comparison]) -> None:
+        """Pass what the rounding of inputs explains: to doubles always, and to their printed digits if asked."""
+        if not wrong:
+            return
+        rows = {row: index for index, row in enumerate(dict.fromkeys(c.row for c in wrong))}
+        probes = self.reference.probed(layout, list(rows), list(dict.fromkeys(c.output for c in wrong)))
+        for comparison in wrong:
+            assert comparison.truth and comparison.truth.value is not None and comparison.claimed is not None
+            row, output, true = comparison.row, comparison.output, comparison.truth.value
+            shortfall = comparison.error - comparison.allowed
+            moves = [abs(Decimal(probe[output.name][rows[row]]) - true) for probe in probes]
+            if not all(move.is_finite() and 4 * move < shortfall for move in moves):
+                self._allow_for_doubles(comparison)
+            if comparison.verdict == WRONG and self.tolerance.rounded_inputs:
+                numbers = map(float, (comparison.claimed, true, comparison.allowed))
+                if reachable(self.reference, row, output, *numbers, self.exact_inputs):  # type: ignore[call-arg]
+                    comparison.verdict = INPUT_ROUNDING
+
+    def _allow_for_doubles(self, comparison: Comparison) -> None:
+        self._measure_exactly(comparison)
+        if comparison.verdict == WRONG and comparison.truth and comparison.truth.value is not None:
+            shortfall, digits = comparison.error - comparison.allowed, self._digits_for(comparison)
+            arguments = comparison.row, comparison.output, comparison.truth.value, digits, shortfall
+            comparison.allowed += self.reference.rounding_allowance(*arguments)
+            if comparison.error <= comparison.allowed:
+                comparison.verdict, comparison.note = AGREES, "ill-conditioned"

@@ -1,0 +1,178 @@
+"""Running the implementation under test: a command, or a Python function."""
+
+import importlib
+import inspect
+import multiprocessing
+import os
+import queue
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import InputError
+
+MOST_REPLY_BYTES = 100_000_000
+Function = Callable[..., Mapping[str, Any]]
+
+
+class Answer(NamedTuple):
+    """What a function made of one case."""
+
+    outputs: dict[str, str]
+    failure: str = ""
+
+
+Call = Callable[[Mapping[str, float], float], Answer]
+"""(inputs, seconds left) -> answer."""
+TIMED_OUT = "the time limit passed"
+
+
+class CommandResult(NamedTuple):
+    stdout: bytes
+    problem: str
+
+
+def run_command(command: str, stdin: str, seconds: float) -> CommandResult:
+    """Run the user's command line in their shell. Whatever it started ends with it."""
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as reply, tempfile.TemporaryFile() as errors:
+        given.write(stdin.encode())
+        given.seek(0)
+        process = subprocess.Popen(
+            command, shell=True, stdin=given, stdout=reply, stderr=errors, start_new_session=True
+        )
+        deadline, problem = time.monotonic() + seconds, ""
+        try:
+            while process.poll() is None and not problem:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.02)
+                if sum(os.fstat(file.fileno()).st_size for file in (reply, errors)) > MOST_REPLY_BYTES:
+                    problem = f"the command printed more than {MOST_REPLY_BYTES:,} bytes"
+                elif process.returncode is None and time.monotonic() > deadline:
+                    problem = f"the command timed out: it was still running after the time limit of {seconds:g} s"
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL) if sys.platform != "win32" else process.kill()
+            process.wait()
+        if process.returncode and not problem:
+            errors.seek(max(0, os.fstat(errors.fileno()).st_size - 500))
+            last_words = " | ".join(errors.read().decode(errors="replace").strip().splitlines()[-3:])
+            problem = f"the command crashed with exit status {process.returncode}: {last_words or 'no message'}"
+        reply.seek(0)
+        return CommandResult(b"" if problem.startswith("the command printed") else reply.read(), problem)
+
+
+def _text(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, Fraction):
+        return str(Decimal(value.numerator) / value.denominator)
+    if isinstance(value, str | Decimal | bool) or hasattr(value, "_mpf_"):
+        return str(value)
+    try:
+        return repr(float(value.item() if hasattr(value, "item") else value))
+    except (TypeError, ValueError, OverflowError):
+        return repr(value)[:40]
+
+
+def _answer(function: Function, inputs: Mapping[str, float]) -> Answer:
+    try:
+        parameters = inspect.signature(function).parameters
+        takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        result = function(**{name: value for name, value in inputs.items() if takes_all or name in parameters})
+        if not hasattr(result, "items"):
+            return Answer({}, f"the function returned {type(result).__name__}, not a mapping of outputs")
+        return Answer({str(name): _text(value) for name, value in result.items()})
+    except BaseException as error:  # Even a call of exit() is that case's failure.
+        return Answer({}, f"the function raised {type(error).__name__}: {error}"[:300])
+
+
+def in_thread(function: Function) -> Call:
+    """For a function that is already here. One that hangs is abandoned, since a thread cannot be stopped."""
+
+    def call(inputs: Mapping[str, float], seconds: float) -> Answer:
+        answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
+        threading.Thread(target=lambda: answers.put(_answer(function, inputs)), daemon=True).start()
+        try:
+            return answers.get(timeout=max(seconds, 0))
+        except queue.Empty:
+            return Answer({}, TIMED_OUT)
+
+    return call
+
+
+def _serve(target: str, connection: Any) -> None:
+    os.dup2(2, 1)  # What the function prints must not land in the report.
+    module, _, name = target.rpartition(":")
+    try:
+        path = Path(module)
+        sys.path.insert(0, str(path.parent.resolve()) if path.suffix == ".py" else os.getcwd())
+        function = getattr(importlib.import_module(path.stem if path.suffix == ".py" else module), name)
+        connection.send("" if callable(function) else f"{name} is not a function")
+    except BaseException as error:
+        connection.send(f"{type(error).__name__}: {error}")
+        return
+    with suppress(EOFError):
+        while True:
+            connection.send(_answer(function, connection.recv()))
+
+
+class _Worker:
+    def __init__(self, target: str) -> None:
+        self.target = target
+        self.process: Any = None
+
+    def _start(self, seconds: float) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(self.target, theirs))
+        self.process.start()
+        theirs.close()
+        if problem := self._receive(seconds):
+            raise InputError(f"--python {self.target}: {problem}")
+
+    def _receive(self, seconds: float) -> Any:
+        if not self.connection.poll(max(seconds, 0)):
+            raise TimeoutError
+        return self.connection.recv()
+
+    def call(self, inputs: Mapping[str, float], seconds: float) -> Answer:
+        try:
+            if not self.process:
+                self._start(seconds)
+            self.connection.send(dict(inputs))
+            answer: Answer = self._receive(seconds)
+        except TimeoutError:
+            self.stop()
+            return Answer({}, TIMED_OUT)
+        except (EOFError, OSError):
+            return Answer({}, f"the function crashed its process, with exit status {self.stop(wait=1)}")
+        return answer
+
+    def stop(self, wait: float = 0) -> int | None:
+        process, self.process = self.process, None
+        if process:
+            process.join(wait)
+            process.kill()
+            process.join()
+        return process.exitcode if process else None
+
+
+@contextmanager
+def in_process(target: str) -> Iterator[Call]:
+    """For MODULE:FUNCTION. It runs in a process of its own, so that a crash or a hang is only reported."""
+    if not all(target.rpartition(":")):
+        raise InputError(f"--python {target}: must be MODULE:FUNCTION or FILE.py:FUNCTION")
+    worker = _Worker(target)
+    try:
+        yield worker.call
+    finally:
+        worker.stop()

@@ -1,0 +1,70 @@
+"""The values that trials give each input, and the extremes that strain a program.
+
+Released vectors are drawn from these, so an entry never changes. A new input falls back on its domain's entry.
+"""
+
+import math
+from typing import NamedTuple
+
+from ..spec import domains
+from ..spec.domains import Domain
+from ..spec.inputs import INPUTS, split_index
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+    extremes: tuple[float, ...] = ()
+    choices: tuple[float, ...] = ()
+    """If given, an ordinary value is one of these."""
+
+    def at(self, fraction: float) -> float:
+        """The ordinary value that far along, with three digits. Positive ranges are spread on the log scale."""
+        if self.choices:
+            return float(self.choices[int(fraction * len(self.choices))])
+        if self.low <= 0:
+            return round(self.low + fraction * (self.high - self.low), 3) + 0.0
+        return float(f"{self.low * (self.high / self.low) ** fraction:.3g}")
+
+
+def _one_of(*choices: float, extremes: tuple[float, ...] = ()) -> Range:
+    return Range(min(choices), max(choices), extremes, choices)
+
+
+_BY_DOMAIN: dict[Domain, Range] = {
+    domains.REAL: Range(-0.5, 0.1),
+    domains.POSITIVE: Range(0.12, 0.5, (1e-4, 1e4)),
+    domains.POSITIVE_OR_INFINITE: _one_of(1, 2, 4, 10, extremes=(1e-3, math.inf)),
+    domains.HAZARD_RATIO: Range(0.55, 0.9),
+    domains.PRECISION: Range(2, 400, (0, 1e-12, 1e12, math.inf)),
+    domains.SHARE: Range(0.1, 0.9, (0, 1e-12, 1)),
+    domains.WEIGHT: Range(0.15, 0.85),
+    domains.PROBABILITY: _one_of(0.8, 0.9, 0.95, 0.975, 0.975, 0.99),
+    domains.LEVEL: _one_of(0.95, 0.95, 0.9, 0.8, 0.99),
+    domains.SHAPE: Range(1.5, 8, (0.001, 0.5, 1, 1e4)),
+    domains.RATE: Range(0.02, 0.5, (1e-6, 1000)),
+    domains.SCALE: Range(0.1, 0.6, (1e-5, 1, 100)),
+    domains.LOG_MEAN: Range(1, 5, (-10, 20)),
+    domains.LOG_SD: Range(0.4, 1.5, (1e-4, 10)),
+}
+_BY_NAME = {
+    "prior_hr_lower": Range(0.35, 0.8, (1e-6,)),
+    "prior_hr_upper": Range(0.95, 1.8, (1e6,)),
+    "prior_level": _one_of(0.95, 0.95, 0.9, 0.8, 0.5, extremes=(0.001, 0.999999999999)),
+    "prior_hr_1": Range(0.45, 0.8, (1e-6,)),
+    "prior_p_1": _one_of(0.025, 0.05, 0.1, 0.25, 0.5, extremes=(1e-15,)),
+    "prior_hr_2": Range(0.95, 1.6, (1e6,)),
+    "prior_p_2": _one_of(0.75, 0.9, 0.95, 0.975, extremes=(0.999999999999,)),
+    "borrow_weight": _one_of(0.2, 0.3, 0.6, 0.7, 0.8, 0.9),
+    "vague_mean": _one_of(0, 0, 0, -0.1, 0.1),
+    "vague_sd": _one_of(1.5, 2, 2, 3),
+    "trial_loghr": Range(-0.55, 0.15),
+    "trial_se": Range(0.13, 0.4),
+    "threshold_hr": _one_of(1, 1, 1, 0.8, 0.9, 1.1),
+    "unit_sd": _one_of(2, 2, 2, 1.5),
+}
+
+
+def range_of(name: str) -> Range:
+    template = split_index(name)[0]
+    return _BY_NAME.get(template) or _BY_DOMAIN[INPUTS[template].domain]

@@ -1,0 +1,117 @@
+"""True values for a table of cases, and how far rounding the inputs to doubles can move them."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from ..blocks import Batch
+from ..cases import Case
+from ..errors import LoghrError
+from ..files.case_table import Cases
+from ..numeric.given import exact
+from ..numeric.wide import Array
+from ..rows import by_layout, exact_case, float_batch
+from ..spec.layout import Layout
+from ..spec.outputs import Output
+from ..spec.selection import Selection
+
+_HALF_ULP = fmpq(1, 2**53)
+_PROBE = 2.0**-40
+"""A relative change of the inputs that is 8,000 times what rounding can make, yet still tiny."""
+
+
+class Truth(NamedTuple):
+    value: Decimal | None
+    """None is the answer "none"."""
+    scale: Decimal
+    """What a relative error is relative to."""
+
+
+def truth_of(value: Any, least_scale: Any) -> Truth:
+    if value is None:
+        return Truth(None, Decimal(0))
+    return Truth(Decimal(value), max(Decimal(value).copy_abs(), Decimal(least_scale)))
+
+
+def in_floats(batch: Batch, outputs: Sequence[Output]) -> dict[str, Array]:
+    """NaN wherever there is no value, for whatever reason."""
+    try:
+        return batch.results(Selection(list(outputs), named=False))
+    except (LoghrError, ArithmeticError):
+        if len(outputs) == 1:
+            return {outputs[0].name: np.full(batch.size, np.nan)}
+        return {name: values for output in outputs for name, values in in_floats(batch, [output]).items()}
+
+
+def _is_rounded(text: str) -> bool:
+    """Whether a double cannot hold the number as written. 0, 1, 0.5 and inf are held exactly."""
+    number = exact("input", text)
+    return not isinstance(number, float) and number != exact("input", float(number))
+
+
+class Reference:
+    def __init__(self, model: str, cases: Cases) -> None:
+        self.cases = cases
+        self.groups = by_layout(model, cases)
+        self.layouts = {row: layout for layout, rows in self.groups.items() for row in rows}
+        self._last: tuple[int, Case] | None = None
+
+    def case(self, row: int) -> Case:
+        if not self._last or self._last[0] != row:
+            self._last = row, exact_case(self.layouts[row], self.cases, row)
+        return self._last[1]
+
+    def exact(self, row: int, output: Output, digits: int | None) -> Truth:
+        case = self.case(row)
+        value = case.value(output, digits)
+        return truth_of(value, case.settle(output.least_scale) if output.least_scale else 0)
+
+    def rough(self, layout: Layout, outputs: Sequence[Output]) -> dict[str, tuple[list[float], list[float]]]:
+        """Each output's values and least scales in floats, for the rows of one layout."""
+        scales = {
+            o.name: replace(o, name=f"scale of {o.name}", compute=o.least_scale) for o in outputs if o.least_scale
+        }
+        batch = float_batch(layout, self.cases, self.groups[layout])
+        found = {name: values.tolist() for name, values in in_floats(batch, [*outputs, *scales.values()]).items()}
+        return {
+            o.name: (found[o.name], found[scales[o.name].name] if o.least_scale else [0] * batch.size) for o in outputs
+        }
+
+    def probed(self, layout: Layout, rows: Sequence[int], outputs: Sequence[Output]) -> list[dict[str, Array]]:
+        """The outputs after two different tiny changes of all rounded inputs: a cheap sign of ill conditioning."""
+        batch = float_batch(layout, self.cases, rows)
+        rounded = {name: np.array([_is_rounded(self.cases.columns[name][r]) for r in rows]) for name in batch.columns}
+
+        def changed(name: str, trial: int) -> Array:
+            share = (16 + hashlib.sha256(f"{name}{trial}".encode()).digest()[0]) / 272
+            return batch.columns[name] * (1 - _PROBE * share * rounded[name])
+
+        try:
+            probes = [Batch(layout, {n: changed(n, k) for n in rounded}, (len(rows),), batch.locate) for k in (0, 1)]
+        except LoghrError:  # An input sits on the edge of its domain.
+            return [{output.name: np.full(len(rows), np.nan) for output in outputs}]
+        return [in_floats(probe, outputs) for probe in probes]
+
+    def rounding_allowance(
+        self, row: int, output: Output, true: Decimal, digits: int | None, enough: Decimal
+    ) -> Decimal:
+        """The sum over the inputs of what half a unit in a double's last place does. It stops once it has `enough`."""
+        case, effects = self.case(row), {}
+        names = [name for name in case.values if _is_rounded(self.cases.columns[name][row])]
+        for direction in (-1, 1):
+            for name in names:
+                values = {**case.values, name: case.values[name] * (1 + direction * _HALF_ULP)}
+                try:
+                    moved = Case(case.layout, values).value(output, digits)
+                except LoghrError:
+                    continue
+                if moved is not None and Decimal(moved).is_finite():
+                    effects[name] = max(effects.get(name, Decimal(0)), abs(Decimal(moved) - true))
+                if sum(effects.values()) >= enough:
+                    return sum(effects.values(), Decimal(0))
+        return sum(effects.values(), Decimal(0))

@@ -1,0 +1,186 @@
+"""The result of a validation, and what every form of its report says."""
+
+import shlex
+import statistics
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .. import __version__
+from ..files.case_table import Cases
+from ..files.cells import PLAIN
+from ..files.writing import aligned, json_number, printable
+from ..lazy import lazy
+from .diagnosis import Diagnosis
+from .judge import MISSING, VERDICTS, WRONG, Comparison, Tolerance
+from .vectors import VERSION
+
+FORMAT = 1
+UNEXPLAINED = "no known mistake"
+_LEAST_REGION = 3
+_SHOWN = 3
+
+
+class Cause(NamedTuple):
+    name: str
+    advice: str
+    failures: list[Comparison]
+    """Worst first."""
+
+
+@dataclass
+class Report:
+    model: str
+    source: str
+    checksum: str
+    tolerance: Tolerance
+    cases: Cases
+    comparisons: list[Comparison]
+    diagnoses: list[Diagnosis]
+    problems: list[str]
+    not_compared: list[str]
+    tier: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @lazy
+    def counts(self) -> dict[str, int]:
+        found = Counter(comparison.verdict for comparison in self.comparisons)
+        return {verdict: found[verdict] for verdict in VERDICTS}
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.comparisons) and not (self.problems or self.counts[WRONG] or self.counts[MISSING])
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    @property
+    def headline(self) -> str:
+        tally = (
+            ", ".join(f"{count:,} {verdict}" for verdict, count in self.counts.items() if count) or "nothing compared"
+        )
+        return f"{'PASSED' if self.passed else 'FAILED'}: {self.model}, {self.cases.size:,} cases; {tally}"
+
+    @lazy
+    def by_output(self) -> dict[str, list[Comparison]]:
+        groups = defaultdict(list)
+        for comparison in self.comparisons:
+            groups[comparison.output.name].append(comparison)
+        return dict(groups)
+
+    @lazy
+    def outputs(self) -> dict[str, dict[str, Any]]:
+        """By output: how many values were compared and failed, and their median and worst correct digits."""
+        summary = {}
+        for name, comparisons in self.by_output.items():
+            digits = [
+                comparison.correct_digits for comparison in comparisons if not comparison.bound or comparison.failed
+            ]
+            summary[name] = {
+                "compared": len(comparisons),
+                "failed": sum(comparison.failed for comparison in comparisons),
+                "median_digits": round(statistics.median(digits), 1) if digits else None,
+                "worst_digits": round(min(digits), 1) if digits else None,
+            }
+        return summary
+
+    @lazy
+    def causes(self) -> list[Cause]:
+        groups = defaultdict(list)
+        for comparison in sorted((c for c in self.comparisons if c.failed), key=lambda c: c.correct_digits):
+            groups[
+                comparison.cause or (f"missing: {comparison.note}" if comparison.verdict == MISSING else UNEXPLAINED)
+            ].append(comparison)
+        advice = {d.mistake: f"Reproduced if {d.form}. {d.advice}" for d in self.diagnoses}
+        if UNEXPLAINED in groups:
+            advice[UNEXPLAINED] = f"No listed mistake reproduces these values. {self._region(groups[UNEXPLAINED])}"
+        order = [*advice, *(name for name in groups if name not in advice)]
+        return [Cause(name, advice.get(name, ""), groups[name]) for name in order]
+
+    def _region(self, failures: list[Comparison]) -> str:
+        """Which outputs fail, and the condition on one input that best tells failing cases from passing ones."""
+        failing = {comparison.row for comparison in failures}
+        rows = {comparison.row for comparison in self.comparisons}
+        where = f"They are in {', '.join(dict.fromkeys(c.output.name for c in failures))}, in {len(failing)} of {len(rows)} cases"
+        if min(len(failing), len(rows - failing)) < _LEAST_REGION:
+            return where + "."
+        errors, condition = min(split for name in self.cases.inputs for split in self._splits(name, rows, failing))
+        if errors > min(len(failing), len(rows - failing)) / 3:
+            return where + ", with no one input marking them out."
+        return f"{where}: {'mostly ' if errors else ''}those where {condition}."
+
+    def _splits(self, name: str, rows: set[int], failing: set[int]) -> list[tuple[int, str]]:
+        """Conditions on one input, each with the number of cases that it gets wrong."""
+        cells = self.cases.columns[name]
+        given = {row for row in rows if cells[row]}
+        splits = [(len(given ^ failing), f"{name} is given"), (len((rows - given) ^ failing), f"{name} is absent")]
+        ordered = sorted(
+            (float(cells[row]), row) for row in given if PLAIN.fullmatch(cells[row]) or cells[row] == "inf"
+        )
+        for sign, sequence in (("<=", ordered), (">=", ordered[::-1])):
+            errors = len(failing)
+            for index, (value, row) in enumerate(sequence):
+                errors += -1 if row in failing else 1
+                if index + 1 == len(sequence) or sequence[index + 1][0] != value:
+                    splits.append((errors, f"{name} {sign} {cells[row]}"))
+        return splits
+
+    def case_name(self, row: int) -> str:
+        ids = self.cases.columns.get("id")
+        return (ids and ids[row]) or self.cases.locate(row).removesuffix(": ")
+
+    def describe(self, comparison: Comparison) -> dict[str, Any]:
+        inputs, truth = self.cases.inputs_of(comparison.row), comparison.truth
+        words = ["loghr-exact", "eval", self.model, *(f"{name}={value}" for name, value in inputs.items())]
+        if not truth or truth.value is None:
+            true = "none" if truth else "undefined" if comparison.verdict == WRONG else "unknown"
+        elif comparison.known_digits == 16 or not truth.value.is_finite():
+            true = repr(float(truth.value))
+        else:
+            true = f"{truth.value:.{comparison.known_digits}g}"
+        return {
+            "id": self.case_name(comparison.row),
+            "output": comparison.output.name,
+            "verdict": comparison.verdict,
+            "claimed": comparison.text,
+            "true": true,
+            "correct_digits": round(comparison.correct_digits, 1),
+            "cause": comparison.cause or None,
+            "note": comparison.note or None,
+            "inputs": inputs,
+            "repeat": shlex.join([*words, "--outputs", comparison.output.name]),
+        }
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return {
+            "package_version": __version__,
+            "vectors_version": VERSION,
+            "source": self.source,
+            "sha256": self.checksum,
+            "tier": self.tier,
+            "rtol": json_number(str(self.tolerance.rtol)),
+            "atol": json_number(str(self.tolerance.atol)),
+            "printed": self.tolerance.printed,
+            "rounded_inputs": self.tolerance.rounded_inputs,
+        }
+
+    def __str__(self) -> str:
+        lines = [self.headline, *(f"Problem: {problem}" for problem in self.problems), *self.notes]
+        text = "".join(printable(line) + "\n" for line in lines)
+        if self.outputs:
+            heading = ("output", "compared", "failed", "median digits", "worst digits")
+            rows = [(name, *("" if x is None else str(x) for x in row.values())) for name, row in self.outputs.items()]
+            text += "\n" + aligned([heading, *rows])
+        for name, advice, failures in self.causes:
+            lines = [f"{name} ({len(failures):,} values)", *([f"  {advice}"] if advice else [])]
+            for failure in map(self.describe, failures[:_SHOWN]):
+                summary = "  {id}: {output} claimed {0}, true {true}".format(failure["claimed"] or "nothing", **failure)
+                lines += [summary, f"    {failure['repeat']}"]
+            text += "\n" + "".join(printable(line) + "\n" for line in lines)
+        text += "\nNot compared:\n" + "".join(f"  {printable(line)}\n" for line in self.not_compared or ["nothing"])
+        facts = [(name.replace("_", " "), str(value)) for name, value in self.provenance.items() if value is not None]
+        return text + "\n" + aligned(facts)
+
+    def __repr__(self) -> str:
+        return f"<Report {self.headline}>"

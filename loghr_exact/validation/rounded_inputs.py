@@ -1,0 +1,121 @@
+"""Whether some inputs that round to the printed ones give a claimed value."""
+
+from collections.abc import Collection
+from decimal import Decimal
+
+import numpy as np
+
+from ..blocks import Batch
+from ..files.cells import PLAIN, half_unit
+from ..numeric.wide import Array
+from ..spec import domains
+from ..spec.inputs import INPUTS, split_index
+from ..spec.outputs import Output
+from .reference import Reference, in_floats
+
+_CHOSEN = frozenset(
+    [
+        "level",
+        "threshold_hr",
+        "success_prob",
+        "threshold_hr_j",
+        "success_prob_j",
+        "true_hr",
+        "target_power",
+        "unit_sd",
+        "trial_events",
+        "trial_allocation",
+        "trial_level",
+        "hist_level",
+        "study_level_j",
+        "prior_level",
+        "prior_p_1",
+        "prior_p_2",
+    ]
+)
+"""Inputs that are chosen or counted, never rounded: a threshold of 1 does not stand for 0.5 to 1.5."""
+_ROUNDS = 10
+_LINE_POINTS = 9
+
+
+class _Box:
+    """The inputs that round to one row's. A point is an array by input; several are by input and point."""
+
+    def __init__(self, reference: Reference, row: int, output: Output, exact_inputs: Collection[str]) -> None:
+        self.case, self.output = reference.case(row), output
+        texts = reference.cases.inputs_of(row)
+        self.names = [
+            name
+            for name, text in texts.items()
+            if PLAIN.fullmatch(text) and name not in exact_inputs and split_index(name)[0] not in _CHOSEN
+        ]
+        self.centre = np.array([float(texts[name]) for name in self.names])
+        reach = np.array([float(half_unit(Decimal(texts[name]))) for name in self.names])
+        kinds = [INPUTS[split_index(name)[0]].domain for name in self.names]
+        self.low = np.maximum(self.centre - reach, [-np.inf if d.low is None else float(d.low) for d in kinds])
+        self.high = np.minimum(self.centre + reach, [np.inf if d.high is None else float(d.high) for d in kinds])
+        self.weights = np.array([domain is domains.WEIGHT for domain in kinds], dtype=bool)
+
+    def values(self, points: Array) -> Array:
+        """NaN at a point whose weights cannot sum to 1 within their rounding."""
+        points, inside = points.copy(), np.ones(points.shape[1], bool)
+        if self.weights.any():
+            points[self.weights] *= self.centre[self.weights].sum() / points[self.weights].sum(axis=0)
+            inside = ((points >= self.low[:, None] - 1e-15) & (points <= self.high[:, None] + 1e-15)).all(axis=0)
+            points[:, ~inside] = self.centre[:, None]
+        columns = {name: np.float64(float(value)) for name, value in self.case.values.items()}
+        batch = Batch(self.case.layout, columns | dict(zip(self.names, points, strict=True)), (len(inside),), str)
+        return np.where(inside, in_floats(batch, [self.output])[self.output.name], np.nan)
+
+    def farthest(self, direction: float) -> tuple[Array, float]:
+        """The point with the most extreme value found. Outputs are not monotone, so the interior is searched too."""
+        count, width = len(self.names), self.high - self.low
+        random = np.random.default_rng(0)
+        points = self.low[:, None] + width[:, None] * np.hstack(
+            [random.random((count, 128)), random.integers(0, 2, (count, 128))]
+        )
+        points = np.hstack([self.centre[:, None], points])
+        best = points[:, np.argmax(np.nan_to_num(direction * self.values(points), nan=-np.inf))]
+        for shrink in 0.4 ** np.arange(_ROUNDS):
+            # Move each input alone, then all of them to their best at once.
+            moves = np.eye(count)[:, :, None] * np.linspace(-1, 1, _LINE_POINTS) * (shrink * width)[:, None, None]
+            lines = np.clip(best[:, None, None] + moves, self.low[:, None, None], self.high[:, None, None])
+            heights = np.nan_to_num(direction * self.values(lines.reshape(count, -1)), nan=-np.inf)
+            each = np.arange(count)
+            together = lines[each, each, heights.reshape(count, -1).argmax(axis=1)]
+            pair = np.stack([lines.reshape(count, -1)[:, heights.argmax()], together], axis=1)
+            finals = np.nan_to_num(direction * self.values(pair), nan=-np.inf)
+            best = pair[:, finals.argmax()]
+        return best, direction * finals.max()
+
+    def passes_through(self, end: Array, claimed: float, tolerance: float) -> bool:
+        """Whether the value meets the claim on the way to `end`, rather than jumping over it as a mode can."""
+        start, gaps = self.centre, []
+        for _ in range(4):
+            points = np.linspace(start, end, 33).T
+            misses = self.values(points) - claimed
+            if (np.abs(misses) <= tolerance).any():
+                return True
+            index = int(np.argmax(misses[:-1] * misses[1:] < 0))
+            start, end = points[:, index], points[:, index + 1]
+            gaps.append(abs(misses[index + 1] - misses[index]))
+        return bool(gaps[-1] < gaps[0] / 1000)
+
+
+def reachable(
+    reference: Reference,
+    row: int,
+    output: Output,
+    claimed: float,
+    true: float,
+    tolerance: float,
+    exact: Collection[str],
+) -> bool:
+    box = _Box(reference, row, output, exact)
+    if not box.names:
+        return False
+    direction = 1.0 if claimed > true else -1.0
+    point, value = box.farthest(direction)
+    if not direction * (value - claimed) >= -tolerance:
+        return False
+    return not output.searched or box.passes_through(point, claimed, tolerance)

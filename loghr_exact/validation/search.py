@@ -1,0 +1,84 @@
+"""Look for an input on which an implementation fails, and shrink it to a small one."""
+
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from decimal import Decimal
+
+from hypothesis import HealthCheck, Phase, Verbosity, find, settings
+from hypothesis import strategies as st
+from hypothesis.errors import HypothesisException
+
+from ..cases import Case
+from ..errors import InputError
+from ..spec.inputs import INPUTS, split_index
+from ..spec.models import Model
+from .ranges import range_of
+from .vectors import Inputs, input_names, with_whole_weights
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, which Hypothesis would take for a finding."""
+
+
+def _values(name: str) -> st.SearchStrategy[float]:
+    """Short decimals, from the ordinary range to far outside it. They shrink towards round ones."""
+    domain, usual = INPUTS[split_index(name)[0]].domain, range_of(name)
+    hundredths = st.integers(1, 99).map(lambda n: n / 100)
+    if domain.high is not None and domain.high < 2:
+        wide = hundredths
+    elif domain.low is None or domain.low < 0:
+        wide = st.integers(-50, 50).map(lambda n: n / 10) | st.integers(-500, 500).map(lambda n: n / 100)
+    else:
+        wide = st.builds(
+            lambda digits, power: float(Decimal(digits).scaleb(power - 1)), st.integers(1, 99), st.integers(-3, 2)
+        )
+    return st.one_of(wide, st.integers(0, 99).map(lambda n: usual.at(n / 100)))
+
+
+def cases_of(model: Model, without: Collection[str] = ()) -> st.SearchStrategy[Inputs]:
+    """Legal inputs in the columns of the model's vectors."""
+
+    def with_columns(groups: int, robust: bool) -> st.SearchStrategy[Inputs]:
+        names = input_names(model, groups, [*without, *(() if robust else ("robustification",))])
+        return st.fixed_dictionaries({name: _values(name) for name in names}).map(
+            lambda drawn: {n: drawn[n] for n in names}
+        )
+
+    def is_legal(inputs: Inputs) -> bool:
+        with suppress(InputError):
+            return bool(Case.read(model.name, inputs))
+        return False
+
+    shapes = st.tuples(st.integers(1, 4) if model.group else st.just(0), st.booleans())
+    return shapes.flatmap(lambda shape: with_columns(*shape)).map(with_whole_weights).filter(is_legal)
+
+
+def search(
+    model: Model, without: Collection[str], fails: Callable[[Inputs], bool], seconds: float
+) -> tuple[Inputs | None, int]:
+    """The smallest failing input found in the time, and how many were tried."""
+    deadline, tried = time.monotonic() + seconds, 0
+    failing: list[Inputs] = []
+
+    def condition(inputs: Inputs) -> bool:
+        nonlocal tried
+        if time.monotonic() > deadline:
+            raise _OutOfTime
+        tried += 1
+        if found := fails(inputs):
+            failing.append(inputs)
+        return found
+
+    options = settings(
+        max_examples=10**9,
+        database=None,
+        deadline=None,
+        derandomize=True,
+        phases=[Phase.generate, Phase.shrink],
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+    with suppress(_OutOfTime, HypothesisException):
+        return find(cases_of(model, without), condition, settings=options), tried
+    return (failing[-1] if failing else None), tried

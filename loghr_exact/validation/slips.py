@@ -1,0 +1,217 @@
+"""Ways to bend one step of the real calculation. The list of mistakes is made of these."""
+
+import copy
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..engine import hyperparameters
+from ..engine.continuum import Continuum
+from ..engine.families import Family
+from ..engine.mixture import Mixture, Weights
+from ..engine.parts import Flat, Normal, Part
+from ..errors import NotApplicableError
+from ..lazy import lazy
+from ..numeric.ops import Num
+from ..spec.analysis import Analysis
+from ..spec.forms import Form, NormalForm
+from ..spec.inputs import split_index
+from ..spec.layout import Layout
+from ..spec.outputs import OUTPUTS, Compute, Output
+
+Change = Callable[[Analysis, Any], Any]
+"""(analysis, what the real calculation has at some point) -> what the mistaken one has there."""
+
+
+@dataclass(frozen=True, eq=False)
+class Slip:
+    """One form of a mistake."""
+
+    form: str
+    """What the program does, in a few words."""
+    inputs: Mapping[str, Change] = field(default_factory=dict)
+    """By an input's name; a centre's name stands for its whole normal."""
+    stages: Mapping[str, Change] = field(default_factory=dict)
+    """By a stage of `Analysis`."""
+    outputs: Mapping[str, Compute] = field(default_factory=dict)
+    when: Callable[[Layout], object] = lambda layout: True
+
+    def __add__(self, other: "Slip") -> "Slip":
+        return Slip(
+            f"{self.form}, and {other.form}",
+            {**self.inputs, **other.inputs},
+            {**self.stages, **other.stages},
+            {**self.outputs, **other.outputs},
+            lambda layout: self.when(layout) and other.when(layout),
+        )
+
+    def may_change(self, layout: Layout, output: Output) -> bool:
+        names = {*layout.model.inputs} - ({"borrow_weight", "vague_mean"} if not layout.has_vague else set())
+        reaches = self.stages or output.name in self.outputs or not names.isdisjoint(self.inputs)
+        return bool(reaches and self.when(layout))
+
+    def output(self, output: Output) -> Output:
+        def compute(analysis: Analysis) -> Num:
+            try:
+                return self.outputs.get(output.name, output.compute)(analysis)
+            except (IndexError, AttributeError, NotApplicableError):  # The slip has removed what this output is about.
+                return None
+
+        return replace(output, compute=compute)
+
+    @lazy
+    def analysis(self) -> type[Analysis]:
+        inputs = self.inputs
+
+        class Mistaken(Analysis):
+            def __getitem__(self, name: str) -> Num:
+                value, template = super().__getitem__(name), split_index(name)[0]
+                return inputs[template](self, value) if template in inputs and not _is_centre(template) else value
+
+            def read(self, form: Form, j: str = "") -> Any:
+                value = super().read(form, j)
+                template = split_index(form.centre + j)[0] if isinstance(form, NormalForm) else ""
+                return inputs[template](self, value) if template in inputs else value
+
+        for stage, change in self.stages.items():
+            setattr(Mistaken, stage, _changed_stage(stage, change))
+        return Mistaken
+
+
+def _is_centre(name: str) -> bool:
+    return name.removesuffix("_j").endswith(("_mean", "_loghr"))
+
+
+def _changed_stage(stage: str, change: Change) -> lazy[Any]:
+    def compute(analysis: Analysis) -> Any:
+        return change(analysis, getattr(Analysis, stage).compute(analysis))
+
+    compute.__name__ = stage
+    return lazy(compute)
+
+
+def each(names: Collection[str], change: Change) -> dict[str, Change]:
+    return dict.fromkeys(names, change)
+
+
+def true_output(name: str) -> Compute:
+    return OUTPUTS[name].compute
+
+
+def variance_to(change: Change) -> Change:
+    return lambda a, normal: Normal(a.ops, normal.mean, change(a, normal.var))
+
+
+def mean_to(change: Change) -> Change:
+    return lambda a, normal: Normal(a.ops, change(a, normal.mean), normal.var)
+
+
+def parts_to(change: Change, kind: Any = Normal) -> Change:
+    """Change each part of that kind in a mixture, or a lone normal."""
+
+    def changed(a: Analysis, subject: Mixture | Part) -> Any:
+        if isinstance(subject, Part):
+            return change(a, subject) if isinstance(subject, kind) else subject
+        return subject.with_parts([change(a, part) if isinstance(part, kind) else part for part in subject.parts])
+
+    return changed
+
+
+def patched(subject: Any, **attributes: Any) -> Any:
+    twin = copy.copy(subject)
+    vars(twin).update(attributes)
+    return twin
+
+
+def evidence_from(stand_in: Callable[[Analysis, Normal, Normal], tuple[Normal, Normal]]) -> Change:
+    """Weigh and predict with another prior and estimate than the update uses."""
+
+    def changed(a: Analysis, part: Normal) -> Any:
+        def log_evidence(estimate: Normal, _posterior: object = None) -> Num:
+            prior, seen = stand_in(a, part, estimate)
+            return prior.log_evidence(seen)
+
+        def predictive(estimate_var: Num) -> Normal:
+            prior, seen = stand_in(a, part, Normal(a.ops, part.mean, estimate_var))
+            return prior.predictive(seen.var)
+
+        return patched(part, log_evidence=log_evidence, predictive=predictive)
+
+    return parts_to(changed)
+
+
+def reweighted(mixture: Mixture, weights: list[Num]) -> Mixture:
+    return Mixture(mixture.parts, Weights(mixture.ops, weights), range(len(weights)), mixture.robust)
+
+
+def likeliest(mixture: Mixture, weights: list[Num]) -> Mixture:
+    """The one part with the largest of those weights."""
+    best = 0
+    for index, weight in enumerate(weights):
+        best = index if mixture.ops.holds(weight > weights[best]) else best
+    return Mixture.of(mixture.parts[best])
+
+
+def averaged(mixture: Mixture, kernel: Any, *arguments: Num) -> Num:
+    """A component's own result, averaged as if that commuted with mixing."""
+    return mixture.average([part.expect(kernel, *arguments) for _, part in mixture.terms])
+
+
+def family_to(change: Callable[[Analysis, Family], Family]) -> Change:
+    return parts_to(lambda a, part: Continuum(a.ops, change(a, part.family)), Continuum)
+
+
+def hyperparameter_to(change: Callable[[Any, Num], Num]) -> Change:
+    """Use a function of the hyperparameter where it should stand itself."""
+
+    def changed(_: Analysis, family: Family) -> Family:
+        def density(ops: Any, offset: Num, *parameters: Num) -> tuple[Num, Num]:
+            value, log_density = family.density(ops, offset, *parameters)
+            return change(ops, value), log_density
+
+        return replace(family, density=density)
+
+    return family_to(changed)
+
+
+def theta_variance_to(variance: Callable[[Num, Num], Num]) -> Change:
+    """`variance` takes the anchor's and the link's variance to that of θ."""
+
+    class Bent(Family):
+        def theta_var(self, ops: Any, anchor_var: Num, value: Num, link_var: Num) -> Num:
+            return variance(anchor_var, link_var)
+
+    return family_to(lambda _, family: Bent(**vars(family)))
+
+
+def updated_apart(a: Analysis, part: Part) -> Any:
+    """Each normal of a continuum updated alone, so that the hyperparameter learns nothing."""
+    assert a.estimate
+    if not isinstance(part, Continuum):
+        return part.update(a.estimate)
+    apart = part.viewed(lambda measure, nodes: part.view(measure, nodes).update(a.estimate), bounded=True)  # type: ignore[arg-type]
+    return patched(apart, symmetric_about=None)
+
+
+def hyperprior_of(a: Analysis, part: Continuum) -> Continuum:
+    """The hyperparameter before any study."""
+    return Continuum(a.ops, replace(part.family, anchor=part.family.normals[0], studies=()))
+
+
+def plugged_in(value_of: Callable[[Analysis, Continuum], Num]) -> Change:
+    def changed(a: Analysis, part: Continuum) -> Part:
+        value = value_of(a, part)
+        if a.ops.holds(value == float("inf")):
+            return Flat(a.ops)
+        nodes = replace(part.family, density=lambda *_: (value, a.ops.zero)).nodes(a.ops, a.ops.zero, None)
+        return Normal(a.ops, nodes.mean, nodes.var)
+
+    return parts_to(changed, Continuum)
+
+
+def hyper_mean(part: Continuum) -> Num:
+    return hyperparameters.mean(part, part.family.hyperparameter)
+
+
+def hyper_median(part: Continuum) -> Num:
+    return hyperparameters.quantile(part, part.family.hyperparameter, part.ops.one / 2)
