@@ -6,7 +6,7 @@ from itertools import pairwise
 from .gaussian import Normal, bell, below, probit
 from .roots import solve, solve_outwards
 
-MOST_EVENTS = 100000
+MOST_EVENTS = 1_000_000
 
 
 def _margin(prior, y, var, threshold, success, digits, with_slope=True):

@@ -17,12 +17,16 @@ def _probes(mixture):
     return [c for part in mixture.live for c in ([part] if isinstance(part, Normal) else part.probes())]
 
 
-def _grid(mixture, reach):
-    """Points a quarter of an sd apart within `reach` sd of each component, and the smallest sd."""
+def _grid(mixture, reach, span=None):
+    """Points a quarter of an sd apart within `reach` sd of each component, and the smallest sd.
+
+    With `span`, each component is followed further, until it is as low as one with that sd would be at `reach`.
+    """
     probes = sorted(_probes(mixture), key=lambda c: c.sd)
     grid = []
     for c in probes:
-        for k in range(-4 * reach, 4 * reach + 1):
+        steps = math.ceil(4 * math.sqrt(reach**2 + (2 * mixture.ctx.ln(span / c.sd) if span else 0)))
+        for k in range(-steps, steps + 1):
             x = c.mean + c.sd * k / 4
             i = bisect_left(grid, x)
             if all(abs(x - other) > c.sd / 8 for other in grid[max(i - 1, 0) : i + 1]):
@@ -100,15 +104,18 @@ def _partner(mixture, here, level, guess, unit, digits, side=1):
     return solve(ctx, fn, guess, digits, unit)[0]
 
 
-def _balance(mixture, level, lower, upper, unit, goal, low=None, high=None):
-    """Slide the interval until its ends have equal density. Returns its width, its ends and their error scale."""
+def _balance(mixture, level, lower, upper, unit, goal, low=None, high=None, extra=0):
+    """Slide the interval until its ends have equal density. Returns its width, its ends and their error scale.
+
+    The lower end stays between `low` and `high`. The mass is matched to `extra` more digits than the densities.
+    """
     ctx = mixture.ctx
     last = [lower, upper, 1]
 
     def fn(x, digits):
-        start = mixture.local(x, digits + 1, slopes=True)
+        start = mixture.local(x, digits + 1 + extra, slopes=True)
         guess = last[1] + (x - last[0]) * min(last[2], 4)
-        other = _partner(mixture, start, level, guess, unit, digits + 1)
+        other = _partner(mixture, start, level, guess, unit, digits + 1 + extra)
         if other is None:
             return ctx.inf, ctx.zero
         end = mixture.local(other, digits + 1, tails=False, slopes=True)
@@ -118,8 +125,14 @@ def _balance(mixture, level, lower, upper, unit, goal, low=None, high=None):
 
     lower, slope = solve(ctx, fn, lower, goal, unit, low, high)
     # The last Newton step can be sqrt(tolerance) long, so the upper end is solved for afresh.
-    upper = _partner(mixture, mixture.local(lower, goal), level, last[1] + lower - last[0], unit, goal)
+    upper = _partner(mixture, mixture.local(lower, goal + extra), level, last[1] + lower - last[0], unit, goal + extra)
     return upper - lower, lower, upper, 1 / abs(slope) if slope else ctx.inf
+
+
+def _steepness(sketch, lower, upper):
+    """Digits by which an error in the mass grows in the density at `upper`, as on the flank of a narrow component."""
+    end = sketch.local(upper, ROUGH, tails=False, slopes=True)
+    return int(sketch.ctx.log10(1 + (upper - lower) * abs(end.slope) / end.density))
 
 
 def shortest(mixture, level):
@@ -129,9 +142,14 @@ def shortest(mixture, level):
         (lower, scale), (upper, _) = mixture.quantile((1 - level) / 2), mixture.quantile((1 + level) / 2)
         return lower, upper, scale
     sketch = mixture.sketch
-    grid, unit = _grid(sketch, 4 + int(-probit((1 - level) / 2)))
+    # An end on a narrow component lies far out on its flank, where the density has fallen to that of a broad one.
+    probes = _probes(sketch)
+    span = max(c.mean + c.sd for c in probes) - min(c.mean - c.sd for c in probes)
+    grid, unit = _grid(sketch, 4 + int(-probit((1 - level) / 2)), span)
     digits = ROUGH + max(0, int(-ctx.log10(level)))
-    table = [sketch.local(x, digits + 4) for x in grid]
+    # Such a flank holds very little mass. A sketch of a continuum is in doubles, which have few digits to add.
+    extra = min(int(ctx.log10(span / unit)) + 3, 4 if mixture.continuous else math.inf)
+    table = [sketch.local(x, digits + extra + 4) for x in grid]
     cdf = [here.whole + here.gained - here.lacking for here in table]
 
     # Each grid point serves as either end. The table brackets the other end, which rules most of them out.
@@ -147,7 +165,7 @@ def shortest(mixture, level):
     bound = min((option[1] for option in options), default=ctx.inf)
     rows = []
     for least, _, i, side, near, cell in options:
-        other = _partner(sketch, table[i], level, near, cell, digits, side) if least <= bound else None
+        other = _partner(sketch, table[i], level, near, cell, digits + extra, side) if least <= bound else None
         if other is not None:
             imbalance = side * (table[i].density - sketch.local(other, digits, tails=False).density)
             rows.append((*sorted((grid[i], other)), imbalance))
@@ -157,12 +175,14 @@ def shortest(mixture, level):
         raise NotConverged("no interval of that mass was found on the grid")
 
     # The width falls while the lower end has the lower density, so a minimum is a change of sign.
-    starts = [a for a, b in pairwise(rows) if a[2] < 0 <= b[2]]
-    starts += [rows[0]] * (rows[0][2] >= 0) + [rows[-1]] * (rows[-1][2] < 0)
-    found = [_balance(sketch, level, lower, upper, unit / 4, digits) for lower, upper, _ in starts]
+    # Each search is held to its bracket, or it could step over a narrow component and settle in another minimum.
+    starts = [(a, *sorted((a[0], b[0]))) for a, b in pairwise(rows) if a[2] < 0 <= b[2]]
+    starts += [(rows[0], None, None)] * (rows[0][2] >= 0) + [(rows[-1], None, None)] * (rows[-1][2] < 0)
+    found = [_balance(sketch, level, *row[:2], unit / 4, digits, low, high, extra) for row, low, high in starts]
     best = min(row[0] for row in found)
     goal = budget.goal + digits - ROUGH
-    found = [_balance(mixture, level, a, b, unit / 64, goal) for width, a, b, _ in found if width < best * 1.001]
+    close = [(a, b) for width, a, b, _ in found if width < best * 1.001]
+    found = [_balance(mixture, level, a, b, unit / 64, goal, extra=_steepness(sketch, a, b)) for a, b in close]
     _, lower, upper, scale = _lowest_best(budget, found)
     if scale > 10**budget.digits * (upper - lower + unit):
         # As between two distant copies of one component, at a level equal to their weight.
