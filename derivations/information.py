@@ -45,18 +45,21 @@ proof.step("If an interval keeps its mass, its upper end follows its lower end a
 imbalance = proof.step("So its width is stationary where this is 0.", "imbalance", sp.log(follows))
 imbalance_slope = imbalance.diff(lower_density) * lower_slope + imbalance.diff(upper_density) * upper_slope * follows
 
+score = sp.Symbol("score", real=True)
+to_slope = {**tails.standardised, "density": norm_pdf(z) / sd, "score": -z / sd, "slope": density * score}
+proof.kernel(
+    "density_and_slope",
+    "A normal density at x, and its slope.",
+    [mean, sd, x],
+    {"density": tails.density, "slope": slope},
+    to_slope,
+)
 proof.kernel(
     "density_derivatives",
     "A normal density at x, with its slope and curvature.",
     [mean, sd, x],
     {"density": tails.density, "slope": slope, "curvature": curvature},
-    steps={
-        **tails.standardised,
-        "density": norm_pdf(z) / sd,
-        "per_sd": density / sd,
-        "slope": -z * sp.Symbol("per_sd"),
-        "curvature": (z**2 - 1) * sp.Symbol("per_sd") / sd,
-    },
+    {**to_slope, "curvature": p_slope * score - density / sd**2},
 )
 proof.kernel("local_information", "-(log p)'' at a point.", [density, p_slope, p_curvature], {"information": local})
 proof.kernel("information_integrand", "The integrand of E[-(log p)''].", [density, p_slope], {"integrand": fisher})

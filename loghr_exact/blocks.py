@@ -21,9 +21,9 @@ from .spec.outputs import Output
 from .spec.selection import OutputNames, Selection, names_of, select
 
 MOST_ROWS = 10**9
-_BLOCK_POINTS = 32_768
+_BLOCK_POINTS = 65_536
 """Small enough that a block's arrays stay in the processor's cache."""
-_NODES_PER_ROW = 256
+_NODES_PER_ROW = 512
 _MOST_THREADS = 8
 
 Columns = Mapping[str, Array]

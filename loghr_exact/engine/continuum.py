@@ -20,6 +20,7 @@ _FIRST_REACH = 100.0
 """The offsets that the first panels cover: 43 orders of magnitude or more on each side of the hyperprior's peak."""
 _PANEL_GROWTH = 3.3
 _UNDERFLOWING = 1e-250
+_BLOCK_POINTS = 32_768
 
 View = Callable[["Measure", Nodes], Normal]
 """The normal of some quantity at each node."""
@@ -94,6 +95,22 @@ def _theta(measure: Measure, nodes: Nodes) -> Normal:
     return Normal(measure.ops, nodes.mean, nodes.var)
 
 
+class NodeSum(Part):
+    """A continuum's weights, means and sds as they stand, by node and row. Nothing is refined, and no error is estimated."""
+
+    def __init__(self, ops: WideOps, columns: list[Array], typical: Normal) -> None:
+        self.ops, self.columns, self.typical = ops, columns, typical
+
+    def expect(self, kernel: Kernel, *arguments: Num) -> Any:
+        shape = np.broadcast_shapes(self.columns[0].shape[1:], *map(np.shape, arguments))
+        by_node = (slice(None), *[None] * (len(shape) + 1 - self.columns[0].ndim))
+        step, sums = max(1, _BLOCK_POINTS // math.prod(shape)), 0
+        for start in range(0, len(self.columns[0]), step):
+            weights, means, sds = (column[start : start + step][by_node] for column in self.columns)
+            sums += np.stack([(weights * values).sum(axis=0) for values in kernel(self.ops, means, sds, *arguments)])
+        return sums
+
+
 class Continuum(Part):
     """θ under a continuous prior, or another `view` of the same model."""
 
@@ -134,7 +151,7 @@ class Continuum(Part):
         measure = self.measure
         return self.ops.from_wide(measure.expect(lambda nodes: [function(self.view(measure, nodes))], floor=floor)[0])
 
-    def expect(self, kernel: Kernel, *arguments: Num) -> Any:
+    def expect(self, kernel: Kernel, *arguments: Num, floor: Num = 0) -> Any:
         measure = self.measure
         cast = [measure.ops.cast(argument) for argument in arguments]
         extra_axes = max(0, max(map(np.ndim, cast), default=0) - (measure.rule.panels.low.ndim - 1))
@@ -143,7 +160,7 @@ class Continuum(Part):
             values = self.view(measure, nodes).expect(kernel, *cast)
             return values if isinstance(values, tuple) else [values]
 
-        averages = [self.ops.from_wide(average) for average in measure.expect(results, extra_axes)]
+        averages = [self.ops.from_wide(average) for average in measure.expect(results, extra_axes, floor)]
         return averages if len(averages) > 1 else averages[0]
 
     def log_expect(self, log_kernel: Kernel, *arguments: Num) -> Num:
@@ -206,6 +223,19 @@ class Continuum(Part):
             return nodes.log_weight + kernels.log_hr_moment(measure.ops, nodes.anchor_mean, nodes.anchor_var, order)
 
         return self.ops.from_wide(measure.log_integral(log_density, measure.rule.edges, (True, True)))
+
+    def sampled(self, points: Array) -> "NodeSum":
+        ops, measure, typical = self.measure.ops, self.measure, self.typical
+        # A density far below the peak's need not be right in relative terms.
+        checked = self.expect(kernels.normal_density, points, floor=1 / (1024 * typical.sd))
+        unless_failed = 1 + 0 * checked.reshape(-1, checked.shape[-1]).sum(axis=0)
+        nodes = measure.surveyed()[0]
+        normal, weights = self.view(measure, nodes), measure.rule.weights * ops.exp(nodes.log_weight - measure.log_total)
+        sharpness = typical.sd / normal.sd
+        influence = ops.known_size(1024 * weights * sharpness * (1 + sharpness) / ops.tolerance)
+        matters = ~(influence <= 1).reshape(*influence.shape[:2], -1).all(axis=2)
+        columns = np.broadcast_arrays(weights * unless_failed, normal.mean, normal.sd)
+        return NodeSum(ops, [column[matters] for column in columns], typical)
 
     def landmarks(self) -> list[tuple[Num, Num]]:
         nodes, log_weight = self.measure.surveyed()

@@ -34,7 +34,7 @@ def elir(mixture: Mixture) -> Num:
     spread = mixture.converted(wide)
 
     def integrand(points: Array) -> list[Array]:
-        density, slope, _ = spread.expect(kernels.density_derivatives, points)
+        density, slope = spread.sampled(points[:, :: wide.order // 3]).expect(kernels.density_and_slope, points)
         return [kernels.information_integrand(wide, density + wide.tiny, slope)]
 
     # Past this many sd a normal adds nothing at the tolerance asked for.

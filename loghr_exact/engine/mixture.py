@@ -104,6 +104,9 @@ class Mixture:
     def flip(self) -> "Mixture":
         return self.with_parts([part.flip() for part in self.parts])
 
+    def sampled(self, points: Num) -> "Mixture":
+        return self.with_parts([part.sampled(points) if i in self.live else part for i, part in enumerate(self.parts)])
+
     def predictive(self, estimate_var: Num) -> "Mixture":
         """The distribution of an estimate with this variance."""
         return self.with_parts([part.predictive(estimate_var) for part in self.parts])

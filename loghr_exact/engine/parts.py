@@ -39,6 +39,10 @@ class Part:
         """Log of E[exp(order θ)]."""
         raise NotImplementedError
 
+    def sampled(self, points: Num) -> "Part":
+        """A finite stand-in whose density is right around these points, and far cheaper at very many."""
+        return self
+
     def landmarks(self) -> list[tuple[Num, Num]]:
         """Means and sds that between them cover every feature of the density."""
         raise NotImplementedError

@@ -49,7 +49,7 @@ def mode(mixture: Mixture) -> Num:
         return mixture.common_centre
 
     def survey(points: Array) -> tuple[Array, Array, Array]:
-        density, slope, _ = rough.expect(kernels.density_derivatives, points)
+        density, slope = rough.sampled(points).expect(kernels.density_and_slope, points)
         depth = -np.log(density)
         return -slope, depth, np.minimum(depth[:-1], depth[1:]) - _MODE_SLACK
 
@@ -93,8 +93,8 @@ def _imbalance(lower: Num, mixture: Mixture, level: Num) -> tuple[Num, Num]:
     if ops.every(exists == 0):
         return ops.one, ops.zero
     ends = [
-        *mixture.expect(kernels.density_derivatives, lower)[:2],
-        *mixture.expect(kernels.density_derivatives, upper)[:2],
+        *mixture.expect(kernels.density_and_slope, lower),
+        *mixture.expect(kernels.density_and_slope, upper),
     ]
     imbalance, slope = kernels.interval_imbalance(ops, *ends)
     return ops.where(exists, imbalance, 1), ops.where(exists, slope, 0)
@@ -108,7 +108,7 @@ def shortest_interval(mixture: Mixture, level: Num) -> tuple[Num, Num]:
 
     def survey(lower: Array) -> tuple[Array, Array, Array]:
         upper, exists = _other_end(rough, lower, rough_level, BELOW)
-        heights = [rough.expect(kernels.density_derivatives, end)[0] for end in (lower, upper)]
+        heights = [rough.expect(kernels.density_and_slope, end)[0] for end in (lower, upper)]
         width = np.where(exists, upper - lower, np.inf)
         return np.where(exists, heights[0] - heights[1], 1), width, upper[:-1] - lower[1:]
 

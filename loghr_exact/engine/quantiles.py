@@ -12,6 +12,10 @@ def excess(x: Num, mixture: Mixture, probability: Num, side: Num) -> tuple[Num, 
     return side * ((whole - probability) + remainder), density
 
 
+def density_at(x: Num, mixture: Mixture, *_: Num) -> Num:
+    return mixture.average([part.expect(kernels.normal_density, x) for _, part in mixture.terms])
+
+
 def guess_quantile(mixture: Mixture, probability: Num, side: Num) -> Guess:
     bulk, resolution = mixture.outline
     return Guess(bulk.expect(kernels.normal_quantile, probability, side), bulk.sd, resolution)
@@ -26,7 +30,7 @@ def quantile(mixture: Mixture, probability: Num, side: int = BELOW) -> Num:
         probability, side = 1 - probability, -side
     if ops.every(2 * probability == 1) and mixture.symmetric_about is not None:
         return mixture.symmetric_about
-    return solve(ops, excess, guess_quantile, mixture, probability, side)
+    return solve(ops, excess, guess_quantile, mixture, probability, side, slope=density_at)
 
 
 def median(mixture: Mixture) -> Num:

@@ -73,6 +73,14 @@ def normal_tail_and_density(ops: Ops, mean: Num, sd: Num, x: Num, side: Num) -> 
     return tail, density
 
 
+def normal_density(ops: Ops, mean: Num, sd: Num, x: Num) -> Num:
+    """Density at x."""
+    gap = x - mean
+    z = gap / sd
+    density = ops.norm_pdf(z) / sd
+    return density
+
+
 def normal_log_density(ops: Ops, mean: Num, sd: Num, x: Num) -> Num:
     """Log density at x."""
     gap = x - mean
@@ -326,14 +334,24 @@ def precision_slope(
     return slope
 
 
+def density_and_slope(ops: Ops, mean: Num, sd: Num, x: Num) -> tuple[Num, Num]:
+    """A normal density at x, and its slope."""
+    gap = x - mean
+    z = gap / sd
+    density = ops.norm_pdf(z) / sd
+    score = -z / sd
+    slope = density * score
+    return density, slope
+
+
 def density_derivatives(ops: Ops, mean: Num, sd: Num, x: Num) -> tuple[Num, Num, Num]:
     """A normal density at x, with its slope and curvature."""
     gap = x - mean
     z = gap / sd
     density = ops.norm_pdf(z) / sd
-    per_sd = density / sd
-    slope = -per_sd * z
-    curvature = per_sd * (z * z - 1) / sd
+    score = -z / sd
+    slope = density * score
+    curvature = score * slope - density / (sd * sd)
     return density, slope, curvature
 
 

@@ -67,3 +67,7 @@ class Arrays(WideOps):
 
 
 ARRAYS = Arrays()
+
+# Until glibc has freed one large block, it hands each block's temporaries back to the system and faults them in
+# again, which can double the time of a calculation. This memory is never touched.
+np.empty(32_000_000, np.uint8)

@@ -11,10 +11,14 @@ PEAK_DENSITY = NormalDist().pdf(0)
 
 
 class Floats(Ops):
-    cast = float
     exp = math.exp
     sqrt = math.sqrt
     norm_ppf = NormalDist().inv_cdf
+
+    def cast(self, x: Num) -> float:
+        if getattr(x, "ndim", 0):
+            raise TypeError("an array is not one float")
+        return float(x)
 
     def log(self, x: float) -> float:
         return math.log(x) if x else -math.inf

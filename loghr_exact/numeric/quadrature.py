@@ -61,6 +61,12 @@ class Rule:
     def edges(self) -> Array:
         return np.concatenate([self.panels.low, self.panels.high[-1:]])
 
+    @property
+    def weights(self) -> Array:
+        """By panel, node and row."""
+        low, high = self.ops.cast(self.panels.low), self.ops.cast(self.panels.high)
+        return (high - low)[:, None] / 2 * self.ops.panel_rule[1][0].reshape(-1, *[1] * (low.ndim - 1))
+
     def integral(self, integrand: Callable[[Array], Array], floor: Num = 0) -> Array:
         """Integrate a function of the columns. The error is judged against `floor` too, if the result may cancel."""
         return self._converge(integrand, lambda panels, values: self._assess(panels, values, floor))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from flint import arb
@@ -12,6 +13,7 @@ from .ops import Num, Ops, Undecided, convert
 
 Equation: TypeAlias = Callable[..., tuple[Num, Num]]
 """(x, *arguments) -> the value at x and its slope."""
+Slope: TypeAlias = Callable[..., Num]
 
 
 class Guess(NamedTuple):
@@ -24,16 +26,21 @@ class Guess(NamedTuple):
     high: Num = math.inf
 
 
-def solve(ops: Ops, equation: Equation, guess: Callable[..., Guess], *arguments: Any) -> Num:
-    """The root of `equation`. Both functions get `arguments`, in whichever number system is searching."""
+def solve(ops: Ops, equation: Equation, guess: Callable[..., Guess], *arguments: Any, slope: Slope | None = None) -> Num:
+    """The root of `equation`. Every function gets `arguments`, in whichever number system is searching.
+
+    `slope` gives the equation's slope alone, where that is cheaper.
+    """
+    if ops is not FLOATS:
+        # Python's floats are quickest for one root. They fail on arrays, and on problems beyond their range.
+        with suppress(ArithmeticError, TypeError, ValueError):
+            rough = [convert(FLOATS, argument) for argument in arguments]
+            root = ops.cast(_search(FLOATS, equation, guess(*rough), rough))
+            return _enclose(ops, equation, slope, root, arguments) if isinstance(ops, Balls) else root
     if not isinstance(ops, Balls):
         return _search(ops, equation, guess(*arguments), arguments)
-    try:
-        rough = [convert(FLOATS, argument) for argument in arguments]
-        return _enclose(ops, equation, arb(_search(FLOATS, equation, guess(*rough), rough)), arguments)
-    except (ArithmeticError, ValueError):  # Floats cannot hold this problem.
-        start = Guess(*(arb(number).mid() for number in guess(*arguments)))
-        return _enclose(ops, equation, _search(ops, equation, start, arguments), arguments)
+    start = Guess(*(arb(number).mid() for number in guess(*arguments)))
+    return _enclose(ops, equation, slope, _search(ops, equation, start, arguments), arguments)
 
 
 def solve_between(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Any) -> Num:
@@ -82,7 +89,7 @@ def _safe_step(ops: Ops, guess: Guess, x: Num, value: Num, low: Num, high: Num) 
     return ops.where(high - low < math.inf, halved, x + ops.where(value < 0, 1, -1) * near * (near / guess.scale))
 
 
-def _enclose(ops: Balls, equation: Equation, x: Num, arguments: Any) -> Num:
+def _enclose(ops: Balls, equation: Equation, slope_alone: Slope | None, x: Num, arguments: Any) -> Num:
     """Polish x, then prove by the interval Newton test that a root lies in the ball returned."""
     for _ in range(ops.bits.bit_length() + 4):
         if not x.is_finite():
@@ -91,7 +98,7 @@ def _enclose(ops: Balls, equation: Equation, x: Num, arguments: Any) -> Num:
         step = arb(value) / slope
         if step.is_finite() and (step.contains(0) or abs(step) < ops.newton_epsilon * abs(x)):
             around = arb(x, 2 * step.abs_upper())
-            slopes = equation(around, *arguments)[1]
+            slopes = slope_alone(around, *arguments) if slope_alone else equation(around, *arguments)[1]
             shift = value / slopes
             if slopes > 0 and shift.abs_upper() <= around.rad():
                 return x - shift
