@@ -12,6 +12,7 @@ from .cases import Case, read_input
 from .errors import InputError, LoghrError, UndefinedError
 from .numeric.arrays import ARRAYS, RowRefused, RowsDiffer
 from .numeric.given import exact
+from .numeric.ops import Undecided
 from .numeric.wide import Array
 from .spec.analysis import Analysis
 from .spec.domains import FLOAT_RANGE, Domain
@@ -149,6 +150,9 @@ class _Block:
         except RowsDiffer as differ:
             for mask in (differ.mask, ~differ.mask):
                 self._in_floats(self._indices(rows)[mask], outputs[done:])
+        except Undecided:
+            for row in self._indices(rows):
+                unsettled.setdefault(int(row), []).extend(outputs[done:])
         except RowRefused as error:
             raise self._located(error, self._indices(rows)[error.row]) from None
         self._exactly(unsettled)

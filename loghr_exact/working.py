@@ -51,15 +51,16 @@ class Call(NamedTuple):
 
 
 def trace(work: Callable[[], object]) -> list[Call]:
-    calls, earlier = [], sys.getprofile()
+    calls, earlier = [], sys.gettrace()
 
-    def record(frame: FrameType, event: str, result: object) -> None:
-        if event == "return" and frame.f_globals is vars(kernels) and result is not None:
+    def record(frame: FrameType, event: str, result: object) -> Any:
+        if event == "return" and result is not None:
             calls.append(Call(frame.f_code.co_name, dict(frame.f_locals)))
+        return record if frame.f_globals is vars(kernels) else None
 
-    sys.setprofile(record)
+    sys.settrace(record)
     try:
         work()
     finally:
-        sys.setprofile(earlier)
+        sys.settrace(earlier)
     return calls

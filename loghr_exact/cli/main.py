@@ -1,6 +1,7 @@
 """Pick the command, and turn errors into a message and an exit status."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -23,6 +24,8 @@ _EXAMPLE = """example:
   loghr-exact eval commensurate hist_mean=-0.3 hist_sd=0.2 precision=100 trial_loghr=-0.25 trial_se=0.2
 
 exit status: 0 all well, 1 a check failed, 2 bad input or usage"""
+_OBJECTS_PER_COLLECTION = 200_000
+"""At the default, a large table spends half its time being searched for cycles."""
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
 
@@ -54,6 +57,7 @@ def _run(arguments: Sequence[str]) -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)
     except LoghrError as error:

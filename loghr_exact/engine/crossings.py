@@ -83,13 +83,18 @@ def events_needed(
     ops = prior.ops
     if ops.holds(ops.sign(margin(ops, ops.one)) >= 0):
         return ops.one
-    (low, high), direction = first_crossing(lambda events: margin(ARRAYS, events), _EVENTS_GRID)
+    for most in (1000, 30_000, MOST_EVENTS):  # Most answers are small, and large trials cost the most to scan.
+        grid = _EVENTS_GRID[_EVENTS_GRID[:, 0] <= most]
+        (low, high), direction = first_crossing(lambda events: margin(ARRAYS, events), grid)
+        if direction.all():
+            break
     if ops.holds(ops.from_wide(direction) == 0):
         return None
     while (high - low > 0.5).any():
-        (low, high), _ = first_crossing(lambda events: margin(ARRAYS, events), np.linspace(low, high, 17))
+        (low, high), found = first_crossing(lambda events: margin(ARRAYS, events), np.linspace(low, high, 9))
+        direction = direction * found
     # Floats have placed the crossing; the caller's own numbers decide between the whole numbers around it.
-    nearest = ops.from_wide(np.maximum(np.round(low + 0 * direction), 1))
+    nearest = ops.from_wide(np.where(direction > 0, np.round(low), np.nan))
     if ops.rigorous and not ops.is_nan(nearest):
         nearest = ops.one * math.floor(float(nearest))
     return nearest + ops.where(ops.sign(margin(ops, nearest)) >= 0, 0, 1)

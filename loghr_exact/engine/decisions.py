@@ -51,7 +51,10 @@ def _critical(prior: Mixture, estimate_var: Num, criterion: Criterion) -> Num:
         return _without_borrowing(prior, estimate_var, criterion).start
     if len(prior.proper) == 1 and type(normal := prior.parts[prior.proper[0]]) is Normal:
         return kernels.normal_critical(prior.ops, normal.mean, normal.var, estimate_var, *criterion)
-    return solve(prior.ops, _shortfall, _without_borrowing, prior, estimate_var, criterion)
+    critical = solve(prior.ops, _shortfall, _without_borrowing, prior, estimate_var, criterion)
+    if not prior.ops.rigorous:
+        prior.update(Normal(prior.ops, critical, estimate_var)).check_weights()
+    return critical
 
 
 def critical_value(prior: Mixture, estimate_var: Num, criteria: Sequence[Criterion]) -> Num:

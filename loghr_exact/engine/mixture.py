@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import NotApplicableError
 from ..generated import kernels
 from ..lazy import lazy
-from ..numeric.ops import Num, Ops
+from ..numeric.ops import Num, Ops, Undecided
 from .parts import Flat, Kernel, Normal, Part
 
 BELOW, ABOVE = 1, -1
@@ -249,6 +249,12 @@ class Posterior(Mixture):
             super().__init__(parts, Weights(ops, weights), proper, prior.robust)
         else:
             super().__init__(parts, LogWeights(ops, self._log_joint(), len(parts)), proper, prior.robust)
+
+    def check_weights(self) -> None:
+        """Weights are differences of log evidences. Floats lose those when every part is over 45 sd from the estimate."""
+        ops, weights = self.ops, self.weights
+        if not ops.rigorous and isinstance(weights, LogWeights) and ops.holds(weights.largest < -1000):
+            raise Undecided
 
     def _evidence_is_equal(self) -> bool:
         """Whether the estimate cannot tell the parts apart, so that exact weights stay exact."""

@@ -49,6 +49,8 @@ class NumberReader:
 
     def read(self, cell: str, percent: bool = True) -> str:
         """The plain spelling; "" if missing. What is no number comes back as it is, for the caller to refuse."""
+        if not self.decimal_comma and PLAIN.fullmatch(cell):
+            return cell
         text = cell.translate(_SPELLINGS).strip()
         if text.lower() in MISSING:
             return ""

@@ -14,6 +14,7 @@ from .wide import Array, WideOps
 
 _MOST_ROUNDS = 80
 _MOST_NEW_PANELS = 400
+_MOST_IN_ALL = 8
 _UNRESOLVED_JUMP = 8.0
 """A step between the log values of two nodes that could hide a peak."""
 
@@ -122,7 +123,9 @@ class Rule:
         errors = sizes[:, 1] + sizes[:, 2]
         scale = ops.point(sizes[:, 0].sum(axis=0) + floor + ops.tiny)
         allowed = np.where(scale == 0, 1, scale) * ops.tolerance
-        rough = ops.known_size(errors / allowed) > 1
+        shares = ops.known_size(errors / allowed)
+        # Halving spreads rounding noise over more panels without lessening it, so the sum has a limit too.
+        rough = (shares > 1) | ((shares.sum(axis=0) > _MOST_IN_ALL) & (shares * count > _MOST_IN_ALL))
 
         # Each node's value as if it held over the whole range, in units of the allowed error.
         span = panels.high[-1] - panels.low[0]

@@ -74,7 +74,7 @@ def minima(grid: Array, survey: Callable[[Array], tuple[Array, Array, Array]]) -
 
 def first_crossing(function: Callable[[Array], Array], grid: Array) -> tuple[Bracket, Array]:
     """The first cell in which a function changes sign, and how: +1 rising, -1 falling, 0 never, NaN unknown."""
-    values = function(grid)
+    values = function(grid) + 0 * grid
     for _ in range(6):
         # Where the function turns back just short of 0, it may have crossed between two points.
         size, above = np.abs(values), values >= 0
@@ -83,7 +83,7 @@ def first_crossing(function: Callable[[Array], Array], grid: Array) -> tuple[Bra
         if not (depth < 0.7).any():
             break
         grid = merged(grid, _zoom(grid, np.argmin(depth, axis=0)))
-        values = function(grid)
+        values = function(grid) + 0 * grid
     changes = np.diff((values >= 0).astype(float), axis=0)
     index = np.argmax(changes != 0, axis=0)
     direction = np.where(np.isnan(values).any(axis=0), np.nan, _at(changes, index))

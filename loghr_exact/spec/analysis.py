@@ -63,7 +63,9 @@ class Analysis:
     @lazy
     def posterior(self) -> Posterior:
         assert self.estimate
-        return self.prior.update(self.estimate)
+        posterior = self.prior.update(self.estimate)
+        posterior.check_weights()
+        return posterior
 
     @lazy
     def current(self) -> Mixture:

@@ -20,6 +20,7 @@ _SHARE_CONTRADICTED = 0.1
 _FEW = 5
 """With fewer matches than this, chance could explain them, so nothing at all may contradict them."""
 _PROBES = 4
+_NO_SLIP = Slip("none", stages={"prior": lambda analysis, prior: prior})
 
 
 class Diagnosis(NamedTuple):
@@ -76,6 +77,11 @@ class _Diagnostician:
     def _is_promising(self, slip: Slip, probes: list[Comparison]) -> bool:
         return any(_reproduces(comparison, value) for comparison, value in self._values(slip, probes))
 
+    def _beyond_rounding(self, wrong: list[Comparison]) -> list[Comparison]:
+        """Without those that the right formulas give in floats: any slip that changes nothing would fit them."""
+        innocent = {id(c) for c, value in self._values(_NO_SLIP, wrong) if _reproduces(c, value)}
+        return [comparison for comparison in wrong if id(comparison) not in innocent]
+
     def _explained_by(self, slip: Slip) -> list[Comparison]:
         wrong_outputs = [output for output, claims in self.claims.items() if any(c.verdict == WRONG for c in claims)]
         matched, contradicted = self._tally(slip, wrong_outputs)
@@ -106,7 +112,7 @@ class _Diagnostician:
         # Of two that fit equally, a slip in the last step assumes less than one in the whole calculation.
         untried.sort(key=lambda pair: not pair[1].outputs)
         covered: set[int] = set()
-        for probes in self._probes(wrong):
+        for probes in self._probes(self._beyond_rounding(wrong)):
             if all(id(comparison) in covered for comparison in probes):
                 continue
             for mistake, slip in [pair for pair in untried if self._is_promising(pair[1], probes)]:

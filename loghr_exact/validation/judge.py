@@ -33,6 +33,7 @@ _FLOATS_PAY_FROM = 2000
 _DOUBLE_DIGITS = 16
 _SMALLEST_NORMAL, _SMALLEST, _LARGEST = Decimal(sys.float_info.min), Decimal("4e-324"), Decimal(sys.float_info.max)
 _ARITHMETIC = decimal.Context(60, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
+_BOUND = re.compile(r"[<>]=?|[≤≥]")
 _NOT_NEGATIVE = domains.PRECISION._replace(allowed="a finite number, 0 or more", takes_infinity=False)
 
 
@@ -85,10 +86,9 @@ class Comparison:
         relative = _ARITHMETIC.divide(self.error, self.truth.scale) if self.truth else Decimal(1)
         if not relative.is_finite() or relative >= 1:
             return 0.0
-        return min(
-            float(self.known_digits),
-            -math.log10(float(relative) or 1e-323) if relative > 1e-300 else -relative.adjusted(),
-        )
+        if (whole_digits := -1 - relative.adjusted()) >= self.known_digits:
+            return float(self.known_digits)
+        return whole_digits - math.log10(relative.scaleb(whole_digits, _ARITHMETIC))
 
 
 class Judge:
@@ -141,7 +141,7 @@ class Judge:
             comparison.note = absence or "no such column"
             return comparison
         try:
-            bound = re.match(r"([<>])=?|[≤≥]", comparison.text)
+            bound = _BOUND.match(comparison.text)
             text = cases.numbers.read(comparison.text[bound.end() :] if bound else comparison.text)
             mcse = cases.numbers.read(errors[row]) if errors else ""
         except CellError as error:
@@ -162,11 +162,10 @@ class Judge:
         claimed, tolerance = comparison.claimed, self.tolerance
         if claimed is None or not claimed.is_finite():
             return None
-        length = len(claimed.as_tuple().digits)
-        if tolerance.printed:
-            needed = length + 3
+        if tolerance.printed or not tolerance.rtol:
+            needed = len(claimed.as_tuple().digits) + (3 if tolerance.printed else 20)
         else:
-            needed = 2 - tolerance.rtol.adjusted() if tolerance.rtol else length + 20
+            needed = 2 - tolerance.rtol.adjusted()
         beyond_doubles = claimed and not _SMALLEST < abs(claimed) <= _LARGEST
         if needed <= 15 and not beyond_doubles:
             return None

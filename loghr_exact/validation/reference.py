@@ -35,7 +35,8 @@ class Truth(NamedTuple):
 def truth_of(value: Any, least_scale: Any) -> Truth:
     if value is None:
         return Truth(None, Decimal(0))
-    return Truth(Decimal(value), max(Decimal(value).copy_abs(), Decimal(least_scale)))
+    true = Decimal(value)
+    return Truth(true, true.copy_abs() if abs(float(value)) >= least_scale else Decimal(least_scale))
 
 
 def in_floats(batch: Batch, outputs: Sequence[Output]) -> dict[str, Array]:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from ..engine import hyperparameters
@@ -14,7 +15,7 @@ from ..errors import NotApplicableError
 from ..lazy import lazy
 from ..numeric.ops import Num
 from ..spec.analysis import Analysis
-from ..spec.forms import Form, NormalForm
+from ..spec.forms import HISTORY, SETTINGS, STUDY, TRIAL, Form, NormalForm
 from ..spec.inputs import split_index
 from ..spec.layout import Layout
 from ..spec.outputs import OUTPUTS, Compute, Output
@@ -46,8 +47,7 @@ class Slip:
         )
 
     def may_change(self, layout: Layout, output: Output) -> bool:
-        names = {*layout.model.inputs} - ({"borrow_weight", "vague_mean"} if not layout.has_vague else set())
-        reaches = self.stages or output.name in self.outputs or not names.isdisjoint(self.inputs)
+        reaches = self.stages or output.name in self.outputs or not _inputs_read(layout).isdisjoint(self.inputs)
         return bool(reaches and self.when(layout))
 
     def output(self, output: Output) -> Output:
@@ -76,6 +76,16 @@ class Slip:
         for stage, change in self.stages.items():
             setattr(Mistaken, stage, _changed_stage(stage, change))
         return Mistaken
+
+
+@lru_cache(maxsize=64)
+def _inputs_read(layout: Layout) -> set[str]:
+    """Those given or defaulted. A published hazard ratio brings in the centre that it stands for, and its level."""
+    names = {split_index(name)[0] for name in layout.given} | set(SETTINGS)
+    for form, j in ((TRIAL, ""), (HISTORY, ""), (STUDY, "_j")):
+        if form.published(j)[0] in names:
+            names |= {form.centre + j, *form.published(j)}
+    return names
 
 
 def _is_centre(name: str) -> bool:
