@@ -18,7 +18,17 @@ if __name__ == "__main__":
     digits, passed, excused = defaultdict(list), True, 0
     for model in [MODELS[name] for name in sys.argv[1:] or MODELS]:
         kind, rtol = ("continuous", "1e-10") if model.hyperparameters else ("finite", "1e-12")
-        words = [sys.executable, "-m", "loghr_exact", "eval", model.name, "-", "--fast", "--outputs=all", "--format=csv"]
+        words = [
+            sys.executable,
+            "-m",
+            "loghr_exact",
+            "eval",
+            model.name,
+            "-",
+            "--fast",
+            "--outputs=all",
+            "--format=csv",
+        ]
         report = lx.validate(model.name, command=shlex.join(words), tier="all", rtol=rtol, timeout=3000)
         print(report.headline if report.passed else report, file=sys.stderr)
         passed &= report.passed

@@ -100,7 +100,10 @@ TABLES = {
         *both_paths("mode and shortest interval", "map", ["mode", "shortest_lower"], studies),
     ],
     ("digits", 15, 50, 100, 1000): [
-        ("`evaluate`, mixture summary", lambda digits: call(lx.evaluate, "mixture", SUMMARY, mixture(3), digits=digits)),
+        (
+            "`evaluate`, mixture summary",
+            lambda digits: call(lx.evaluate, "mixture", SUMMARY, mixture(3), digits=digits),
+        ),
         ("`evaluate`, MAP summary", lambda n: n <= 100 and call(lx.evaluate, "map", SUMMARY, studies(3), digits=n)),
     ],
     ("rows", 1, 100, 10_000, 1_000_000): [
@@ -110,7 +113,9 @@ TABLES = {
         ),
         (
             "arrays, half-normal summary",
-            lambda n: n < 10**6 and call(lx.evaluate_arrays, "commensurate-halfnormal", SUMMARY, rows(n), link_scale=0.5),
+            lambda n: (
+                n < 10**6 and call(lx.evaluate_arrays, "commensurate-halfnormal", SUMMARY, rows(n), link_scale=0.5)
+            ),
         ),
         ("`eval FILE`", lambda count: count < 10**6 and command(count, "eval", *CSV)),
         ("`eval FILE --fast`", lambda count: command(count, "eval", "--fast", *CSV)),
@@ -126,4 +131,6 @@ if __name__ == "__main__":
             print_heading(what, *(f"{size:,}" for size in sizes))
             for label, job in jobs:
                 print_row(label, *(spelt(time) if (time := job(size)) else "" for size in sizes))
-    print("\nMB beyond inputs and outputs:", {f"{size:,}": round(spare_megabytes(size)) for size in (10**5, 10**6, 10**7)})
+    print(
+        "\nMB beyond inputs and outputs:", {f"{size:,}": round(spare_megabytes(size)) for size in (10**5, 10**6, 10**7)}
+    )

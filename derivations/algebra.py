@@ -67,13 +67,24 @@ def _canonical(expression: Expr) -> Expr:
     return expression.func(*arguments)
 
 
+def _is_refuted(difference: Expr) -> bool:
+    """Whether it is plainly not 0 at one point. Expanding a false identity can take a minute."""
+    unknowns = sorted(difference.atoms(Opaque) | difference.free_symbols, key=str)
+    value = difference.xreplace(
+        {unknown: sp.Float(index + 2, 80) / 37 for index, unknown in enumerate(unknowns)}
+    ).evalf(80)
+    return (abs(value) > sp.Float("1e-50")) is sp.true if value.is_finite else False
+
+
 def same(left: Expr, right: Expr) -> bool:
     """Whether the difference reduces to the zero polynomial. What cannot be decided is not the same."""
     left, right = sp.sympify(left), sp.sympify(right)
     if left.has(sp.Float) or right.has(sp.Float):
         return False
     difference = _canonical(left - right)
-    return bool(difference == 0 or sp.expand(sp.numer(sp.together(difference))) == 0)
+    if difference == 0:
+        return True
+    return not _is_refuted(difference) and bool(sp.expand(sp.numer(sp.together(difference))) == 0)
 
 
 def positive(expression: Expr) -> bool:

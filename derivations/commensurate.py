@@ -12,12 +12,15 @@ from .symbols import (
     hist_mean,
     hist_var,
     link_var,
+    mean,
     precision,
     prior_mean,
+    prior_var,
+    sd,
     theta,
     x,
 )
-from .tails import mean, score, sd
+from .tails import score
 
 proof = Proof(
     "Commensurate and power priors",
@@ -41,7 +44,7 @@ posterior = normal.update(prior.mean, marginal_var, estimate, estimate_var)
 posterior_mean = proof.step("The normal update gives the posterior mean", "mean", sp.factor(posterior.mean))
 posterior_var = proof.step("and variance,", "var", sp.factor(posterior.var))
 weight = proof.step("the historical weight", "hist_weight", sp.factor(sp.diff(posterior_mean, hist_mean)))
-predictive_var = normal.predictive.var.subs(normal.prior_var, marginal_var)
+predictive_var = normal.predictive.var.subs(prior_var, marginal_var)
 discrepancy = proof.step(
     "and the discrepancy.",
     "discrepancy",

@@ -21,6 +21,7 @@ from .symbols import (
     side,
     theta,
     threshold,
+    var,
     x,
     z,
 )
@@ -48,9 +49,9 @@ tail_moment = proof.step(
     "Tilt the component by exp t(θ - centre), which shifts its mean, and differentiate at t = 0.",
     "moment",
     side
-    * sp.diff(
-        mixture.generating.subs(mixture.var, sd**2) * tails.tail.subs(mean, mean + mixture.t * sd**2), mixture.t
-    ).subs(mixture.t, 0),
+    * sp.diff(mixture.generating.subs(var, sd**2) * tails.tail.subs(mean, mean + mixture.t * sd**2), mixture.t).subs(
+        mixture.t, 0
+    ),
 )
 
 weight = sp.Symbol("weight", positive=True)

@@ -6,8 +6,8 @@ from .algebra import same, solved
 from .functions import norm_ppf
 from .proof import Proof
 from .symbols import mean, probability, side, var
+from .symbols import sd as normal_sd
 from .tails import central_tail, level, quantile
-from .tails import sd as normal_sd
 
 proof = Proof(
     "Elicitation and published estimates",

@@ -59,7 +59,7 @@ def formulas_page(proofs: Sequence[Proof]) -> str:
     head = [
         f"<!-- {NOTICE} -->\n# Formulas",
         "θ is the log hazard ratio, treatment over control. Φ and φ are the standard normal distribution function and "
-        "density. `log gamma rest(a)` is log Γ(a) - a log a + a.\n"
+        "density. `log gamma rest(a)` is log Γ(a) - a log a + a, and `log blend(s, x)` is log(1 - s + s exp x).\n"
         "A *symbolic* claim is reduced to a polynomial identity or a sign; a *numeric* one is checked at points. "
         "`loghr-exact audit` checks them all.",
         "\n".join(f"- [{p.title}](#{p.title.lower().replace(',', '').replace(' ', '-')})" for p in proofs),

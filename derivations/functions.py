@@ -61,6 +61,14 @@ class expm1(Opaque):
         return sp.exp(self.args[0]) - 1
 
 
+class log_blend(Opaque):
+    """log(1 - share + share exp(x)): exact near x = 0, and without overflow far from it."""
+
+    def meaning(self) -> Expr:
+        share, x = self.args
+        return sp.log(1 - share + share * sp.exp(x))
+
+
 class log_gamma_rest(Opaque):
     """What is left of log Gamma(a) without its large terms."""
 

@@ -6,7 +6,7 @@ from sympy import Expr
 
 from . import normal
 from .algebra import log_normal, rational_limit, same, solved
-from .functions import expm1, log1p, log_gamma_rest
+from .functions import expm1, log1p, log_blend, log_gamma_rest
 from .proof import Proof
 from .symbols import estimate, estimate_var, hist_mean, link_var, mean, order, precision, prior_var, var
 
@@ -57,7 +57,8 @@ beta_prior = on_offset_scale(
 
 link_share = normal.log_hr_moment.xreplace({mean: sp.S.Zero, var: halfnormal["value"] ** 2})
 tilted = proof.step(
-    "E[exp(order θ)] weighs a link sd by exp(order² sd² / 2). That outgrows every density here but the half-normal, where it gives",
+    "E[exp(order θ)] weighs a link sd by exp(order² sd² / 2). "
+    "That outgrows every density here but the half-normal, where it gives",
     "log_density",
     halfnormal["log_density"] + link_share,
 )
@@ -118,8 +119,8 @@ proof.kernel(
     steps={
         "total": alpha + beta,
         "value": alpha / (alpha + beta * sp.exp(-offset)),
-        "down": log1p(beta * expm1(-offset) / total),
-        "up": log1p(alpha * expm1(offset) / total),
+        "down": log_blend(beta / total, -offset),
+        "up": log_blend(alpha / total, offset),
         "log_scale": log_gamma_rest(alpha) + log_gamma_rest(beta) - log_gamma_rest(total),
         "log_density": -alpha * down - beta * up - sp.Symbol("log_scale"),
     },

@@ -36,7 +36,7 @@ class Printer(ABC):
                 return self.call("sqrt", self(expression.base))
             return self.power(expression.base, expression.exp)
         if expression.is_Function:
-            return self.call(expression.func.__name__, self(expression.args[0]))
+            return self.call(expression.func.__name__, ", ".join(map(self, expression.args)))
         return self.atom(expression)
 
     def _sum(self, expression: Expr) -> str:

@@ -66,7 +66,11 @@ proof.kernel(
     {**standardised, "tail": norm_cdf(side * z), "density": norm_pdf(z) / sd},
 )
 proof.kernel(
-    "normal_density", "Density at x.", [mean, sd, x], {"density": density}, {**standardised, "density": norm_pdf(z) / sd}
+    "normal_density",
+    "Density at x.",
+    [mean, sd, x],
+    {"density": density},
+    {**standardised, "density": norm_pdf(z) / sd},
 )
 proof.kernel(
     "normal_log_density",

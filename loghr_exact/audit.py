@@ -93,7 +93,7 @@ def _worked(misprints: list[Misprint]) -> Iterator[Check]:
             if abs(found[name] - Decimal(text)) > half_unit(Decimal(text))
         }
         misprints += [Misprint(case["id"], name, text, f"{found[name]:.8g}") for name, text in off.items()]
-        statement = f"It agrees with the reference to {WORKED_DIGITS} digits, and with each printed figure but the known misprints."
+        statement = f"It has the reference's {WORKED_DIGITS} digits, and each printed figure but the misprints."
         yield Check(WORKED, case["id"], statement, "numeric", right and off.keys() == set(case["misprinted"]))
 
 

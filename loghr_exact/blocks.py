@@ -183,7 +183,7 @@ def _as_array(name: str, given: Any) -> Array:
         return np.float64(given)
     if isinstance(given, str) or (np.ndim(given) == 0 and not isinstance(given, np.ndarray)):
         return np.float64(float(read_input(name, given)))
-    array = np.asarray(given.astype(float).filled(np.nan) if isinstance(given, np.ma.MaskedArray) else given)
+    array = np.asarray(np.ma.filled(given.astype(float), np.nan) if isinstance(given, np.ma.MaskedArray) else given)
     if array.dtype.kind in "OU":
         return _from_objects(name, array)
     if array.dtype.kind not in "fiu":

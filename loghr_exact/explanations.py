@@ -44,10 +44,11 @@ def _model(model: Model) -> str:
     )
     return (
         f"{model.name}: the prior on θ, the log hazard ratio, is {model.prior}.\n\n"
-        f"Inputs\n{aligned([_INPUT_HEADING, *_input_rows(model.own_inputs)], '  ') if model.own_inputs else '  none'}\n"
+        f"Inputs\n{aligned([_INPUT_HEADING, *_input_rows(model.own_inputs)], '  ')}\n"
         f"Optional inputs\n{aligned(_input_rows(COMMON_INPUTS), '  ')}\n"
         + (f"Formulas for the posterior mean\n{formulas}\n" if formulas else "")
-        + f"Outputs\n  {', '.join(name for name in OUTPUTS if name in offered)}\n\nExample\n  {_command(model, example)}\n"
+        + f"Outputs\n  {', '.join(name for name in OUTPUTS if name in offered)}\n\n"
+        + f"Example\n  {_command(model, example)}\n"
     )
 
 
@@ -82,7 +83,8 @@ def _output(template: str) -> str:
     ]
     return (
         f"{template}: {declared.meaning}\n\n{aligned(facts, '  ')}\n"
-        f"Example\n  {_command(model, inputs)} --outputs {output.name}\n\nFormulas that this example uses\n{_formulas(work)}"
+        f"Example\n  {_command(model, inputs)} --outputs {output.name}\n\n"
+        f"Formulas that this example uses\n{_formulas(work)}"
     )
 
 

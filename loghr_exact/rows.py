@@ -119,7 +119,7 @@ def _exactly(
 
 
 def _in_floats(
-    layout: Layout, cases: Cases, rows: Sequence[int], selection: Selection, _digits: None | int, advance: Advance
+    layout: Layout, cases: Cases, rows: Sequence[int], selection: Selection, _digits: int | None, advance: Advance
 ) -> dict[str, list[str]]:
     batch = float_batch(layout, cases, rows)
     columns = {name: list(map(repr, values.tolist())) for name, values in batch.results(selection, advance).items()}

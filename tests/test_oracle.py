@@ -1,7 +1,6 @@
 """The oracle against reference values computed separately, and its independence from the package."""
 
 import ast
-import json
 import sys
 from fractions import Fraction
 from pathlib import Path
@@ -9,10 +8,9 @@ from pathlib import Path
 import mpmath
 import oracle
 import pytest
+from support import CASES
 
 HERE = Path(__file__).parent
-FILES = [HERE.parent / "loghr_exact" / "worked.json", *sorted((HERE / "cases").glob("*.json"))]
-CASES = [case for path in FILES for case in json.loads(path.read_text())]
 MP = mpmath.MPContext()
 MP.dps = 80
 

@@ -32,6 +32,11 @@ class Measure:
     def __init__(self, ops: WideOps, family: Family, estimate: Normal | None) -> None:
         self.ops, self.family, self.estimate = ops, family.converted(ops), estimate and estimate.converted(ops)
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Of the offset. A discount only nears 1 as it grows, so nothing overflows on that side."""
+        return -self.ops.log_range, math.inf if self.family.hyperparameter == "discount" else self.ops.log_range
+
     def nodes(self, offset: Array) -> Nodes:
         return self.family.nodes(self.ops, offset, self.estimate)
 
@@ -44,7 +49,7 @@ class Measure:
         steps = np.linspace(0, 1, count + 1).reshape(-1, *[1] * row_axes)
         right = width * (_FIRST_REACH / width) ** steps
         edges = np.concatenate([-right[::-1], 0 * right[:1], right])
-        return Rule(self.ops, edges, lambda offset: list(self.nodes(offset)), limit=self.ops.log_range)
+        return Rule(self.ops, edges, lambda offset: list(self.nodes(offset)), limits=self.limits)
 
     @lazy
     def log_total(self) -> Array:
@@ -61,9 +66,13 @@ class Measure:
 
         return self.rule.integral(integrand, floor)
 
-    def log_integral(self, log_density: Callable[[Array], Array], edges: Array, ends: tuple[bool, bool]) -> Array:
-        """The log of an integral over the offset, relative to the total."""
-        rule = Rule(self.ops, edges, lambda offset: [log_density(offset)], ends, self.ops.log_range)
+    def log_integral(self, log_density: Callable[[Array], Array], half_line: Array | None = None) -> Array:
+        """The log of an integral, relative to the total: over the offset, or up to the last of some edges."""
+        if half_line is None:
+            edges, ends, limits = self.rule.edges, (True, True), self.limits
+        else:
+            edges, ends, limits = half_line, (True, False), (self.limits[0], 0.0)
+        rule = Rule(self.ops, edges, lambda offset: [log_density(offset)], ends, limits)
         return rule.log_integral() - self.log_total
 
     def log_expect(self, log_function: Callable[[Nodes], Array]) -> Array:
@@ -71,7 +80,7 @@ class Measure:
             nodes = self.nodes(offset)
             return nodes.log_weight + log_function(nodes)
 
-        return self.log_integral(log_density, self.rule.edges, (True, True))
+        return self.log_integral(log_density)
 
     def surveyed(self) -> tuple[Nodes, Array]:
         """The nodes, and in floats each one's log weight relative to the total."""
@@ -96,7 +105,7 @@ def _theta(measure: Measure, nodes: Nodes) -> Normal:
 
 
 class NodeSum(Part):
-    """A continuum's weights, means and sds as they stand, by node and row. Nothing is refined, and no error is estimated."""
+    """A continuum's weights, means and sds, by node and row. Nothing is refined, and no error is estimated."""
 
     def __init__(self, ops: WideOps, columns: list[Array], typical: Normal) -> None:
         self.ops, self.columns, self.typical = ops, columns, typical
@@ -179,17 +188,17 @@ class Continuum(Part):
         )
 
     @lazy
-    def symmetric_about(self) -> Num | None:  # type: ignore[override]
+    def symmetric_about(self) -> Num | None:
         first, *others = [normal.mean for normal in (*self.family.normals, self.estimate) if normal]
         return first if all(self.ops.same(first, other) for other in others) else None
 
     @lazy
-    def typical(self) -> Normal:  # type: ignore[override]
+    def typical(self) -> Normal:
         peak = self.view(self.measure, self.measure.peak)
         return Normal(self.ops, self.ops.from_wide(peak.mean), self.ops.from_wide(peak.var))
 
     @lazy
-    def has_variance(self) -> bool:  # type: ignore[override]
+    def has_variance(self) -> bool:
         return self.bounded or self.has_moment(2)
 
     @lazy
@@ -222,7 +231,7 @@ class Continuum(Part):
             nodes = tilted.nodes(measure.ops, offset, None)
             return nodes.log_weight + kernels.log_hr_moment(measure.ops, nodes.anchor_mean, nodes.anchor_var, order)
 
-        return self.ops.from_wide(measure.log_integral(log_density, measure.rule.edges, (True, True)))
+        return self.ops.from_wide(measure.log_integral(log_density))
 
     def sampled(self, points: Array) -> "NodeSum":
         ops, measure, typical = self.measure.ops, self.measure, self.typical
@@ -230,7 +239,10 @@ class Continuum(Part):
         checked = self.expect(kernels.normal_density, points, floor=1 / (1024 * typical.sd))
         unless_failed = 1 + 0 * checked.reshape(-1, checked.shape[-1]).sum(axis=0)
         nodes = measure.surveyed()[0]
-        normal, weights = self.view(measure, nodes), measure.rule.weights * ops.exp(nodes.log_weight - measure.log_total)
+        normal, weights = (
+            self.view(measure, nodes),
+            measure.rule.weights * ops.exp(nodes.log_weight - measure.log_total),
+        )
         sharpness = typical.sd / normal.sd
         influence = ops.known_size(1024 * weights * sharpness * (1 + sharpness) / ops.tolerance)
         matters = ~(influence <= 1).reshape(*influence.shape[:2], -1).all(axis=2)

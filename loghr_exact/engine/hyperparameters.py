@@ -47,7 +47,7 @@ def _log_tail_excess(offset: Num, part: Continuum, probability: Num, side: Num) 
     edges = np.minimum(turn * (measure.rule.edges[::turn] - np.nan_to_num(at.astype(float))), 0)
     edges = edges[: 1 + (edges < 0).sum(axis=0).max()]
     edges = np.concatenate([edges[:1] - 1, edges, 0 * edges[:1]])
-    log_tail = measure.log_integral(lambda away: measure.nodes(at + turn * away).log_weight, edges, (True, False))
+    log_tail = measure.log_integral(lambda away: measure.nodes(at + turn * away).log_weight, edges)
     with np.errstate(all="ignore"):
         slope = measure.ops.exp(measure.nodes(at).log_weight - measure.log_total - log_tail)
     return side * (ops.from_wide(log_tail) - ops.log(probability)), ops.from_wide(slope)

@@ -251,7 +251,7 @@ class Posterior(Mixture):
             super().__init__(parts, LogWeights(ops, self._log_joint(), len(parts)), proper, prior.robust)
 
     def check_weights(self) -> None:
-        """Weights are differences of log evidences. Floats lose those when every part is over 45 sd from the estimate."""
+        """Weights are differences of log evidences, which floats lose if every part is 45 sd from the estimate."""
         ops, weights = self.ops, self.weights
         if not ops.rigorous and isinstance(weights, LogWeights) and ops.holds(weights.largest < -1000):
             raise Undecided

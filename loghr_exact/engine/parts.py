@@ -105,7 +105,7 @@ class Normal(Part):
         return Normal(ops, ops.cast(self.mean), ops.cast(self.var))
 
 
-def improper(*_: object) -> Any:
+def improper(*_: Any, **__: Any) -> Any:
     raise UndefinedError(
         "the prior is flat (no borrowing, precision 0 or discount 0), so this is improper: it needs a trial estimate"
     )
@@ -117,7 +117,7 @@ class Flat(Part):
     var = math.inf
     has_variance = False
     symmetric_about = None
-    mean = typical = property(improper)  # type: ignore[assignment]
+    mean = typical = property(improper)
     expect = log_hr_moment = landmarks = improper
 
     def __init__(self, ops: Ops, centre: Num | None = None) -> None:

@@ -15,6 +15,7 @@ from .mixture import ABOVE, BELOW, Mixture
 
 _MODE_SLACK = 0.05
 """More than the log density can rise between two points of the scan, which are at most 1/4 sd apart."""
+_SHARES = np.array([[0.01], [0.3], [0.7], [0.99]])
 _FLOAT_TIE = 1e-14
 
 
@@ -114,7 +115,9 @@ def shortest_interval(mixture: Mixture, level: Num) -> tuple[Num, Num]:
 
     # Either end may sit on a narrow feature, so the scan takes each point as a lower and as an upper end.
     points = grid_over(mixture, 1 / 2, 9)
-    grid = merged(points, _other_end(rough, points, rough_level, ABOVE)[0])
+    # Under heavy tails the answer may lie beyond every landmark, so some shares of the outside mass join in.
+    shares = solve(ARRAYS, quantiles.excess, quantiles.guess_quantile, rough, _SHARES * ARRAYS.cast(1 - level), BELOW)
+    grid = merged(points, shares, _other_end(rough, points, rough_level, ABOVE)[0])
     lowers = [solve_between(ops, _imbalance, *map(ops.from_wide, b), mixture, level) for b in minima(grid, survey)]
     intervals = [(lower, _other_end(mixture, lower, level, BELOW)[0]) for lower in lowers]
     _, lower, upper = _lowest(ops, [(upper - lower, lower, upper) for lower, upper in intervals])

@@ -24,12 +24,12 @@ def guess_quantile(mixture: Mixture, probability: Num, side: Num) -> Guess:
 def quantile(mixture: Mixture, probability: Num, side: int = BELOW) -> Num:
     """The point with this probability on that side."""
     ops = mixture.ops
-    if normal := mixture.only_normal:
-        return normal.expect(kernels.normal_quantile, probability, side)
     if ops.holds(2 * probability > 1):
         probability, side = 1 - probability, -side
     if ops.every(2 * probability == 1) and mixture.symmetric_about is not None:
         return mixture.symmetric_about
+    if normal := mixture.only_normal:
+        return normal.expect(kernels.normal_quantile, probability, side)
     return solve(ops, excess, guess_quantile, mixture, probability, side, slope=density_at)
 
 

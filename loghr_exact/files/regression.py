@@ -38,7 +38,7 @@ Numbers = dict[str, Decimal]
 
 
 def _key(heading: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", heading.lower())
+    return re.sub(r"[^a-z0-9]", "", heading.lower().replace("(-", "(minus"))
 
 
 class _Regression:
@@ -107,7 +107,7 @@ class _Regression:
                 raise InputError(
                     "the hazard ratio is not the log midpoint of its limits; give the coefficient and its se"
                 )
-            return Estimate.from_hr(str(numbers["ratio"]), *map(str, limits), self.level)
+            return Estimate.from_hr(str(numbers["ratio"]), str(limits[0]), str(limits[1]), self.level)
         raise InputError("needs a coefficient with its standard error or variance, or a hazard ratio with its limits")
 
     @lazy

@@ -30,7 +30,7 @@ def decode(data: bytes) -> str:
     """By its byte-order mark, else as UTF-8, else as Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return (data and UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup) or ""
 
 
 def checksum(data: bytes) -> str:

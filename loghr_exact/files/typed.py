@@ -34,8 +34,9 @@ def parse_estimate(text: str) -> Estimate:
     hr, lower, upper, level = (re.sub("[·,]", ".", match[part] or "95") for part in ("hr", "lower", "upper", "level"))
     estimate = Estimate.from_hr(hr, lower, upper, str(Decimal(level) / 100))
     if not is_log_midpoint(*map(Decimal, (hr, lower, upper))):
+        midpoint = (Decimal(lower) * Decimal(upper)).sqrt()
         raise InputError(
-            f"{text!r}: {hr} is not the log midpoint of its interval, which is {(Decimal(lower) * Decimal(upper)).sqrt():.3g}, "
+            f"{text!r}: {hr} is not the log midpoint of its interval, which is {midpoint:.3g}, "
             "even allowing for rounding. Check for a slip, or a log hazard ratio. If the interval is right but not "
             "a Wald interval, give the three numbers as inputs (Estimate.from_hr, or trial_hr and its limits)"
         )

@@ -234,8 +234,8 @@ def beta_prior(ops: Ops, offset: Num, alpha: Num, beta: Num) -> tuple[Num, Num]:
     """A Beta(alpha, beta) discount and the log density of its offset."""
     total = alpha + beta
     value = alpha / (alpha + beta * ops.exp(-offset))
-    down = ops.log1p(beta * ops.expm1(-offset) / total)
-    up = ops.log1p(alpha * ops.expm1(offset) / total)
+    down = ops.log_blend(beta / total, -offset)
+    up = ops.log_blend(alpha / total, offset)
     log_scale = ops.log_gamma_rest(alpha) + ops.log_gamma_rest(beta) - ops.log_gamma_rest(total)
     log_density = -alpha * down - beta * up - log_scale
     return value, log_density

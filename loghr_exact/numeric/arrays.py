@@ -46,6 +46,11 @@ class Arrays(WideOps):
         series = np.log(2 * np.pi / a) / 2 + (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r / 1680))) / a
         return np.where(a > 25, series, special.gammaln(a) - a * np.log(a) + a)
 
+    def log_blend(self, share: Num, x: Num) -> Num:
+        # Past 600 the function is a straight line to the last digit, and soon after exp overflows.
+        bend = np.minimum(x, 600)
+        return super().log_blend(share, bend) + (x - bend)
+
     def holds(self, condition: Num) -> bool:
         if not np.any(condition):
             return False

@@ -28,7 +28,7 @@ class Balls(Ops):
         self.peak_density = (2 * self.pi).rsqrt()
 
     @lazy
-    def wide(self) -> Any:  # type: ignore[override]
+    def wide(self) -> Any:
         from .ball_arrays import BallArrays
 
         return BallArrays(self)

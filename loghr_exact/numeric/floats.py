@@ -11,8 +11,8 @@ PEAK_DENSITY = NormalDist().pdf(0)
 
 
 class Floats(Ops):
-    exp = math.exp
-    sqrt = math.sqrt
+    exp = staticmethod(math.exp)
+    sqrt = staticmethod(math.sqrt)
     norm_ppf = NormalDist().inv_cdf
 
     def cast(self, x: Num) -> float:

@@ -42,6 +42,7 @@ class Ops:
     norm_logcdf: Function
     norm_ppf: Function
     log_gamma_rest: Function
+    log_blend: Callable[[Num, Num], Num]
 
     @property
     def wide(self) -> Any:

@@ -53,9 +53,9 @@ class Rule:
         edges: Array,
         columns_at: Callable[[Array], list[Array]],
         open_ends: tuple[bool, bool] = (True, True),
-        limit: float = np.inf,
+        limits: tuple[float, float] = (-np.inf, np.inf),
     ) -> None:
-        self.ops, self.columns_at, self.open_ends, self.limit = ops, columns_at, np.array(open_ends), limit
+        self.ops, self.columns_at, self.open_ends, self.limits = ops, columns_at, np.array(open_ends), limits
         self.panels = Panels(edges[:-1], edges[1:], self._columns(edges[:-1], edges[1:]))
 
     @property
@@ -100,13 +100,13 @@ class Rule:
             halve = rough.reshape(len(rough), -1).any(axis=1)
             grow = short.reshape(2, -1).any(axis=1)
             if grow.any():
-                grow &= np.array([-np.min(panels.low[0]), np.max(panels.high[-1])]) < self.limit
+                grow &= [np.min(panels.low[0]) > self.limits[0], np.max(panels.high[-1]) < self.limits[1]]
             if not (halve.any() or grow.any()):
                 self.panels = panels
                 break
             if len(halve) > most_panels:
                 break
-            source, fresh, low, high = _refined(panels, halve, grow, self.limit)
+            source, fresh, low, high = _refined(panels, halve, grow, self.limits)
             columns, values = panels.columns[source], values[source]
             columns[fresh] = new_columns = self._columns(low[fresh], high[fresh])
             values[fresh] = integrand(new_columns)
@@ -131,7 +131,9 @@ class Rule:
         span = panels.high[-1] - panels.low[0]
         flat = values.reshape(count * order, *shape)
         if logs is None:
-            reach = np.log(ops.known_size(flat / allowed) * span + 1e-300)
+            # The small terms level the cliff where values underflow, which would look like a sharp peak.
+            sizes = ops.known_size(flat / allowed) + ops.known_size(ops.tiny / allowed) * 1e-15
+            reach = np.log(sizes * span + 1e-300)
             short = reach[[0, -1]] > 0
         else:
             reach = np.maximum(logs.reshape(flat.shape), -1e300) + np.log(span / ops.known_size(allowed))
@@ -159,7 +161,9 @@ def _may_hide_peak(reach: Array) -> Array:
     return around
 
 
-def _refined(panels: Panels, halve: Array, grow: Array, limit: float) -> tuple[Array, Array, Array, Array]:
+def _refined(
+    panels: Panels, halve: Array, grow: Array, limits: tuple[float, float]
+) -> tuple[Array, Array, Array, Array]:
     """The next panels: which old one each comes from, whether it is new, and its edges."""
     copies = 1 + halve
     copies[[0, -1]] += grow
@@ -171,7 +175,7 @@ def _refined(panels: Panels, halve: Array, grow: Array, limit: float) -> tuple[A
     high[second - 1] = low[second] = (low[second] + high[second]) / 2
     span = panels.high[-1] - panels.low[0]
     if grow[0]:
-        low[0], high[0], fresh[0] = np.maximum(panels.low[0] - span, -limit), panels.low[0], True
+        low[0], high[0], fresh[0] = np.maximum(panels.low[0] - span, limits[0]), panels.low[0], True
     if grow[1]:
-        low[-1], high[-1], fresh[-1] = panels.high[-1], np.minimum(panels.high[-1] + span, limit), True
+        low[-1], high[-1], fresh[-1] = panels.high[-1], np.minimum(panels.high[-1] + span, limits[1]), True
     return source, fresh, low, high

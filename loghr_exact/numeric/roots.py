@@ -26,7 +26,9 @@ class Guess(NamedTuple):
     high: Num = math.inf
 
 
-def solve(ops: Ops, equation: Equation, guess: Callable[..., Guess], *arguments: Any, slope: Slope | None = None) -> Num:
+def solve(
+    ops: Ops, equation: Equation, guess: Callable[..., Guess], *arguments: Any, slope: Slope | None = None
+) -> Num:
     """The root of `equation`. Every function gets `arguments`, in whichever number system is searching.
 
     `slope` gives the equation's slope alone, where that is cheaper.

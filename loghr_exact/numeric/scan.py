@@ -67,8 +67,9 @@ def minima(grid: Array, survey: Callable[[Array], tuple[Array, Array, Array]]) -
         cells = (slope[:-1] < 0) & (slope[1:] >= 0) & (bound <= np.fmin.reduce(value, axis=0))
         # A second look, closer, separates twin minima within one cell.
         if not zoomed:
-            grid = merged(grid, *(_zoom(grid, index) for index in _marked(cells)))
-    lost = np.where(np.isnan(slope).any(axis=0) | ~cells.any(axis=0), np.nan, 0)
+            unknown = np.isnan(slope).any(axis=0)
+            grid = merged(*(_zoom(grid, index) for index in _marked(cells)))
+    lost = np.where(unknown | np.isnan(slope).any(axis=0) | ~cells.any(axis=0), np.nan, 0)
     return [Bracket(_at(grid, index) + lost, _at(grid, index + 1) + lost) for index in _marked(cells)]
 
 

@@ -29,6 +29,9 @@ class WideOps(Ops):
         """As floats, the part of each absolute value that is not known to be rounding noise."""
         raise NotImplementedError
 
+    def log_blend(self, share: Num, x: Num) -> Num:
+        return self.log1p(share * self.expm1(x))
+
     @lazy
     def panel_rule(self) -> tuple[Array, Array]:
         """The nodes, and three rows of weights: the integral and the two highest Legendre coefficients."""

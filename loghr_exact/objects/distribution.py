@@ -150,7 +150,7 @@ class Distribution(Univariate):
     def ess(
         self, definition: str | None = None, *, unit_sd: Given = 2, digits: int | None = None, exact: bool = False
     ) -> Result:
-        """The effective sample size by the definition "moment", "elir" or "morita". With `unit_sd` 2 it counts events."""
+        """The effective sample size: "moment", "elir" or "morita". With `unit_sd` 2 it counts events."""
         if definition not in ("moment", "elir", "morita"):
             raise InputError(f'definition = {definition!r}: ess has three; name "moment", "elir" or "morita"')
         sd, information = domains.POSITIVE.read("unit_sd", unit_sd), getattr(load("information"), definition)

@@ -19,7 +19,7 @@ class Hyperparameter(Recipe):
 
     def ppf(self, probability: Given, *, digits: int | None = None) -> Result:
         p = domains.PROBABILITY.read("probability", probability)
-        return self._value(lambda named: hyperparameters.quantile(*named, p), digits, False)
+        return self._value(lambda named: hyperparameters.quantile(named[0], named[1], p), digits, False)
 
     def median(self, *, digits: int | None = None) -> Result:
         return self.ppf("1/2", digits=digits)
@@ -29,6 +29,7 @@ class Hyperparameter(Recipe):
         mass = domains.LEVEL.read("level", level)
 
         def end(named: Any, side: int) -> Any:
-            return hyperparameters.quantile(*named, kernels.central_tail(named[0].ops, mass), side)
+            part, name = named
+            return hyperparameters.quantile(part, name, kernels.central_tail(part.ops, mass), side)
 
         return self._value(lambda n: end(n, BELOW), digits, False), self._value(lambda n: end(n, ABOVE), digits, False)

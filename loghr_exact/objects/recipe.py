@@ -12,7 +12,7 @@ from ..spec.domains import POSITIVE, Domain
 
 
 class Step(NamedTuple):
-    """`function(subject, *arguments)`. The first step's subject is the number system; a later one's, what came before."""
+    """`function(subject, *arguments)`. The subject is what came before, or at first the number system."""
 
     function: Callable[..., Any]
     arguments: tuple[Any, ...]

@@ -9,9 +9,8 @@ from .findings import Finding, Sweep
 
 
 def forest(findings: Sequence[Finding]) -> Figure:
-    return plots.forest_figure(
-        [(f.prior.name, *(f.values[f"hr_{x}"] for x in ("median", "lower", "upper"))) for f in findings]
-    )  # type: ignore[misc]
+    rows = [(f.prior.name, f.values["hr_median"], f.values["hr_lower"], f.values["hr_upper"]) for f in findings]
+    return plots.forest_figure(rows)
 
 
 def densities(finding: Finding) -> Figure:

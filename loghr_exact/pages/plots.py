@@ -79,7 +79,10 @@ def density_figure(mixtures: Mapping[str, Mixture]) -> Figure:
     with np.errstate(all="ignore"):
         points = np.unique(np.concatenate([grid_over(mixture, 1 / 12, 4) for mixture in mixtures.values()]))
         points = np.unique(np.clip(points, -_WIDEST_LOG_HR, _WIDEST_LOG_HR))[:, None]
-        heights = {name: m.sampled(points[::8]).expect(kernels.density_and_slope, points)[0][:, 0] for name, m in mixtures.items()}
+        heights = {
+            name: m.sampled(points[::8]).expect(kernels.density_and_slope, points)[0][:, 0]
+            for name, m in mixtures.items()
+        }
     seen = points[np.any([height >= 0.06 * height.max() for height in heights.values()], axis=0)]
     margin = 0.2 * (seen.max() - seen.min()) or 1.0
     figure, axes = _axes()

@@ -105,9 +105,11 @@ class EstimateForm(NormalForm):
         ops = values.ops
         if self.centre + j in values:
             return Normal(ops, values[self.centre + j], self.variance(values, j))
-        hr, lower, *_ = names = self.published(j)
+        hr, lower, upper, level = self.published(j)
         if lower in values:
-            return priors.from_published(ops, *(values[name] for name in names), names=names[:3])
+            return priors.from_published(
+                ops, values[hr], values[lower], values[upper], values[level], (hr, lower, upper)
+            )
         return Normal(ops, ops.log(values[hr]), self.variance(values, j))
 
 

@@ -7,7 +7,7 @@ from ..errors import InputError
 
 _AMBIGUOUS = {
     "tau": "some read it as a precision and some as an sd. Use precision, link_scale or heterogeneity_scale",
-    "weight": "some give it to the informative part and some to the vague part. Use borrow_weight, the informative share",
+    "weight": "some mean the informative part's and some the vague part's. Use borrow_weight, the informative share",
     "ess": "it has three definitions. Use ess_moment, ess_elir or ess_morita",
 }
 

@@ -75,7 +75,7 @@ def from_command(model: Model, cases: Cases, command: str, seconds: float) -> Cl
 
 
 def from_function(model: Model, cases: Cases, call: Call, seconds: float, advance: Advance = int) -> Claims:
-    deadline, absent, others = time.monotonic() + seconds, {}, {}
+    deadline, absent, others = time.monotonic() + seconds, dict[int, str](), dict[str, None]()
     for row in range(cases.size):
         if TIMED_OUT in absent.values():
             absent[row] = "not reached within the time limit"

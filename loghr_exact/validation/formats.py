@@ -75,8 +75,5 @@ def as_junit(report: Report) -> str:
         }
     ElementTree.SubElement(suite, "system-out").text = str(report)
     ElementTree.indent(root)
-    return (
-        '<?xml version="1.0" encoding="UTF-8"?>\n'
-        + ElementTree.tostring(root, "us-ascii", xml_declaration=False).decode()
-        + "\n"
-    )
+    markup: bytes = ElementTree.tostring(root, "us-ascii", xml_declaration=False)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{markup.decode()}\n'

@@ -23,6 +23,7 @@ from .reference import Reference, Truth, truth_of
 from .rounded_inputs import reachable
 
 AGREES, INPUT_ROUNDING, WRONG, MISSING = VERDICTS = "agrees", "input-rounding", "wrong", "missing"
+ILL_CONDITIONED = "ill-conditioned"
 DEFAULT_RTOL = "1e-9"
 MCSE_ALLOWED = 4
 FLOAT_DIGITS = 10
@@ -31,6 +32,7 @@ _FLOAT_ERROR = Decimal(10) ** -FLOAT_DIGITS
 _FLOATS_PAY_FROM = 2000
 """Rows from which closed forms, too, are first compared with the array path."""
 _DOUBLE_DIGITS = 16
+_JUMP = Decimal("0.05")
 _SMALLEST_NORMAL, _SMALLEST, _LARGEST = Decimal(sys.float_info.min), Decimal("4e-324"), Decimal(sys.float_info.max)
 _ARITHMETIC = decimal.Context(60, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
 _BOUND = re.compile(r"[<>]=?|[≤≥]")
@@ -242,15 +244,22 @@ class Judge:
             if not all(move.is_finite() and 4 * move < shortfall for move in moves):
                 self._allow_for_doubles(comparison)
             if comparison.verdict == WRONG and self.tolerance.rounded_inputs:
-                numbers = map(float, (comparison.claimed, true, comparison.allowed))
-                if reachable(self.reference, row, output, *numbers, self.exact_inputs):  # type: ignore[call-arg]
+                numbers = float(comparison.claimed), float(true), float(comparison.allowed)
+                if reachable(self.reference, row, output, *numbers, self.exact_inputs):
                     comparison.verdict = INPUT_ROUNDING
 
     def _allow_for_doubles(self, comparison: Comparison) -> None:
+        """Add up what rounding each input can do, until that covers the error."""
         self._measure_exactly(comparison)
-        if comparison.verdict == WRONG and comparison.truth and comparison.truth.value is not None:
-            shortfall, digits = comparison.error - comparison.allowed, self._digits_for(comparison)
-            arguments = comparison.row, comparison.output, comparison.truth.value, digits, shortfall
-            comparison.allowed += self.reference.rounding_allowance(*arguments)
-            if comparison.error <= comparison.allowed:
-                comparison.verdict, comparison.note = AGREES, "ill-conditioned"
+        truth, claimed, effects = comparison.truth, comparison.claimed, dict[str, Decimal]()
+        if comparison.verdict != WRONG or not truth or truth.value is None or claimed is None:
+            return
+        for name, moved in self.reference.rounded(comparison.row, comparison.output, self._digits_for(comparison)):
+            effect = abs(moved - truth.value)
+            # A mode can jump to another peak. That excuses the other peak, not the values between the two.
+            if not (comparison.output.searched and effect > _JUMP * truth.scale):
+                effects[name] = max(effect, effects.get(name, effect))
+            if min(comparison.error - sum(effects.values()), abs(claimed - moved)) <= comparison.allowed:
+                comparison.verdict, comparison.note = AGREES, ILL_CONDITIONED
+                comparison.allowed = comparison.error
+                return

@@ -46,12 +46,10 @@ def _tail_lost(reference: Reference, _: Sequence[Comparison]) -> Fits:
     def fits(comparison: Comparison) -> bool:
         (claimed, true), name = _pair(comparison), split_index(comparison.output.name)[0]
         if math.isnan(claimed):  # 0 / 0, once every component's predictive density has underflowed.
-            has_estimate = reference.layouts[comparison.row].has_estimate
-            return (
-                comparison.note == "NaN"
-                and has_estimate
-                and _other(reference, comparison.row, "log_predictive_density") < _LOG_UNDERFLOW
-            )
+            layout = reference.layouts[comparison.row]
+            if comparison.note != "NaN" or not layout.has_estimate or layout.components == 1:
+                return False
+            return _other(reference, comparison.row, "log_predictive_density") < _LOG_UNDERFLOW
         if name.startswith("log_") and true < _LOG_UNDERFLOW:
             return claimed == -math.inf or abs(claimed - true) < 1
         if name.startswith("log_prob") and claimed < 1:

@@ -337,8 +337,8 @@ MISTAKES = [
             Slip(
                 "the borrowing weight is kept",
                 stages={
-                    "current": lambda a, _: a.informative.update(a.estimate).robustify(
-                        a["borrow_weight"], a.vague.update(a.estimate)
+                    "current": lambda a, _: a.informative.update(a.posterior.estimate).robustify(
+                        a["borrow_weight"], a.vague.update(a.posterior.estimate)
                     )
                 },
                 when=lambda layout: layout.robust and layout.has_estimate,
@@ -444,7 +444,7 @@ MISTAKES = [
     ),
     Mistake(
         "one-sided-z",
-        "A central interval uses the normal quantile at (1 + level) / 2; a one-sided probability uses it at that probability.",
+        "A central interval needs the normal quantile at (1 + level) / 2, and a one-sided probability p at p.",
         list(_with_z("the other-sided z is used", lambda a, level: abs(2 * level - 1), lambda a, p: (1 + p) / 2)),
     ),
     Mistake(

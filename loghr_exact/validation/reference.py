@@ -1,7 +1,8 @@
 """True values for a table of cases, and how far rounding the inputs to doubles can move them."""
 
 import hashlib
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -98,21 +99,15 @@ class Reference:
             return [{output.name: np.full(len(rows), np.nan) for output in outputs}]
         return [in_floats(probe, outputs) for probe in probes]
 
-    def rounding_allowance(
-        self, row: int, output: Output, true: Decimal, digits: int | None, enough: Decimal
-    ) -> Decimal:
-        """The sum over the inputs of what half a unit in a double's last place does. It stops once it has `enough`."""
-        case, effects = self.case(row), {}
+    def rounded(self, row: int, output: Output, digits: int | None) -> Iterator[tuple[str, Decimal]]:
+        """The output after each input in turn has moved by half a unit in a double's last place, down and then up."""
+        case = self.case(row)
         names = [name for name in case.values if _is_rounded(self.cases.columns[name][row])]
-        for direction in (-1, 1):
-            for name in names:
-                values = {**case.values, name: case.values[name] * (1 + direction * _HALF_ULP)}
-                try:
-                    moved = Case(case.layout, values).value(output, digits)
-                except LoghrError:
-                    continue
-                if moved is not None and Decimal(moved).is_finite():
-                    effects[name] = max(effects.get(name, Decimal(0)), abs(Decimal(moved) - true))
-                if sum(effects.values()) >= enough:
-                    return sum(effects.values(), Decimal(0))
-        return sum(effects.values(), Decimal(0))
+        for direction, name in itertools.product((-1, 1), names):
+            values = {**case.values, name: case.values[name] * (1 + direction * _HALF_ULP)}
+            try:
+                moved = Case(case.layout, values).value(output, digits)
+            except LoghrError:
+                continue
+            if moved is not None and Decimal(moved).is_finite():
+                yield name, Decimal(moved)

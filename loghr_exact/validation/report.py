@@ -101,7 +101,8 @@ class Report:
         """Which outputs fail, and the condition on one input that best tells failing cases from passing ones."""
         failing = {comparison.row for comparison in failures}
         rows = {comparison.row for comparison in self.comparisons}
-        where = f"They are in {', '.join(dict.fromkeys(c.output.name for c in failures))}, in {len(failing)} of {len(rows)} cases"
+        outputs = ", ".join(dict.fromkeys(comparison.output.name for comparison in failures))
+        where = f"They are in {outputs}, in {len(failing)} of {len(rows)} cases"
         if min(len(failing), len(rows - failing)) < _LEAST_REGION:
             return where + "."
         errors, condition = min(split for name in self.cases.inputs for split in self._splits(name, rows, failing))

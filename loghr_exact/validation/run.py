@@ -19,7 +19,7 @@ from ..spec.selection import OutputNames, applicable, are_named, find_output, na
 from . import claims as gather
 from .claims import Claims
 from .diagnosis import diagnose
-from .judge import FLOAT_DIGITS, Judge, Tolerance
+from .judge import FLOAT_DIGITS, ILL_CONDITIONED, Judge, Tolerance
 from .programs import Function, in_process, in_thread
 from .reference import Reference
 from .report import Report
@@ -172,7 +172,7 @@ def _judge(
         *claims.not_compared,
     ]
     notes = []
-    if excused := sum(comparison.note == "ill-conditioned" for comparison in comparisons):
+    if excused := sum(comparison.note == ILL_CONDITIONED for comparison in comparisons):
         notes.append(f"{excused:,} values agree only once the rounding of their inputs to doubles is allowed for.")
     if any(comparison.known_digits == FLOAT_DIGITS for comparison in comparisons):
         notes.append(

@@ -1,4 +1,4 @@
-"""Test vectors for every model. Each number is drawn from a hash of its vector's id and its name, so none ever moves."""
+"""Test vectors for every model. Each number comes from a hash of its vector and its name, so none ever moves."""
 
 import hashlib
 import math

@@ -1,0 +1,82 @@
+"""The array path. benchmarks/accuracy.py, which CI runs, covers every output on every vector."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from support import CONTINUOUS, FINITE
+
+import loghr_exact as lx
+
+ROBUST = {"hist_mean": -0.4, "hist_sd": 0.1, "borrow_weight": 0.7, "vague_mean": 0, "vague_sd": 2, "trial_se": 0.2}
+
+
+@pytest.mark.parametrize("model", FINITE + CONTINUOUS)
+def test_the_validator_passes_the_array_path(cli, write, model):
+    tier, outputs, rtol = ("all", "all", "1e-12") if model in FINITE else ("hard", "sd,prob_above", "1e-10")
+    vectors = write(cli(f"vectors {model} --tier {tier}").out)
+    results = write(cli(f"eval {model} --fast --format csv --outputs {outputs}", vectors).out, "results.csv")
+    report = lx.validate(model, file=results, tier=tier, rtol=rtol)
+    assert report.passed, str(report)
+
+
+def test_broadcasting_with_boundary_values_and_rows_beyond_floats():
+    precision, estimate = np.array([0, 1e-200, 25, 1e200, np.inf]), np.array([[-0.3], [0.5], [400.0]])
+    names = ["mean", "upper", "borrow_prob", "tipping_weight", "critical_loghr"]
+    found = lx.evaluate_arrays("commensurate", names, precision=precision, trial_loghr=estimate, **ROBUST)
+    for row, column in np.ndindex(3, 5):
+        exact = lx.evaluate("commensurate", names, precision=precision[column], trial_loghr=estimate[row, 0], **ROBUST)
+        for name, value in exact.items():
+            assert found[name][row, column] == pytest.approx(
+                np.nan if value is None else value, rel=1e-12, abs=0, nan_ok=True
+            )
+
+
+def test_blocks_and_threads_keep_the_order_of_rows():
+    estimate = np.random.default_rng(0).normal(0, 0.5, 200_001)
+    found = lx.evaluate_arrays("commensurate", "prob_below", precision=25, trial_loghr=estimate, **ROBUST)["prob_below"]
+    for row in (0, 65_535, 65_536, 200_000):
+        exact = lx.evaluate("commensurate", "prob_below", precision=25, trial_loghr=estimate[row], **ROBUST)
+        assert found[row] == pytest.approx(exact["prob_below"], rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_data_frame_columns(library):
+    frame = pytest.importorskip(library).DataFrame({"mean": [1, 3], "sd": [1.0, 2.0]})
+    found = lx.evaluate_arrays("normal", "var", prior_mean=frame["mean"], prior_sd=frame["sd"])
+    assert found["var"].tolist() == [1, 4]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"prior_hr_lower": [[0.5, 0.6], [0.5, -1]]}, r"position \[1, 1\]: prior_hr_lower = -1"),
+        ({"prior_level": np.r_[np.full(99_999, 0.9), np.nan]}, r"position \[99999\]: prior_level = nan"),
+        ({"prior_hr_lower": [0.5, 0.6, 3]}, r"position \[2\]: prior_hr_lower = 3.0 must be below"),
+        ({"prior_hr_lower": np.ma.array([0.5, 0.6], mask=[0, 1])}, r"position \[1\]"),
+        ({"prior_hr_lower": [0.5, None]}, r"prior_hr_lower\[1\]"),
+        ({"prior_hr_lower": [True]}, "real numbers"),
+        ({"prior_hr_lower": [0.5, 0.6], "prior_level": [0.9] * 3}, "do not broadcast"),
+    ],
+)
+def test_a_bad_element_is_named_with_its_position(change, words):
+    with pytest.raises(ValueError, match=words):
+        lx.evaluate_arrays(
+            "elicit-interval", "mean", **{"prior_hr_lower": 0.5, "prior_hr_upper": 2, "prior_level": 0.9} | change
+        )
+
+
+def test_no_rows_give_empty_arrays():
+    assert lx.evaluate_arrays("normal", "mean", prior_mean=np.empty((0, 2)), prior_sd=1)["mean"].shape == (0, 2)
+
+
+def test_memory_beyond_the_result_stays_flat():
+    def spare(rows):
+        tracemalloc.start()
+        estimate = np.linspace(-1, 1, rows)[:, None]
+        found = lx.evaluate_arrays("commensurate", "mean", precision=np.arange(1, 1001), trial_loghr=estimate, **ROBUST)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak - found["mean"].nbytes
+
+    assert spare(6000) < spare(1000) + 20e6

@@ -1,0 +1,131 @@
+"""The derivations, the generator and the audit; above all, that the audit fails when it should."""
+
+import ast
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+import sympy as sp
+from loghr_exact.derivations.algebra import same
+from loghr_exact.derivations.printing import latex, python
+from loghr_exact.derivations.proof import Claim, Kernel
+from loghr_exact.derivations.shipped import ShippedKernels
+from support import ROOT
+
+from loghr_exact import derivations
+from loghr_exact.audit import KERNELS_FILE
+
+SOURCE = KERNELS_FILE.read_text(encoding="utf-8")
+NAMES = [node.name for node in ast.parse(SOURCE).body if isinstance(node, ast.FunctionDef)]
+x, y = sp.symbols("x y", positive=True)
+
+
+@pytest.fixture(scope="module")
+def kernels():
+    return {kernel.name: kernel for topic in derivations.TOPICS for kernel in derivations.derive(topic).kernels}
+
+
+def test_the_audit_passes_and_shows_the_six_misprints(cli):
+    run = cli("audit --format json")
+    result = json.loads(run.out)
+    assert (run.status, result["passed"]) == (0, True)
+    assert len(result["misprints"]) == 6
+    assert {"example": "robust-conflict", "output": "borrow_prob", "printed": "0.1276", "true": "0.12782773"} in result[
+        "misprints"
+    ]
+    assert {check["method"] for check in result["checks"]} == {"symbolic", "numeric"}
+
+
+def _with_fault(name, fault):
+    """The kernels, with the first step of one of them changed."""
+    tree = ast.parse(SOURCE)
+    step = next(node for node in tree.body if getattr(node, "name", "") == name).body[1]
+    step.value = ast.parse(fault.format(ast.unparse(step.value)), mode="eval").body
+    return ShippedKernels(ast.unparse(tree))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_fault_in_the_30th_digit_of_any_kernel_is_found(kernels, name):
+    assert not _with_fault(name, f"({{}}) * {10**30 + 1} / {10**30}").match(kernels[name])
+
+
+@pytest.mark.parametrize("fault", ["({}) + 1e-300", "({}) * 1.0", "({}) if ops else 0", "abs({})"])
+def test_a_kernel_that_symbols_cannot_vouch_for_fails(kernels, fault):
+    assert not _with_fault("marginal_variance", fault).match(kernels["marginal_variance"])
+
+
+def test_nothing_may_be_added_to_the_kernels(kernels):
+    assert ShippedKernels(SOURCE).are_exactly(list(kernels.values()))
+    assert not ShippedKernels(SOURCE + "\nnormal_tail = normal_log_tail\n").are_exactly(list(kernels.values()))
+
+
+@pytest.fixture
+def copy(tmp_path):
+    """The package as a wheel lays it out, and a way to run it."""
+    shutil.copytree(ROOT / "loghr_exact", tmp_path / "loghr_exact")
+    shutil.copytree(ROOT / "derivations", tmp_path / "loghr_exact" / "derivations")
+
+    def run(*words):
+        return subprocess.run([sys.executable, "-m", *words], cwd=tmp_path, capture_output=True, text=True)
+
+    return tmp_path / "loghr_exact", run
+
+
+def test_the_audit_exits_1_for_an_altered_kernel_or_derivation(copy):
+    package, run = copy
+    for path, old, new in (
+        ("generated/kernels.py", "vague_share = 1 - borrow_weight", "vague_share = borrow_weight"),
+        (
+            "derivations/commensurate.py",
+            "log_normal(theta, hist_effect, link_var)",
+            "log_normal(theta, hist_effect, 2 * link_var)",
+        ),
+        ("derivations/information.py", "proof = Proof(", "proof = Prooof("),
+    ):
+        text = (package / path).read_text(encoding="utf-8")
+        assert old in text
+        (package / path).write_text(text.replace(old, new), encoding="utf-8")
+    result = run("loghr_exact", "audit")
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    for failure in ("kernels, vague_weight", "kernels, marginal_variance", "NameError", "robust-conflict"):
+        assert failure in result.stdout
+
+
+def test_deleted_kernels_are_rebuilt_the_same(copy):
+    package, run = copy
+    shutil.rmtree(package / "generated")
+    assert run("loghr_exact", "derive").returncode == 0
+    assert (package / "generated" / "kernels.py").read_text(encoding="utf-8") == SOURCE
+
+
+def test_a_derivation_runs_alone(copy):
+    assert "holds (symbolic): As precision → ∞" in copy[1]("loghr_exact.derivations.commensurate").stdout
+
+
+def test_what_cannot_be_decided_fails():
+    assert not same(sp.sin(x) ** 2 + sp.cos(x) ** 2, 1)
+    assert not same(sp.nan, sp.nan)
+    assert not Claim("", "", "symbolic", lambda: None).holds()
+    assert not Claim("", "", "symbolic", lambda: 1 / 0).holds()
+    assert not Kernel("", "", [x, y], {"one": (x**2 - y**2) / (x - y)}, {"one": x + y}).is_proved()
+
+
+@pytest.mark.parametrize(
+    ("expression", "code", "typeset"),
+    [
+        (x / (2 * y), "x / (2 * y)", r"\frac{x}{2 \cdot y}"),
+        (x / y**2, "x / (y * y)", r"\frac{x}{{y}^{2}}"),
+        (1 / sp.sqrt(x + y), "1 / ops.sqrt(x + y)", r"\frac{1}{\sqrt{x + y}}"),
+        (y - x * (x + 1), "y - x * (1 + x)", r"y - x \cdot \left(1 + x\right)"),
+    ],
+)
+def test_the_printers(expression, code, typeset):
+    assert (python(expression), latex(expression)) == (code, typeset)
+
+
+@pytest.mark.parametrize("expression", [x + sp.Rational(1, 3), 0.5 * x, (x + y) ** 2])
+def test_code_that_would_not_be_exact_is_refused(expression):
+    with pytest.raises(ValueError, match=r"float|own"):
+        python(expression)

@@ -1,0 +1,65 @@
+"""Implementations written without sight of the package: right ones pass, and wrong ones are named."""
+
+import foreign
+import pytest
+
+import loghr_exact as lx
+from loghr_exact.validation.losses import LOSSES
+from loghr_exact.validation.mistakes import MISTAKES
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+@pytest.mark.parametrize("model", foreign.RIGHT)
+def test_a_right_implementation_passes(model):
+    assert lx.assert_valid(model, foreign.RIGHT[model]).diagnoses == []
+
+
+@pytest.mark.parametrize(
+    ("mistake", "model", "description", "function"), foreign.WRONG, ids=[" ".join(w[:2]) for w in foreign.WRONG]
+)
+def test_a_listed_mistake_is_caught_and_named_alone(mistake, model, description, function):
+    # Only at 38 sd does a density underflow, which no trial-like case reaches.
+    tier = "all" if "log density" in description and mistake == "tail-underflow" else "ordinary"
+    report = lx.validate(model, function, tier=tier)
+    assert not report.passed
+    assert [diagnosis.mistake for diagnosis in report.diagnoses] == [mistake]
+
+
+@pytest.mark.parametrize(("model", "description", "function"), foreign.UNLISTED, ids=[u[1] for u in foreign.UNLISTED])
+def test_an_unlisted_mistake_fails_without_a_diagnosis(model, description, function):
+    report = lx.validate(model, function, tier="all")
+    assert not report.passed and report.diagnoses == []
+    assert "No listed mistake reproduces" in str(report)
+
+
+def test_every_mistake_has_a_wrong_implementation():
+    assert {mistake.id for mistake in [*MISTAKES, *LOSSES]} == {wrong[0] for wrong in foreign.WRONG} | {
+        "variance-cancelled"
+    }
+
+
+def test_a_cancelled_variance_is_named():
+    def cancelling(**case):
+        right = lx.evaluate("mixture", "mean,var", **case)
+        return {"var": (right["var"] + right["mean"] ** 2) - right["mean"] ** 2}
+
+    assert [d.mistake for d in lx.validate("mixture", cancelling, tier="hard").diagnoses] == ["variance-cancelled"]
+
+
+def test_two_mistakes_in_different_outputs_are_both_named():
+    def doubly_wrong(**case):
+        right = lx.evaluate("normal", "hr_of_mean,prob_above", **case)
+        return {"hr_mean": right["hr_of_mean"], "prob_below": right["prob_above"]}
+
+    assert {d.mistake for d in lx.validate("normal", doubly_wrong).diagnoses} == {
+        "hr-mean-confused",
+        "orientation-flipped",
+    }
+
+
+def test_the_report_shows_where_an_unknown_error_lives():
+    def wrong_for_small_trials(**case):
+        return {"sd": lx.evaluate("normal", "sd", **case)["sd"] * (1.001 if case["trial_se"] > 0.25 else 1)}
+
+    assert "those where trial_se >= 0.266." in str(lx.validate("normal", wrong_for_small_trials))

@@ -1,0 +1,155 @@
+"""Estimates from text, regression tables, fitted models and RBesT. A ratio must never pass for a log ratio."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+from support import EXAMPLES
+
+import loghr_exact as lx
+
+RBEST = (
+    '{"meta":{"dim":[3,2],"dimnames":[["w","m","s"],["comp1","comp2"]],"link":["identity"],"sigma":[2],'
+    '"class":["normMix","mix"],"likelihood":["normal"]},"comp":[[0.8,0.2],[-0.4,0],[0.1,2]]}'
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("0.76 (0.57–1.02)", "0.76 0.57 1.02 0.95"),
+        ("0.89 (0.66-1.19)", "0.89 0.66 1.19 0.95"),
+        ("0.96 (0.78 to 1.18)", "0.96 0.78 1.18 0.95"),
+        ("0.87 (0.78; 0.97)", "0.87 0.78 0.97 0.95"),
+        ("HR, 0.69; 95% CI, 0.54 to 0.89", "0.69 0.54 0.89 0.95"),
+        ("0.76[0.57,1.02]", "0.76 0.57 1.02 0.95"),
+        ("1·2 (0·8–1·8)", "1.2 0.8 1.8 0.95"),
+        ("0,76 (0,57−1,02)", "0.76 0.57 1.02 0.95"),
+        ("0,76 (0,57, 1,02)", "0.76 0.57 1.02 0.95"),
+        ("hazard ratio 0.76 (90% confidence interval [CI], 0.60 to 0.97; P=0.06)", "0.76 0.60 0.97 0.9"),
+        ("HR=0.76 (97.5% CI: 0.55—1.05)", "0.76 0.55 1.05 0.975"),
+    ],
+)
+def test_typed_estimates(text, numbers):
+    assert lx.parse_estimate(text) == lx.Estimate.from_hr(*numbers.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("0.76 (0.57-1.20)", "not the log midpoint"),
+        ("0.30 (0.10 to 0.50)", "not the log midpoint"),
+        ("−0.27 (−0.56 to 0.02)", "cannot be negative"),
+        ("0.27 (-0.02, 0.56)", "cannot be negative"),
+        ("log HR 0.76 (0.57-1.02)", "not understood"),
+        ("0.76 (1.02-0.57)", "must be below"),
+        ("0.76 (0.15)", "not understood"),
+    ],
+)
+def test_doubtful_text_is_refused(text, words):
+    with pytest.raises(lx.InputError, match=words):
+        lx.parse_estimate(text)
+
+
+def test_the_real_cox_tables():
+    assert lx.read_estimate(EXAMPLES / "rotterdam_coxph.csv", "hormon") == lx.Estimate(
+        "-0.375634504403563", se="0.081032655152771"
+    )
+    assert lx.read_estimate(EXAMPLES / "gbsg_coxph_csv2.csv", "HORMON") == lx.Estimate(
+        "-0.369355176175523", se="0.128470188605401"
+    )
+    with pytest.raises(lx.InputError, match="choose a term; it has hormon, age"):
+        lx.read_estimate(EXAMPLES / "rotterdam_coxph.csv")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "covariate,coef,exp(coef),se(coef),exp(coef) lower 95%,exp(coef) upper 95%\narm,0.4,1.4918,0.1,1.2263,1.8149",
+        '"","coef","exp(coef)","se(coef)","robust se","z"\n"arm",0.4,1.4918,0.2,0.1,4',
+        '"","exp(coef)","exp(-coef)","lower .90","upper .90"\n"arm",1.491825,0.67032,1.265560,1.758541',
+        "PARAMETER,ClassVal0,DF,ESTIMATE,STDERR,HazardRatio,HRLowerCL,HRUpperCL\narm,A,1,0.40000,0.10000,1.492,1.226,1.815",
+        "Parameter,Estimate,StdErr,HazardRatio\narm,0.4,0.1,.",
+        "term,estimate,std.error,statistic\narm,0.400,0.100,4.00",
+        "term,estimate,std.error,statistic\narm,1.491825,0.100,4.00",
+        "term,estimate,std.error,conf.low,conf.high\narm,0.400,0.100,0.204,0.596",
+        '"","term","estimate","std.error","conf.low","conf.high"\n"1","arm",1.491825,0.100,1.2263,1.8149',
+        "term,estimate,std.error,p.value\narm,1.491825,0.100,6.33e-05",
+        "term,estimate,std.error\narm,0.4,0.1\nage,-0.01,0.01",
+        "study,yi,vi\narm,0.4,0.01",
+    ],
+)
+def test_regression_tables(write, table):
+    estimate = lx.read_estimate(write(table), "arm")
+    assert (estimate.loghr(), estimate.se()) == pytest.approx((0.4, 0.1), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("term,estimate,std.error\narm,0.69,0.13", "could be either"),
+        ("term,estimate,std.error,statistic\narm,0.69,0.13,1.00", "fits neither"),
+        ("term,coef,exp(coef),se(coef)\narm,0.69,0.69,0.13", "is it a log hazard ratio"),
+        ("study,yi,vi,ci.lb,ci.ub\narm,0.690,0.0169,0.535,0.890", "is it a log hazard ratio"),
+        (
+            "Parameter,ClassVal0,Estimate,StdErr\narm,A,0.4,0.1\narm,B,0.2,0.1",
+            "2 rows have the term arm; it has arm A, arm B",
+        ),
+        ("term,coef,se(coef)\narm,NA,NA", "row 2: needs a coefficient"),
+        ("term,coef,se(coef)\narm,0.4*,0.1", "row 2, column coef"),
+        ("a,b\n1,2", "no column coef"),
+    ],
+)
+def test_doubtful_tables_are_refused(write, table, words):
+    with pytest.raises(lx.InputError, match=words):
+        lx.read_estimate(write(table), "arm")
+
+
+def test_fitted_models():
+    pandas, lifelines = pytest.importorskip("pandas"), pytest.importorskip("lifelines")
+    regression = pytest.importorskip("statsmodels.duration.hazard_regression")
+    random = np.random.default_rng(0)
+    frame = pandas.DataFrame({"age": random.normal(size=200), "arm": np.arange(200) % 2})
+    frame["time"] = random.exponential(np.exp(0.5 * frame["arm"]))
+    cox = lifelines.CoxPHFitter().fit(frame, "time")
+    one = lx.estimate_from_fit(cox, "arm")
+    other = lx.estimate_from_fit(regression.PHReg(frame["time"], frame[["age", "arm"]]).fit(), "arm")
+    assert (one.loghr(), one.se()) == (cox.params_["arm"], cox.standard_errors_["arm"])
+    assert (other.loghr(), other.se()) == pytest.approx((one.loghr(), one.se()), abs=1e-4)
+    for fit, words in (
+        (cox, "one of age, arm"),
+        (lifelines.CoxPHFitter(), "fit it first"),
+        (lifelines.WeibullAFTFitter(), "not log"),
+    ):
+        with pytest.raises(lx.InputError, match=words):
+            lx.estimate_from_fit(fit)
+
+
+def test_rbest_mixtures_go_in_and_out(write, tmp_path):
+    mixture = lx.read_rbest(write(RBEST))
+    assert mixture == lx.Mixture([("0.8", lx.Normal("-0.4", sd="0.1")), ("0.2", lx.Normal(0, sd=2))])
+    lx.write_rbest(mixture, tmp_path / "out.json")
+    assert json.loads((tmp_path / "out.json").read_text()) == json.loads(RBEST)
+    for change, words in (
+        (("[0.1,2]", "[0,2]"), "digits = 15"),
+        (("normMix", "betaMix"), "only a normMix"),
+        (("]]}", "]"), "not a mixture"),
+    ):
+        with pytest.raises(lx.InputError, match=words):
+            lx.read_rbest(write(RBEST.replace(*change)))
+
+
+def test_sources_on_the_command_line(cli, write):
+    def mean(line, *words):
+        return float(cli(f"eval --outputs mean {line}", *words).out.split()[1])
+
+    assert mean("mixture --mixture", write(RBEST)) == -0.32
+    assert mean("no-borrowing --trial", "0.76 (0.57–1.02)") == pytest.approx(math.log(0.76), rel=1e-15)
+    assert (
+        mean("commensurate precision=1 --term hormon --history", EXAMPLES / "rotterdam_coxph.csv") == -0.375634504403563
+    )
+    studies = write("yi,vi\n-0.6,0.01\n-0.05,0.0196\n")
+    assert (
+        mean("map overall_mean=0 overall_sd=2 heterogeneity_scale=0.5 --studies", studies) == -0.3259201547424589866332
+    )

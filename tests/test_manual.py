@@ -1,0 +1,82 @@
+"""The examples in the manual and in each --help run, and print what the manual says."""
+
+import doctest
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from support import EXAMPLES, ROOT
+
+from loghr_exact.spec.models import MODELS
+from loghr_exact.spec.outputs import OUTPUTS
+from loghr_exact.validation.losses import LOSSES
+from loghr_exact.validation.mistakes import MISTAKES
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")], ids=lambda page: page.name)
+def test_python_examples(page, checkout):
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page.name, None, 0)
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
+def test_shell_examples(page, checkout):
+    for session in re.split(r"^\$ ", "".join(blocks(page, "console")).replace("\\\n", ""), flags=re.MULTILINE)[1:]:
+        command, _, shown = session.partition("\n")
+        if "Rscript" not in command or shutil.which("Rscript"):
+            run = subprocess.run(
+                command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
+            )
+            assert doctest.OutputChecker().check_output(shown, run.stdout, doctest.ELLIPSIS), run.stdout
+
+
+def test_toml_examples(cli, checkout):
+    analyses = [block for page in PAGES for block in blocks(page, "toml")]
+    assert analyses
+    for analysis in analyses:
+        Path("examples/shown.toml").write_text(analysis, encoding="utf-8")
+        assert cli("report examples/shown.toml -o shown.html").status == 0
+
+
+@pytest.mark.parametrize("name", ["audit", "derive", "explain", "eval", "vectors", "validate", "report"])
+def test_help_shows_examples_that_run(cli, checkout, name):
+    examples = import_module(f"loghr_exact.cli.{name}").EXAMPLES
+    assert examples in cli(f"{name} --help").out
+    for line in examples.strip().splitlines():
+        # The audit has tests of its own, and a plain derive would write into the checkout.
+        if name != "audit" and line.split()[-1] != "derive" and ("Rscript" not in line or shutil.which("Rscript")):
+            run = cli("", *shlex.split(line)[1:])
+            assert run.status == 0, run.out + run.err
+
+
+@pytest.mark.parametrize("name", [*MODELS, *OUTPUTS])
+def test_explain_gives_an_example_that_runs(cli, name):
+    (example,) = re.findall(r"loghr-exact (eval .*)", cli(f"explain {name}").out)
+    assert cli(example).status == 0
+
+
+def test_links_lead_somewhere_and_every_mistake_is_listed():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([\w./-]+)[^)]*\)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    manual = (ROOT / "docs" / "validating.md").read_text(encoding="utf-8")
+    assert [mistake.id for mistake in [*MISTAKES, *LOSSES] if f"`{mistake.id}`" not in manual] == []

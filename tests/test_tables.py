@@ -1,0 +1,124 @@
+"""Tables as people save them give the clean table's result, or a message with the place and the cause."""
+
+import csv
+import datetime
+import io
+import json
+
+import openpyxl
+import pytest
+
+CLEAN = "id,prior_mean,prior_sd,level\nÄ,-0.30,0.125,0.9\nb,1.5,2,0.95\n"
+EVAL = "eval normal --outputs lower --format csv"
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def workbook(*rows, second_sheet=False):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for sheet in [book.active, *([book.create_sheet("Other")] if second_sheet else [])]:
+        for row in rows:
+            sheet.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+def lowers(run):
+    assert run.status == 0, run.err
+    return [(row["id"], row["lower"]) for row in csv.DictReader(io.StringIO(run.out))]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        SEMICOLONS,
+        "sep=;\n" + SEMICOLONS,
+        SEMICOLONS.replace(";", "\t"),
+        "Table 3, by mean\n\n" + CLEAN.replace("\nb", "\n,,,\n\nb"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("id,prior_mean,prior_sd", "ID,Prior Mean,PRIOR_SD"),
+        CLEAN.replace("-", "−").replace("0.95", "95%").replace("0.125", "1.25E-1"),
+        CLEAN.replace("-0.30", '"-0,30"').replace("0.95", "."),
+        CLEAN.replace("0.95", "NA"),
+        '"","id","prior_mean","prior_sd","level"\n"1","Ä",-0.30,0.125,0.9\n"2","b",1.5,2,0.95\n',
+        '"id"\t"prior_mean"\t"prior_sd"\t"level"\n"1"\t"Ä"\t-0.30\t0.125\t0.9\n"2"\t"b"\t1.5\t2\t0.95\n',
+        workbook(["A title"], [], ["id", "prior_mean", "prior_sd", "level"], ["Ä", -0.3, "0,125", 0.9], ["b", 1.5, 2]),
+    ],
+    ids=lambda saved: ascii(saved[:20]),
+)
+@pytest.mark.parametrize("path", ["", "--fast"])
+def test_a_saved_table_gives_the_clean_result(cli, write, saved, path):
+    assert lowers(cli(f"{EVAL} {path}", write(saved, "saved"))) == lowers(cli(f"{EVAL} {path}", write(CLEAN)))
+
+
+@pytest.mark.parametrize(
+    ("saved", "words"),
+    [
+        (CLEAN.replace(",2,", ',"1,234",'), "row 3, column prior_sd: 1,234 could be 1.234 or 1234"),
+        (SEMICOLONS.replace(";2;", ";1.234;"), "row 3, column prior_sd: 1.234 is ambiguous"),
+        (CLEAN.replace("1.5", "1,5"), "row 3: 5 cells, but the header names 4; is a decimal comma unquoted?"),
+        ("prior_mean,prior_sd\n0,0,2\n", "3 cells"),
+        (CLEAN.replace(",0.95", ""), "row 3: 3 cells"),
+        (CLEAN.replace("1.5", "1.5*"), "row 3: prior_mean = 1.5*"),
+        (CLEAN.replace("1.5", "15%"), "row 3: prior_mean = 15%"),
+        (CLEAN.replace("1.5", "1e999"), "row 3: prior_mean = 1e999"),
+        (CLEAN.replace("1.5", "NaN"), "row 3: prior_mean = NaN"),
+        (CLEAN.replace("1.5", ""), "row 3: prior_mean is missing"),
+        (CLEAN.replace(",2,", ",-2,"), "row 3: prior_sd = -2"),
+        (CLEAN.replace("b,", '"b,'), "quotation mark"),
+        (CLEAN.replace("level", "levle"), "Did you mean level?"),
+        (CLEAN.replace("level", "Prior_SD"), "appears twice"),
+        (CLEAN.replace("level", "tau"), "ambiguous"),
+        ("prior_mean,prior_sd\n", "no rows"),
+        ("", "empty"),
+        (b"\xd0\xcf\x11\xe0 old", "save it as"),
+        (b"PK\x03\x04 broken", "not a readable"),
+        (workbook(["prior_mean", "prior_sd", "level"], [0, 1, "=0.9"]), "level = =0.9"),
+        (workbook(["prior_mean", "prior_sd"], [0, datetime.date(2020, 1, 5)]), "prior_sd = 2020-01-05"),
+        (workbook(["prior_mean", "prior_sd"], [0, 1], second_sheet=True), "--sheet"),
+    ],
+    ids=lambda value: ascii(value[:24]),
+)
+@pytest.mark.parametrize("path", ["", "--fast"])
+def test_a_doubtful_table_is_refused(cli, write, saved, words, path):
+    run = cli(f"{EVAL} {path}", write(saved))
+    assert run.status == 2 and words in run.err and "table.csv" in run.err
+
+
+def test_digits_survive_as_typed(cli, write):
+    run = cli(
+        "eval normal --outputs mean --digits 30", write("prior_mean;prior_sd\n0,123456789012345678901234567891;1\n")
+    )
+    assert run.out.split() == ["mean", "0.123456789012345678901234567891"]
+
+
+def test_columns_can_be_renamed_and_set(cli, write):
+    run = cli(
+        "eval normal prior_sd=3 --column Est=prior_mean --outputs mean,var --format json", write("Est,note\n1,x\n")
+    )
+    assert json.loads(run.out) == [{"prior_mean": "1", "note": "x", "prior_sd": "3", "mean": 1, "var": 9}]
+
+
+def test_an_empty_group_is_an_absent_component(cli, write):
+    table = "prior_weight_1,prior_mean_1,prior_sd_1,prior_weight_2,prior_mean_2,prior_sd_2\n1,3,1,,,\n0.5,3,1,0.5,1,1\n"
+    run = cli("eval mixture --outputs mean,weight_2 --format csv", write(table))
+    assert [line.split(",")[-2:] for line in run.out.splitlines()] == [
+        ["mean", "weight_2"],
+        ["3.0", ""],
+        ["2.0", "0.5"],
+    ]
+
+
+def test_text_stays_text_in_a_spreadsheet(cli, write):
+    run = cli("eval normal --outputs mean --format csv", write("=A1,prior_mean,prior_sd\n=1+1,-1/4,1\n@x,-1,1\n"))
+    assert run.out.splitlines() == ["'=A1,prior_mean,prior_sd,mean", "'=1+1,-1/4,1,-0.25", "'@x,-1,1,-1.0"]
+
+
+def test_lists_and_ranges_sweep(cli):
+    run = cli("eval normal prior_mean=0:0.3:0.1 prior_sd=1,2 --outputs var --format csv")
+    assert run.out.splitlines()[1:] == [f"0.{tenth},{sd},{sd * sd}.0" for tenth in range(4) for sd in (1, 2)]
