@@ -76,7 +76,7 @@ def test_explain_gives_an_example_that_runs(cli, name):
 
 def test_links_lead_somewhere_and_every_mistake_is_listed():
     for page in PAGES:
-        for target in re.findall(r"\]\(([\w./-]+)[^)]*\)", page.read_text(encoding="utf-8")):
+        for target in re.findall(r"\]\((?!https)([\w./-]+)[^)]*\)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
     manual = (ROOT / "docs" / "validating.md").read_text(encoding="utf-8")
     assert [mistake.id for mistake in [*MISTAKES, *LOSSES] if f"`{mistake.id}`" not in manual] == []

@@ -41,8 +41,9 @@ class NumberReader:
         numeric = [table.columns[index] for index in columns] if table else []
         self.decimal_comma = _uses(",", numeric)
         self.decimal_point = _uses(".", numeric)
-        if table and table.delimiter == ";" and not self.decimal_point:
-            self.decimal_comma = self.decimal_comma or any("," in cell for column in numeric for cell in column)
+        # Semicolons go with decimal commas, unless a cell shows otherwise.
+        if table and table.delimiter == ";" and len(table.header) > 1 and not self.decimal_point:
+            self.decimal_comma = True
 
     def leaves_as_is(self, column: list[str]) -> bool:
         return not self.decimal_comma and is_plain(column)
@@ -67,7 +68,7 @@ class NumberReader:
                 )
         elif _THOUSANDS["."].fullmatch(text):
             if self.decimal_comma:
-                raise CellError(f"{cell} is ambiguous, since other cells have decimal commas; use one decimal mark")
+                raise CellError(f"{cell} is ambiguous, since semicolons or other cells suggest decimal commas")
         elif grouped := _GROUPED.fullmatch(text):
             text = text.replace(grouped[1], "")
         pointed = text.replace(",", ".")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,8 @@ MOST_ROWS = 10_000_000
 _HEADER_WITHIN = 50
 _DELIMITERS = ";\t,|"
 """In order of preference. In a table of one column, a comma is a decimal mark."""
+_QUOTED_WORDS = re.compile(r'"[^"]*" "')
+"""How R's write.table begins. Only there is a space a delimiter."""
 
 Recognise = Callable[[str], bool]
 Row = tuple[int, list[str]]
@@ -43,7 +46,8 @@ def read_table(data: bytes, source: str, recognise: Recognise, sheet: str | None
     text = decode(data)
     if "\0" in text:
         raise InputError(f"{source}: not a text table, or UTF-16 without a byte-order mark; save it as CSV in UTF-8")
-    delimiter = max(_DELIMITERS, key=lambda candidate: _fit(_text_rows(text, source, candidate, False), recognise))
+    delimiters = _DELIMITERS + " " * bool(_QUOTED_WORDS.match(text))
+    delimiter = max(delimiters, key=lambda candidate: _fit(_text_rows(text, source, candidate, False), recognise))
     rows = list(islice(_text_rows(text, source, delimiter, True), MOST_ROWS + _HEADER_WITHIN + 1))
     start = _header_index(rows, recognise)
     # R's write.table gives its row names no heading. With commas, only their quotes tell them from a decimal comma.
