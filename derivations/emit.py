@@ -35,8 +35,10 @@ def kernels_source(proofs: Sequence[Proof]) -> str:
 
 
 def _math(lines: Sequence[tuple[str, sp.Expr]]) -> str:
+    # GitHub stops rendering once a page holds too much mathematics, so a lone line goes without an environment.
     rows = " \\\\\n".join(f"{latex(sp.Symbol(name))} &= {latex(expression)}" for name, expression in lines)
-    return f"```math\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n```"
+    body = rows.replace("&=", "=") if len(lines) == 1 else f"\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
+    return f"```math\n{body}\n```"
 
 
 def _section(proof: Proof) -> Iterator[str]:
