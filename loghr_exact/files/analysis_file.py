@@ -21,6 +21,8 @@ from .typed import parse_estimate
 
 FORMAT = 1
 MOST_PRIORS = 20
+NO_BORROWING, POOLING = "No borrowing", "Pooling"
+"""The references that every report adds."""
 _TOP_KEYS = "format", "title", "treatment", "control", "trial", "history", "studies", "settings", "priors"
 _NUMBER_KEYS = "loghr", "hr", "lower", "upper", "level", "se", "var", "events", "allocation"
 _SOURCE_KEYS = "label", "text", "file", "term", "sheet"
@@ -152,7 +154,7 @@ class _Reader:
         for j, prior in enumerate(priors, 1):
             with within(f"[[priors]] {j}"):
                 plan.priors.append(self.prior(prior, plan))
-                if [other.name for other in plan.priors].count(plan.priors[-1].name) > 1:
+                if plan.priors[-1].name in (NO_BORROWING, POOLING, *(other.name for other in plan.priors[:-1])):
                     raise InputError(f"the name {plan.priors[-1].name} is taken; give each prior its own name")
         return plan
 

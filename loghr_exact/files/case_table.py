@@ -43,10 +43,12 @@ class Cases:
     def labels(self) -> list[str]:
         return [name for name in self.columns if name not in self.inputs and name not in self.claims]
 
-    def set_for_all(self, name: str, value: str) -> None:
+    def add_input(self, name: str, value: str) -> None:
+        """The same for all rows."""
+        if name in self.columns:
+            raise InputError(f"{name}={value}: the file has a column of that name, and its claims rest on that")
         self.columns[name] = [value] * self.size
-        if name not in self.inputs:
-            self.inputs.append(name)
+        self.inputs.append(name)
 
 
 def plain_name(heading: str) -> str:

@@ -1,21 +1,20 @@
 """Estimates from the tables of R's coxph, broom, metafor, lifelines and SAS PHREG."""
 
 import re
-from collections.abc import Iterable
 from decimal import Decimal
-from statistics import NormalDist
 
 from ..errors import InputError, within
 from ..lazy import lazy
 from ..objects.estimate import Estimate
 from .cells import PLAIN, CellError, NumberReader
+from .consistency import Numbers, is_log_midpoint, limits_fit_se, possible_scales
 from .storage import PathLike, read_bytes
 from .tables import Table, read_table
-from .typed import is_log_midpoint, rounding_range
+from .typed import LEAST_PERCENT
 
 # Headings in lower case, without spaces and punctuation. Of several for one role, the earlier wins.
 _ROLES = {
-    "term": "term covariate parameter variable study slab",
+    "term": "study slab term covariate parameter variable",
     "class": "classval0",
     "log": "coef yi loghr parameterestimate",
     "either": "estimate",
@@ -23,18 +22,17 @@ _ROLES = {
     "se": "robustse secoef stderror stderr standarderror sei se",
     "var": "vi",
     "z": "statistic z zval",
-    "chisq": "chisq chisquare",
+    "null": "cmpto",
+    "chisq": "chisq chisquare waldchisq",
     "p": "pvalue",
-    "lower": "conflow cilb",
-    "upper": "confhigh ciub",
+    "lower": "conflow cilb lowerlimit",
+    "upper": "confhigh ciub upperlimit",
     "ratio_lower": "hrlowercl hrlower",
     "ratio_upper": "hruppercl hrupper",
+    "alpha": "alpha",
 }
 _HEADINGS = {heading: role for role, headings in _ROLES.items() for heading in headings.split()}
 _RATIO_LIMIT = re.compile(r"(?:exp\(coef\)\s*)?(lower|upper)[\s.]*0?\.?([0-9]{2}(?:\.?[0-9])?)\s*%?", re.IGNORECASE)
-_SAS_ERRORS = "stderr", "standarderror"
-
-Numbers = dict[str, Decimal]
 
 
 def _key(heading: str) -> str:
@@ -43,16 +41,19 @@ def _key(heading: str) -> str:
 
 class _Regression:
     def __init__(self, table: Table) -> None:
-        self.table, self.level = table, "0.95"
-        keys = [_key(heading) for heading in table.header]
+        self.table = table
+        self.keys = keys = [_key(heading) for heading in table.header]
         for key in keys:
             if key in _HEADINGS and keys.count(key) > 1:
                 raise InputError(f"{table.source}: column {table.header[keys.index(key)]} appears twice")
         self.roles = {role: keys.index(key) for key, role in reversed(_HEADINGS.items()) if key in keys}
+        self.levels = set()
         for index, heading in enumerate(table.header):
             if limit := _RATIO_LIMIT.fullmatch(heading):
-                self.roles[f"ratio_{limit[1].lower()}"], self.level = index, "0." + limit[2].replace(".", "")
-        self.is_sas = any(key in _SAS_ERRORS for key in keys)
+                self.roles[f"ratio_{limit[1].lower()}"] = index
+                self.levels.add(Decimal("0." + limit[2].replace(".", "")))
+        if "parameter" in keys and "either" in self.roles and "stderror" not in keys:  # PHREG's estimates are logs.
+            self.roles["log"] = self.roles.pop("either")
         names = table.columns[self.roles.pop("term", 0)]
         if not self.roles.keys() & {"log", "either", "ratio"}:
             raise InputError(
@@ -96,80 +97,67 @@ class _Regression:
             return self._estimate(numbers)
 
     def _estimate(self, numbers: Numbers) -> Estimate:
-        spread = {role: str(numbers[role]) for role in ("se", "var") if role in numbers}
-        spread = dict(list(spread.items())[:1])
-        centre = numbers.get("log", numbers.get("either"))
+        centre, spread = (
+            numbers.get("log", numbers.get("either")),
+            next((r for r in ("se", "var") if r in numbers), None),
+        )
         if centre is not None and spread:
-            return Estimate(str(centre), **spread) if self._is_log(numbers) else Estimate.from_hr(str(centre), **spread)
-        limits = [numbers.get(f"ratio_{end}", numbers.get(end)) for end in ("lower", "upper")]
-        if "ratio" in numbers and limits[0] is not None and limits[1] is not None:
-            if not is_log_midpoint(numbers["ratio"], limits[0], limits[1]):
-                raise InputError(
-                    "the hazard ratio is not the log midpoint of its limits; give the coefficient and its se"
-                )
-            return Estimate.from_hr(str(numbers["ratio"]), str(limits[0]), str(limits[1]), self.level)
-        raise InputError("needs a coefficient with its standard error or variance, or a hazard ratio with its limits")
+            make = Estimate if self._is_log(numbers) else Estimate.from_hr
+            return make(str(centre), **{spread: str(numbers[spread])})
+        lower, upper = (numbers.get(f"ratio_{end}", numbers.get(end)) for end in ("lower", "upper"))
+        if "ratio" in numbers and lower is not None and upper is not None:
+            return self._from_limits(numbers, lower, upper)
+        empty = [
+            self.table.header[self.roles[r]]
+            for r in ("log", "either", "se", "var")
+            if r in self.roles and r not in numbers
+        ]
+        raise InputError(
+            "needs a coefficient with its standard error or variance, or a column named HazardRatio, HR or exp(coef) "
+            "with its limits" + (f"; {' and '.join(empty)} is empty" if empty else "")
+        )
+
+    def _from_limits(self, numbers: Numbers, lower: Decimal, upper: Decimal) -> Estimate:
+        levels = self.levels | ({1 - numbers["alpha"]} if "alpha" in numbers else set()) or {Decimal("0.95")}
+        if len(levels) > 1 or 100 * (level := min(levels)) < LEAST_PERCENT:
+            raise InputError("the headings or alpha do not give the limits one level, as lower .95 and upper .95 do")
+        estimate = Estimate.from_hr(str(numbers["ratio"]), str(lower), str(upper), str(level))
+        if not is_log_midpoint(numbers["ratio"], lower, upper):
+            raise InputError("the hazard ratio is not the log midpoint of its limits; give the coefficient and its se")
+        if "se" in numbers and not limits_fit_se(lower, upper, level, numbers["se"]):
+            raise InputError(
+                f"the se does not fit limits of level {level}; are they of another level, or the se not of the log?"
+            )
+        return estimate
 
     @lazy
     def _scales_of_all_rows(self) -> set[str]:
         """broom keeps its headings when it exponentiates, so the numbers must tell."""
-        return set.intersection(*(_scales(self.numbers(row)) for row in range(len(self.terms))))
+        return set.intersection(*(possible_scales(self.numbers(row)) for row in range(len(self.terms))))
 
     def _is_log(self, numbers: Numbers) -> bool:
-        if "log" in numbers or self.is_sas:
-            # The name says log; a column of ratios or limits beside it may still say otherwise.
-            if "log" in _scales({role: x for role, x in numbers.items() if role not in ("z", "chisq", "p")}):
+        if "log" in numbers:
+            if "log" in possible_scales(numbers):
                 return True
             raise InputError(
-                "the coefficient does not fit the hazard ratio or limits beside it; is it a log hazard ratio?"
+                "the coefficient does not fit the ratio, limits or statistic beside it; is it a log hazard ratio?"
             )
         scales = self._scales_of_all_rows
         if len(scales) != 1:
-            cause = "could be either" if scales else "fits neither"
+            cause = "could be either a log hazard ratio or" if scales else "fits neither a log hazard ratio nor"
             raise InputError(
-                f"estimate {cause} a log hazard ratio or a hazard ratio, by the other columns. "
+                f"estimate {cause} a hazard ratio, by the other columns. "
                 "Keep the statistic or the interval in the table, or name the column coef if it is a log"
             )
+        # Only broom is known to leave the se on the log scale; Stata and SAS transform it too.
+        if scales == {"ratio"} and "stderror" not in self.keys:
+            raise InputError("estimate is a hazard ratio, and its se may be of either scale; give the log and its se")
         return scales == {"log"}
 
-
-def _overlap(one: Iterable[Decimal], other: Iterable[Decimal]) -> bool:
-    one, other = list(one), list(other)
-    return min(one) <= max(other) and min(other) <= max(one)
-
-
-def _scales(numbers: Numbers) -> set[str]:
-    """Of "log" and "ratio", the readings of a row's estimate that its other cells allow."""
-    centre = numbers.get("log", numbers.get("either"))
-    if centre is None:
-        return {"log", "ratio"}
-    readings = {"log": rounding_range(centre)}
-    if centre > 0:
-        readings["ratio"] = tuple(end.ln() for end in rounding_range(centre))  # type: ignore[assignment]
-    return {scale for scale, logs in readings.items() if _allows(numbers, centre, scale, logs)}
-
-
-def _allows(numbers: Numbers, centre: Decimal, scale: str, logs: tuple[Decimal, Decimal]) -> bool:
-    spans = {role: rounding_range(number) for role, number in numbers.items()}
-    checks = []
-    if "ratio" in spans:
-        checks.append(_overlap((min(end, Decimal(2000)).exp() for end in logs), spans["ratio"]))
-    if "lower" in spans and "upper" in spans:
-        midpoints = [(low + high) / 2 for low, high in zip(spans["lower"], spans["upper"], strict=True)]
-        is_ratio = scale == "ratio"
-        checks.append(
-            is_log_midpoint(centre, numbers["lower"], numbers["upper"]) if is_ratio else _overlap(midpoints, logs)
-        )
-    if numbers.get("se", 0) > 0:
-        scores = [end / se for end in logs for se in spans["se"]]
-        sizes = [abs(score) for score in scores] + [Decimal(0)] * (min(scores) < 0 < max(scores))
-        if "z" in spans:
-            checks.append(_overlap(scores, spans["z"]))
-        elif "chisq" in spans:
-            checks.append(_overlap((size * size for size in sizes), spans["chisq"]))
-        elif numbers.get("p", 0) > Decimal("1e-8"):
-            checks.append(_overlap((Decimal(2 * NormalDist().cdf(-float(size))) for size in sizes), spans["p"]))
-    return all(checks)
+    @property
+    def lists_covariates(self) -> bool:
+        names_studies = {"study", "slab"} & {*self.keys}
+        return not names_studies and bool({"coef", "term", "covariate", "parameter", "variable"} & {*self.keys})
 
 
 def _read(path: PathLike, sheet: str | None) -> _Regression:
@@ -188,4 +176,10 @@ def read_estimate(path: PathLike, term: str | None = None, *, sheet: str | None 
 def read_estimates(path: PathLike, *, sheet: str | None = None) -> list[Estimate]:
     """Every row, as for the studies of a meta-analysis."""
     regression = _read(path, sheet)
+    if regression.lists_covariates and len(regression.terms) > 1:
+        terms = ", ".join(regression.terms[:5])
+        raise InputError(
+            f"{path}: its rows ({terms}) look like one model's terms. "
+            "Choose one; or, if they are studies, head their column study"
+        )
     return [regression.estimate(row) for row in range(len(regression.terms))]

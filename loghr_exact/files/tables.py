@@ -18,6 +18,7 @@ _DELIMITERS = ";\t,|"
 """In order of preference. In a table of one column, a comma is a decimal mark."""
 _QUOTED_WORDS = re.compile(r'"[^"]*" "')
 """How R's write.table begins. Only there is a space a delimiter."""
+_NUMBER = re.compile(r"[-+−]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
 
 Recognise = Callable[[str], bool]
 Row = tuple[int, list[str]]
@@ -49,7 +50,7 @@ def read_table(data: bytes, source: str, recognise: Recognise, sheet: str | None
     delimiters = _DELIMITERS + " " * bool(_QUOTED_WORDS.match(text))
     delimiter = max(delimiters, key=lambda candidate: _fit(_text_rows(text, source, candidate, False), recognise))
     rows = list(islice(_text_rows(text, source, delimiter, True), MOST_ROWS + _HEADER_WITHIN + 1))
-    start = _header_index(rows, recognise)
+    start = _header_index(source, rows, recognise)
     # R's write.table gives its row names no heading. With commas, only their quotes tell them from a decimal comma.
     if len(rows) > start + 1 and all(len(cells) == len(rows[start][1]) + 1 for _, cells in rows[start + 1 :]):
         number, cells = rows[start + 1]
@@ -78,9 +79,15 @@ def _fit(rows: Iterable[Row], recognise: Recognise) -> tuple[int, int]:
     return max(((_known(cells, recognise), len(cells)) for _, cells in islice(rows, _HEADER_WITHIN)), default=(0, 0))
 
 
-def _header_index(rows: list[Row], recognise: Recognise) -> int:
+def _header_index(source: str, rows: list[Row], recognise: Recognise) -> int:
     scores = [_known(cells, recognise) for _, cells in rows[:_HEADER_WITHIN]]
-    return scores.index(max(scores)) if scores else 0
+    start = scores.index(max(scores)) if scores else 0
+    for (number, cells), score in zip(rows[:start], scores, strict=False):
+        if score > 1 or sum(bool(_NUMBER.fullmatch(cell.strip())) for cell in cells) > 1:
+            raise InputError(
+                f"{source}, row {number}: another table stands above the header in row {rows[start][0]}; keep one"
+            )
+    return start
 
 
 def _table(source: str, rows: list[Row], delimiter: str = "") -> Table:
@@ -113,7 +120,7 @@ def _read_workbook(data: bytes, source: str, recognise: Recognise, sheet: str | 
     rows = sheets[sheet]
     width = max((len(cells) for _, cells in rows), default=0)
     padded = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
-    return _table(source, padded[_header_index(rows, recognise) :])
+    return _table(source, padded[_header_index(source, rows, recognise) :])
 
 
 def _sheets(data: bytes, source: str) -> dict[str, list[Row]]:

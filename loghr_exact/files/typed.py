@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from ..errors import InputError
 from ..objects.estimate import Estimate
-from .cells import half_unit
+from .consistency import is_log_midpoint
 
 _NUMBER = r"(?:[0-9]+(?:[.·,][0-9]+)?|[.·][0-9]+)"
 _LEVEL = rf"(?P<level>{_NUMBER})\s*%"
@@ -19,6 +19,7 @@ _PUBLISHED = re.compile(
     re.IGNORECASE,
 )
 _MOST_CHARACTERS = 300
+LEAST_PERCENT = 50
 
 
 def parse_estimate(text: str) -> Estimate:
@@ -32,6 +33,8 @@ def parse_estimate(text: str) -> Estimate:
         )
         raise InputError(f"{text[:80]!r}: {cause}. Expected such as 0.76 (0.57 to 1.02) or HR 0.76; 90% CI 0.60-0.97")
     hr, lower, upper, level = (re.sub("[·,]", ".", match[part] or "95") for part in ("hr", "lower", "upper", "level"))
+    if Decimal(level) < LEAST_PERCENT:
+        raise InputError(f"{text!r}: a level of {level}% is not plausible; write 95% for an interval of 0.95")
     estimate = Estimate.from_hr(hr, lower, upper, str(Decimal(level) / 100))
     if not is_log_midpoint(*map(Decimal, (hr, lower, upper))):
         midpoint = (Decimal(lower) * Decimal(upper)).sqrt()
@@ -41,16 +44,3 @@ def parse_estimate(text: str) -> Estimate:
             "a Wald interval, give the three numbers as inputs (Estimate.from_hr, or trial_hr and its limits)"
         )
     return estimate
-
-
-def rounding_range(number: Decimal) -> tuple[Decimal, Decimal]:
-    """What a printed number may stand for, with room for the arithmetic of the program that printed it."""
-    slack = half_unit(number) + abs(number) * Decimal("1e-6")
-    return number - slack, number + slack
-
-
-def is_log_midpoint(hr: Decimal, lower: Decimal, upper: Decimal) -> bool:
-    if min(hr, lower, upper) < 0:
-        return False
-    (least, most), low, high = ([max(end, Decimal(0)) for end in rounding_range(x)] for x in (hr, lower, upper))
-    return low[0] * high[0] <= most * most and least * least <= low[1] * high[1]

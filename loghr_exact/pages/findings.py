@@ -13,7 +13,7 @@ from ..cases import Case
 from ..engine.continuum import Continuum
 from ..engine.mixture import BELOW, Mixture
 from ..errors import PrecisionError, UndefinedError, within
-from ..files.analysis_file import Plan, Prior
+from ..files.analysis_file import NO_BORROWING, POOLING, Plan, Prior
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
 from ..numeric.given import Given
@@ -39,6 +39,14 @@ class Sweep(NamedTuple):
     tipping: float | None
     has_tipping: bool
     """Whether a tipping point is solved for along this input."""
+
+    def crossings(self, bar: float) -> list[float]:
+        """Roughly where the curve crosses the bar, other than at the tipping point."""
+        points, margins = self.curve[0], self.curve[1] - bar
+        cells = [(points[i], points[i + 1], margins[i], margins[i + 1]) for i in np.flatnonzero(np.diff(margins > 0))]
+        return [
+            low + (high - low) * a / (a - b) for low, high, a, b in cells if not low <= (self.tipping or -1) <= high
+        ]
 
 
 @dataclass
@@ -164,22 +172,22 @@ def _finding(plan: Plan, prior: Prior, is_reference: bool) -> Finding:
 
 def _references(plan: Plan) -> list[Prior]:
     shared = plan.trial.estimate.as_inputs(TRIAL) | plan.settings
-    references = [Prior("No borrowing", "no-borrowing", {}, shared)]
-    histories = [{n: p.inputs[n] for n in HISTORY.names() if n in p.inputs} for p in plan.priors]
+    references = [Prior(NO_BORROWING, "no-borrowing", {}, shared)]
     if plan.past:
         pooled = no_borrowing()
         for source in plan.past:
             pooled = pooled.update(source.estimate)
-        histories.insert(0, {"hist_mean": pooled.mean(digits=40), "hist_var": pooled.var(digits=40)})
-    if history := next(filter(None, histories), None):
-        references.append(
-            Prior("Pooling", "commensurate", {"precision": "inf"}, history | {"precision": "inf"} | shared)
-        )
+        histories = [{"hist_mean": pooled.mean(digits=30), "hist_var": pooled.var(digits=30)}]
+    else:
+        histories = [own for p in plan.priors if (own := {n: p.own[n] for n in HISTORY.names() if n in p.own})]
+    if histories and all(history == histories[0] for history in histories):
+        own = histories[0] | {"precision": "inf"}
+        references.append(Prior(POOLING, "commensurate", own, own | shared))
     return references
 
 
 def findings_of(plan: Plan, advance: Callable[[int], object] = int) -> list[Finding]:
-    """No borrowing, pooling where there is a history, and then each of the plan's priors."""
+    """No borrowing, pooling where there is one history, and then each of the plan's priors."""
     findings = [_finding(plan, prior, True) for prior in _references(plan)]
     for prior in plan.priors:
         with within(prior.name):

@@ -1,24 +1,27 @@
 """Name a mistake only where evaluating it reproduces the claimed numbers."""
 
+import decimal
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
-from ..rows import float_batch
+from ..rows import declared_order, float_batch
 from ..spec.layout import Layout
 from ..spec.outputs import Output
-from .judge import WRONG, Comparison
-from .losses import LOSSES
-from .mistakes import MISTAKES, Mistake
+from .judge import ARITHMETIC, MISSING, WRONG, Comparison
+from .losses import LOSSES, note_printing
+from .mistakes import MISTAKES
 from .reference import Reference, in_floats
 from .slips import Slip
 
 _SHARE_EXPLAINED = 0.8
 """Of an output's wrong values. A wrong program may also break down on a few hard cases."""
 _SHARE_CONTRADICTED = 0.1
-_FEW = 5
-"""With fewer matches than this, chance could explain them, so nothing at all may contradict them."""
+_LEAST_EVIDENCE, _STRONG_EVIDENCE = 1, 12
+"""In digits that a slip gets right beyond the true values. Short of strong, chance could explain them, so nothing at
+all may contradict the slip."""
 _PROBES = 4
 _NO_SLIP = Slip("none", stages={"prior": lambda analysis, prior: prior})
 
@@ -30,8 +33,21 @@ class Diagnosis(NamedTuple):
     explained: list[Comparison]
 
 
+def _is_off(comparison: Comparison) -> bool:
+    """Wrong by more than the digits that its column was written with."""
+    return comparison.verdict == WRONG and comparison.error > comparison.printing
+
+
+def _margin(comparison: Comparison) -> float:
+    """How closely a claim can be trusted to be what its program computed."""
+    size = abs(float(comparison.claimed or 0))
+    true_scale = float(comparison.truth.scale) if comparison.truth and comparison.truth.scale.is_finite() else 0.0
+    # A wrong value may be far from the true one in size, and a wrong program less careful than the tolerance.
+    closeness = min(1e-7 * max(size, true_scale), float(comparison.error) / 1000)
+    return max(float(comparison.allowed), float(comparison.printing) + 1e-10 * size, closeness)
+
+
 def _reproduces(comparison: Comparison, value: float) -> bool:
-    """Whether a mistake's value is the claimed one, as closely as the claim can be trusted."""
     if comparison.claimed is None:
         return math.isnan(value)
     claimed = float(comparison.claimed)
@@ -39,10 +55,22 @@ def _reproduces(comparison: Comparison, value: float) -> bool:
         return value < claimed if comparison.bound == "<" else value > claimed
     if not (math.isfinite(claimed) and math.isfinite(value)):
         return claimed == value
-    true_scale = float(comparison.truth.scale) if comparison.truth and comparison.truth.scale.is_finite() else 0.0
-    # A wrong value may be far from the true one in size, and a wrong program less careful than the tolerance.
-    closeness = min(1e-7 * max(abs(claimed), true_scale), float(comparison.error) / 1000)
-    return abs(claimed - value) <= max(float(comparison.allowed), closeness, 1e-10 * abs(claimed))
+    return abs(claimed - value) <= _margin(comparison)
+
+
+def _refutes(comparison: Comparison, value: float) -> bool:
+    """Whether a slip changes this value, but not to the claimed one."""
+    true, scale = comparison.truth or (None, 0)
+    if true is None or math.isnan(value) or comparison.verdict == MISSING or _reproduces(comparison, value):
+        return False
+    return not math.isclose(value, true, rel_tol=1e-9, abs_tol=1e-9 * float(scale))
+
+
+def _evidence(explained: Sequence[Comparison]) -> float:
+    """A value that many rows share, such as a saturated 1, counts once."""
+    distinct = {comparison.claimed: comparison for comparison in explained}.values()
+    ratios = [float(c.error) / _margin(c) if c.error.is_finite() and _margin(c) else 1000 for c in distinct]
+    return sum(math.log10(min(max(ratio, 1), 1e6)) for ratio in ratios)
 
 
 class _Diagnostician:
@@ -51,6 +79,8 @@ class _Diagnostician:
         self.claims: dict[Output, list[Comparison]] = defaultdict(list)
         for comparison in comparisons:
             self.claims[comparison.output].append(comparison)
+        for claims in self.claims.values():
+            note_printing(claims)
 
     def _values(self, slip: Slip, comparisons: Sequence[Comparison]) -> Iterator[tuple[Comparison, float]]:
         """What the slip gives for each comparison that it could change."""
@@ -71,11 +101,8 @@ class _Diagnostician:
         by_output: dict[Output, dict[Layout, list[Comparison]]] = defaultdict(lambda: defaultdict(list))
         for comparison in unexplained:
             by_output[comparison.output][self.reference.layouts[comparison.row]].append(comparison)
-        cheapest_first = sorted(by_output, key=lambda output: output.cost)
+        cheapest_first = sorted(by_output, key=lambda output: (output.cost, declared_order(output.name)))
         return [max(by_output[output].values(), key=len)[:_PROBES] for output in cheapest_first]
-
-    def _is_promising(self, slip: Slip, probes: list[Comparison]) -> bool:
-        return any(_reproduces(comparison, value) for comparison, value in self._values(slip, probes))
 
     def _beyond_rounding(self, wrong: list[Comparison]) -> list[Comparison]:
         """Without those that the right formulas give in floats: any slip that changes nothing would fit them."""
@@ -83,51 +110,52 @@ class _Diagnostician:
         return [comparison for comparison in wrong if id(comparison) not in innocent]
 
     def _explained_by(self, slip: Slip) -> list[Comparison]:
-        wrong_outputs = [output for output, claims in self.claims.items() if any(c.verdict == WRONG for c in claims)]
-        matched, contradicted = self._tally(slip, wrong_outputs)
+        """The wrong values of each output that the slip accounts for as a whole."""
+        off_outputs = [output for output, claims in self.claims.items() if any(map(_is_off, claims))]
+        matched: dict[Output, list[Comparison]] = defaultdict(list)
+        spoilt: dict[Output, int] = defaultdict(int)
+        for comparison, value in self._values(slip, [c for output in off_outputs for c in self.claims[output]]):
+            if not _is_off(comparison):
+                spoilt[comparison.output] += _refutes(comparison, value)
+            elif _reproduces(comparison, value):
+                matched[comparison.output].append(comparison)
         explained = [
             comparison
-            for output in wrong_outputs
-            if len(matched[output]) >= _SHARE_EXPLAINED * sum(c.verdict == WRONG for c in self.claims[output])
-            and contradicted[output] <= _SHARE_CONTRADICTED * len(matched[output])
-            for comparison in matched[output]
+            for output, found in matched.items()
+            if len(found) >= _SHARE_EXPLAINED * sum(map(_is_off, self.claims[output]))
+            and spoilt[output] <= _SHARE_CONTRADICTED * len(found)
+            for comparison in found
         ]
-        if 0 < len(explained) < _FEW and any(self._tally(slip, list(self.claims))[1].values()):
-            return []
-        return explained
-
-    def _tally(self, slip: Slip, outputs: list[Output]) -> tuple[dict[Output, list[Comparison]], dict[Output, int]]:
-        """By output: the wrong values that the slip gives, and how many right ones it would have spoilt."""
-        matched: dict[Output, list[Comparison]] = defaultdict(list)
-        contradicted: dict[Output, int] = defaultdict(int)
-        for comparison, value in self._values(slip, [c for output in outputs for c in self.claims[output]]):
-            if comparison.verdict == WRONG and _reproduces(comparison, value):
-                matched[comparison.output].append(comparison)
-            elif not comparison.failed and not math.isnan(value) and not _reproduces(comparison, value):
-                contradicted[comparison.output] += 1
-        return matched, contradicted
+        if (evidence := _evidence(explained)) >= _STRONG_EVIDENCE:
+            return explained
+        everything = [comparison for claims in self.claims.values() for comparison in claims]
+        return [] if evidence < _LEAST_EVIDENCE or any(starmap(_refutes, self._values(slip, everything))) else explained
 
     def _formula_mistakes(self, wrong: list[Comparison]) -> Iterator[Diagnosis]:
-        untried: list[tuple[Mistake, Slip]] = [(mistake, slip) for mistake in MISTAKES for slip in mistake.slips]
         # Of two that fit equally, a slip in the last step assumes less than one in the whole calculation.
-        untried.sort(key=lambda pair: not pair[1].outputs)
+        untried = sorted(
+            ((mistake, slip) for mistake in MISTAKES for slip in mistake.slips), key=lambda pair: not pair[1].outputs
+        )
         covered: set[int] = set()
         for probes in self._probes(self._beyond_rounding(wrong)):
             if all(id(comparison) in covered for comparison in probes):
                 continue
-            for mistake, slip in [pair for pair in untried if self._is_promising(pair[1], probes)]:
-                untried.remove((mistake, slip))
-                if explained := self._explained_by(slip):
-                    covered.update(map(id, explained))
-                    yield Diagnosis(mistake.id, slip.form, mistake.advice, explained)
+            for mistake, slip in list(untried):
+                values = list(self._values(slip, probes))
+                if any(starmap(_reproduces, values)):
+                    untried.remove((mistake, slip))
+                    if explained := self._explained_by(slip):
+                        covered.update(map(id, explained))
+                        yield Diagnosis(mistake.id, slip.form, mistake.advice, explained)
+                elif not slip.outputs and any(starmap(_refutes, values)):
+                    untried.remove((mistake, slip))  # It would show in this output too, so it is not the program's.
 
     def _losses(self, covered: set[int]) -> Iterator[Diagnosis]:
         for loss in LOSSES:
             explained = []
             for claims in self.claims.values():
                 left = [c for c in claims if c.failed and id(c) not in covered]
-                fits = loss.test(self.reference, claims) if left else None
-                found = [comparison for comparison in left if fits and fits(comparison)]
+                found = [comparison for comparison in left if loss.fits(self.reference, comparison)]
                 # Among values that are wrong for another reason, some always happen to look rounded or lost.
                 if len(found) >= _SHARE_EXPLAINED * len([c for c in left if c.verdict == WRONG]):
                     explained += found
@@ -136,7 +164,7 @@ class _Diagnostician:
                 yield Diagnosis(loss.id, loss.form, loss.advice, explained)
 
     def diagnoses(self) -> list[Diagnosis]:
-        wrong = [c for claims in self.claims.values() for c in claims if c.verdict == WRONG]
+        wrong = [c for claims in self.claims.values() for c in claims if _is_off(c)]
         losses = list(self._losses(set()))
         lost = {id(comparison) for loss in losses for comparison in loss.explained}
         formulas = _covering(list(self._formula_mistakes([c for c in wrong if id(c) not in lost])))
@@ -165,7 +193,8 @@ def _covering(candidates: list[Diagnosis]) -> list[Diagnosis]:
 def diagnose(reference: Reference, comparisons: Sequence[Comparison]) -> list[Diagnosis]:
     if not any(comparison.failed for comparison in comparisons):
         return []
-    diagnoses = _Diagnostician(reference, comparisons).diagnoses()
+    with decimal.localcontext(ARITHMETIC):
+        diagnoses = _Diagnostician(reference, comparisons).diagnoses()
     for diagnosis in diagnoses:
         for comparison in diagnosis.explained:
             comparison.cause = diagnosis.mistake

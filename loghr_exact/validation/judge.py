@@ -34,7 +34,7 @@ _FLOATS_PAY_FROM = 2000
 _DOUBLE_DIGITS = 16
 _JUMP = Decimal("0.05")
 _SMALLEST_NORMAL, _SMALLEST, _LARGEST = Decimal(sys.float_info.min), Decimal("4e-324"), Decimal(sys.float_info.max)
-_ARITHMETIC = decimal.Context(60, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
+ARITHMETIC = decimal.Context(60, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
 _BOUND = re.compile(r"[<>]=?|[≤≥]")
 _NOT_NEGATIVE = domains.PRECISION._replace(allowed="a finite number, 0 or more", takes_infinity=False)
 
@@ -49,7 +49,7 @@ class Tolerance(NamedTuple):
     def read(rtol: Given, atol: Given, printed: bool, rounded_inputs: bool) -> "Tolerance":
         def number(name: str, given: Given) -> Decimal:
             fraction = as_fraction(_NOT_NEGATIVE.read(name, repr(given) if type(given) is float else given))
-            return _ARITHMETIC.divide(fraction.numerator, fraction.denominator)
+            return ARITHMETIC.divide(fraction.numerator, fraction.denominator)
 
         relative = number("rtol", rtol if rtol is not None else 0 if printed else DEFAULT_RTOL)
         if relative >= 1:
@@ -75,6 +75,8 @@ class Comparison:
     verdict: str = MISSING
     note: str = ""
     cause: str = ""
+    printing: Decimal = Decimal(0)
+    """Half a unit of the last place that its column was written to."""
 
     @property
     def failed(self) -> bool:
@@ -85,12 +87,12 @@ class Comparison:
         """The one measure of error: -log10(error / scale), from 0 to the digits to which the truth is known."""
         if not self.error:
             return float(self.known_digits)
-        relative = _ARITHMETIC.divide(self.error, self.truth.scale) if self.truth else Decimal(1)
+        relative = ARITHMETIC.divide(self.error, self.truth.scale) if self.truth else Decimal(1)
         if not relative.is_finite() or relative >= 1:
             return 0.0
         if (whole_digits := -1 - relative.adjusted()) >= self.known_digits:
             return float(self.known_digits)
-        return whole_digits - math.log10(relative.scaleb(whole_digits, _ARITHMETIC))
+        return whole_digits - math.log10(relative.scaleb(whole_digits, ARITHMETIC))
 
 
 class Judge:
@@ -104,7 +106,7 @@ class Judge:
     ) -> list[Comparison]:
         """`absent` gives the reason for each row that the implementation did not answer."""
         comparisons = []
-        with decimal.localcontext(_ARITHMETIC):
+        with decimal.localcontext(ARITHMETIC):
             for layout, rows in self.reference.groups.items():
                 comparisons += self._compare_group(layout, rows, outputs, absent, advance)
         return sorted(comparisons, key=lambda comparison: comparison.row)

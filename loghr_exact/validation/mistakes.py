@@ -1,6 +1,6 @@
 """The known mistakes, each in its plausible forms. Of two that fit equally, the earlier is named first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ..engine import priors
@@ -9,8 +9,9 @@ from ..engine.parts import Normal, Part
 from ..generated import kernels
 from ..numeric.ops import Num
 from ..spec.analysis import Analysis
-from ..spec.forms import HISTORY
+from ..spec.forms import HISTORY, TRIAL, EstimateForm
 from ..spec.layout import Layout
+from ..spec.outputs import Compute
 from .slips import (
     Change,
     Slip,
@@ -90,6 +91,14 @@ def _sd_for_variance() -> Iterator[Slip]:
             yield Slip(f"{source} {words}", inputs=each(names, normal))
         for stage, source in (("informative", "the derived prior's"), ("current", "the result's")):
             yield Slip(f"{source} {words}", stages={stage: parts_to(normal)}, when=_finite)
+
+        yield Slip(
+            f"every {words}",
+            inputs=each(("vague_mean", "trial_loghr"), normal),
+            stages={"informative": parts_to(normal)},
+            when=_elicited,
+        )
+        yield Slip(f"the hyperprior's {words}", inputs=each(("link_scale", "heterogeneity_scale"), change))
 
         def stand_in(a: Analysis, prior: Normal, estimate: Normal, normal: Change = normal) -> tuple[Normal, Normal]:
             return normal(a, prior.predictive(estimate.var)), Normal(a.ops, estimate.mean, a.ops.zero)
@@ -178,7 +187,26 @@ def _mean_log_evidence(a: Analysis) -> Num:
 
 def _arithmetic_centre(a: Analysis, prior: Mixture) -> Mixture:
     low, high = (a[name] for name in _ELICITED if name in a)
-    return Mixture.of(Normal(a.ops, a.ops.log((low + high) / 2), prior.var))
+    return Mixture.of(_centred_between(a, prior.parts[0].typical, low, high))
+
+
+def _as_published(form: EstimateForm, words: str, change: Callable[[Analysis, Normal, Num, Num, Num], Normal]) -> Slip:
+    """`change` takes the right estimate, and the limits and level of its interval."""
+    _, *names = form.published()
+    inputs = {form.centre: lambda a, normal: change(a, normal, *(a[name] for name in names))}
+    return Slip(words, inputs=inputs, when=_has(names[0]))
+
+
+def _centred_between(a: Analysis, normal: Normal, lower: Num, upper: Num, _level: Num = None) -> Normal:
+    return Normal(a.ops, a.ops.log((lower + upper) / 2), normal.var)
+
+
+def _spread_unlogged(a: Analysis, normal: Normal, lower: Num, upper: Num, level: Num) -> Normal:
+    return Normal(a.ops, normal.mean, priors.from_interval(a.ops, a.ops.exp(lower), a.ops.exp(upper), level).var)
+
+
+def _complement(name: str) -> Compute:
+    return lambda a: None if (weight := true_output(name)(a)) is None else 1 - weight
 
 
 def _with_z(form: str, level: Change, probability: Change) -> Iterator[Slip]:
@@ -312,6 +340,10 @@ MISTAKES = [
                 when=lambda layout: _finite(layout) and layout.groups,
             ),
             Slip(
+                "the other side's weight is reported",
+                outputs={name: _complement(name) for name in ("tipping_weight", "hist_weight")},
+            ),
+            Slip(
                 "the posterior weights are in reverse order",
                 stages={"current": lambda a, result: reweighted(result, list(result.weights.values)[::-1])},
                 when=_mixed,
@@ -439,7 +471,11 @@ MISTAKES = [
                 "the centre is the log of (lower + upper) / 2",
                 stages={"informative": _arithmetic_centre},
                 when=_elicited,
-            )
+            ),
+            *(
+                _as_published(form, "an estimate is the log of (lower + upper) / 2", _centred_between)
+                for form in (TRIAL, HISTORY)
+            ),
         ],
     ),
     Mistake(
@@ -480,6 +516,20 @@ MISTAKES = [
                     ),
                     "any hazard ratio": ("threshold_hr", "true_hr", *_ELICITED),
                 }.items()
+            ),
+            *(
+                _as_published(form, "an se is taken from unlogged limits", _spread_unlogged)
+                for form in (TRIAL, HISTORY)
+            ),
+            Slip(
+                "a hazard ratio is reported as its log",
+                outputs=_reported_as(
+                    mean="hr_of_mean",
+                    median="hr_median",
+                    lower="hr_lower",
+                    upper="hr_upper",
+                    critical_loghr="critical_hr",
+                ),
             ),
             Slip("the trial enters as a hazard ratio", inputs={"trial_loghr": mean_to(_exp)}),
             Slip("the prior enters as a hazard ratio", inputs=each(_PRIOR, mean_to(_exp))),

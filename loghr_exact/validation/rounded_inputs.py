@@ -38,6 +38,16 @@ _ROUNDS = 10
 _LINE_POINTS = 9
 
 
+def _is_chosen(name: str, text: str) -> bool:
+    """A weight written as 0 or 1, or a precision as 0, is the end of its range, not a rounded 0.4 or 0.6."""
+    declared = INPUTS[split_index(name)[0]]
+    return (
+        declared.name in _CHOSEN
+        or (text in ("0", "1") and declared.domain in (domains.SHARE, domains.WEIGHT))
+        or (text == "0" and declared.domain is domains.PRECISION)
+    )
+
+
 class _Box:
     """The inputs that round to one row's. A point is an array by input; several are by input and point."""
 
@@ -47,7 +57,7 @@ class _Box:
         self.names = [
             name
             for name, text in texts.items()
-            if PLAIN.fullmatch(text) and name not in exact_inputs and split_index(name)[0] not in _CHOSEN
+            if PLAIN.fullmatch(text) and name not in exact_inputs and not _is_chosen(name, text)
         ]
         self.centre = np.array([float(texts[name]) for name in self.names])
         reach = np.array([float(half_unit(Decimal(texts[name]))) for name in self.names])
