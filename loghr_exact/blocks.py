@@ -123,12 +123,6 @@ class _Block:
         kind = InputError if isinstance(error, RowRefused) else type(error)
         return kind(self.batch.locate(self.start + row) + str(error))
 
-    def _undefined(self, output: Output, error: UndefinedError, row: int) -> float:
-        if self.named:
-            raise self._located(error, row) from None
-        self.batch.undefined.add(output.name)
-        return math.nan
-
     def _in_floats(self, rows: Any, outputs: Sequence[Output]) -> None:
         values = {name: column[rows] if column.ndim else column for name, column in self.values.items()}
         analysis = self.batch.kind(self.batch.layout, values, ARRAYS)
@@ -136,12 +130,16 @@ class _Block:
         done = 0
         try:
             analysis.check()
+            if not self.named:
+                analysis.check_proper()
             for output in outputs:
                 try:
                     value = output.compute(analysis)
                 except UndefinedError as error:
+                    if self.named:
+                        raise UndefinedError(f"{output.name}: {error}") from None
                     value = None
-                    self._undefined(output, UndefinedError(f"{output.name}: {error}"), self._indices(rows)[0])
+                    self.batch.undefined.add(output.name)
                 self.results[output.name][rows] = math.nan if value is None else value
                 if value is not None and np.isnan(np.max(value)):
                     for row in self._indices(rows)[np.isnan(self.results[output.name][rows])]:
@@ -153,8 +151,8 @@ class _Block:
         except Undecided:
             for row in self._indices(rows):
                 unsettled.setdefault(int(row), []).extend(outputs[done:])
-        except RowRefused as error:
-            raise self._located(error, self._indices(rows)[error.row]) from None
+        except (RowRefused, UndefinedError) as error:
+            raise self._located(error, self._indices(rows)[getattr(error, "row", 0)]) from None
         self._exactly(unsettled)
 
     def _indices(self, rows: Any) -> Array:
@@ -181,9 +179,12 @@ class _Block:
 def _as_array(name: str, given: Any) -> Array:
     if isinstance(given, float):
         return np.float64(given)
-    if isinstance(given, str) or (np.ndim(given) == 0 and not isinstance(given, np.ndarray)):
+    if isinstance(given, str) or not hasattr(given, "__len__"):
         return np.float64(float(read_input(name, given)))
-    array = np.asarray(np.ma.filled(given.astype(float), np.nan) if isinstance(given, np.ma.MaskedArray) else given)
+    try:
+        array = np.asarray(np.ma.filled(given.astype(float), np.nan) if isinstance(given, np.ma.MaskedArray) else given)
+    except ValueError:
+        raise InputError(f"{name} is ragged: its rows must have the same length") from None
     if array.dtype.kind in "OU":
         return _from_objects(name, array)
     if array.dtype.kind not in "fiu":

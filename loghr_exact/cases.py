@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from .engine.parts import improper
-from .errors import LoghrError, UndefinedError
+from .errors import LoghrError, RangeError, UndefinedError
 from .numeric.balls import Balls, FinalBalls
 from .numeric.given import Exact, Given
 from .numeric.settle import Result, at_first_precision, check_digits, settle
@@ -51,14 +50,13 @@ class Case:
             raise type(error)(f"{output.name}: {error}") from None
 
     def results(self, selection: Selection, digits: int | None = None, exact: bool = False) -> dict[str, Result]:
-        prior = at_first_precision(lambda ops: self.analysis(ops).prior) if not selection.named else None
-        if prior and len(prior.proper) < len(prior.live) and not self.layout.has_spread:
-            improper()
+        if not selection.named:
+            at_first_precision(lambda ops: self.analysis(ops).check_proper())
         results = {}
         for output in selection.outputs:
             try:
                 results[output.name] = self.value(output, digits, exact)
-            except UndefinedError:
+            except (UndefinedError, RangeError):
                 if selection.named:
                     raise
         return results

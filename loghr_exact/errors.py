@@ -24,6 +24,10 @@ class PrecisionError(LoghrError):
     """The promised digits could not be established, so none are given."""
 
 
+class RangeError(PrecisionError):
+    """The value is too large or too small for a `Decimal`."""
+
+
 @contextmanager
 def within(place: str) -> Iterator[None]:
     """Put where it happened, if that is known, in front of an error's message."""

@@ -55,6 +55,7 @@ def test_data_frame_columns(library):
         ({"prior_hr_lower": [0.5, 0.6, 3]}, r"position \[2\]: prior_hr_lower = 3.0 must be below"),
         ({"prior_hr_lower": np.ma.array([0.5, 0.6], mask=[0, 1])}, r"position \[1\]"),
         ({"prior_hr_lower": [0.5, None]}, r"prior_hr_lower\[1\]"),
+        ({"prior_hr_lower": [[0.5], [0.5, 0.6]]}, "prior_hr_lower is ragged"),
         ({"prior_hr_lower": [True]}, "real numbers"),
         ({"prior_hr_lower": [0.5, 0.6], "prior_level": [0.9] * 3}, "do not broadcast"),
     ],
@@ -80,3 +81,23 @@ def test_memory_beyond_the_result_stays_flat():
         return peak - found["mean"].nbytes
 
     assert spare(6000) < spare(1000) + 20e6
+
+
+@pytest.mark.parametrize("model", ["commensurate", "commensurate-halfnormal"])
+def test_a_row_does_not_depend_on_its_neighbours(model):
+    own = {"precision": 0} if model == "commensurate" else {"link_scale": 0.5}
+    inputs, names = ROBUST | own | {"trial_loghr": -0.6}, "mean,upper,borrow_prob,critical_loghr"
+    together = lx.evaluate_arrays(model, names, **inputs | {"borrow_weight": [0, 0.5, 1]})
+    for row, weight in enumerate([0, 0.5, 1]):
+        alone = lx.evaluate(model, names, **inputs | {"borrow_weight": weight})
+        assert {name: values[row] for name, values in together.items()} == pytest.approx(alone, rel=1e-12, abs=0)
+
+
+def test_a_log_probability_next_to_one_is_not_rounding_noise():
+    inputs = ROBUST | {"link_scale": 0.5, "trial_loghr": -1, "trial_se": 1e-4}
+    assert lx.evaluate_arrays("commensurate-halfcauchy", "log_prob_below", **inputs)["log_prob_below"] == 0
+
+
+def test_an_improper_row_is_refused():
+    with pytest.raises(lx.UndefinedError, match=r"position \[1\].*improper"):
+        lx.evaluate_arrays("commensurate", hist_mean=0, hist_sd=1, precision=[1, 0])

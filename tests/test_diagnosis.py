@@ -1,5 +1,7 @@
 """Implementations written without sight of the package: right ones pass, and wrong ones are named."""
 
+import math
+
 import foreign
 import pytest
 
@@ -7,6 +9,7 @@ import loghr_exact as lx
 from loghr_exact.validation.losses import LOSSES
 from loghr_exact.validation.mistakes import MISTAKES
 
+Z = 1.959963984540054
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
@@ -63,3 +66,28 @@ def test_the_report_shows_where_an_unknown_error_lives():
         return {"sd": lx.evaluate("normal", "sd", **case)["sd"] * (1.001 if case["trial_se"] > 0.25 else 1)}
 
     assert "those where trial_se >= 0.266." in str(lx.validate("normal", wrong_for_small_trials))
+
+
+@pytest.mark.parametrize(("mistake", "model", "description", "function"), foreign.WRONG[::9])
+def test_a_mistake_is_named_from_five_digits(mistake, model, description, function):
+    def printing(**case):
+        return {name: None if value is None else f"{value:.5g}" for name, value in function(**case).items()}
+
+    named = [diagnosis.mistake for diagnosis in lx.validate(model, printing).diagnoses]
+    # The difference that 1.96 makes, or a lost tail, is itself near the fifth digit.
+    assert set(named) - {"rounded-output"} <= {mistake} and (
+        mistake in named or mistake in ("z-1.96", "tail-underflow")
+    )
+
+
+@pytest.mark.parametrize(
+    ("mistake", "mean", "sd"),
+    [
+        ("arithmetic-midpoint", math.log((0.57 + 1.02) / 2), math.log(1.02 / 0.57) / (2 * Z)),
+        ("hr-not-logged", math.log(0.76), (1.02 - 0.57) / (2 * Z)),
+        ("z-1.96", math.log(0.76), math.log(1.02 / 0.57) / 3.92),
+    ],
+)
+def test_mistakes_in_reading_a_published_estimate(write, mistake, mean, sd):
+    path = write(f"trial_hr,trial_hr_lower,trial_hr_upper,mean,sd\n0.76,0.57,1.02,{mean},{sd}\n")
+    assert [diagnosis.mistake for diagnosis in lx.validate("no-borrowing", file=path).diagnoses] == [mistake]

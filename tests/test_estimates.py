@@ -44,6 +44,7 @@ def test_typed_estimates(text, numbers):
         ("0.27 (-0.02, 0.56)", "cannot be negative"),
         ("log HR 0.76 (0.57-1.02)", "not understood"),
         ("0.76 (1.02-0.57)", "must be below"),
+        ("0.76 (0.95% CI 0.57-1.02)", "not plausible"),
         ("0.76 (0.15)", "not understood"),
     ],
 )
@@ -61,6 +62,8 @@ def test_the_real_cox_tables():
     )
     with pytest.raises(lx.InputError, match="choose a term; it has hormon, age"):
         lx.read_estimate(EXAMPLES / "rotterdam_coxph.csv")
+    with pytest.raises(lx.InputError, match="one model's terms"):
+        lx.read_estimates(EXAMPLES / "rotterdam_coxph.csv")
 
 
 @pytest.mark.parametrize(
@@ -78,6 +81,7 @@ def test_the_real_cox_tables():
         "term,estimate,std.error,p.value\narm,1.491825,0.100,6.33e-05",
         "term,estimate,std.error\narm,0.4,0.1\nage,-0.01,0.01",
         "study,yi,vi\narm,0.4,0.01",
+        "Parameter,HazardRatio,Alpha,HRLowerCL,HRUpperCL\narm,1.491825,0.1,1.265560,1.758541",
     ],
 )
 def test_regression_tables(write, table):
@@ -99,6 +103,13 @@ def test_regression_tables(write, table):
         ("term,coef,se(coef)\narm,NA,NA", "row 2: needs a coefficient"),
         ("term,coef,se(coef)\narm,0.4*,0.1", "row 2, column coef"),
         ("a,b\n1,2", "no column coef"),
+        ("term,coef,se(coef),z\narm,0.6912,0.1285,-2.875", "is it a log hazard ratio"),
+        ("Parameter,Estimate,StdErr,HRLowerCL,HRUpperCL\narm,0.6912,0.1285,0.5373,0.8891", "is it a log hazard ratio"),
+        ("parm,estimate,stderr,z\narm,0.6912,0.0888,-2.875", "fits neither"),
+        ("parm,estimate,stderr,conf.low,conf.high\narm,0.6912,0.0888,0.5373,0.8891", "may be of either scale"),
+        ("term,HR,se,conf.low,conf.high\narm,0.6912,0.1285,0.5595,0.8538", "another level"),
+        ("term,exp(coef),lower 0.025,upper 0.975\narm,0.6912,0.5373,0.8891", "one level"),
+        ("term,coef,se(coef)\narm,0.4,0.1\nterm,coef,se(coef),z\narm,0.2,0.1,2", "another table"),
     ],
 )
 def test_doubtful_tables_are_refused(write, table, words):

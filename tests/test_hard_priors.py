@@ -154,3 +154,60 @@ def test_a_shortest_interval_far_out_in_heavy_tails():
     inputs = _studies(3, overall_sd="inf") | {"level": "0.999999"}
     found = lx.evaluate("map-halfcauchy", "lower,upper,shortest_lower,shortest_upper", **inputs)
     assert 0.99 < (found["shortest_upper"] - found["shortest_lower"]) / (found["upper"] - found["lower"]) <= 1
+
+
+def test_a_mode_that_shares_a_stretch_with_the_trough_beside_a_spike():
+    for vague_mean in (0, "-0.01", "0.07"):
+        inputs = {
+            "prior_mean": "-0.3",
+            "prior_sd": "0.02",
+            "borrow_weight": "1e-4",
+            "vague_mean": vague_mean,
+            "vague_sd": 2,
+        }
+        assert lx.evaluate("normal", "mode", **inputs)["mode"] == pytest.approx(float(vague_mean), abs=1e-15)
+
+
+def test_a_shortest_interval_around_a_component_that_weighs_just_the_level():
+    inputs = _mixture(("0.75", -1, "0.1"), ("0.25", 2, "0.1"))
+    lower, upper = lx.evaluate("mixture", "shortest_lower,shortest_upper", 60, level="0.75", **inputs).values()
+    prior = lx.Mixture([("0.75", lx.Normal(-1, sd="0.1")), ("0.25", lx.Normal(2, sd="0.1"))])
+    assert prior.pdf(lower) == prior.pdf(upper) and upper - lower < 3.1
+
+
+@pytest.mark.parametrize(
+    "trial",
+    [
+        {"trial_loghr": 0, "trial_se": 0.2, "success_prob": 0.5},
+        {"trial_hr": "0.8", "trial_hr_lower": "0.64", "trial_hr_upper": 1},
+    ],
+)
+def test_a_trial_exactly_on_the_bar_has_no_tipping_precision(trial):
+    inputs = {"hist_mean": 0.3, "hist_sd": 0.2, "precision": 1, **trial}
+    assert lx.evaluate("commensurate", "tipping_precision", **inputs) == {"tipping_precision": None}
+    assert math.isnan(lx.evaluate_arrays("commensurate", "tipping_precision", **inputs)["tipping_precision"])
+
+
+def test_an_integral_near_zero_is_not_taken_for_zero():
+    def median(hist_mean):
+        prior = lx.commensurate(lx.Normal(hist_mean, sd="0.2"), precision=lx.Gamma(shape=1, rate=1))
+        return prior.update(lx.Estimate(0, se="0.2")).median(digits=10)
+
+    assert median("1e-60") == median("1e-20").scaleb(-40) != 0
+
+
+def test_a_study_off_the_centre_of_a_balanced_meta_analysis():
+    inputs = _studies(0) | {"study_loghr_1": "-0.3", "study_se_1": "0.2", "study_loghr_2": "0.3", "study_se_2": "0.2"}
+    assert_matches_oracle("map", inputs, find_output("shrunk_mean_1"), 20)
+
+
+def test_no_number_of_events_suffices_under_a_long_tailed_discount():
+    assert (
+        lx.events_needed(lx.power_prior(lx.Normal("-0.3", sd="0.2"), discount=lx.Beta(1, "0.001")), true_hr="1.1")
+        is None
+    )
+
+
+def test_a_usual_output_that_no_decimal_holds_is_left_out():
+    usual = lx.evaluate("normal", digits=5, prior_mean=0, prior_sd="1e30")
+    assert "upper" in usual and not {"hr_lower", "hr_upper"} & usual.keys()

@@ -100,6 +100,7 @@ def test_every_model_goes_into_a_report(cli, write, tmp_path):
         (f"titel = 'x'\n{TRIAL}{NORMAL}", "Did you mean title?"),
         (f"{TRIAL}{NORMAL}level = 0.9\n", "belongs in"),
         (f"{TRIAL}{NORMAL}{NORMAL}", "is taken"),
+        (f"{TRIAL}{NORMAL}name = 'Pooling'", "is taken"),
         (f"{TRIAL}{NORMAL.replace('= 1', '= -1')}", "[[priors]] 1: prior_sd = -1"),
         (f"{TRIAL}[[priors]]\nmodel = 'commensurate'\nprecision = 1\n", "needs one [history]"),
         (f"[trial]\nfile = 'gone.csv'\n{NORMAL}", "gone.csv"),
@@ -109,6 +110,27 @@ def test_a_failed_run_leaves_the_earlier_report(cli, write, analysis, words):
     earlier = write("earlier", "report.html")
     run = cli("report", write(analysis, "analysis.toml"), "-o", earlier)
     assert run.status == 2 and words in run.err and earlier.read_text() == "earlier"
+
+
+def test_a_second_tipping_point_is_mentioned(cli, write, tmp_path):
+    analysis = """
+        [trial]
+        loghr=-0.66
+        se=0.27
+        [history]
+        loghr=-0.11
+        se=0.08
+        [[priors]]
+        model="commensurate"
+        precision=200
+        borrow_weight=0.7
+        vague_mean=0
+        vague_sd=2
+    """
+    assert cli("report", write(analysis, "twice.toml"), "-o", tmp_path / "twice.html").status == 0
+    assert "smallest tipping point is 31.84. The decision also changes near 22" in (tmp_path / "twice.html").read_text(
+        encoding="utf-8"
+    )
 
 
 def test_a_report_never_replaces_its_own_input(cli, write):

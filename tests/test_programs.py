@@ -107,6 +107,13 @@ def test_the_search_finds_and_shrinks_what_the_vectors_miss():
     assert "none failed" in str(lx.assert_valid("no-borrowing", lambda trial_loghr: {"mean": trial_loghr}, search=0.5))
 
 
+def test_the_search_finds_an_output_that_is_dropped():
+    def dropping(trial_loghr, trial_se):
+        return {"mean": trial_loghr} | ({"sd": trial_se} if trial_se < 5 else {})
+
+    assert not lx.validate("no-borrowing", dropping, search=20).passed
+
+
 def test_the_scipy_example_and_the_results_file():
     lx.assert_valid("mixture", f"{EXAMPLES / 'scipy_adapter.py'}:mixture")
     lx.assert_valid("commensurate", file=EXAMPLES / "results.csv", tier="ordinary")

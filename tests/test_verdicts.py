@@ -43,6 +43,8 @@ def judged(write):
         (f"{NORMAL} mean=5 mean_mcse=inf", {}, "missing"),
         *((f"{NORMAL} mean={text}", {}, "missing") for text in ("", "NA", "NaN", ".", "oops")),
         (f"{NORMAL} mean=Inf", {}, "wrong"),
+        (f"{NORMAL} mean=1e999999999", {}, "wrong"),
+        (f"{NORMAL} borrow_weight=1 vague_mean=0 vague_sd=2 borrow_prob=0.6", {"rounded_inputs": True}, "wrong"),
         # A location is judged against the sd, a tail against itself, and only an underflow may be 0.
         ("prior_mean=0 prior_sd=2 mean=1e-10", {}, "agrees"),
         ("prior_mean=-6 prior_sd=0.2 prob_above=0", {}, "wrong"),
@@ -92,6 +94,18 @@ def test_an_integral_is_judged_exactly_near_the_tolerance(judged, error, passed)
         judged(f"hist_mean=0 hist_sd=0.1 link_scale=1 sd={true * (1 + error)}", "commensurate-halfnormal").passed
         == passed
     )
+
+
+def test_the_report_says_what_was_let_through(judged):
+    assert "only within 4 of the Monte Carlo errors" in str(judged(f"{NORMAL} mean=5 mean_mcse=10"))
+    assert "Set for all rows: level=0.9" in str(judged(f"{NORMAL} mean=-0.3", inputs={"level": "0.9"}))
+    with pytest.raises(lx.InputError, match="has a column of that name"):
+        judged(f"{NORMAL} level=0.9 mean=-0.3", inputs={"level": "0.95"})
+
+
+def test_written_zeros_are_digits(judged):
+    assert judged(f"{NORMAL} prob_below=1.0000").diagnoses == []
+    assert [d.mistake for d in judged(f"{NORMAL} prob_below=0.9332").diagnoses] == ["rounded-output"]
 
 
 def test_no_comparison_is_a_failure(judged):

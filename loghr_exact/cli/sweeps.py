@@ -55,10 +55,8 @@ def swept(cases: Cases, name: str, values: list[str]) -> Cases:
         else cases.columns
     )
     inputs = list(dict.fromkeys([*cases.inputs, name]))
-    return Cases(
-        cases.size * count,
-        columns | {name: values * cases.size},
-        inputs,
-        cases.claims,
-        lambda row: cases.locate(row // count),
-    )
+
+    def locate(row: int) -> str:
+        return cases.locate(row // count) + f"{name}={values[row % count]}: " * (count > 1)
+
+    return Cases(cases.size * count, columns | {name: values * cases.size}, inputs, cases.claims, locate)

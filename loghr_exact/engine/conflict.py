@@ -15,7 +15,7 @@ def _centre(part: Part) -> Num:
 
 
 def predictive_mean(prior: Mixture) -> Num:
-    if len(prior.proper) == len(prior.live):
+    if prior.is_proper:
         return prior.mean
     return prior.average([_centre(part) for _, part in prior.terms])
 

@@ -1,11 +1,13 @@
 """A continuum of normals: once quadrature has chosen its nodes, a finite mixture like any other."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from ..errors import NotApplicableError, UndefinedError
 from ..generated import kernels
@@ -131,10 +133,13 @@ class Continuum(Part):
         view: View = _theta,
         bounded: bool | None = None,
         measure: Measure | None = None,
+        own: Normal | None = None,
     ) -> None:
         self.ops, self.family, self.estimate, self.view = ops, family, estimate, view
         self.bounded = estimate is not None if bounded is None else bounded
         """Whether the variance has a bound over the nodes, so that every moment is finite."""
+        self.own = own
+        """For the view of one study's effect, that study."""
         self._shared_measure = measure
         self._twins: dict[Ops, Continuum] = {}
 
@@ -142,15 +147,23 @@ class Continuum(Part):
     def measure(self) -> Measure:
         return self._shared_measure or Measure(self.ops.wide, self.family, self.estimate)
 
-    def viewed(self, view: View, bounded: bool) -> "Continuum":
-        return Continuum(self.ops, self.family, self.estimate, view, bounded, self.measure)
+    def viewed(self, view: View, bounded: bool, own: Normal | None = None) -> "Continuum":
+        return Continuum(self.ops, self.family, self.estimate, view, bounded, self.measure, own or self.own)
 
     def converted(self, ops: Ops) -> "Continuum":
         if ops not in self._twins:
             estimate = self.estimate and self.estimate.converted(ops)
             twin_measures = [part.measure for part in (self, *self._twins.values()) if part.ops.wide is ops.wide]
             measure = next(iter(twin_measures), None)
-            self._twins[ops] = Continuum(ops, self.family.converted(ops), estimate, self.view, self.bounded, measure)
+            self._twins[ops] = Continuum(
+                ops,
+                self.family.converted(ops),
+                estimate,
+                self.view,
+                self.bounded,
+                measure,
+                self.own and self.own.converted(ops),
+            )
         return self._twins[ops]
 
     def has_moment(self, order: int) -> bool:
@@ -189,8 +202,13 @@ class Continuum(Part):
 
     @lazy
     def symmetric_about(self) -> Num | None:
-        first, *others = [normal.mean for normal in (*self.family.normals, self.estimate) if normal]
-        return first if all(self.ops.same(first, other) for other in others) else None
+        """The mean that every node has, if the studies of each variance average to that of the prior and the trial."""
+        ops, by_variance = self.ops, defaultdict(list)
+        for index, study in enumerate(self.family.studies):
+            by_variance[study.var if type(study.var) is fmpq else -index].append(study.mean)
+        averages = [sum(means) / len(means) for means in by_variance.values()]
+        centres = [normal.mean for normal in (self.family.anchor, self.estimate, self.own) if normal] + averages
+        return centres[0] if all(ops.same(centres[0], other) for other in centres) else None
 
     @lazy
     def typical(self) -> Normal:
@@ -278,4 +296,4 @@ class Continuum(Part):
 
     def flip(self) -> "Continuum":
         family, estimate = self.family.changed(Normal.flip), self.estimate and self.estimate.flip()
-        return Continuum(self.ops, family, estimate, self.view, self.bounded)
+        return Continuum(self.ops, family, estimate, self.view, self.bounded, own=self.own and self.own.flip())

@@ -9,15 +9,17 @@ import numpy as np
 
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
-from ..numeric.ops import Num, Ops, convert
+from ..numeric.ops import Num, Ops, Undecided, convert
 from ..numeric.roots import solve_between
-from ..numeric.scan import first_crossing
+from ..numeric.scan import beyond_noise, first_crossing
+from ..numeric.wide import Array
 from . import priors
 from .decisions import Criterion
 from .mixture import BELOW, Mixture
 from .parts import Normal
 
 MOST_EVENTS = 1_000_000
+_MARGIN_NOISE = 1e-13
 _EVENTS_GRID = np.unique(np.round(np.geomspace(1, MOST_EVENTS, 400)))[:, None]
 _LOG_PRECISION_GRID = 8 * np.sinh(np.linspace(-4.3, 4.3, 345))[:, None]
 """Steps of 0.2 around the data's own precision, widening out to 128 orders of magnitude on each side."""
@@ -57,8 +59,20 @@ def tipping_precision(linked: Linked) -> Num | None:
     """The smallest positive precision at which the criterion is just met, if there is one."""
     ops, rough = linked.history.ops, linked.converted(ARRAYS)
     grid = _LOG_PRECISION_GRID - np.log(rough.history.predictive(rough.estimate.var).var)
-    bracket, direction = first_crossing(lambda points: rough.criterion.margin(rough.posterior(np.exp(points))), grid)
+    noise = _MARGIN_NOISE * np.minimum(rough.criterion.probability, 1 - rough.criterion.probability)
+
+    def margins(points: Array) -> Array:
+        return beyond_noise(rough.criterion.margin(rough.posterior(np.exp(points))) + 0 * points, noise)
+
+    bracket, direction = first_crossing(margins, grid)
     direction = ops.from_wide(direction)
+    if ops.rigorous:
+        # A margin whose limit is lost in the noise could still cross there, where no scan can place it.
+        ends = [(ops.zero, 0), *([(math.inf, -1)] if direction == 0 else [])]
+        if any(
+            ops.sign(linked.criterion.margin(linked.posterior(end))) * margins(grid)[i].item() < 0 for end, i in ends
+        ):
+            raise Undecided
     if ops.holds(direction == 0):
         return None
     return ops.exp(solve_between(ops, _margin_along_precision, *map(ops.from_wide, bracket), linked, direction))

@@ -27,6 +27,8 @@ class Criterion(NamedTuple):
 
     def margin(self, mixture: Mixture) -> Num:
         """P(θ < threshold) less the probability required."""
+        if mixture.is_symmetric_about(self.threshold):
+            return mixture.tail(self.threshold, BELOW) - self.probability
         side = self.side(mixture.ops)
         return excess(self.threshold, mixture, self.probability if side == BELOW else 1 - self.probability, side)[0]
 

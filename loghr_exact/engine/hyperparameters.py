@@ -88,4 +88,4 @@ def study_effect(part: Continuum, index: int) -> Mixture:
         moments = kernels.shrunk_study(measure.ops, effect.mean, effect.var, link_var, study.mean, study.var)
         return Normal(measure.ops, *moments)
 
-    return Mixture.of(part.viewed(shrunk, bounded=True))
+    return Mixture.of(part.viewed(shrunk, bounded=True, own=part.family.studies[index]))

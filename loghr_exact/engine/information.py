@@ -16,7 +16,7 @@ from .peaks import grid_over, mode
 
 
 def _check_proper(mixture: Mixture) -> None:
-    if len(mixture.proper) < len(mixture.live):
+    if not mixture.is_proper:
         improper()
 
 

@@ -22,8 +22,9 @@ def total(terms: Iterable[Num]) -> Num:
 
 
 def hazard_ratio(ops: Ops, log_hr: Num) -> Num:
-    # No result type holds exp(1e19), and a ball could not say by how much it overflows.
-    return ops.exp(ops.minimum(log_hr, ops.one * 10**19))
+    # No result type holds exp(±1e19), and beyond it a ball could not even say that.
+    most = ops.one * 10**19
+    return ops.exp(ops.maximum(-most, ops.minimum(log_hr, most)))
 
 
 def standard_deviation(ops: Ops, var: Num) -> Num:
@@ -82,12 +83,9 @@ class Mixture:
 
     @staticmethod
     def weighted(ops: Ops, weights: Sequence[Num], parts: Sequence[Part], robust: bool = False) -> "Mixture":
-        # Arrays carry a normal of weight 0 along harmlessly; any other part must be left out of its rows.
-        live = [
-            index
-            for index, (weight, part) in enumerate(zip(weights, parts, strict=True))
-            if not (ops.every(weight == 0) if type(part) is Normal else ops.holds(weight == 0))
-        ]
+        # Among normals, arrays carry a weight of 0 along harmlessly. Beside any other part it changes what is computed.
+        is_zero = ops.every if all(type(part) is Normal for part in parts) else ops.holds
+        live = [index for index, weight in enumerate(weights) if not is_zero(weight == 0)]
         return Mixture(parts, Weights(ops, weights), live, robust)
 
     def with_parts(self, parts: Sequence[Part]) -> "Mixture":
@@ -128,6 +126,10 @@ class Mixture:
     def proper(self) -> list[int]:
         return [index for index in self.live if type(self.parts[index]) is not Flat]
 
+    @property
+    def is_proper(self) -> bool:
+        return len(self.proper) == len(self.live)
+
     def average(self, values: Sequence[Num]) -> Num:
         """The weighted sum of one value for each live part."""
         if len(values) == 1:
@@ -162,6 +164,9 @@ class Mixture:
         both_ends = rows[0][0] + rows[-1][0]
         return both_ends / 2 if rows == sorted((both_ends - m, v, w) for m, v, w in rows) else None
 
+    def is_symmetric_about(self, x: Num) -> bool:
+        return self.ops.rigorous and self.symmetric_about is not None and self.ops.same(x, self.symmetric_about)
+
     @lazy
     def mean(self) -> Num:
         means = [part.mean for _, part in self.terms]
@@ -192,13 +197,14 @@ class Mixture:
         return math.inf if any(log is math.inf for log in logs) else hazard_ratio(self.ops, self._log_average(logs))
 
     def tail(self, x: Num, side: int) -> Num:
-        if self.ops.rigorous and self.common_centre is not None and self.ops.same(x, self.common_centre):
+        if self.is_symmetric_about(x):
             return self.ops.one / 2
         return self.ops.probability(self.average([part.tail(x, side) for _, part in self.terms]))
 
     def log_tail(self, x: Num, side: int) -> Num:
         other = self.tail(x, -side)
-        return self.ops.choose(
+        unless_failed = 0 * other
+        return unless_failed + self.ops.choose(
             4 * other < 1,
             lambda: self.ops.log1p(-other),
             lambda: self._log_average([part.log_expect(kernels.normal_log_tail, x, side) for _, part in self.terms]),

@@ -12,10 +12,13 @@ from ..numeric.scan import lattice, merged, minima
 from ..numeric.wide import Array
 from . import quantiles
 from .mixture import ABOVE, BELOW, Mixture
+from .parts import Normal
 
 _MODE_SLACK = 0.05
 """More than the log density can rise between two points of the scan, which are at most 1/4 sd apart."""
 _SHARES = np.array([[0.01], [0.3], [0.7], [0.99]])
+_FADED = 9
+"""The sd from its mean at which a component has fallen below what a double resolves."""
 _FLOAT_TIE = 1e-14
 
 
@@ -61,8 +64,8 @@ def mode(mixture: Mixture) -> Num:
             return centre
         return solve_between(ops, _descent, low, high, mixture)
 
-    # At a mode some component is concave, so it lies within one sd of that component's mean.
-    modes = [refined(*map(ops.from_wide, bracket)) for bracket in minima(grid_over(mixture, 1 / 4, 1), survey)]
+    # The grid follows each component until it has faded, or a trough and a mode could share one cell.
+    modes = [refined(*map(ops.from_wide, bracket)) for bracket in minima(grid_over(mixture, 1 / 4, _FADED), survey)]
     return modes[0] if len(modes) == 1 else _lowest(ops, [(1 / mixture.density(x), x) for x in modes])[1]
 
 
@@ -114,7 +117,10 @@ def shortest_interval(mixture: Mixture, level: Num) -> tuple[Num, Num]:
         return np.where(exists, heights[0] - heights[1], 1), width, upper[:-1] - lower[1:]
 
     # Either end may sit on a narrow feature, so the scan takes each point as a lower and as an upper end.
-    points = grid_over(mixture, 1 / 2, 9)
+    points = grid_over(mixture, 1 / 2, _FADED)
+    if all(type(part) is Normal for _, part in mixture.terms):
+        # Where a separate component weighs just the level, both ends lie far out in its tails.
+        points = merged(points, grid_over(mixture, 4, 30))
     # Under heavy tails the answer may lie beyond every landmark, so some shares of the outside mass join in.
     shares = solve(ARRAYS, quantiles.excess, quantiles.guess_quantile, rough, _SHARES * ARRAYS.cast(1 - level), BELOW)
     grid = merged(points, shares, _other_end(rough, points, rough_level, ABOVE)[0])

@@ -5,7 +5,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from ..lazy import lazy
-from .ops import Num, Ops, Undecided
+from .ops import Num, Ops, TooClose, Undecided
 
 _ZERO, _HALF, _ONE = fmpq(0), fmpq(1, 2), fmpq(1)
 
@@ -79,7 +79,7 @@ class Balls(Ops):
     def sign(self, x: Num) -> Num:
         if x > 0 or x < 0 or x.is_zero():
             return super().sign(x)
-        raise Undecided
+        raise TooClose
 
     def is_nan(self, x: Num) -> bool:
         return type(x) is arb and not x.is_finite()
@@ -95,11 +95,15 @@ class FinalBalls(Balls):
     met_faint_term = False
     """Whether a term too small for this precision could be what separates a value from 0."""
 
+    @property
+    def wide(self) -> Any:
+        raise Undecided  # No quadrature reaches this precision, so an integral is never taken to be 0.
+
     def is_narrow(self, x: Num) -> bool:
-        return bool(x.rad() < arb(2) ** (-3 * self.quadrature_bits // 4))
+        return bool(x.rad() < arb(2) ** (-3 * self.bits // 4))
 
     def _watch(self, term: Num) -> Num:
-        if abs(arb(term)) < arb(2) ** (-3 * self.quadrature_bits // 4):
+        if abs(arb(term)) < arb(2) ** (-3 * self.bits // 4):
             self.met_faint_term = True
         return term
 

@@ -16,6 +16,10 @@ class Undecided(ArithmeticError):
     """The working precision is too low to go on."""
 
 
+class TooClose(Undecided):
+    """The calculation went well, but its result cannot yet be told from 0 or from a tie."""
+
+
 class Ops:
     """The methods here suit one number at a time; the array systems replace them."""
 

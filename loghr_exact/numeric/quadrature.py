@@ -131,10 +131,10 @@ class Rule:
         span = panels.high[-1] - panels.low[0]
         flat = values.reshape(count * order, *shape)
         if logs is None:
+            sizes = ops.known_size(flat / allowed) * span
+            short = sizes[[0, -1]] > 1
             # The small terms level the cliff where values underflow, which would look like a sharp peak.
-            sizes = ops.known_size(flat / allowed) + ops.known_size(ops.tiny / allowed) * 1e-15
-            reach = np.log(sizes * span + 1e-300)
-            short = reach[[0, -1]] > 0
+            reach = np.log(sizes + ops.known_size(ops.tiny / allowed) * 1e-15 * span + 1e-300)
         else:
             reach = np.maximum(logs.reshape(flat.shape), -1e300) + np.log(span / ops.known_size(allowed))
             short = (reach[[0, -1]] > 0) | (reach[[0, -1]] > reach[[1, -2]] + 1e-3)

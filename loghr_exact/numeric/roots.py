@@ -51,7 +51,10 @@ def solve_between(ops: Ops, equation: Equation, low: Num, high: Num, *arguments:
     def within(low: Num, high: Num, *_: Any) -> Guess:
         return Guess((low + high) / 2, high - low, high - low, low, high)
 
-    return solve(ops, lambda x, _low, _high, *rest: equation(x, *rest), within, low, high, *arguments)
+    root = solve(ops, lambda x, _low, _high, *rest: equation(x, *rest), within, low, high, *arguments)
+    if ops.rigorous and abs(2 * root - low - high) > 3 * (high - low):
+        raise Undecided  # The scan's floats saw another function, so it may have ruled out the wrong candidates.
+    return root
 
 
 def _search(ops: Ops, equation: Equation, guess: Guess, arguments: Any) -> Num:

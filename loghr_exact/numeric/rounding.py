@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from flint import arb, fmpq
 
-from ..errors import PrecisionError
+from ..errors import RangeError
 from .ops import Num
 
 Rounded = float | Decimal
@@ -36,7 +36,7 @@ def _scaled(ball: Num) -> tuple[Num, int]:
         return ball, 0
     scale = int((abs(ball.mid()).log() / arb.const_log10()).mid().floor().fmpz())
     if abs(scale) > decimal.MAX_EMAX // 2:
-        raise PrecisionError("its exponent is beyond the range of a Decimal; ask for a double or for its log")
+        raise RangeError("its exponent is beyond the range of a Decimal; ask for a double or for its log")
     return ball / arb(10) ** scale, scale
 
 

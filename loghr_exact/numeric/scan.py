@@ -73,6 +73,13 @@ def minima(grid: Array, survey: Callable[[Array], tuple[Array, Array, Array]]) -
     return [Bracket(_at(grid, index) + lost, _at(grid, index + 1) + lost) for index in _marked(cells)]
 
 
+def beyond_noise(values: Array, noise: Array) -> Array:
+    """Each value too small to trust gives way to the last one before it that is not; at the start, to the first."""
+    trusted = ~(np.abs(values) <= noise)
+    places = np.where(trusted, np.arange(len(values))[:, None], np.argmax(trusted, axis=0))
+    return np.take_along_axis(values, np.maximum.accumulate(places, axis=0), axis=0) * trusted.any(axis=0)
+
+
 def first_crossing(function: Callable[[Array], Array], grid: Array) -> tuple[Bracket, Array]:
     """The first cell in which a function changes sign, and how: +1 rising, -1 falling, 0 never, NaN unknown."""
     values = function(grid) + 0 * grid

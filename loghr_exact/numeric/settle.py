@@ -14,7 +14,7 @@ from flint import arb, ctx, fmpq
 from ..errors import InputError, PrecisionError, UndefinedError
 from .balls import Balls, FinalBalls
 from .given import as_fraction, spell
-from .ops import Num, Undecided
+from .ops import Num, TooClose, Undecided
 from .rounding import round_ends, round_rational, round_tie
 
 Result: TypeAlias = Any
@@ -23,10 +23,12 @@ T = TypeVar("T")
 
 MOST_DIGITS = 1000
 MOST_SEARCHED_DIGITS = 100
-"""Quadrature judges its errors in floats, which its last try at more digits would underflow."""
+"""Quadrature judges its errors in floats, which more digits would underflow."""
 _DOUBLE_BITS = 53
 _GUARD_BITS = 43
 _FINAL_BITS = 16384
+_LAST_SEARCHED_RUNGS = (1100, 880), (4096, 4096)
+"""Slow, so they are tried only for a result that is too close to call."""
 # flint has one working precision for all threads.
 _PRECISION_LOCK = threading.RLock()
 _balls = lru_cache(maxsize=64)(Balls)
@@ -49,7 +51,12 @@ def _rungs(digits: int | None, searched: bool) -> tuple[int, list[tuple[int, int
     if searched:
         if digits and digits > MOST_SEARCHED_DIGITS:
             raise InputError(f"digits = {digits}: an integral or a global search gives {MOST_SEARCHED_DIGITS} at most")
-        return goal, [*rungs, (2 * goal + 100, 3 * goal // 2 + 30), (4 * goal + 300, 5 * goal // 2 + 30)]
+        return goal, [
+            *rungs,
+            (2 * goal + 100, 3 * goal // 2 + 30),
+            (2 * goal + 400, 2 * goal + 100),
+            *_LAST_SEARCHED_RUNGS,
+        ]
     while rungs[-1][0] < _FINAL_BITS:
         bits = min(3 * rungs[-1][0], _FINAL_BITS)
         rungs.append((bits, bits - _GUARD_BITS))
@@ -77,8 +84,9 @@ def settle(
                 try:
                     value = compute(ops)
                     return _as_rational(value) if exact else _rounded(ops, value, digits, goal if searched else None)
-                except Undecided:
-                    continue
+                except Undecided as reason:
+                    if searched and rung in rungs[2:] and not isinstance(reason, TooClose):
+                        break
         finally:
             ctx.prec = callers_precision
     raise PrecisionError("its digits could not be established at the highest working precision")
@@ -109,4 +117,4 @@ def _rounded(ops: Balls, value: Num, digits: int | None, enough_bits: int | None
             return round_rational(fmpq(0), digits)
         if value.rel_accuracy_bits() > ops.bits // 2:
             return round_tie(low, high, digits)
-    raise Undecided
+    raise TooClose

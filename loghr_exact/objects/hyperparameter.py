@@ -9,6 +9,7 @@ from ..numeric.given import Given
 from ..numeric.settle import Result
 from ..spec import domains
 from .recipe import Recipe
+from .univariate import elementwise
 
 
 class Hyperparameter(Recipe):
@@ -18,8 +19,11 @@ class Hyperparameter(Recipe):
         return self._value(lambda named: hyperparameters.mean(*named), digits, False)
 
     def ppf(self, probability: Given, *, digits: int | None = None) -> Result:
-        p = domains.PROBABILITY.read("probability", probability)
-        return self._value(lambda named: hyperparameters.quantile(named[0], named[1], p), digits, False)
+        def one(given: Given) -> Result:
+            p = domains.PROBABILITY.read("probability", given)
+            return self._value(lambda named: hyperparameters.quantile(named[0], named[1], p), digits, False)
+
+        return elementwise(one, probability)
 
     def median(self, *, digits: int | None = None) -> Result:
         return self.ppf("1/2", digits=digits)

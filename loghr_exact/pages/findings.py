@@ -156,7 +156,7 @@ def _finding(plan: Plan, prior: Prior, is_reference: bool) -> Finding:
                 ("Likelihood", Mixture.of(analysis.posterior.estimate)),
                 ("Posterior", analysis.posterior),
             )
-            if len(mixture.proper) == len(mixture.live)
+            if mixture.is_proper
         }
     )
     design = _without_trial(prior.inputs) | {"trial_se": se}

@@ -6,7 +6,7 @@ from typing import Any
 from ..engine import decisions, load, quantiles
 from ..engine.decisions import Criterion
 from ..engine.mixture import Mixture, Posterior
-from ..engine.parts import Normal
+from ..engine.parts import Normal, improper
 from ..lazy import lazy
 from ..numeric.given import exact
 from ..numeric.ops import Num, Ops
@@ -36,6 +36,11 @@ class Analysis:
     def check(self) -> None:
         """Refuse inputs that do not fit together, whichever outputs are asked for."""
         _ = self.informative, self.estimate
+
+    def check_proper(self) -> None:
+        """Refuse a flat prior with no trial at all, of which the usual outputs would say next to nothing."""
+        if not (self.layout.has_spread or self.prior.is_proper):
+            improper()
 
     @lazy
     def informative(self) -> Mixture:

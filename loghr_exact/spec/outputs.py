@@ -71,7 +71,7 @@ def _spread(mixture: Mixture) -> Num:
     """The sd; where that is infinite, the sd of the bulk, so that the tolerance stays finite."""
     if all(part.has_variance for _, part in mixture.terms):
         return mixture.sd
-    return mixture.outline[0].sd if len(mixture.proper) == len(mixture.live) else mixture.ops.zero
+    return mixture.outline[0].sd if mixture.is_proper else mixture.ops.zero
 
 
 def _location(name: str, meaning: str, compute: Compute, flipped: str | None = "", **options: Any) -> Output:

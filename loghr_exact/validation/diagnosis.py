@@ -67,8 +67,8 @@ def _refutes(comparison: Comparison, value: float) -> bool:
 
 
 def _evidence(explained: Sequence[Comparison]) -> float:
-    """A value that many rows share, such as a saturated 1, counts once."""
-    distinct = {comparison.claimed: comparison for comparison in explained}.values()
+    """A value that many rows share counts once, and a saturated 0 or 1, which many mistakes give, not at all."""
+    distinct = {comparison.claimed: comparison for comparison in explained if comparison.claimed not in (0, 1)}.values()
     ratios = [float(c.error) / _margin(c) if c.error.is_finite() and _margin(c) else 1000 for c in distinct]
     return sum(math.log10(min(max(ratio, 1), 1e6)) for ratio in ratios)
 
@@ -137,9 +137,10 @@ class _Diagnostician:
             ((mistake, slip) for mistake in MISTAKES for slip in mistake.slips), key=lambda pair: not pair[1].outputs
         )
         covered: set[int] = set()
-        for probes in self._probes(self._beyond_rounding(wrong)):
-            if all(id(comparison) in covered for comparison in probes):
+        for candidates in self._probes(wrong):
+            if all(id(comparison) in covered for comparison in candidates):
                 continue
+            probes = self._beyond_rounding(candidates)
             for mistake, slip in list(untried):
                 values = list(self._values(slip, probes))
                 if any(starmap(_reproduces, values)):

@@ -237,13 +237,13 @@ class Judge:
         if not wrong:
             return
         rows = {row: index for index, row in enumerate(dict.fromkeys(c.row for c in wrong))}
-        probes = self.reference.probed(layout, list(rows), list(dict.fromkeys(c.output for c in wrong)))
+        probe = self.reference.probed(layout, list(rows), list(dict.fromkeys(c.output for c in wrong)))
         for comparison in wrong:
             assert comparison.truth and comparison.truth.value is not None and comparison.claimed is not None
             row, output, true = comparison.row, comparison.output, comparison.truth.value
             shortfall = comparison.error - comparison.allowed
-            moves = [abs(Decimal(probe[output.name][rows[row]]) - true) for probe in probes]
-            if not all(move.is_finite() and 4 * move < shortfall for move in moves):
+            move = abs(Decimal(probe[output.name][rows[row]]) - true)
+            if not (move.is_finite() and move < shortfall):
                 self._allow_for_doubles(comparison)
             if comparison.verdict == WRONG and self.tolerance.rounded_inputs:
                 numbers = float(comparison.claimed), float(true), float(comparison.allowed)

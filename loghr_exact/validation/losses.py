@@ -67,9 +67,10 @@ def _variance_cancelled(reference: Reference, comparison: Comparison) -> bool:
     (claimed, true), name = _pair(comparison), comparison.output.name
     if name not in ("var", "sd") or abs(claimed) > 1 or true > 1:
         return False
-    power, mean = 1 + (name == "sd"), _other(reference, comparison.row, "mean")
-    noise = _NOISE * mean * mean
-    return true**power <= noise if math.isnan(claimed) else abs(claimed**power - true**power) <= noise
+    power = 1 + (name == "sd")
+    lost = true**power if math.isnan(claimed) else abs(claimed**power - true**power)
+    # The first test spares computing the mean for every wrong sd: no log hazard ratio is beyond ±30.
+    return lost <= 1000 * _NOISE and lost <= _NOISE * abs(mean := _other(reference, comparison.row, "mean")) * abs(mean)
 
 
 def note_printing(claims: Sequence[Comparison]) -> None:

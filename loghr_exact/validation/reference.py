@@ -84,20 +84,19 @@ class Reference:
             o.name: (found[o.name], found[scales[o.name].name] if o.least_scale else [0] * batch.size) for o in outputs
         }
 
-    def probed(self, layout: Layout, rows: Sequence[int], outputs: Sequence[Output]) -> list[dict[str, Array]]:
-        """The outputs after two different tiny changes of all rounded inputs: a cheap sign of ill conditioning."""
+    def probed(self, layout: Layout, rows: Sequence[int], outputs: Sequence[Output]) -> dict[str, Array]:
+        """The outputs after each rounded input has changed by its own tiny share: a cheap sign of ill conditioning."""
         batch = float_batch(layout, self.cases, rows)
-        rounded = {name: np.array([_is_rounded(self.cases.columns[name][r]) for r in rows]) for name in batch.columns}
 
-        def changed(name: str, trial: int) -> Array:
-            share = (16 + hashlib.sha256(f"{name}{trial}".encode()).digest()[0]) / 272
-            return batch.columns[name] * (1 - _PROBE * share * rounded[name])
+        def changed(name: str) -> Array:
+            share = 0.1 + 0.9 * int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) / 2**32
+            rounded = np.array([_is_rounded(self.cases.columns[name][row]) for row in rows])
+            return batch.columns[name] * (1 - _PROBE * share * rounded)
 
         try:
-            probes = [Batch(layout, {n: changed(n, k) for n in rounded}, (len(rows),), batch.locate) for k in (0, 1)]
+            return in_floats(Batch(layout, {name: changed(name) for name in batch.columns}, (len(rows),), str), outputs)
         except LoghrError:  # An input sits on the edge of its domain.
-            return [{output.name: np.full(len(rows), np.nan) for output in outputs}]
-        return [in_floats(probe, outputs) for probe in probes]
+            return {output.name: np.full(len(rows), np.nan) for output in outputs}
 
     def rounded(self, row: int, output: Output, digits: int | None) -> Iterator[tuple[str, Decimal]]:
         """The output after each input in turn has moved by half a unit in a double's last place, down and then up."""
