@@ -199,7 +199,7 @@ def _from_objects(name: str, array: Array) -> Array:
     return result
 
 
-def evaluate_arrays(model: str, /, outputs: OutputNames = None, **inputs: Any) -> dict[str, Array]:
+def evaluate_arrays(model: str, outputs: OutputNames = None, **inputs: Any) -> dict[str, Array]:
     """The outputs of a model as float64 arrays, in the shape that the inputs broadcast to. "none" is NaN."""
     given = {name: value for name, value in inputs.items() if value is not None}
     layout = layout_of(model, frozenset(given))

@@ -63,7 +63,7 @@ class Case:
 
 
 def evaluate(
-    model: str, /, outputs: OutputNames = None, digits: int | None = None, exact: bool = False, **inputs: Given
+    model: str, outputs: OutputNames = None, digits: int | None = None, exact: bool = False, **inputs: Given
 ) -> dict[str, Result]:
     """The outputs of a model: the nearest doubles, `Decimal`s of so many `digits`, or `exact` fractions.
 

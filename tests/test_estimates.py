@@ -53,6 +53,12 @@ def test_doubtful_text_is_refused(text, words):
         lx.parse_estimate(text)
 
 
+def test_a_lopsided_interval_given_as_inputs_gets_a_note(cli):
+    line = "eval no-borrowing trial_hr=0.76 trial_hr_lower=0.57 trial_hr_upper="
+    assert (cli(line + "1.20").status, cli(line + "1.02").err) == (0, "")
+    assert "not the log midpoint" in cli(line + "1.20").err
+
+
 def test_the_real_cox_tables():
     assert lx.read_estimate(EXAMPLES / "rotterdam_coxph.csv", "hormon") == lx.Estimate(
         "-0.375634504403563", se="0.081032655152771"

@@ -1,8 +1,11 @@
 import argparse
+from decimal import Decimal
 from pathlib import Path
 
 from ..errors import InputError
 from ..files.case_table import Cases, read_cases
+from ..files.cells import PLAIN
+from ..files.consistency import is_log_midpoint
 from ..files.storage import read_bytes
 from ..numeric.given import Given
 from ..numeric.settle import check_digits
@@ -66,6 +69,17 @@ def _sourced(options: argparse.Namespace) -> dict[str, Given]:
     return inputs | (sources.mixture_inputs(options.mixture) if options.mixture else {})
 
 
+def _note_lopsided_intervals(cases: Cases) -> None:
+    """Legal, since the interval need not be a Wald interval, but more often a slip."""
+    for name in cases.inputs:
+        names = [name.replace("_hr_lower", "_hr"), name, name.replace("_lower", "_upper")]
+        if "_hr_lower" in name and set(names) <= cases.columns.keys():
+            for row, cells in enumerate(zip(*(cases.columns[each] for each in names), strict=True)):
+                if all(map(PLAIN.fullmatch, cells)) and not is_log_midpoint(*map(Decimal, cells)):
+                    say(f"note: {cases.locate(row)}{names[0]} = {cells[0]} is not the log midpoint of its interval")
+                    break
+
+
 def run(options: argparse.Namespace) -> int:
     model, names = find_model(options.model), names_of(options.outputs)
     check_digits(options.digits)
@@ -89,5 +103,6 @@ def run(options: argparse.Namespace) -> int:
         say(f"note: {model.name} does not use the columns {', '.join(unused)}")
     with progress(cases.size, "cases") as advance:
         outputs = evaluate_rows(model.name, cases, names, options.digits, options.fast, advance)
+    _note_lopsided_intervals(cases)
     print_results(cases, outputs, options.format, all_digits=bool(options.digits))
     return 0
