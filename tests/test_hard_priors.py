@@ -1,6 +1,7 @@
 """Continuous priors at their extremes, diverging moments, and densities with several modes."""
 
 import math
+from fractions import Fraction
 
 import pytest
 from support import CONTINUOUS, assert_matches_oracle, outputs_of
@@ -168,11 +169,13 @@ def test_a_mode_that_shares_a_stretch_with_the_trough_beside_a_spike():
         assert lx.evaluate("normal", "mode", **inputs)["mode"] == pytest.approx(float(vague_mean), abs=1e-15)
 
 
-def test_a_shortest_interval_around_a_component_that_weighs_just_the_level():
-    inputs = _mixture(("0.75", -1, "0.1"), ("0.25", 2, "0.1"))
-    lower, upper = lx.evaluate("mixture", "shortest_lower,shortest_upper", 60, level="0.75", **inputs).values()
-    prior = lx.Mixture([("0.75", lx.Normal(-1, sd="0.1")), ("0.25", lx.Normal(2, sd="0.1"))])
+@pytest.mark.parametrize(("level", "rest"), [("0.75", "0.25"), ("0.95", "0.05"), (0.9, 0.1)])
+@pytest.mark.parametrize("far", [-4, 2])
+def test_a_shortest_interval_around_a_component_that_weighs_just_the_level(level, rest, far):
+    prior = lx.Mixture([(level, lx.Normal(-1, sd="0.1")), (rest, lx.Normal(far, sd="0.1"))])
+    lower, upper = prior.shortest_interval(level, digits=60)
     assert prior.pdf(lower) == prior.pdf(upper) and upper - lower < 3.1
+    assert abs(Fraction(prior.cdf(upper, digits=70)) - Fraction(prior.cdf(lower, digits=70)) - Fraction(level)) < 1e-65
 
 
 @pytest.mark.parametrize(

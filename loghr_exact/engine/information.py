@@ -11,8 +11,9 @@ from ..numeric.ops import Num
 from ..numeric.quadrature import Rule
 from ..numeric.wide import Array
 from .mixture import Mixture
+from .mode import mode
 from .parts import Normal, improper
-from .peaks import grid_over, mode
+from .search import grid_over
 
 
 def _check_proper(mixture: Mixture) -> None:

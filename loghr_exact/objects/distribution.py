@@ -133,14 +133,14 @@ class Distribution(Univariate):
 
     def mode(self, *, digits: int | None = None, exact: bool = False) -> Result:
         """The highest mode; of equal ones, the lowest."""
-        return self._value(load("peaks").mode, digits, exact, searched=True)
+        return self._value(load("mode").mode, digits, exact, searched=True)
 
     def shortest_interval(self, level: Given = "0.95", *, digits: int | None = None) -> tuple[Result, Result]:
         mass, found = domains.LEVEL.read("level", level), {}
 
         def ends(mixture: Mixture) -> Any:
             if mixture not in found:
-                found[mixture] = load("peaks").shortest_interval(mixture, mass)
+                found[mixture] = load("shortest").shortest_interval(mixture, mass)
             return found[mixture]
 
         return self._value(lambda m: ends(m)[0], digits, False, True), self._value(

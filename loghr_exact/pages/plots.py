@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from ..engine.mixture import Mixture
-from ..engine.peaks import grid_over
+from ..engine.search import grid_over
 from ..files.writing import printable
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS

@@ -111,5 +111,5 @@ class Analysis:
 
     @lazy
     def shortest(self) -> tuple[Num, Num]:
-        ends: tuple[Num, Num] = load("peaks").shortest_interval(self.current, self["level"])
+        ends: tuple[Num, Num] = load("shortest").shortest_interval(self.current, self["level"])
         return ends

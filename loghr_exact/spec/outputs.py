@@ -281,7 +281,7 @@ _DECLARED = [
         cost=256,
     ),
     _location(
-        "mode", "highest mode of θ; of equal ones, the lowest", lambda a: load("peaks").mode(a.current), **_SEARCH
+        "mode", "highest mode of θ; of equal ones, the lowest", lambda a: load("mode").mode(a.current), **_SEARCH
     ),
     _location(
         "shortest_lower",
