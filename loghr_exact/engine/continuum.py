@@ -75,7 +75,7 @@ class Measure:
         else:
             edges, ends, limits = half_line, (True, False), (self.limits[0], 0.0)
         rule = Rule(self.ops, edges, lambda offset: [log_density(offset)], ends, limits)
-        return rule.log_integral() - self.log_total
+        return rule.log_integral(self.log_total)
 
     def log_expect(self, log_function: Callable[[Nodes], Array]) -> Array:
         def log_density(offset: Array) -> Array:

@@ -15,6 +15,7 @@ from .wide import Array, WideOps
 _MOST_ROUNDS = 80
 _MOST_NEW_PANELS = 400
 _MOST_IN_ALL = 8
+_UNDERFLOWING_LOG = 750
 _UNRESOLVED_JUMP = 8.0
 """A step between the log values of two nodes that could hide a peak."""
 
@@ -72,15 +73,18 @@ class Rule:
         """Integrate a function of the columns. The error is judged against `floor` too, if the result may cancel."""
         return self._converge(integrand, lambda panels, values: self._assess(panels, values, floor))
 
-    def log_integral(self) -> Array:
-        """The log of the integral of exp(first column), however far outside the range of a float."""
+    def log_integral(self, unit: Array | None = None) -> Array:
+        """The log of the integral of exp(first column), however far outside the range of a float, less `unit`."""
         ops = self.ops
 
         def assess(panels: Panels, logs: Array) -> _Assessment:
             top = ops.point(logs.max(axis=(0, 1)))
             shifted = logs - top
-            total, rough, short = self._assess(panels, ops.exp(shifted), 0, shifted.astype(float))
-            return _Assessment(top + ops.log(total), rough, short)
+            level = top if unit is None else top - unit
+            # A float result this far below the unit is of use only as a log, whose own rounding is then the limit.
+            slack = 1 if unit is None or ops.rigorous else np.maximum(1, -level / _UNDERFLOWING_LOG)
+            total, rough, short = self._assess(panels, ops.exp(shifted), 0, shifted.astype(float), slack)
+            return _Assessment(level + ops.log(total), rough, short)
 
         return self._converge(lambda columns: columns[:, :, 0], assess)
 
@@ -113,7 +117,9 @@ class Rule:
             panels = Panels(low, high, columns)
         return np.where(rough.any(axis=0) | short.any(axis=0), self.ops.nan, total)
 
-    def _assess(self, panels: Panels, values: Array, floor: Num, logs: Array | None = None) -> _Assessment:
+    def _assess(
+        self, panels: Panels, values: Array, floor: Num, logs: Array | None = None, slack: Array = 1
+    ) -> _Assessment:
         ops = self.ops
         count, order, *shape = values.shape
         by_result = (slice(None), *[None] * (len(shape) + 1 - panels.low.ndim))
@@ -122,7 +128,7 @@ class Rule:
         sizes = np.abs(moments)
         errors = sizes[:, 1] + sizes[:, 2]
         scale = ops.point(sizes[:, 0].sum(axis=0) + floor + ops.tiny)
-        allowed = np.where(scale == 0, 1, scale) * ops.tolerance
+        allowed = np.where(scale == 0, 1, scale) * (slack * ops.tolerance)
         shares = ops.known_size(errors / allowed)
         # Halving spreads rounding noise over more panels without lessening it, so the sum has a limit too.
         rough = (shares > 1) | ((shares.sum(axis=0) > _MOST_IN_ALL) & (shares * count > _MOST_IN_ALL))

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import groupby
 from typing import NamedTuple
 
 from ..errors import InputError, PrecisionError, UndefinedError
@@ -238,25 +239,30 @@ class Judge:
             return
         rows = {row: index for index, row in enumerate(dict.fromkeys(c.row for c in wrong))}
         probe = self.reference.probed(layout, list(rows), list(dict.fromkeys(c.output for c in wrong)))
-        for comparison in wrong:
-            assert comparison.truth and comparison.truth.value is not None and comparison.claimed is not None
-            row, output, true = comparison.row, comparison.output, comparison.truth.value
-            shortfall = comparison.error - comparison.allowed
-            move = abs(Decimal(probe[output.name][rows[row]]) - true)
-            if not (move.is_finite() and move < shortfall):
-                self._allow_for_doubles(comparison)
-            if comparison.verdict == WRONG and self.tolerance.rounded_inputs:
-                numbers = float(comparison.claimed), float(true), float(comparison.allowed)
-                if reachable(self.reference, row, output, *numbers, self.exact_inputs):
+        sensitive = [c for c in wrong if _could_cover(c, probe[c.output.name][rows[c.row]])]
+        for row, group in groupby(sensitive, lambda comparison: comparison.row):
+            doubtful, names = list(group), self.reference.rounded_inputs(row)
+            each = names and self.reference.probed(layout, [row] * len(names), [c.output for c in doubtful], names)
+            for comparison in doubtful:
+                moved = each[comparison.output.name] if each else ()
+                self._allow_for_doubles(
+                    comparison, [n for n, x in zip(names, moved, strict=True) if _could_cover(comparison, x)]
+                )
+        for comparison in wrong if self.tolerance.rounded_inputs else ():
+            if comparison.verdict == WRONG and comparison.truth and comparison.truth.value is not None:
+                numbers = float(comparison.claimed or 0), float(comparison.truth.value), float(comparison.allowed)
+                if reachable(self.reference, comparison.row, comparison.output, *numbers, self.exact_inputs):
                     comparison.verdict = INPUT_ROUNDING
 
-    def _allow_for_doubles(self, comparison: Comparison) -> None:
-        """Add up what rounding each input can do, until that covers the error."""
+    def _allow_for_doubles(self, comparison: Comparison, names: list[str]) -> None:
+        """Add up what rounding each of these inputs can do, until that covers the error."""
         self._measure_exactly(comparison)
         truth, claimed, effects = comparison.truth, comparison.claimed, dict[str, Decimal]()
         if comparison.verdict != WRONG or not truth or truth.value is None or claimed is None:
             return
-        for name, moved in self.reference.rounded(comparison.row, comparison.output, self._digits_for(comparison)):
+        for name, moved in self.reference.rounded(
+            comparison.row, names, comparison.output, self._digits_for(comparison)
+        ):
             effect = abs(moved - truth.value)
             # A mode can jump to another peak. That excuses the other peak, not the values between the two.
             if not (comparison.output.searched and effect > _JUMP * truth.scale):
@@ -265,3 +271,11 @@ class Judge:
                 comparison.verdict, comparison.note = AGREES, ILL_CONDITIONED
                 comparison.allowed = comparison.error
                 return
+
+
+def _could_cover(comparison: Comparison, probed: float) -> bool:
+    """Whether a probe, which is at least 800 times a rounding, moved the value by as much as is unexplained."""
+    assert comparison.truth and comparison.truth.value is not None
+    return not (
+        math.isfinite(probed) and abs(Decimal(probed) - comparison.truth.value) < comparison.error - comparison.allowed
+    )

@@ -23,7 +23,7 @@ from ..spec.selection import Selection
 
 _HALF_ULP = fmpq(1, 2**53)
 _PROBE = 2.0**-40
-"""A relative change of the inputs that is 8,000 times what rounding can make, yet still tiny."""
+"""The largest relative change of an input in a probe: 8,000 times what rounding can make, yet still tiny."""
 
 
 class Truth(NamedTuple):
@@ -62,10 +62,11 @@ class Reference:
         self.groups = by_layout(model, cases)
         self.layouts = {row: layout for layout, rows in self.groups.items() for row in rows}
         self._last: tuple[int, Case] | None = None
+        self._neighbours: dict[tuple[str, int], Case] = {}
 
     def case(self, row: int) -> Case:
         if not self._last or self._last[0] != row:
-            self._last = row, exact_case(self.layouts[row], self.cases, row)
+            self._last, self._neighbours = (row, exact_case(self.layouts[row], self.cases, row)), {}
         return self._last[1]
 
     def exact(self, row: int, output: Output, digits: int | None) -> Truth:
@@ -84,28 +85,41 @@ class Reference:
             o.name: (found[o.name], found[scales[o.name].name] if o.least_scale else [0] * batch.size) for o in outputs
         }
 
-    def probed(self, layout: Layout, rows: Sequence[int], outputs: Sequence[Output]) -> dict[str, Array]:
-        """The outputs after each rounded input has changed by its own tiny share: a cheap sign of ill conditioning."""
+    def probed(
+        self, layout: Layout, rows: Sequence[int], outputs: Sequence[Output], only: Sequence[str] = ()
+    ) -> dict[str, Array]:
+        """The outputs after each rounded input has changed by its own tiny share: a cheap sign of ill conditioning.
+
+        `only` names, for each row, the one input to change.
+        """
         batch = float_batch(layout, self.cases, rows)
 
         def changed(name: str) -> Array:
             share = 0.1 + 0.9 * int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) / 2**32
             rounded = np.array([_is_rounded(self.cases.columns[name][row]) for row in rows])
-            return batch.columns[name] * (1 - _PROBE * share * rounded)
+            return batch.columns[name] * (
+                1 - _PROBE * share * (rounded & (np.array(only) == name) if only else rounded)
+            )
 
         try:
             return in_floats(Batch(layout, {name: changed(name) for name in batch.columns}, (len(rows),), str), outputs)
         except LoghrError:  # An input sits on the edge of its domain.
             return {output.name: np.full(len(rows), np.nan) for output in outputs}
 
-    def rounded(self, row: int, output: Output, digits: int | None) -> Iterator[tuple[str, Decimal]]:
-        """The output after each input in turn has moved by half a unit in a double's last place, down and then up."""
+    def rounded_inputs(self, row: int) -> list[str]:
+        return [name for name, text in self.cases.inputs_of(row).items() if _is_rounded(text)]
+
+    def rounded(
+        self, row: int, names: Sequence[str], output: Output, digits: int | None
+    ) -> Iterator[tuple[str, Decimal]]:
+        """The output after each named input has moved by half a unit in a double's last place, down and then up."""
         case = self.case(row)
-        names = [name for name in case.values if _is_rounded(self.cases.columns[name][row])]
         for direction, name in itertools.product((-1, 1), names):
-            values = {**case.values, name: case.values[name] * (1 + direction * _HALF_ULP)}
             try:
-                moved = Case(case.layout, values).value(output, digits)
+                if (name, direction) not in self._neighbours:
+                    values = {**case.values, name: case.values[name] * (1 + direction * _HALF_ULP)}
+                    self._neighbours[name, direction] = Case(case.layout, values)
+                moved = self._neighbours[name, direction].value(output, digits)
             except LoghrError:
                 continue
             if moved is not None and Decimal(moved).is_finite():
