@@ -40,8 +40,8 @@ def test_python_examples(page, checkout):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
 def test_shell_examples(page, checkout):
-    for session in re.split(r"^\$ ", "".join(blocks(page, "console")).replace("\\\n", ""), flags=re.MULTILINE)[1:]:
-        command, _, shown = session.partition("\n")
+    for example in re.split(r"^\$ ", "".join(blocks(page, "console")).replace("\\\n", ""), flags=re.MULTILINE)[1:]:
+        command, _, shown = example.partition("\n")
         if "Rscript" not in command or shutil.which("Rscript"):
             run = subprocess.run(
                 command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"

@@ -137,13 +137,14 @@ class _Diagnostician:
             ((mistake, slip) for mistake in MISTAKES for slip in mistake.slips), key=lambda pair: not pair[1].outputs
         )
         covered: set[int] = set()
-        for candidates in self._probes(wrong):
-            if all(id(comparison) in covered for comparison in candidates):
+        for probes in self._probes(wrong):
+            if all(id(comparison) in covered for comparison in probes):
                 continue
-            probes = self._beyond_rounding(candidates)
             for mistake, slip in list(untried):
                 values = list(self._values(slip, probes))
-                if any(starmap(_reproduces, values)):
+                if self._beyond_rounding(
+                    [comparison for comparison, value in values if _reproduces(comparison, value)]
+                ):
                     untried.remove((mistake, slip))
                     if explained := self._explained_by(slip):
                         covered.update(map(id, explained))

@@ -20,7 +20,7 @@ from ..spec import domains
 from ..spec.layout import Layout
 from ..spec.outputs import Output
 from ..spec.selection import unmet_need
-from .reference import Reference, Truth, truth_of
+from .reference import Reference, Truth
 from .rounded_inputs import reachable
 
 AGREES, INPUT_ROUNDING, WRONG, MISSING = VERDICTS = "agrees", "input-rounding", "wrong", "missing"
@@ -131,7 +131,7 @@ class Judge:
         for index, row in enumerate(rows):
             for output in outputs:
                 comparison = self._read_claim(row, output, absent.get(row, ""))
-                estimate = [column[index] for column in rough[output.name]] if rough else None
+                estimate = rough[output.name][index] if rough else None
                 if self._measure(comparison, estimate):
                     comparisons.append(comparison)
             advance(1)
@@ -177,14 +177,13 @@ class Judge:
         searched = comparison.output.searched or self.reference.layouts[comparison.row].continuous
         return min(max(needed, 20), MOST_SEARCHED_DIGITS if searched else MOST_DIGITS)
 
-    def _measure(self, comparison: Comparison, estimate: list[float] | None) -> bool:
+    def _measure(self, comparison: Comparison, estimate: Truth | None) -> bool:
         """Give the verdict, before any excuse. False if there is nothing to compare."""
         digits = self._digits_for(comparison)
-        if estimate and not digits and all(map(math.isfinite, estimate)):
+        if estimate and not digits:
             comparison.known_digits = FLOAT_DIGITS
-            self._weigh(comparison, truth_of(*estimate))
-            assert comparison.truth
-            if abs(comparison.error - comparison.allowed) > _FLOAT_ERROR * comparison.truth.scale:
+            self._weigh(comparison, estimate)
+            if estimate.value is None or abs(comparison.error - comparison.allowed) > _FLOAT_ERROR * estimate.scale:
                 return True
         return self._measure_exactly(comparison)
 

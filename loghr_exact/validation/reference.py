@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -17,11 +18,14 @@ from ..files.case_table import Cases
 from ..numeric.given import exact
 from ..numeric.wide import Array
 from ..rows import by_layout, exact_case, float_batch
+from ..spec.analysis import Analysis
 from ..spec.layout import Layout
 from ..spec.outputs import Output
 from ..spec.selection import Selection
 
 _HALF_ULP = fmpq(1, 2**53)
+_NONE = -1.0
+"""Stands for "none" in an array, where NaN could also be a failure. No such output is ever negative."""
 _PROBE = 2.0**-40
 """The largest relative change of an input in a probe: 8,000 times what rounding can make, yet still tiny."""
 
@@ -50,6 +54,13 @@ def in_floats(batch: Batch, outputs: Sequence[Output]) -> dict[str, Array]:
         return {name: values for output in outputs for name, values in in_floats(batch, [output]).items()}
 
 
+def _with_none_marked(output: Output) -> Output:
+    def compute(analysis: Analysis) -> Any:
+        return _NONE if (value := output.compute(analysis)) is None else value
+
+    return replace(output, compute=compute) if output.may_be_none else output
+
+
 def _is_rounded(text: str) -> bool:
     """Whether a double cannot hold the number as written. 0, 1, 0.5 and inf are held exactly."""
     number = exact("input", text)
@@ -74,16 +85,19 @@ class Reference:
         value = case.value(output, digits)
         return truth_of(value, case.settle(output.least_scale) if output.least_scale else 0)
 
-    def rough(self, layout: Layout, outputs: Sequence[Output]) -> dict[str, tuple[list[float], list[float]]]:
-        """Each output's values and least scales in floats, for the rows of one layout."""
-        scales = {
-            o.name: replace(o, name=f"scale of {o.name}", compute=o.least_scale) for o in outputs if o.least_scale
-        }
+    def rough(self, layout: Layout, outputs: Sequence[Output]) -> dict[str, list[Truth | None]]:
+        """Each output's truth in floats, for the rows of one layout. None where floats have no finite answer."""
+        scales = [replace(o, name=f"scale of {o.name}", compute=o.least_scale) for o in outputs if o.least_scale]
         batch = float_batch(layout, self.cases, self.groups[layout])
-        found = {name: values.tolist() for name, values in in_floats(batch, [*outputs, *scales.values()]).items()}
-        return {
-            o.name: (found[o.name], found[scales[o.name].name] if o.least_scale else [0] * batch.size) for o in outputs
-        }
+        found = in_floats(batch, [*map(_with_none_marked, outputs), *scales])
+
+        def truths(output: Output) -> Iterator[Truth | None]:
+            least_scales = found.get(f"scale of {output.name}", np.zeros(batch.size))
+            for value, least in zip(found[output.name].tolist(), least_scales.tolist(), strict=True):
+                is_none = output.may_be_none and value == _NONE
+                yield truth_of(None if is_none else value, least) if math.isfinite(value + least) else None
+
+        return {output.name: list(truths(output)) for output in outputs}
 
     def probed(
         self, layout: Layout, rows: Sequence[int], outputs: Sequence[Output], only: Sequence[str] = ()

@@ -174,7 +174,7 @@ class Report:
             rows = [(name, *("" if x is None else str(x) for x in row.values())) for name, row in self.outputs.items()]
             text += "\n" + aligned([heading, *rows])
         for name, advice, failures in self.causes:
-            lines = [f"{name} ({len(failures):,} values)", *([f"  {advice}"] if advice else [])]
+            lines = [f"{name} ({len(failures):,} of the values)", *([f"  {advice}"] if advice else [])]
             for failure in map(self.describe, failures[:_SHOWN]):
                 summary = "  {id}: {output} claimed {0}, true {true}".format(failure["claimed"] or "nothing", **failure)
                 lines += [summary, f"    {failure['repeat']}"]
