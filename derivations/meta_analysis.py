@@ -14,7 +14,7 @@ proof = Proof(
 )
 
 effect, effect_mean = sp.symbols("effect effect_mean", real=True)
-effect_var, hist_weight, own_var = sp.symbols("effect_var hist_weight own_var", positive=True)
+effect_var, hist_weight = sp.symbols("effect_var hist_weight", positive=True)
 
 joint = proof.step(
     "For one study, add the log densities of its own effect θ and of its estimate.",

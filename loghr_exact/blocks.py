@@ -15,8 +15,8 @@ from .numeric.given import exact
 from .numeric.ops import Undecided
 from .numeric.wide import Array
 from .spec.analysis import Analysis
-from .spec.domains import FLOAT_RANGE, Domain
-from .spec.inputs import INPUTS, split_index
+from .spec.domains import FLOAT_RANGE
+from .spec.inputs import domain_of
 from .spec.layout import Layout, layout_of
 from .spec.outputs import Output
 from .spec.selection import OutputNames, Selection, names_of, select
@@ -32,13 +32,9 @@ Locate = Callable[[int], str]
 """Says where a row is, for a message."""
 
 
-def _domain(name: str) -> Domain:
-    return INPUTS[split_index(name)[0]].domain
-
-
 def _beyond_floats(name: str, column: Array) -> Array:
     size = np.abs(column)
-    return ((size > FLOAT_RANGE[1]) & (size < math.inf)) | ((size < _domain(name).float_floor) & (size > 0))
+    return ((size > FLOAT_RANGE[1]) & (size < math.inf)) | ((size < domain_of(name).float_floor) & (size > 0))
 
 
 class Batch:
@@ -55,7 +51,7 @@ class Batch:
 
     def _check(self, name: str) -> bool:
         """Refuse a bad element. Say whether any might be too large or small for floats."""
-        column, domain = self.columns[name], _domain(name)
+        column, domain = self.columns[name], domain_of(name)
         least, most = (float(column.min()), float(column.max())) if column.ndim else (float(column),) * 2
         if not (domain.contains(least) and domain.contains(most)):
             row = int(np.argmin(domain.contains(column)))

@@ -69,9 +69,8 @@ def tipping_precision(linked: Linked) -> Num | None:
     if ops.rigorous:
         # A margin whose limit is lost in the noise could still cross there, where no scan can place it.
         ends = [(ops.zero, 0), *([(math.inf, -1)] if direction == 0 else [])]
-        if any(
-            ops.sign(linked.criterion.margin(linked.posterior(end))) * margins(grid)[i].item() < 0 for end, i in ends
-        ):
+        scanned = margins(grid)
+        if any(ops.sign(linked.criterion.margin(linked.posterior(end))) * scanned[i].item() < 0 for end, i in ends):
             raise Undecided
     if ops.holds(direction == 0):
         return None

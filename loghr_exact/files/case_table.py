@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from ..errors import InputError
-from ..spec.inputs import INPUTS, declared_input, split_index
+from ..spec.inputs import declared_input, domain_of
 from ..spec.layout import is_input
 from ..spec.models import Model
 from ..spec.outputs import OUTPUTS
@@ -115,7 +115,7 @@ def _check_foreign(model: Model, name: str) -> None:
 
 
 def _input_column(table: Table, index: int, name: str, numbers: NumberReader) -> list[str]:
-    column, high = table.columns[index], INPUTS[split_index(name)[0]].domain.high
+    column, high = table.columns[index], domain_of(name).high
     if numbers.leaves_as_is(column):
         return column
     cells = []

@@ -93,7 +93,7 @@ def _curve(prior: Prior, output: str, over: str, points: Array, inputs: Mapping[
     return evaluate_arrays(prior.model, output, **{**inputs, over: points})[output]
 
 
-def _sweeps(prior: Prior, values: Mapping[str, Any]) -> list[Sweep]:
+def _sweeps(prior: Prior, case: Case, values: Mapping[str, Any]) -> list[Sweep]:
     sweeps = []
     for over, tipping in (
         ("borrow_weight", "tipping_weight"),
@@ -105,7 +105,7 @@ def _sweeps(prior: Prior, values: Mapping[str, Any]) -> list[Sweep]:
     ):
         if over not in prior.inputs:
             continue
-        chosen, point = float(Case.read(prior.model, prior.inputs).values[over]), values.get(tipping)
+        chosen, point = float(case.values[over]), values.get(tipping)
         if over in ("borrow_weight", "discount"):
             points = np.linspace(0, 1, _CURVE_POINTS)
         else:
@@ -166,7 +166,7 @@ def _finding(plan: Plan, prior: Prior, is_reference: bool) -> Finding:
         estimates = np.linspace(min(estimate, 0) - 1.2, max(estimate, 0) + 1.2, _CURVE_POINTS)
         borrowing = np.exp(estimates), _curve(prior, "borrow_prob", "trial_loghr", estimates, design)
     power = ratios, _curve(prior, "power", "true_hr", ratios, design)
-    sweeps = [] if is_reference else _sweeps(prior, values)
+    sweeps = [] if is_reference else _sweeps(prior, case, values)
     return Finding(prior, is_reference, values | _sizes(prior), shapes, power, borrowing, sweeps, *_working(case))
 
 

@@ -92,3 +92,7 @@ def split_index(name: str) -> tuple[str, int | None]:
 
 def declared_input(name: str) -> Input | None:
     return None if name.endswith("_j") else INPUTS.get(split_index(name)[0])
+
+
+def domain_of(name: str) -> Domain:
+    return INPUTS[split_index(name)[0]].domain

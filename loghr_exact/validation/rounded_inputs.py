@@ -9,7 +9,7 @@ from ..blocks import Batch
 from ..files.cells import PLAIN, half_unit
 from ..numeric.wide import Array
 from ..spec import domains
-from ..spec.inputs import INPUTS, split_index
+from ..spec.inputs import domain_of, split_index
 from ..spec.outputs import Output
 from .reference import Reference, in_floats
 
@@ -40,11 +40,11 @@ _LINE_POINTS = 9
 
 def _is_chosen(name: str, text: str) -> bool:
     """A weight written as 0 or 1, or a precision as 0, is the end of its range, not a rounded 0.4 or 0.6."""
-    declared = INPUTS[split_index(name)[0]]
+    domain = domain_of(name)
     return (
-        declared.name in _CHOSEN
-        or (text in ("0", "1") and declared.domain in (domains.SHARE, domains.WEIGHT))
-        or (text == "0" and declared.domain is domains.PRECISION)
+        split_index(name)[0] in _CHOSEN
+        or (text in ("0", "1") and domain in (domains.SHARE, domains.WEIGHT))
+        or (text == "0" and domain is domains.PRECISION)
     )
 
 
@@ -61,7 +61,7 @@ class _Box:
         ]
         self.centre = np.array([float(texts[name]) for name in self.names])
         reach = np.array([float(half_unit(Decimal(texts[name]))) for name in self.names])
-        kinds = [INPUTS[split_index(name)[0]].domain for name in self.names]
+        kinds = [domain_of(name) for name in self.names]
         self.low = np.maximum(self.centre - reach, [-np.inf if d.low is None else float(d.low) for d in kinds])
         self.high = np.minimum(self.centre + reach, [np.inf if d.high is None else float(d.high) for d in kinds])
         self.weights = np.array([domain is domains.WEIGHT for domain in kinds], dtype=bool)

@@ -11,7 +11,7 @@ from hypothesis.errors import HypothesisException
 
 from ..cases import Case
 from ..errors import InputError
-from ..spec.inputs import INPUTS, split_index
+from ..spec.inputs import domain_of
 from ..spec.models import Model
 from .ranges import range_of
 from .vectors import Inputs, input_names, with_whole_weights
@@ -23,7 +23,7 @@ class _OutOfTime(BaseException):
 
 def _values(name: str) -> st.SearchStrategy[float]:
     """Short decimals, from the ordinary range to far outside it. They shrink towards round ones."""
-    domain, usual = INPUTS[split_index(name)[0]].domain, range_of(name)
+    domain, usual = domain_of(name), range_of(name)
     hundredths = st.integers(1, 99).map(lambda n: n / 100)
     if domain.high is not None and domain.high < 2:
         wide = hundredths

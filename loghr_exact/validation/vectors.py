@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..files.case_table import Cases
 from ..spec import domains
 from ..spec.forms import TRIAL, VAGUE
-from ..spec.inputs import INPUTS, split_index
+from ..spec.inputs import domain_of, split_index
 from ..spec.layout import find_model
 from ..spec.models import Model
 from .ranges import range_of
@@ -47,7 +47,7 @@ def input_names(model: Model, groups: int = _MOST_GROUPS, without: Collection[st
 
 def with_whole_weights(inputs: Inputs) -> Inputs:
     """The weights as hundredths that sum to 1."""
-    names = [name for name in inputs if INPUTS[split_index(name)[0]].domain is domains.WEIGHT]
+    names = [name for name in inputs if domain_of(name) is domains.WEIGHT]
     total = sum(inputs[name] for name in names)
     hundredths = [max(1, math.floor(100 * inputs[name] / total)) for name in names[1:]]
     return inputs | {
@@ -65,7 +65,7 @@ def _drawn(model: Model, key: str, groups: int = 2, robust: bool = False) -> Inp
 
 def _own(model: Model, inputs: Inputs, domain: domains.Domain) -> list[str]:
     names = [name for name in own_names(model, _MOST_GROUPS) if name in inputs]
-    return [name for name in names if INPUTS[split_index(name)[0]].domain is domain]
+    return [name for name in names if domain_of(name) is domain]
 
 
 def _in_conflict(model: Model, inputs: Inputs, distance: float) -> Inputs:
