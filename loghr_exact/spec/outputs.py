@@ -1,5 +1,6 @@
 """Every output: its definition, what it needs, how its error is measured and what a flip makes of it."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -13,6 +14,7 @@ from .forms import HISTORY
 from .layout import Layout
 
 Compute = Callable[..., Num]
+ANY_NUMBER, NOT_NEGATIVE, NOT_POSITIVE, ZERO_TO_ONE = (-math.inf, math.inf), (0, math.inf), (-math.inf, 0), (0, 1)
 
 
 class Need(NamedTuple):
@@ -49,6 +51,10 @@ class Output:
     may_be_none: bool = False
     cost: int = 1
     """Roughly how many points of a grid it evaluates for a row."""
+    bounds: tuple[float, float] = ANY_NUMBER
+    """The range of its values, with both ends."""
+    whole: bool = False
+    """Whether it is a count, or 0 or 1."""
 
     def numbered(self, index: int) -> "Output":
         def at_index(compute: Compute) -> Compute:
@@ -80,7 +86,15 @@ def _location(name: str, meaning: str, compute: Compute, flipped: str | None = "
 
 
 def _ratio(name: str, meaning: str, log: Compute, flipped: str | None, **options: Any) -> Output:
-    return Output(name, meaning, lambda a: hazard_ratio(a.ops, log(a)), flipped, **options)
+    return Output(name, meaning, lambda a: hazard_ratio(a.ops, log(a)), flipped, bounds=NOT_NEGATIVE, **options)
+
+
+def _size(name: str, meaning: str, compute: Compute, flipped: str | None = "", **options: Any) -> Output:
+    return Output(name, meaning, compute, flipped, bounds=NOT_NEGATIVE, **options)
+
+
+def _probability(name: str, meaning: str, compute: Compute, flipped: str | None = "", **options: Any) -> Output:
+    return Output(name, meaning, compute, flipped, bounds=ZERO_TO_ONE, **options)
 
 
 def _one(analysis: Analysis) -> Num:
@@ -96,12 +110,13 @@ def _sample_size(definition: str, meaning: str, **options: Any) -> Output:
 
 def _hyperparameter(name: str, words: str) -> Iterator[Output]:
     need = Need(f"a continuous prior on the {words}", lambda layout: name in layout.model.hyperparameters)
+    bounds = ZERO_TO_ONE if name == "discount" else NOT_NEGATIVE
 
     def summary(suffix: str, meaning: str, compute: Callable[[Any, Analysis, Any], Num]) -> Output:
         def bound(a: Analysis) -> Num:
             return compute(load("hyperparameters"), a, a.current.parts[0])
 
-        return Output(f"{name}_{suffix}", f"{meaning} of the {words}", bound, needs=(need,))
+        return Output(f"{name}_{suffix}", f"{meaning} of the {words}", bound, needs=(need,), bounds=bounds)
 
     def tail(a: Analysis) -> Num:
         return kernels.central_tail(a.ops, a["level"])
@@ -119,7 +134,7 @@ def _effect(prefix: str, j: str, words: str, view: str, **options: Any) -> Itera
     options |= {"needs": (STUDIES,)}
     located = {**options, "least_scale": of(lambda mixture, _: _spread(mixture))}
     yield _location(f"{prefix}_mean{j}", f"mean of {words}", of(lambda mixture, _: mixture.mean), **located)
-    yield Output(f"{prefix}_sd{j}", f"sd of {words}", of(lambda mixture, _: mixture.sd), **options)
+    yield _size(f"{prefix}_sd{j}", f"sd of {words}", of(lambda mixture, _: mixture.sd), **options)
     for end, opposite in ((quantiles.lower, "upper"), (quantiles.upper, "lower")):
         compute = of(lambda mixture, a, end=end: end(mixture, a["level"]))  # type: ignore[misc]
         name = end.__name__
@@ -145,27 +160,39 @@ _SEARCH: dict[str, Any] = {"shown": "request", "searched": True, "cost": 256}
 
 _DECLARED = [
     _location("mean", "mean of θ", lambda a: a.current.mean),
-    Output("var", "variance of θ", lambda a: a.current.var),
-    Output("sd", "standard deviation of θ", lambda a: a.current.sd),
+    _size("var", "variance of θ", lambda a: a.current.var),
+    _size("sd", "standard deviation of θ", lambda a: a.current.sd),
     _location("median", "median of θ", lambda a: a.median),
     _location("lower", "lower end of the equal-tailed interval at `level`", lambda a: a.lower, "-upper"),
     _location("upper", "its upper end", lambda a: a.upper, "-lower"),
     _ratio("hr_median", "median of the hazard ratio", lambda a: a.median, "1/hr_median"),
     _ratio("hr_lower", "exp `lower`", lambda a: a.lower, "1/hr_upper"),
     _ratio("hr_upper", "exp `upper`", lambda a: a.upper, "1/hr_lower"),
-    Output("hr_mean", "mean of the hazard ratio, E[exp θ]", lambda a: a.current.hr_moment(1), None),
+    _size("hr_mean", "mean of the hazard ratio, E[exp θ]", lambda a: a.current.hr_moment(1), None),
     _ratio("hr_of_mean", "exp E[θ], which is not the mean hazard ratio", lambda a: a.current.mean, "1/hr_of_mean"),
-    Output(
+    _probability(
         "prob_below", "P(hazard ratio < `threshold_hr`)", lambda a: a.current.tail(a.threshold, BELOW), "prob_above"
     ),
-    Output(
+    _probability(
         "prob_above", "P(hazard ratio > `threshold_hr`)", lambda a: a.current.tail(a.threshold, ABOVE), "prob_below"
     ),
-    Output("log_prob_below", "log `prob_below`", lambda a: a.current.log_tail(a.threshold, BELOW), "log_prob_above"),
-    Output("log_prob_above", "log `prob_above`", lambda a: a.current.log_tail(a.threshold, ABOVE), "log_prob_below"),
-    Output("density", "density of θ at log `threshold_hr`", lambda a: a.current.density(a.threshold)),
-    Output("log_density", "log `density`", lambda a: a.current.log_density(a.threshold), least_scale=_one),
     Output(
+        "log_prob_below",
+        "log `prob_below`",
+        lambda a: a.current.log_tail(a.threshold, BELOW),
+        "log_prob_above",
+        bounds=NOT_POSITIVE,
+    ),
+    Output(
+        "log_prob_above",
+        "log `prob_above`",
+        lambda a: a.current.log_tail(a.threshold, ABOVE),
+        "log_prob_below",
+        bounds=NOT_POSITIVE,
+    ),
+    _size("density", "density of θ at log `threshold_hr`", lambda a: a.current.density(a.threshold)),
+    Output("log_density", "log `density`", lambda a: a.current.log_density(a.threshold), least_scale=_one),
+    _probability(
         "weight_j",
         "weight of component j, in the order given; the vague normal is last",
         lambda a, j: a.current.weights.values[j],
@@ -178,9 +205,11 @@ _DECLARED = [
         needs=(FINITE,),
         least_scale=lambda a, j: _spread(Mixture.of(a.current.parts[j])),
     ),
-    Output("var_j", "variance of component j", lambda a, j: a.current.parts[j].var, needs=(FINITE,)),
-    Output("borrow_prob", "probability of the informative part", lambda a: a.current.borrow_prob(), needs=(ROBUST,)),
-    Output(
+    _size("var_j", "variance of component j", lambda a, j: a.current.parts[j].var, needs=(FINITE,)),
+    _probability(
+        "borrow_prob", "probability of the informative part", lambda a: a.current.borrow_prob(), needs=(ROBUST,)
+    ),
+    _probability(
         "hist_weight",
         "w in mean = w · prior mean + (1 − w) · estimate",
         lambda a: conflict.historical_weight(a.prior.parts[0], a.estimate_var),
@@ -193,8 +222,8 @@ _DECLARED = [
         needs=(SPREAD, PROPER),
         least_scale=lambda a: _spread(a.predictive),
     ),
-    Output("predictive_sd", "its standard deviation", lambda a: a.predictive.sd, needs=(SPREAD, PROPER)),
-    Output(
+    _size("predictive_sd", "its standard deviation", lambda a: a.predictive.sd, needs=(SPREAD, PROPER)),
+    _size(
         "predictive_density",
         "its density at the estimate",
         lambda a: conflict.predictive_density(a.posterior),
@@ -208,27 +237,27 @@ _DECLARED = [
         least_scale=_one,
         **_PREDICTS,
     ),
-    Output(
+    _probability(
         "conflict_p",
         "twice the smaller predictive tail",
         lambda a: conflict.conflict_p(a.predictive, a.estimate),
         **_PREDICTS,
     ),
-    Output(
+    _probability(
         "tipping_weight",
         "the `borrow_weight` at which `prob_below` equals `success_prob`, if any",
         lambda a: decisions.tipping_weight(a.informative, a.vague, a.estimate, a.criteria[0]),
         None,
-        (VAGUE,),
+        needs=(VAGUE,),
         shown="request",
         may_be_none=True,
     ),
-    Output(
+    _size(
         "tipping_precision",
         "the smallest positive `precision` at which `prob_below` equals `success_prob`, if any",
         _tipping_precision,
         None,
-        (COMMENSURATE, ESTIMATE),
+        needs=(COMMENSURATE, ESTIMATE),
         may_be_none=True,
         **_SEARCH,
     ),
@@ -241,38 +270,39 @@ _DECLARED = [
         **_DESIGN,
     ),
     _ratio("critical_hr", "exp `critical_loghr`", lambda a: a.critical, needs=(SPREAD,), **_DESIGN),
-    Output(
+    _probability(
         "type_1_error",
         "probability of success if the hazard ratio is `threshold_hr`",
         lambda a: decisions.power(a.ops, a.critical, a.estimate_var, a.threshold),
         needs=(SPREAD,),
         **_DESIGN,
     ),
-    Output(
+    _probability(
         "power",
         "probability of success if the hazard ratio is `true_hr`",
         lambda a: decisions.power(a.ops, a.critical, a.estimate_var, a.log_of("true_hr")),
         needs=(SPREAD, TRUE_HR),
         **_DESIGN,
     ),
-    Output(
+    _probability(
         "assurance",
         "probability of success under the prior",
         lambda a: decisions.assurance(a.prior, a.critical, a.estimate_var),
         needs=(SPREAD, PROPER),
         **_DESIGN,
     ),
-    Output(
+    _size(
         "events_needed",
         "the fewest events at which `power` reaches `target_power`, if a million or fewer do",
         _events_needed,
         None,
-        (TRUE_HR,),
+        needs=(TRUE_HR,),
+        whole=True,
         may_be_none=True,
         **_SEARCH,
     ),
-    _sample_size("moment", "`unit_sd`² / `var`"),
-    _sample_size("elir", "`unit_sd`² · E[−(log p)″]", searched=True, cost=512),
+    _sample_size("moment", "`unit_sd`² / `var`", bounds=NOT_NEGATIVE),
+    _sample_size("elir", "`unit_sd`² · E[−(log p)″]", searched=True, cost=512, bounds=NOT_NEGATIVE),
     _sample_size(
         "morita",
         "`unit_sd`² · (−(log p)″ at the mode − 1 / (100 · largest component variance))",
