@@ -1,15 +1,13 @@
 """Where the posterior probability of benefit meets the bar for success."""
 
-from functools import cache
 from itertools import pairwise
 
 from .gaussian import Normal, bell, below, probit
+from .mixture import Mixture
 from .roots import solve, solve_outwards
 
-MOST_EVENTS = 1_000_000
 
-
-def _margin(prior, y, var, threshold, success, digits, with_slope=True):
+def posterior_margin(prior, y, var, threshold, success, digits, with_slope=True):
     """Posterior log odds of theta < threshold, less those of `success`; and the rate at which y lowers them."""
     ctx = success.context
 
@@ -43,74 +41,47 @@ def critical(budget, prior, var, threshold, success):
         return threshold + var * ((threshold - c.mean) / c.var - z * ctx.sqrt(1 / c.var + 1 / var)), se
 
     def fn(y, digits):
-        margin, slope = _margin(prior, y, var, threshold, success, digits)
+        margin, slope = posterior_margin(prior, y, var, threshold, success, digits)
         return -margin, slope
 
     y, slope = solve_outwards(ctx, fn, threshold - z * se, se, budget.goal)
     return y, 1 / slope
 
 
-def events_needed(budget, prior, allocation, threshold, success, truth, target):
-    """Power reaches the target just when the estimate at that quantile succeeds. It need not rise with the events."""
-    ctx = budget.ctx
-    z_power, z_success = probit(target), probit(success)
-
-    @cache
-    def margin(events):
-        var = 1 / (events * allocation * (1 - allocation))
-        y = truth + z_power * ctx.sqrt(var)
-        if prior is None:
-            return (threshold - y) / ctx.sqrt(var) - z_success
-        rough = _margin(prior, y, var, threshold, success, 3, with_slope=False)[0]
-        if abs(rough) > 0.003:
-            return rough
-        return _margin(prior, y, var, threshold, success, budget.goal, with_slope=False)[0]
-
-    def reached(events):
-        return margin(events) > -10 * budget.tolerance
-
-    def first(short, enough):
-        while enough - short > 1:
-            middle = (short + enough) // 2
-            short, enough = (short, middle) if reached(middle) else (middle, enough)
-        return ctx.mpf(enough)
-
-    def summit(a, b):
-        while b - a > 2:
-            left, right = a + (b - a) // 3, b - (b - a) // 3
-            a, b = (left, b) if margin(left) < margin(right) else (a, right)
-        return max(range(a, b + 1), key=margin)
-
-    ratio = 1.4 if prior and prior.continuous else 1.1
-    grid = [1]
-    while not reached(grid[-1]):
-        if len(grid) > 2:
-            before, middle, after = map(margin, grid[-3:])
-            # A hump between grid points may clear the bar though its samples do not.
-            hump = before <= middle >= after and middle + 2 * (middle - min(before, after)) > 0
-            if hump and reached(top := summit(grid[-3], grid[-1])):
-                return first(grid[-3], top)
-        if grid[-1] == MOST_EVENTS:
-            top = summit(*grid[-2:]) if margin(grid[-1]) > -0.1 else grid[-1]
-            return first(grid[-2], top) if reached(top) else None
-        grid.append(min(max(grid[-1] + 1, int(grid[-1] * ratio)), MOST_EVENTS))
-    return first(grid[-2] if len(grid) > 1 else 0, grid[-1])
-
-
 def surplus(mixture, threshold, success):
-    """mass x (P(theta < threshold) - success), from the smaller tail."""
+    """mass x (P(theta < threshold) - success), or exactly 0 where the two cannot be told apart."""
     budget = mixture.budget
-    side, bar = (1, 1 - success) if success > 0.5 else (-1, success)
-    gap = budget.located(side * (bar - mixture.tail(threshold, side)), bar)
-    return mixture.mass * gap if abs(gap) > 10 * budget.tolerance * bar else 0 * gap
+    here = mixture.local(threshold, budget.goal)
+    offset = here.whole - success
+    if abs(offset) < 64 * budget.ctx.eps * success:
+        offset = 0
+    # A share of the mass that comes from an integral has that integral's error.
+    scale = max(abs(offset), here.gained, here.lacking, min(here.whole, 1 - here.whole) * mixture.continuous)
+    gap = budget.located(offset + here.gained - here.lacking, scale)
+    return mixture.mass * gap if abs(gap) > 10 * budget.tolerance * scale else 0 * gap
 
 
-def tipping_weight(informative, vague, threshold, success):
-    """The root of w a + (1 - w) b; the lowest if every weight is one."""
-    a, b = surplus(informative, threshold, success), surplus(vague, threshold, success)
-    if not b:
-        return b
-    return b / (b - a) if a * b <= 0 else None
+def succeeds(mixture, criteria):
+    return all(surplus(mixture, *criterion) > 0 for criterion in criteria)
+
+
+def tipping_weight(informative, vague, criteria):
+    """The lowest end, with a margin of 0, of the weights that succeed. A criterion asks for w a + (1 - w) b > 0."""
+    ctx = vague.ctx
+    lines = [(surplus(informative, *criterion), surplus(vague, *criterion)) for criterion in criteria]
+    if (0, 0) in lines and all(a >= 0 and b >= 0 for a, b in lines):
+        return ctx.zero
+    if any(a <= 0 and b <= 0 for a, b in lines):
+        return None
+    # As odds, weights stay distinct however near 1 they are.
+    start = max((-b / a for a, b in lines if b <= 0), default=None)
+    end = min((-b / a if a else ctx.inf for a, b in lines if a <= 0), default=None)
+    if start is not None and end is not None and start >= end * (1 - 100 * vague.budget.tolerance):
+        return None
+    odds = end if start is None else start
+    if odds is None:
+        return None
+    return ctx.one if odds == ctx.inf else odds / (1 + odds)
 
 
 def _plain_tipping_precisions(budget, mean, hist_var, y, var, threshold, success):
@@ -128,22 +99,38 @@ def _plain_tipping_precisions(budget, mean, hist_var, y, var, threshold, success
         prior_precision = r * r - 1 / var
         if r > 0 and prior_precision * var > budget.tolerance:
             link_var = 1 / prior_precision - hist_var
-            if abs(link_var) < budget.tolerance * hist_var:
-                found.append(ctx.inf)
-            elif link_var > 0:
+            if link_var > budget.tolerance * hist_var:
                 found.append(1 / link_var)
     return sorted(found)
 
 
-def tipping_precision(budget, mean, hist_var, y, var, threshold, success, weight, vague):
-    """The smallest precision at which P(theta < threshold) is `success`. `vague` is already updated, or None."""
-    ctx = budget.ctx
+def tipping_precision(budget, mean, hist_var, y, var, criteria, weight, vague):
+    """The smallest precision at which the least margin changes sign. `vague` is already updated, or None."""
     if not weight:
         return None
+    rules = [(*criterion, -(1 - weight) * surplus(vague, *criterion) if vague else 0) for criterion in criteria]
+    roots = sorted(root for rule in rules for root in _crossings(budget, mean, hist_var, y, var, weight, *rule))
+    if not roots:
+        return None
+
+    def sign(precision):
+        part = Mixture(budget, [Normal(weight, mean, hist_var + 1 / precision).observe(y, var)])
+        return min(budget.ctx.sign(surplus(part, threshold, success) - needed) for threshold, success, needed in rules)
+
+    # No margin changes sign between two roots. Roots that coincide have nothing between them.
+    first = sign(roots[0] / 2)
+    for root, following in pairwise([*roots, 4 * roots[-1]]):
+        if following > root * (1 + 100 * budget.tolerance) and first * sign(budget.ctx.sqrt(root * following)) < 0:
+            return root
+    return None
+
+
+def _crossings(budget, mean, hist_var, y, var, weight, threshold, success, needed):
+    """Every precision at which the informative part's surplus for one criterion is `needed`."""
+    ctx = budget.ctx
     plain = _plain_tipping_precisions(budget, mean, hist_var, y, var, threshold, success)
-    needed = -(1 - weight) * surplus(vague, threshold, success) if vague else 0
     if not needed:
-        return plain[0] if plain else None
+        return plain
 
     def share(u):
         """The informative part's surplus at precision exp(u), over what would cancel the vague part's."""
@@ -160,27 +147,29 @@ def tipping_precision(budget, mean, hist_var, y, var, threshold, success, weight
 
         return ctx.exp(solve(ctx, fn, high, budget.goal + 5, 1, low, high, ramp=False)[0])
 
-    def summit(a, b):
+    def summit(sign, a, b):
         for _ in range(120):
             left, right = a + (b - a) / 3, b - (b - a) / 3
-            a, b = (left, b) if share(left) < share(right) else (a, right)
+            a, b = (left, b) if sign * share(left) < sign * share(right) else (a, right)
         return a
 
     # Outside this range the share is monotone, and it vanishes with the precision.
     reach = (y - mean) ** 2 + (threshold - mean) ** 2 + var + hist_var
-    zeros = [ctx.ln(precision) for precision in plain if precision != ctx.inf]
+    zeros = [ctx.ln(precision) for precision in plain]
     low = min([-ctx.ln(reach * reach / var), *zeros]) - 8
     high = max([ctx.ln(reach / hist_var**2), *zeros]) + 8
     grid = [low + ctx.mpf(k) / 3 for k in range(int(3 * (high - low)) + 2)]
     grid = sorted([*grid, *(u + side * ctx.mpf(10) ** -k for u in zeros for side in (-1, 1) for k in (1, 3, 9))])
     grid.append(high + 2.3 * budget.goal)
-    shares = [share(grid[0])]
-    if shares[0] >= 1:
-        return root(1, None, grid[0])
-    for i, (a, b) in enumerate(pairwise(grid)):
-        shares.append(share(b))
-        if shares[-1] >= 1:
-            return root(1, a, b)
-        if i and shares[-3] < shares[-2] > shares[-1] and share(top := summit(grid[i - 1], b)) >= 1:
-            return root(1, grid[i - 1], top)
-    return None
+    shares = {u: share(u) for u in grid}
+    for a, b, c in zip(grid, grid[1:], grid[2:], strict=False):
+        # A hump or a dip may cross 1 though its samples do not.
+        sign = 1 if shares[b] < 1 else -1
+        if sign * shares[a] < sign * shares[b] > sign * shares[c]:
+            top = summit(sign, a, c)
+            shares[top] = share(top)
+    found = [root(1, None, grid[0])] if shares[grid[0]] > 1 else []
+    for a, b in pairwise(sorted(shares)):
+        if (shares[a] > 1) != (shares[b] > 1):
+            found.append(root(1 if shares[b] > 1 else -1, a, b))
+    return found

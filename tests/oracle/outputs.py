@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from . import decisions, hyper, models, shape
+from . import decisions, events, hyper, models, shape
 from .gaussian import Normal, below, probit
 from .mixture import Mixture
 from .precision import Undefined
@@ -17,7 +17,10 @@ class Analysis:
     def __init__(self, model, given, budget):
         self.model, self.given, self.budget, self.ctx = model, given, budget, budget.ctx
         self.threshold = self.ctx.ln(self.number("threshold_hr"))
-        self.success = self.number("success_prob")
+        self.criteria = [
+            (self.ctx.ln(self.number("threshold_hr" + suffix)), self.number("success_prob" + suffix))
+            for suffix in ["", *(f"_{j}" for j in given.indices("threshold_hr"))]
+        ]
         self.estimate, self.trial_var = self._trial()
         self._effects = {}
 
@@ -94,6 +97,13 @@ class Analysis:
         parts.append(self.vague.single.scaled(self.budget.number(1 - weight)))
         centre = informative.centre if weight == 1 or informative.centre == self.vague.centre else None
         return Mixture(self.budget, parts, informative.finite, centre)
+
+    @cached_property
+    def analysis_prior(self):
+        """The prior as an estimate meets it: beside the vague part, a flat one gets no posterior weight."""
+        if "borrow_weight" in self.given and self.informative is None:
+            return None if self.given["borrow_weight"] == 1 else self.vague
+        return self.prior
 
     @cached_property
     def current(self):
@@ -212,23 +222,29 @@ class Analysis:
         tail = self.predictive.tail(self.estimate, side)
         return 2 * (tail if tail <= 0.5 else self.predictive.tail(self.estimate, -side))
 
+    def get_success(self):
+        current = self.current if self.estimate is None else self._updated(self.analysis_prior)
+        return self.ctx.mpf(int(decisions.succeeds(current, self.criteria)))
+
     def get_tipping_weight(self):
-        self._proper(self.informative)
-        informative = self.current_informative
-        return decisions.tipping_weight(informative, self._updated(self.vague), self.threshold, self.success)
+        informative, vague = self.current_informative, self._updated(self.vague)
+        if self.informative is None:
+            changes = decisions.succeeds(informative, self.criteria) != decisions.succeeds(vague, self.criteria)
+            return self.ctx.one if changes else None
+        return decisions.tipping_weight(informative, vague, self.criteria)
 
     def get_tipping_precision(self):
         robust = "borrow_weight" in self.given
         history = self.number("hist_mean"), self.budget.number(self.given.variance("hist_sd"))
         weight, vague = (self.number("borrow_weight"), self._updated(self.vague)) if robust else (1, None)
         trial = self.estimate, self.trial_var
-        return decisions.tipping_precision(self.budget, *history, *trial, self.threshold, self.success, weight, vague)
+        return decisions.tipping_precision(self.budget, *history, *trial, self.criteria, weight, vague)
 
     # Design
 
     @cached_property
     def _critical(self):
-        return decisions.critical(self.budget, self.prior, self.trial_var, self.threshold, self.success)
+        return min(decisions.critical(self.budget, self.analysis_prior, self.trial_var, *c) for c in self.criteria)
 
     def _success_rate(self, truth):
         (critical, scale), se = self._critical, self.ctx.sqrt(self.trial_var)
@@ -244,7 +260,7 @@ class Analysis:
         return self._exp(*self._critical)
 
     def get_type_1_error(self):
-        return self._success_rate(self.threshold)
+        return self._success_rate(max(threshold for threshold, _ in self.criteria))
 
     def get_power(self):
         return self._success_rate(self.ctx.ln(self.number("true_hr")))
@@ -258,7 +274,7 @@ class Analysis:
     def get_events_needed(self):
         truth = self.ctx.ln(self.number("true_hr"))
         allocation, target = self.number("trial_allocation"), self.number("target_power")
-        return decisions.events_needed(self.budget, self.prior, allocation, self.threshold, self.success, truth, target)
+        return events.events_needed(self.budget, self.analysis_prior, allocation, self.criteria, truth, target)
 
     # Effective sample size
 
