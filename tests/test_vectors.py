@@ -33,7 +33,8 @@ RELEASED = {
 @pytest.mark.parametrize("model", RELEASED)
 def test_released_vectors_never_change(model):
     count, digest = RELEASED[model]
-    content = [(vector.id, sorted(vector.inputs.items())) for vector in lx.vectors(model, "all")[:count]]
+    content = [(vector.id, sorted(vector.inputs.items())) for vector in lx.vectors(model, "all", version=1)]
+    assert len(content) == count and lx.vectors(model, "all")[:count] == lx.vectors(model, "all", version=1)
     assert hashlib.sha256(repr(content).encode()).hexdigest()[:16] == digest
 
 
@@ -42,8 +43,10 @@ def test_the_tiers(cli, model):
     ordinary, every = lx.vectors(model), lx.vectors(model, "all")
     assert len(ordinary) >= 50 and all(abs(x) < 1e4 for vector in ordinary for x in vector.inputs.values())
     assert len({vector.id for vector in every}) == len(every) and all(vector.purpose for vector in every)
-    (header,) = {cli(f"vectors {model} --tier {tier}").out.splitlines()[0] for tier in ("ordinary", "hard")}
-    assert {"id", "trial_loghr", "level", "threshold_hr"} <= set(header.split(",")) and "_var" not in header
+    for tier in ("ordinary", "hard", "all"):
+        header = cli(f"vectors {model} --tier {tier}").out.splitlines()[0]
+        assert {"id", "trial_loghr", "target_power", "trial_allocation"} <= set(header.split(","))
+        assert "_var" not in header and "trial_events" not in header
 
 
 @pytest.mark.parametrize("model", FINITE + CONTINUOUS)

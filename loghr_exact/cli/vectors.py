@@ -5,7 +5,7 @@ from ..numeric.settle import check_digits
 from ..rows import evaluate_rows
 from ..spec.layout import find_model
 from ..spec.selection import ALL, UNSEARCHED, names_of
-from ..validation.vectors import OPTIONAL_COLUMNS, TIERS, as_cases, vectors
+from ..validation.vectors import OPTIONAL_COLUMNS, TIERS, VERSION, as_cases, vectors
 from .common import progress
 from .results import print_results
 
@@ -16,7 +16,11 @@ EXAMPLES = """
 
 def add_vector_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL")
-    parser.add_argument("--tier", choices=TIERS, help="which vectors (default: ordinary)")
+    parser.add_argument(
+        "--tier",
+        choices=TIERS,
+        help="which vectors (default: ordinary); all is ordinary and hard; forms has the other input forms",
+    )
     parser.add_argument(
         "--without", action="append", default=[], choices=OPTIONAL_COLUMNS, help="for a program that lacks this step"
     )
@@ -24,6 +28,9 @@ def add_vector_options(parser: argparse.ArgumentParser) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_vector_options(parser)
+    parser.add_argument(
+        "--vectors-version", type=int, default=VERSION, metavar="N", help="the vectors of an earlier version only"
+    )
     parser.add_argument("--purpose", action="store_true", help="add a column that says what each vector is for")
     parser.add_argument("--answers", action="store_true", help="add the true outputs")
     parser.add_argument(
@@ -40,7 +47,9 @@ def run(options: argparse.Namespace) -> int:
     check_digits(options.digits)
     if (names or options.digits) and not options.answers:
         raise InputError("--outputs and --digits need --answers")
-    chosen = vectors(model.name, options.tier or "ordinary", options.without)
+    chosen = vectors(model.name, options.tier or "ordinary", options.without, options.vectors_version)
+    if not chosen:
+        raise InputError(f"version {options.vectors_version} has no such vectors")
     cases, answers = as_cases(model, chosen, options.without), {}
     if options.purpose or options.format != "csv":
         cases.columns["purpose"] = [vector.purpose for vector in chosen]

@@ -17,12 +17,14 @@ class Range(NamedTuple):
     extremes: tuple[float, ...] = ()
     choices: tuple[float, ...] = ()
     """If given, an ordinary value is one of these."""
+    evenly: bool = False
+    """Not on the log scale, although it is positive."""
 
     def at(self, fraction: float) -> float:
         """The ordinary value that far along, with three digits. Positive ranges are spread on the log scale."""
         if self.choices:
             return float(self.choices[int(fraction * len(self.choices))])
-        if self.low <= 0:
+        if self.low <= 0 or self.evenly:
             return round(self.low + fraction * (self.high - self.low), 3) + 0.0
         return float(f"{self.low * (self.high / self.low) ** fraction:.3g}")
 
@@ -68,3 +70,37 @@ _BY_NAME = {
 def range_of(name: str) -> Range:
     template = split_index(name)[0]
     return _BY_NAME.get(template) or _BY_DOMAIN[INPUTS[template].domain]
+
+
+_REAL_BY_DOMAIN: dict[Domain, Range] = {
+    domains.REAL: Range(-1.2, 0.8),
+    domains.POSITIVE: Range(0.05, 2.5),
+    domains.POSITIVE_OR_INFINITE: Range(0.2, 100),
+    domains.HAZARD_RATIO: Range(0.3, 2),
+    domains.PRECISION: Range(0.02, 5000),
+    domains.SHARE: Range(0.01, 0.99, evenly=True),
+    domains.WEIGHT: Range(0.02, 1),
+    domains.PROBABILITY: Range(0.02, 0.98, evenly=True),
+    domains.LEVEL: Range(0.4, 0.999, evenly=True),
+    domains.SHAPE: Range(0.4, 50),
+    domains.RATE: Range(0.005, 5),
+    domains.SCALE: Range(0.03, 2.5),
+    domains.LOG_MEAN: Range(-2, 8),
+    domains.LOG_SD: Range(0.15, 3),
+}
+_REAL_BY_NAME = {
+    "trial_se": Range(0.07, 1.2),
+    "trial_allocation": Range(0.15, 0.85, evenly=True),
+    "vague_sd": Range(0.5, 10),
+    "threshold_hr": Range(0.6, 1.6),
+    "success_prob": _one_of(0.3, 0.45, 0.5, 0.6, 0.75, 0.85, 0.9, 0.95, 0.975, 0.98, 0.995, 0.999),
+    "true_hr": Range(0.35, 1.3),
+    "target_power": Range(0.4, 0.99, evenly=True),
+    "unit_sd": Range(0.7, 4),
+}
+
+
+def real_range_of(name: str) -> Range:
+    """All that real analyses give the input, of which `range_of` is the typical part."""
+    template = split_index(name)[0]
+    return _REAL_BY_NAME.get(template) or _REAL_BY_DOMAIN[INPUTS[template].domain]

@@ -13,8 +13,10 @@ from ..cases import Case
 from ..errors import InputError
 from ..spec.inputs import domain_of
 from ..spec.models import Model
-from .ranges import range_of
-from .vectors import Inputs, input_names, with_whole_weights
+from .drawing import USUAL_GROUPS, Inputs, stripped, with_whole_weights
+from .form_vectors import FORMS
+from .ranges import range_of, real_range_of
+from .wide_vectors import MOST_GROUPS, wide_names
 
 
 class _OutOfTime(BaseException):
@@ -23,7 +25,7 @@ class _OutOfTime(BaseException):
 
 def _values(name: str) -> st.SearchStrategy[float]:
     """Short decimals, from the ordinary range to far outside it. They shrink towards round ones."""
-    domain, usual = domain_of(name), range_of(name)
+    domain = domain_of(name)
     hundredths = st.integers(1, 99).map(lambda n: n / 100)
     if domain.high is not None and domain.high < 2:
         wide = hundredths
@@ -33,14 +35,17 @@ def _values(name: str) -> st.SearchStrategy[float]:
         wide = st.builds(
             lambda digits, power: float(Decimal(digits).scaleb(power - 1)), st.integers(1, 99), st.integers(-3, 2)
         )
-    return st.one_of(wide, st.integers(0, 99).map(lambda n: usual.at(n / 100)))
+    fractions = st.integers(0, 99).map(lambda n: n / 100)
+    return st.one_of(wide, fractions.map(range_of(name).at), fractions.map(real_range_of(name).at))
 
 
-def cases_of(model: Model, without: Collection[str] = ()) -> st.SearchStrategy[Inputs]:
-    """Legal inputs in the columns of the model's vectors."""
+def cases_of(
+    model: Model, without: Collection[str] = (), most_groups: int = USUAL_GROUPS, forms: bool = False
+) -> st.SearchStrategy[Inputs]:
+    """Legal inputs in the columns of the model's vectors; with `forms`, in those of that tier too."""
 
     def with_columns(groups: int, robust: bool) -> st.SearchStrategy[Inputs]:
-        names = input_names(model, groups, [*without, *(() if robust else ("robustification",))])
+        names = wide_names(model, groups, robust)
         return st.fixed_dictionaries({name: _values(name) for name in names}).map(
             lambda drawn: {n: drawn[n] for n in names}
         )
@@ -50,12 +55,15 @@ def cases_of(model: Model, without: Collection[str] = ()) -> st.SearchStrategy[I
             return bool(Case.read(model.name, inputs))
         return False
 
-    shapes = st.tuples(st.integers(1, 4) if model.group else st.just(0), st.booleans())
-    return shapes.flatmap(lambda shape: with_columns(*shape)).map(with_whole_weights).filter(is_legal)
+    shapes = st.tuples(st.integers(1, most_groups) if model.group else st.just(0), st.booleans())
+    cases = shapes.flatmap(lambda shape: with_columns(*shape)).map(with_whole_weights)
+    if forms:
+        cases = st.builds(lambda inputs, form: form.rewrite(model, inputs), cases, st.sampled_from(FORMS))
+    return cases.map(lambda inputs: stripped(inputs, without)).filter(is_legal)
 
 
 def search(
-    model: Model, without: Collection[str], fails: Callable[[Inputs], bool], seconds: float
+    model: Model, without: Collection[str], fails: Callable[[Inputs], bool], seconds: float, forms: bool = False
 ) -> tuple[Inputs | None, int]:
     """The smallest failing input found in the time, and how many were tried."""
     deadline, tried = time.monotonic() + seconds, 0
@@ -80,5 +88,7 @@ def search(
         verbosity=Verbosity.quiet,
     )
     with suppress(_OutOfTime, HypothesisException):
-        return find(cases_of(model, without), condition, settings=options), tried
+        return find(
+            cases_of(model, without, USUAL_GROUPS if forms else MOST_GROUPS, forms), condition, settings=options
+        ), tried
     return (failing[-1] if failing else None), tried

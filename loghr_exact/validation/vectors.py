@@ -1,28 +1,28 @@
-"""Test vectors for every model. Each number comes from a hash of its vector and its name, so none ever moves."""
+"""Test vectors for every model, by tier and version. A released id keeps its inputs for good."""
 
-import hashlib
-import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection
+from functools import cache
 from typing import NamedTuple
 
-from ..cases import evaluate
 from ..errors import InputError
 from ..files.case_table import Cases
-from ..spec import domains
-from ..spec.forms import TRIAL, VAGUE
-from ..spec.inputs import domain_of, split_index
+from ..spec.inputs import split_index
 from ..spec.layout import find_model
 from ..spec.models import Model
-from .ranges import range_of
+from . import form_vectors, typical_vectors, wide_vectors
+from .drawing import OPTIONAL_COLUMNS as OPTIONAL_COLUMNS
+from .drawing import USUAL_GROUPS, Entries, input_names, stripped
+from .drawing import Inputs as Inputs
 
-VERSION = 1
-TIERS = "ordinary", "hard", "all"
-OPTIONAL_COLUMNS = {"robustification": ["borrow_weight", *VAGUE.usual_names()], "trial": TRIAL.usual_names()}
-_SETTINGS = ["level", "threshold_hr", "success_prob", "true_hr", "unit_sd"]
-_MOST_GROUPS = 4
-_ORDINARY = 60
-
-Inputs = dict[str, float]
+VERSION = 2
+TIERS = {
+    "ordinary": ("ordinary",),
+    "hard": ("hard",),
+    "all": ("ordinary", "hard"),
+    "forms": ("forms",),
+    "all+forms": ("ordinary", "hard", "forms"),
+}
+"""What each choice runs. "all" keeps to the usual form of each input, which every adapter reads."""
 
 
 class Vector(NamedTuple):
@@ -33,157 +33,73 @@ class Vector(NamedTuple):
     """Doubles. An input that the case does not have is left out."""
 
 
-def own_names(model: Model, groups: int) -> list[str]:
-    numbered = [name for j in range(groups) for form in model.group for name in form.usual_names(f"_{j + 1}")]
-    return numbered + [name for form in model.forms for name in form.usual_names()]
+class _Group(NamedTuple):
+    version: int
+    tier: str
+    entries: Callable[[Model], Entries]
 
 
-def input_names(model: Model, groups: int = _MOST_GROUPS, without: Collection[str] = ()) -> list[str]:
-    # A flat prior has no evidence to weigh against a vague normal's, so its vectors are never robust.
-    left_out = {*without, *(() if model.own_inputs else ("robustification",))}
-    optional = [name for part, names in OPTIONAL_COLUMNS.items() if part not in left_out for name in names]
-    return own_names(model, groups) + optional + _SETTINGS
+# A new group of vectors is a function of the model, and a line at the end of this list.
+_GROUPS = [
+    _Group(1, "ordinary", typical_vectors.ordinary),
+    _Group(1, "hard", typical_vectors.hard),
+    _Group(2, "ordinary", wide_vectors.real_ranges),
+    _Group(2, "hard", wide_vectors.many_groups),
+    _Group(2, "hard", wide_vectors.extreme_designs),
+    _Group(2, "forms", form_vectors.other_forms),
+]
 
 
-def with_whole_weights(inputs: Inputs) -> Inputs:
-    """The weights as hundredths that sum to 1."""
-    names = [name for name in inputs if domain_of(name) is domains.WEIGHT]
-    total = sum(inputs[name] for name in names)
-    hundredths = [max(1, math.floor(100 * inputs[name] / total)) for name in names[1:]]
-    return inputs | {
-        name: share / 100 for name, share in zip(names, [100 - sum(hundredths), *hundredths], strict=False)
-    }
+@cache
+def _entries(model: Model, group: _Group) -> list[tuple[str, str, Inputs]]:
+    return list(group.entries(model))
 
 
-def _drawn(model: Model, key: str, groups: int = 2, robust: bool = False) -> Inputs:
-    def fraction(name: str) -> float:
-        return int.from_bytes(hashlib.sha256(f"{model.name}.{key}.{name}".encode()).digest()[:6]) / 2**48
+def vectors(model: str, tier: str = "ordinary", without: Collection[str] = (), version: int = VERSION) -> list[Vector]:
+    """A model's vectors. `without` strips "robustification" or the "trial" from them, and says so in their ids.
 
-    names = input_names(model, groups, () if robust else ("robustification",))
-    return with_whole_weights({name: range_of(name).at(fraction(name)) for name in names})
-
-
-def _own(model: Model, inputs: Inputs, domain: domains.Domain) -> list[str]:
-    names = [name for name in own_names(model, _MOST_GROUPS) if name in inputs]
-    return [name for name in names if domain_of(name) is domain]
-
-
-def _in_conflict(model: Model, inputs: Inputs, distance: float) -> Inputs:
-    """The estimate that many predictive sd from the informative prior; for a continuous one, from its first source."""
-    if model.hyperparameters:
-        centre, spread = (inputs[_own(model, inputs, domain)[0]] for domain in (domains.REAL, domains.POSITIVE))
-        sd = math.hypot(spread, inputs["trial_se"])
-    else:
-        plain = {name: x for name, x in inputs.items() if name not in OPTIONAL_COLUMNS["robustification"]}
-        centre, sd = evaluate(model.name, "predictive_mean,predictive_sd", None, False, **plain).values()
-    return inputs | {"trial_loghr": round(centre + distance * sd, 3)}
-
-
-def _ordinary(model: Model) -> Iterator[tuple[str, str, Inputs]]:
-    for number in range(1, _ORDINARY + 1):
-        key, robust = f"{number:03}", number % 2 == 0 and bool(model.own_inputs)
-        inputs = _drawn(model, key, 2 + number % 3, robust)
-        purpose = "a typical trial"
-        if number > 56:
-            purpose = "a large and decisive trial: one tail is tiny"
-            inputs = _drawn(model, key) | {
-                "trial_se": 0.06,
-                "trial_loghr": (-0.52, 0.56)[number % 2],
-                "threshold_hr": 1.0,
-            }
-            robust = False
-        elif number > 54 and model.own_inputs:
-            purpose = "gross conflict as after a sign error"
-            inputs = _in_conflict(model, _drawn(model, key) | {"trial_se": 0.13}, (-7, 7)[number % 2])
-            inputs["threshold_hr"], robust = float(f"{math.exp(0.7 * inputs['trial_loghr']):.2g}"), False
-        elif number > 46 and model.own_inputs:
-            purpose = "the trial disagrees with the prior"
-            inputs = _in_conflict(model, inputs, (-1.8, 2.2, 2.8, -1.5)[number % 4])
-        yield key, purpose + (" under a robust prior" if robust else ""), inputs
-
-
-def _hard(model: Model) -> Iterator[tuple[str, str, Inputs]]:
-    for key, purpose, change in (
-        ("tails-1e-9", "interval ends in tails of 1e-9", {"level": 0.999999998}),
-        ("tails-1e-15", "interval ends in tails of 1e-15", {"level": 0.999999999999998}),
-        ("far-threshold", "a tail probability that 1 - p loses", {"threshold_hr": 20.0}),
-        ("farther-threshold", "a tail probability that underflows", {"threshold_hr": 1e-9}),
-        ("precise-trial", "a trial far more precise than the prior", {"trial_se": 1e-4}),
-        ("empty-trial", "a trial with next to no information", {"trial_se": 100.0}),
-        ("strict-success", "success needs near certainty", {"success_prob": 0.999999999}),
-    ):
-        yield key, purpose, _drawn(model, key, robust=key.startswith("tails")) | change
-    if not model.own_inputs:
-        return
-    for distance in (-60, -10, 0, 15, 40, 60):
-        for robust in (False, True):
-            key = f"conflict{distance:+}" + "-robust" * robust
-            yield (
-                key,
-                f"the estimate is {distance} predictive sd away",
-                _in_conflict(model, _drawn(model, key, 2, robust), distance),
-            )
-    for weight in (0.0, 1e-12, 0.999999999999, 1.0):
-        key = f"borrow_weight={weight:.12g}"
-        inputs = _drawn(model, key, robust=True) | {"borrow_weight": weight}
-        yield key, "a weight at or near its end", _in_conflict(model, inputs, 12 if weight > 0.5 else 0.5)
-    yield "flat-vague", "a very flat vague part", _drawn(model, "flat-vague", robust=True) | {"vague_sd": 1e4}
-    yield "no-trial", "the prior alone", _without_trial(_drawn(model, "no-trial"))
-    yield "no-trial-robust", "the robust prior alone", _without_trial(_drawn(model, "no-trial-robust", robust=True))
-    for name in own_names(model, 1):
-        for extreme in range_of(name).extremes:
-            key = f"{name}={extreme:.12g}"
-            yield key, f"an extreme {name}", _drawn(model, key) | {name: float(extreme)}
-    if model.group:
-        yield from _hard_groups(model)
-    base = _drawn(model, "nearly-improper")
-    if shapes := _own(model, base, domains.SHAPE) + _own(model, base, domains.RATE):
-        yield "nearly-improper", "both hyperprior parameters 0.001", base | dict.fromkeys(shapes, 0.001)
-
-
-def _without_trial(inputs: Inputs) -> Inputs:
-    return {name: value for name, value in inputs.items() if name not in OPTIONAL_COLUMNS["trial"]}
-
-
-def _hard_groups(model: Model) -> Iterator[tuple[str, str, Inputs]]:
-    base = _drawn(model, "groups")
-    same = base | {name: base[name[:-1] + "1"] for name in base if name.endswith("_2")}
-    weights, centres, spreads = (
-        [name for name in _own(model, base, domain) if split_index(name)[1]]
-        for domain in (domains.WEIGHT, domains.REAL, domains.POSITIVE)
-    )
-    same |= dict.fromkeys(weights, 0.5)
-    yield "identical", "identical components", same
-    yield "single", "one component only", _drawn(model, "single", groups=1)
-    for key, pair in (("weight-0", (1.0, 0.0)), ("weight-1e-12", (1e-12, 0.999999999999))) if weights else ():
-        yield key, "a weight at or near 0", base | dict(zip(weights, pair, strict=True))
-    if centres and spreads:
-        narrow = (1e-4, 2e-4) if model.hyperparameters else (1e-9, 2e-9)
-        yield "narrow", "very narrow components", same | dict(zip(spreads, narrow, strict=True))
-        apart = same | dict(zip(centres + spreads, (-1.0, 1.0, 0.05, 0.1), strict=True))
-        yield "far-apart", "components far apart", apart
-        yield "far-apart-no-trial", "a quantile in the gap between two modes", _without_trial(apart)
-
-
-def vectors(model: str, tier: str = "ordinary", without: Collection[str] = ()) -> list[Vector]:
-    """A model's vectors. `without` strips "robustification" or the "trial" from them, and says so in their ids."""
+    Each `version` has those of the versions before it, and then its own.
+    """
     declared = find_model(model)
     if tier not in TIERS:
         raise InputError(f"tier = {tier}: must be one of {', '.join(TIERS)}")
     for part in set(without) - OPTIONAL_COLUMNS.keys():
         raise InputError(f"without = {part}: must be {' or '.join(OPTIONAL_COLUMNS)}")
-    kept, suffix = input_names(declared, without=without), "".join(f".no-{part}" for part in sorted(set(without)))
+    if version not in range(1, VERSION + 1):
+        raise InputError(f"version = {version}: must be a whole number from 1 to {VERSION}")
+    suffix = "".join(f".no-{part}" for part in sorted(set(without)))
     return [
-        Vector(f"{model}.{name}.{key}{suffix}", name, purpose, {n: inputs[n] for n in kept if n in inputs})
-        for name, cases in (("ordinary", _ordinary), ("hard", _hard))
-        if tier in (name, "all")
-        for key, purpose, inputs in cases(declared)
+        Vector(f"{model}.{group.tier}.{key}{suffix}", group.tier, purpose, stripped(inputs, without))
+        for group in _GROUPS
+        if group.tier in TIERS[tier] and group.version <= version
+        for key, purpose, inputs in _entries(declared, group)
     ]
 
 
+def version_of(model: str | Model, ids: Collection[str]) -> int:
+    """The first version that has all of these vectors. Ids that name no vector are passed over."""
+    declared = find_model(model) if isinstance(model, str) else model
+    plain = set(ids)
+    for part in sorted(OPTIONAL_COLUMNS, reverse=True):
+        plain |= {name.removesuffix(f".no-{part}") for name in plain}
+    versions = (
+        group.version
+        for group in _GROUPS
+        if any(f"{declared.name}.{group.tier}.{key}" in plain for key, _, _ in _entries(declared, group))
+    )
+    return max(versions, default=1)
+
+
 def as_cases(model: Model, chosen: list[Vector], without: Collection[str] = ()) -> Cases:
-    """In the model's one set of columns, each double spelt so that it reads back exactly."""
-    names = input_names(model, without=without)
+    """Each double is spelt so that it reads back exactly.
+
+    The columns are those that the vectors use. The usual ones come first and are there even if empty, for an adapter
+    reads them by name; so are all those of the tier "forms" beside any vector of it.
+    """
+    beside = vectors(model.name, "forms", without) if any(vector.tier == "forms" for vector in chosen) else []
+    used = dict.fromkeys(name for vector in beside + chosen for name in vector.inputs)
+    numbers = [index for template, index in map(split_index, used) if index and template in model.own_inputs]
+    names = list(dict.fromkeys([*input_names(model, max([USUAL_GROUPS, *numbers]), without), *used]))
     columns = {name: [repr(v.inputs[name]) if name in v.inputs else "" for v in chosen] for name in names}
     ids = [vector.id for vector in chosen]
     return Cases(len(chosen), {"id": ids, **columns}, names, locate=lambda row: f"{ids[row]}: ", doubles=True)

@@ -1,0 +1,126 @@
+"""Vectors in the other forms of input, which a program need not offer."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from statistics import NormalDist
+from typing import NamedTuple
+
+from ..spec.forms import TRIAL, VAGUE, EstimateForm, NormalForm
+from ..spec.inputs import INPUTS
+from ..spec.models import Model
+from .drawing import USUAL_GROUPS, Entries, Inputs, fraction, stripped
+from .ranges import real_range_of
+from .wide_vectors import drawn_widely
+
+_EACH = 4
+
+
+def _short(value: float) -> float:
+    return float(f"{value:.4g}")
+
+
+def _without(inputs: Inputs, *names: str) -> Inputs:
+    return {name: value for name, value in inputs.items() if name not in names}
+
+
+def _another(model: Model, inputs: Inputs, name: str) -> float:
+    """A value for an input that is being added, which differs from case to case."""
+    return real_range_of(name).at(fraction(model, repr(inputs["true_hr"] + inputs["level"]), name))
+
+
+def _normals(model: Model, inputs: Inputs) -> Iterator[tuple[NormalForm, str]]:
+    """Each normal that is given as a centre and an sd or se, with its suffix."""
+    suffixes = ["", *(f"_{j + 1}" for j in range(len(inputs)))]
+    for form in (*model.group, *model.forms, VAGUE, TRIAL):
+        if isinstance(form, NormalForm):
+            yield from ((form, j) for j in suffixes if set(form.usual_names(j)) <= inputs.keys())
+
+
+def _variances(model: Model, inputs: Inputs, every: int = 1) -> Inputs:
+    for form, j in list(_normals(model, inputs))[::every]:
+        sd, var = form.spread.names(j)
+        inputs = _without(inputs, sd) | {var: _short(inputs[sd] ** 2)}
+    return inputs
+
+
+def _hazard_ratios(model: Model, inputs: Inputs, limits: bool = False, levels: bool = False, every: int = 1) -> Inputs:
+    estimates = [(form, j) for form, j in _normals(model, inputs) if isinstance(form, EstimateForm)]
+    for form, j in estimates[::every]:
+        (centre, sd), (hr, lower, upper, level) = form.usual_names(j), form.published(j)
+        published = {hr: _short(math.exp(inputs[centre]))}
+        if levels:
+            published[level] = _another(model, inputs, level)
+        if limits:
+            # Capped, since the search draws sds whose limits would overflow.
+            half = min(inputs[sd] * NormalDist().inv_cdf((1 + published.get(level, 0.95)) / 2), 50)
+            # Printed limits are seldom quite symmetric, so their midpoint is not the estimate.
+            published[lower] = _short(math.exp(inputs[centre] - half))
+            published[upper] = _short(math.exp(inputs[centre] + 1.01 * half))
+        inputs = _without(inputs, centre, *[sd] * limits) | published
+    return inputs
+
+
+def _events(_model: Model, inputs: Inputs, allocated: bool = True) -> Inputs:
+    events = float(math.ceil(5 / inputs["trial_se"] ** 2))
+    return _without(inputs, "trial_se", *["trial_allocation"] * (not allocated)) | {"trial_events": events}
+
+
+def _design(model: Model, inputs: Inputs) -> Inputs:
+    return _without(_events(model, inputs), "trial_loghr")
+
+
+def _two_criteria(_model: Model, inputs: Inputs, order: int) -> Inputs:
+    """Significance at one threshold and relevance at a lower one. The se decides which of them binds."""
+    threshold = inputs["threshold_hr"]
+    first, second = [(threshold, 0.975), (_short(0.7 * threshold), 0.55)][::order]
+    names = "threshold_hr", "success_prob", "threshold_hr_2", "success_prob_2"
+    return inputs | dict(zip(names, first + second, strict=True))
+
+
+def _many_criteria(model: Model, inputs: Inputs) -> Inputs:
+    names = [f"{name}_{j}" for j in (1, 2, 3) for name in ("threshold_hr", "success_prob")]
+    return inputs | {name: _another(model, inputs, name) for name in names}
+
+
+def _defaults(_model: Model, inputs: Inputs) -> Inputs:
+    return _without(inputs, *(name for name, declared in INPUTS.items() if declared.default))
+
+
+class InputForm(NamedTuple):
+    key: str
+    purpose: str
+    rewrite: Callable[[Model, Inputs], Inputs]
+    """Turns a case in the usual form into one in this form."""
+    needs_prior: bool = False
+
+
+FORMS = [
+    InputForm("variances", "variances in place of sd and se", _variances),
+    InputForm("hr", "hazard ratios with their se", _hazard_ratios),
+    InputForm("limits", "hazard ratios with 95% limits", partial(_hazard_ratios, limits=True)),
+    InputForm(
+        "levels", "hazard ratios with limits at stated levels", partial(_hazard_ratios, limits=True, levels=True)
+    ),
+    InputForm(
+        "mixed",
+        "several forms in one case",
+        lambda model, inputs: _variances(model, _hazard_ratios(model, inputs, True, True, every=2), every=2),
+    ),
+    InputForm("events", "events with an allocation", _events),
+    InputForm("equal-arms", "events without an allocation", partial(_events, allocated=False)),
+    InputForm("design", "events without an estimate", _design, needs_prior=True),
+    InputForm("design-se", "an se without an estimate", lambda _, inputs: _without(inputs, "trial_loghr"), True),
+    InputForm("prior", "no trial", lambda _, inputs: stripped(inputs, ["trial"]), needs_prior=True),
+    InputForm("criteria", "two criteria, the higher threshold first", partial(_two_criteria, order=1)),
+    InputForm("criteria-swapped", "two criteria, the lower threshold first", partial(_two_criteria, order=-1)),
+    InputForm("four-criteria", "four criteria in any order", _many_criteria),
+    InputForm("defaults", "every input that has a default is left out", _defaults),
+]
+
+
+def other_forms(model: Model) -> Entries:
+    for form in FORMS:
+        for number in range(_EACH) if model.own_inputs or not form.needs_prior else ():
+            inputs = drawn_widely(model, form.key, number, _EACH, USUAL_GROUPS - number, robust=number % 2 == 1)
+            yield f"{form.key}-{number + 1}", form.purpose, form.rewrite(model, inputs)

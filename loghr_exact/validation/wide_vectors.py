@@ -1,0 +1,62 @@
+"""Vectors that take every input over its real range, and models to one and to many components."""
+
+from ..spec.models import Model
+from .drawing import USUAL_GROUPS, Entries, Inputs, fraction, in_conflict, input_names, with_whole_weights
+from .ranges import real_range_of
+
+MOST_GROUPS = 12
+_SIZING = ["target_power", "trial_allocation"]
+_WIDE = 24
+_RISING = ("prior_hr_lower", "prior_hr_upper"), ("prior_hr_1", "prior_hr_2"), ("prior_p_1", "prior_p_2")
+_MOST_CONFLICT = 4
+"""In predictive sd. More belongs to the hard tier."""
+
+
+def wide_names(model: Model, groups: int, robust: bool) -> list[str]:
+    return input_names(model, groups, () if robust else ("robustification",)) + _SIZING
+
+
+def drawn_widely(
+    model: Model, series: str, number: int = 0, of: int = 1, groups: int = 2, robust: bool = False
+) -> Inputs:
+    """One vector of a Latin hypercube: the series has each input once in each of `of` equal parts of its range."""
+
+    def value(name: str) -> float:
+        parts = sorted(range(of), key=lambda other: fraction(model, f"{series}-order-{other}", name))
+        return real_range_of(name).at((parts[number] + fraction(model, f"{series}-{number}", name)) / of)
+
+    inputs = with_whole_weights({name: value(name) for name in wide_names(model, groups, robust)})
+    for low, high in _RISING:
+        if low in inputs:
+            smaller, larger = sorted((inputs[low], inputs[high]))
+            inputs |= {low: smaller, high: round(larger + 0.015, 3)}  # Never equal.
+    if model.own_inputs:
+        least, most = (in_conflict(model, inputs, side * _MOST_CONFLICT)["trial_loghr"] for side in (-1, 1))
+        inputs["trial_loghr"] = min(max(inputs["trial_loghr"], least), most)
+    return inputs
+
+
+def real_ranges(model: Model) -> Entries:
+    for number in range(_WIDE):
+        groups, robust = 1 + number // 2 % USUAL_GROUPS, number % 2 == 1
+        inputs = drawn_widely(model, "wide", number, _WIDE, groups, robust)
+        yield f"wide-{number + 1:02}", "every input anywhere in its real range", inputs
+
+
+def many_groups(model: Model) -> Entries:
+    for groups in (5, 7, 10, MOST_GROUPS) if model.group else ():
+        for robust in (False, True):
+            key = f"{groups}-groups" + "-robust" * robust
+            yield key, f"{groups} components or studies", drawn_widely(model, key, groups=groups, robust=robust)
+
+
+def extreme_designs(model: Model) -> Entries:
+    for name, extremes in (("target_power", (0.1, 0.9999)), ("trial_allocation", (0.02, 0.98))):
+        for extreme in extremes:
+            key = f"{name}={extreme}"
+            inputs = drawn_widely(model, key, robust=extreme > 0.5)
+            yield key, f"an extreme {name}", inputs | {"threshold_hr": 1.0, "true_hr": 0.7, name: extreme}
+    if "prior_p_1" in model.inputs:
+        inputs = drawn_widely(model, "falling")
+        swapped = {name: inputs[other] for pair in _RISING[1:] for name, other in (pair, pair[::-1])}
+        yield "falling", "the higher quantile comes first", inputs | swapped
