@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from .cases import Case, read_input
-from .errors import InputError, LoghrError, UndefinedError
+from .errors import InputError, LoghrError, PrecisionError, UndefinedError
 from .numeric.arrays import ARRAYS, RowRefused, RowsDiffer
-from .numeric.given import exact
+from .numeric.given import exact, refuse_masked
 from .numeric.ops import Undecided
 from .numeric.wide import Array
 from .spec.analysis import Analysis
@@ -21,11 +21,13 @@ from .spec.layout import Layout, layout_of
 from .spec.outputs import Output
 from .spec.selection import OutputNames, Selection, names_of, select
 
-MOST_ROWS = 10**9
+MOST_RESULTS = 250_000_000
+"""Cases times outputs: 2 GB of doubles."""
 _BLOCK_POINTS = 65_536
 """Small enough that a block's arrays stay in the processor's cache."""
 _NODES_PER_ROW = 512
 _MOST_THREADS = 8
+_MOST_QUEUED = 1024
 
 Columns = Mapping[str, Array]
 Locate = Callable[[int], str]
@@ -45,6 +47,8 @@ class Batch:
     ) -> None:
         self.layout, self.columns, self.size, self.locate, self.kind = layout, columns, math.prod(shape), locate, kind
         self.undefined: set[str] = set()
+        self.failed: dict[str, dict[int, str]] = {}
+        """For each output, the rows where it could not be established, and why."""
         self.falls_back = True
         """Whether a row that floats cannot settle is redone exactly, or left NaN."""
         self.may_leave_floats = [name for name in columns if self.size and self._check(name)]
@@ -63,6 +67,15 @@ class Batch:
 
     def results(self, selection: Selection, advance: Callable[[int], object] = int) -> dict[str, Array]:
         """One flat array for each output. "none" is NaN; so is an undefined output, unless it was named."""
+        results = self.established(selection, advance)
+        if self.failed:
+            failures = {name: rows[min(rows)] for name, rows in self.failed.items()}
+            raise PrecisionError("; ".join(failures.values()), results, failures)
+        return results
+
+    def established(self, selection: Selection, advance: Callable[[int], object] = int) -> dict[str, Array]:
+        """As `results`, but what cannot be established is NaN too, and is noted in `failed`."""
+        self.failed = {}
         outputs, layout = selection.outputs, self.layout
         results = {output.name: np.empty(self.size) for output in outputs}
         points = max(output.cost for output in outputs) * (_NODES_PER_ROW if layout.continuous else 1)
@@ -84,8 +97,9 @@ class Batch:
             return results
         pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
         try:
-            for done in pool.map(fill, starts):
-                advance(done)
+            for first in range(0, len(starts), _MOST_QUEUED):
+                for done in pool.map(fill, starts[first : first + _MOST_QUEUED]):
+                    advance(done)
         finally:
             pool.shutdown(cancel_futures=True)
         return results
@@ -136,6 +150,8 @@ class _Block:
                         raise UndefinedError(f"{output.name}: {error}") from None
                     value = None
                     self.batch.undefined.add(output.name)
+                except PrecisionError:
+                    value = math.nan  # Redone exactly, row by row, which finds the rows at fault.
                 self.results[output.name][rows] = math.nan if value is None else value
                 if value is not None and np.isnan(np.max(value)):
                     for row in self._indices(rows)[np.isnan(self.results[output.name][rows])]:
@@ -164,6 +180,12 @@ class _Block:
             try:
                 case = Case(self.batch.layout, values, self.batch.kind)
                 found = case.results(Selection(list(outputs), self.named))
+            except PrecisionError as error:
+                if not error.failures:
+                    raise self._located(error, row) from None
+                found, place = error.results | dict.fromkeys(error.failures), self.batch.locate(self.start + row)
+                for name, reason in error.failures.items():
+                    self.batch.failed.setdefault(name, {})[self.start + row] = place + reason
             except LoghrError as error:
                 raise self._located(error, row) from None
             self.batch.undefined.update(output.name for output in outputs if output.name not in found)
@@ -175,10 +197,11 @@ class _Block:
 def _as_array(name: str, given: Any) -> Array:
     if isinstance(given, float):
         return np.float64(given)
+    refuse_masked(name, given)
     if isinstance(given, str) or not hasattr(given, "__len__"):
         return np.float64(float(read_input(name, given)))
     try:
-        array = np.asarray(np.ma.filled(given.astype(float), np.nan) if isinstance(given, np.ma.MaskedArray) else given)
+        array = np.asarray(given)
     except ValueError:
         raise InputError(f"{name} is ragged: its rows must have the same length") from None
     if array.dtype.kind in "OU":
@@ -195,19 +218,38 @@ def _from_objects(name: str, array: Array) -> Array:
     return result
 
 
+def _refuse_differing_indexes(given: Mapping[str, Any]) -> None:
+    """pandas pairs values by their labels and arrays by their position, so the two must agree."""
+    first: dict[int, tuple[str, Any]] = {}
+    for name, value in given.items():
+        for dimension, labels in enumerate(reversed(getattr(value, "axes", ()))):
+            other, expected = first.setdefault(dimension, (name, labels))
+            if not labels.equals(expected):
+                raise InputError(
+                    f"{other} and {name} have different indexes: align them, or pair them by position as arrays"
+                )
+
+
 def evaluate_arrays(model: str, outputs: OutputNames = None, **inputs: Any) -> dict[str, Array]:
-    """The outputs of a model as float64 arrays, in the shape that the inputs broadcast to. "none" is NaN."""
+    """The outputs of a model as float64 arrays, in the shape that the inputs broadcast to. "none" is NaN.
+
+    A `PrecisionError` has all the arrays in its `results`, with NaN where a value could not be established.
+    """
     given = {name: value for name, value in inputs.items() if value is not None}
     layout = layout_of(model, frozenset(given))
     selection = select(layout, names_of(outputs))
+    _refuse_differing_indexes(given)
     arrays = {name: _as_array(name, value) for name, value in given.items()}
     shapes = {name: array.shape for name, array in arrays.items() if array.ndim}
     try:
         shape = np.broadcast_shapes(*set(shapes.values()))
     except ValueError:
         raise InputError(f"the inputs' shapes do not broadcast: {shapes}") from None
-    if math.prod(shape) > MOST_ROWS:
-        raise InputError(f"the inputs broadcast to {shape}: at most {MOST_ROWS:,} cases are allowed")
+    if math.prod(shape) * len(selection.outputs) > MOST_RESULTS:
+        raise InputError(
+            f"the inputs broadcast to {shape}, for {len(selection.outputs)} outputs: at most {MOST_RESULTS:,} results "
+            "(cases times outputs) are allowed. Name fewer outputs, or split the cases"
+        )
 
     def column(array: Array) -> Array:
         if array.size == 1:
@@ -219,5 +261,12 @@ def evaluate_arrays(model: str, outputs: OutputNames = None, **inputs: Any) -> d
         return f"at position {list(map(int, np.unravel_index(row, shape)))}: " if shape else ""
 
     batch = Batch(layout, {name: column(array) for name, array in arrays.items()}, shape, locate)
-    results = batch.results(selection)
-    return {name: array.reshape(shape) for name, array in results.items() if name not in batch.undefined}
+
+    def shaped(results: Mapping[str, Array]) -> dict[str, Array]:
+        return {name: array.reshape(shape) for name, array in results.items() if name not in batch.undefined}
+
+    try:
+        return shaped(batch.results(selection))
+    except PrecisionError as error:
+        error.results = shaped(error.results)
+        raise

@@ -1,8 +1,9 @@
 """Evaluate a model by name, exactly."""
 
+import math
 from collections.abc import Iterable, Mapping
 
-from .errors import LoghrError, RangeError, UndefinedError
+from .errors import PrecisionError, RangeError, UndefinedError, within
 from .numeric.balls import Balls, FinalBalls
 from .numeric.given import Exact, Given
 from .numeric.settle import Result, at_first_precision, check_digits, settle
@@ -44,21 +45,29 @@ class Case:
         return settle(lambda ops: compute(self.analysis(ops)), digits, exact, searched or self.layout.continuous)
 
     def value(self, output: Output, digits: int | None = None, exact: bool = False) -> Result:
-        try:
+        with within(output.name):
+            if output.whole:  # A count is never rounded to fewer digits.
+                count = self.settle(output.compute, searched=output.searched)
+                return None if count is None else int(count)
             return self.settle(output.compute, digits, exact, output.searched)
-        except LoghrError as error:
-            raise type(error)(f"{output.name}: {error}") from None
 
     def results(self, selection: Selection, digits: int | None = None, exact: bool = False) -> dict[str, Result]:
+        """An output that cannot be established raises only after the others, which the error then carries."""
         if not selection.named:
             at_first_precision(lambda ops: self.analysis(ops).check_proper())
-        results = {}
+        results, failed = {}, {}
         for output in selection.outputs:
             try:
                 results[output.name] = self.value(output, digits, exact)
-            except (UndefinedError, RangeError):
+            except UndefinedError:
                 if selection.named:
                     raise
+            except PrecisionError as error:
+                if selection.named or not isinstance(error, RangeError):
+                    failed[output.name] = error
+        if failed:
+            reasons = {name: str(error) for name, error in failed.items()}
+            raise type(next(iter(failed.values())))("; ".join(reasons.values()), results, reasons)
         return results
 
 
@@ -68,6 +77,7 @@ def evaluate(
     """The outputs of a model: the nearest doubles, `Decimal`s of so many `digits`, or `exact` fractions.
 
     Without `outputs`, the usual ones that apply and are defined. "none" is None, and a diverging moment inf.
+    A count is an `int`. A `PrecisionError` has the outputs that were established in its `results`.
     """
     check_digits(digits, exact)
     case = Case.read(model, inputs)
@@ -83,6 +93,23 @@ def sweep(
     digits: int | None = None,
     **inputs: Given,
 ) -> list[dict[str, Result]]:
-    """`evaluate` at each value of one input. Each row starts with that value."""
-    names = names_of(outputs)
-    return [{over: value, **evaluate(model, names, digits, **{**inputs, over: value})} for value in values]
+    """`evaluate` at each value of one input. Each row starts with that value.
+
+    A `PrecisionError` comes after the last value. Its `results` has a list for each column, with NaN where one failed.
+    """
+    names, rows = names_of(outputs), []
+    failures: dict[str, str] = {}
+    for value in values:
+        try:
+            found = evaluate(model, names, digits, **{**inputs, over: value})
+        except PrecisionError as error:
+            if not error.failures:
+                raise
+            found = error.results | dict.fromkeys(error.failures, math.nan)
+            failures = {name: f"{over}={value}: {reason}" for name, reason in error.failures.items()} | failures
+        rows.append({over: value, **found})
+    if failures:
+        columns = dict.fromkeys(name for row in rows for name in row)
+        results = {name: [row.get(name) for row in rows] for name in columns}
+        raise PrecisionError("; ".join(failures.values()), results, failures)
+    return rows

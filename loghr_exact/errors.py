@@ -1,7 +1,8 @@
 """What the package raises. Every error is a `ValueError`, and the command line exits 2 on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 
 class LoghrError(ValueError):
@@ -21,7 +22,16 @@ class UndefinedError(LoghrError):
 
 
 class PrecisionError(LoghrError):
-    """The promised digits could not be established, so none are given."""
+    """The promised digits could not be established, so none are given.
+
+    `results` has the other outputs, which were established. `failures` has the reason for each that was not.
+    """
+
+    def __init__(
+        self, message: str, results: Mapping[str, Any] | None = None, failures: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.results, self.failures = dict(results or {}), dict(failures or {})
 
 
 class RangeError(PrecisionError):
@@ -34,4 +44,6 @@ def within(place: str) -> Iterator[None]:
     try:
         yield
     except LoghrError as error:
-        raise type(error)(f"{place.removesuffix(': ')}: {error}" if place else error) from None
+        if place:
+            error.args = (f"{place.removesuffix(': ')}: {error}",)
+        raise

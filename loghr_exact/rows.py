@@ -1,10 +1,11 @@
 """Evaluate a table of cases, exactly or in floats. An error says which row it is in."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .cases import Case, read_input
-from .errors import within
+from .errors import PrecisionError, within
 from .files.case_table import Cases
 from .files.cells import is_plain
 from .files.writing import number_text
@@ -12,12 +13,14 @@ from .spec.analysis import Analysis
 from .spec.inputs import split_index
 from .spec.layout import Layout, layout_of
 from .spec.outputs import OUTPUTS
-from .spec.selection import Selection, are_named, find_output, select, unmet_need
+from .spec.selection import Selection, are_named, find_output, numbered_names, select, unmet_need
 
 if TYPE_CHECKING:
     from .blocks import Batch
 
 Advance = Callable[[int], object]
+FAILED = "failed"
+"""The cell of an output that could not be established. An empty cell would say "none"."""
 
 
 def by_layout(model: str, cases: Cases) -> dict[Layout, Sequence[int]]:
@@ -60,70 +63,97 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
     return Batch(layout, columns, (len(rows),), lambda index: cases.locate(rows[index]), kind)
 
 
-def _selections(
-    groups: dict[Layout, Sequence[int]], cases: Cases, names: tuple[str, ...] | None
-) -> dict[Layout, Selection]:
-    """A named output that applies to some rows is left empty in the others."""
-    named = [find_output(name) for name in names] if are_named(names) else []
-    spare = {o.name for o in named if any(not unmet_need(o, layout) for layout in groups)}
-    selections = {}
-    for layout, rows in groups.items():
-        own = tuple(o.name for o in named if o.name not in spare or not unmet_need(o, layout)) if named else names
-        with within(cases.locate(rows[0])):
-            selections[layout] = select(layout, own)
-    return selections
-
-
-def evaluate_rows(
-    model: str, cases: Cases, names: tuple[str, ...] | None, digits: int | None, fast: bool, advance: Advance
-) -> dict[str, list[str]]:
-    """A column of text for each output."""
-    groups = by_layout(model, cases)
-    columns: dict[str, list[str]] = {}
-    for layout, selection in _selections(groups, cases, names).items():
-        rows = groups[layout]
-        if not selection.outputs:
-            continue
-        found = (_in_floats if fast else _exactly)(layout, cases, rows, selection, digits, advance)
-        for name, cells in found.items():
-            if len(rows) == cases.size:
-                columns[name] = cells
-                continue
-            column = columns.setdefault(name, [""] * cases.size)
-            for row, cell in zip(rows, cells, strict=True):
-                column[row] = cell
-    order = list(names) if are_named(names) else sorted(columns, key=declared_order)
-    return {name: columns[name] for name in order}
-
-
 def declared_order(name: str) -> tuple[int, int]:
     template, index = split_index(name)
     return list(OUTPUTS).index(template), index or 0
 
 
-def _exactly(
-    layout: Layout, cases: Cases, rows: Sequence[int], selection: Selection, digits: int | None, advance: Advance
-) -> dict[str, list[str]]:
-    if len(rows) > 1000:
-        float_batch(layout, cases, rows)  # A bad cell far down is refused before the long run, not after it.
-    columns: dict[str, list[str]] = {}
-    for index, row in enumerate(rows):
-        case = exact_case(layout, cases, row)
-        with within(cases.locate(row)):
-            for name, value in case.results(selection, digits).items():
-                if name not in columns:
-                    columns[name] = [""] * len(rows)
+class Evaluator:
+    """Evaluates a table one block of rows at a time, and keeps the first reason for each output that failed."""
+
+    def __init__(
+        self, model: str, sample: Cases, names: tuple[str, ...] | None, digits: int | None, fast: bool
+    ) -> None:
+        """`sample` has each layout that the blocks will have."""
+        self.model, self.digits, self.fast = model, digits, fast
+        self.failures: dict[str, str] = {}
+        groups = by_layout(model, sample)
+        self.named = numbered_names(names, groups) if are_named(names) else []
+        # A named output that applies to some rows is left empty in the others.
+        spare = {name for name in self.named if any(not unmet_need(find_output(name), layout) for layout in groups)}
+        self.selections: dict[frozenset[str], Selection] = {}
+        for layout, rows in groups.items():
+            own = tuple(name for name in self.named if name not in spare or not unmet_need(find_output(name), layout))
+            with within(sample.locate(rows[0])):
+                self.selections[layout.given] = select(layout, own if self.named else names)
+            if len(rows) > 1000:
+                float_batch(layout, sample, rows)  # A bad cell far down is refused before the long run, not after it.
+        self.has_estimate = any(layout.has_estimate for layout in groups)
+
+    def in_order(self, outputs: Iterable[str]) -> list[str]:
+        return self.named or sorted(outputs, key=declared_order)
+
+    def columns(self, cases: Cases, advance: Advance) -> dict[str, list[str]]:
+        """A column of text for each output that some of these rows have."""
+        columns: dict[str, list[str]] = {}
+        for layout, rows in by_layout(self.model, cases).items():
+            selection = self.selections[layout.given]
+            if not selection.outputs:
+                continue
+            found = (self._in_floats if self.fast else self._exactly)(layout, cases, rows, selection, advance)
+            if len(rows) == cases.size:
+                return found
+            for name, cells in found.items():
+                column = columns.setdefault(name, [""] * cases.size)
+                for row, cell in zip(rows, cells, strict=True):
+                    column[row] = cell
+        return columns
+
+    def _exactly(
+        self, layout: Layout, cases: Cases, rows: Sequence[int], selection: Selection, advance: Advance
+    ) -> dict[str, list[str]]:
+        columns: dict[str, list[str]] = defaultdict(lambda: [""] * len(rows))
+        for index, row in enumerate(rows):
+            case, place = exact_case(layout, cases, row), cases.locate(row)
+            try:
+                with within(place):
+                    found = case.results(selection, self.digits)
+            except PrecisionError as error:
+                if not error.failures:
+                    raise
+                found = error.results
+                for name, reason in error.failures.items():
+                    columns[name][index] = FAILED
+                    self.failures.setdefault(name, place + reason)
+            for name, value in found.items():
                 columns[name][index] = number_text(value)
-        advance(1)
-    return columns
+            advance(1)
+        return dict(columns)
+
+    def _in_floats(
+        self, layout: Layout, cases: Cases, rows: Sequence[int], selection: Selection, advance: Advance
+    ) -> dict[str, list[str]]:
+        batch = float_batch(layout, cases, rows)
+        arrays, columns = batch.established(selection, advance), {}
+        for output in selection.outputs:
+            cells = list(map("{:.0f}".format if output.whole else repr, arrays[output.name].tolist()))
+            if "nan" in cells:
+                cells = ["" if cell == "nan" else cell for cell in cells]
+            for index, reason in sorted(batch.failed.get(output.name, {}).items()):
+                cells[index] = FAILED
+                self.failures.setdefault(output.name, reason)
+            if output.name not in batch.undefined or any(cells):
+                columns[output.name] = cells
+        return columns
 
 
-def _in_floats(
-    layout: Layout, cases: Cases, rows: Sequence[int], selection: Selection, _digits: int | None, advance: Advance
+def evaluate_rows(
+    model: str, cases: Cases, names: tuple[str, ...] | None, digits: int | None, fast: bool, advance: Advance
 ) -> dict[str, list[str]]:
-    batch = float_batch(layout, cases, rows)
-    columns = {name: list(map(repr, values.tolist())) for name, values in batch.results(selection, advance).items()}
-    for name, cells in columns.items():
-        if "nan" in cells:
-            columns[name] = ["" if cell == "nan" else cell for cell in cells]
-    return {name: cells for name, cells in columns.items() if name not in batch.undefined or any(cells)}
+    """A column of text for each output, all at once."""
+    evaluator = Evaluator(model, cases, names, digits, fast)
+    found = evaluator.columns(cases, advance)
+    columns = {name: found[name] for name in evaluator.in_order(found)}
+    if evaluator.failures:
+        raise PrecisionError("; ".join(evaluator.failures.values()), columns, evaluator.failures)
+    return columns

@@ -1,27 +1,33 @@
 import argparse
 from decimal import Decimal
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 
-from ..errors import InputError
+from ..errors import InputError, PrecisionError
 from ..files.case_table import Cases, read_cases
 from ..files.cells import PLAIN
 from ..files.consistency import is_log_midpoint
 from ..files.storage import read_bytes
 from ..numeric.given import Given
 from ..numeric.settle import check_digits
-from ..rows import evaluate_rows
+from ..rows import FAILED, Evaluator
 from ..spec.forms import HISTORY, TRIAL
 from ..spec.inputs import declared_input
 from ..spec.layout import check_input_name, find_model
-from ..spec.selection import names_of
+from ..spec.models import Model
+from ..spec.selection import find_output, ignores_estimate, names_of
 from .common import add_table_options, file_and_settings, pairs, progress, say
-from .results import print_results
-from .sweeps import swept, values_of
+from .results import Results
+from .sweeps import Sweep, values_of
 
 EXAMPLES = """
   loghr-exact eval commensurate hist_mean=-0.3 hist_var=0.04 precision=100 trial_loghr=-0.25 trial_se=0.2
   loghr-exact eval commensurate --history "0.69 (0.59-0.81)" --trial "0.76 (0.57-1.02)" precision=1,10 --outputs sd
   loghr-exact eval normal prior_mean=0 prior_sd=2 trial_events=379 true_hr=0.6:1:0.1 --outputs power --format csv"""
+_CELLS_PER_BLOCK = 500_000
+_MOST_EXACT_ROWS_PER_BLOCK = 1000
+"""An exact cell may have a thousand digits."""
+_BYTES_KEPT_IN_MEMORY = 32_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,15 +75,50 @@ def _sourced(options: argparse.Namespace) -> dict[str, Given]:
     return inputs | (sources.mixture_inputs(options.mixture) if options.mixture else {})
 
 
-def _note_lopsided_intervals(cases: Cases) -> None:
-    """Legal, since the interval need not be a Wald interval, but more often a slip."""
+def _lopsided_intervals(cases: Cases) -> dict[str, str]:
+    """A note for each. Legal, since the interval need not be a Wald interval, but more often a slip."""
+    notes = {}
     for name in cases.inputs:
         names = [name.replace("_hr_lower", "_hr"), name, name.replace("_lower", "_upper")]
         if "_hr_lower" in name and set(names) <= cases.columns.keys():
-            for row, cells in enumerate(zip(*(cases.columns[each] for each in names), strict=True)):
+            rows = list(zip(*(cases.columns[each] for each in names), strict=True))
+            for cells in dict.fromkeys(rows):
                 if all(map(PLAIN.fullmatch, cells)) and not is_log_midpoint(*map(Decimal, cells)):
-                    say(f"note: {cases.locate(row)}{names[0]} = {cells[0]} is not the log midpoint of its interval")
+                    place = cases.locate(rows.index(cells))
+                    notes[name] = f"note: {place}{names[0]} = {cells[0]} is not the log midpoint of its interval"
                     break
+    return notes
+
+
+def _sweep(model: Model, options: argparse.Namespace) -> Sweep:
+    file, settings = file_and_settings(options.words)
+    sourced = _sourced(options)
+    table = (
+        Cases(1)
+        if file is None
+        else read_cases(model, read_bytes(file), file, pairs(options.column, "HEADING=NAME"), options.sheet)
+    )
+    if "unit_sd" in sourced and "unit_sd" in table.inputs:  # RBesT's sigma serves where the user gives none.
+        table.columns["unit_sd"] = [cell or str(sourced["unit_sd"]) for cell in table.columns["unit_sd"]]
+    if "unit_sd" in settings or "unit_sd" in table.inputs:
+        sourced.pop("unit_sd", None)
+    for name in settings.keys() & sourced.keys():
+        raise InputError(f"{name} is given twice: as name=value and by an option")
+    values = {}
+    for name, text in (sourced | settings).items():
+        check_input_name(model, name)
+        if name in table.columns:
+            say(f"note: {name}={text} replaces the column of that name")
+        values[name] = values_of(name, str(text))
+    if unused := [name for name in table.labels if declared_input(name.lower())]:
+        say(f"note: {model.name} does not use the columns {', '.join(unused)}")
+    return Sweep(table, values)
+
+
+def _rows_per_block(sweep: Sweep, evaluator: Evaluator) -> int:
+    width = sweep.width + max(len(selection.outputs) for selection in evaluator.selections.values())
+    rows = max(1, _CELLS_PER_BLOCK // width)
+    return rows if evaluator.fast else min(rows, _MOST_EXACT_ROWS_PER_BLOCK)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -85,24 +126,22 @@ def run(options: argparse.Namespace) -> int:
     check_digits(options.digits)
     if options.fast and options.digits:
         raise InputError("give --digits or --fast, not both: --fast computes in float64")
-    file, settings = file_and_settings(options.words)
-    sourced = _sourced(options)
-    for name in settings.keys() & sourced.keys():
-        raise InputError(f"{name} is given twice: as name=value and by an option")
-    cases = (
-        Cases(1)
-        if file is None
-        else read_cases(model, read_bytes(file), file, pairs(options.column, "HEADING=NAME"), options.sheet)
-    )
-    for name, text in (sourced | settings).items():
-        check_input_name(model, name)
-        if name in cases.inputs:
-            say(f"note: {name}={text} replaces the column of that name")
-        cases = swept(cases, name, values_of(name, str(text)))
-    if unused := [name for name in cases.labels if declared_input(name.lower())]:
-        say(f"note: {model.name} does not use the columns {', '.join(unused)}")
-    with progress(cases.size, "cases") as advance:
-        outputs = evaluate_rows(model.name, cases, names, options.digits, options.fast, advance)
-    _note_lopsided_intervals(cases)
-    print_results(cases, outputs, options.format, all_digits=bool(options.digits))
+    sweep = _sweep(model, options)
+    evaluator = Evaluator(model.name, sweep.sample(), names, options.digits, options.fast)
+    notes: dict[str, str] = {}
+    with SpooledTemporaryFile(_BYTES_KEPT_IN_MEMORY) as store:
+        results = Results(store)
+        with progress(sweep.size, "cases") as advance:
+            for cases in sweep.blocks(_rows_per_block(sweep, evaluator)):
+                results.add(cases, evaluator.columns(cases, advance))
+                notes = _lopsided_intervals(cases) | notes
+        for note in notes.values():
+            say(note)
+        outputs = evaluator.in_order(results.outputs)
+        results.print(outputs, options.format, all_digits=bool(options.digits))
+    design = [name for name in outputs if ignores_estimate(find_output(name))]
+    if design and evaluator.has_estimate and options.format == "table":
+        print(f"note: design outputs ignore the trial's estimate: {', '.join(design)}")
+    if evaluator.failures:
+        raise PrecisionError(f"{'; '.join(evaluator.failures.values())}. All is printed but what is marked `{FAILED}`")
     return 0

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TextIO
 
 from .. import __version__
 from ..errors import LoghrError
@@ -23,7 +24,7 @@ _COMMANDS = {
 _EXAMPLE = """example:
   loghr-exact eval commensurate hist_mean=-0.3 hist_sd=0.2 precision=100 trial_loghr=-0.25 trial_se=0.2
 
-exit status: 0 all well, 1 a check failed, 2 bad input or usage"""
+exit status: 0 all well, 1 a check failed, 2 bad input or usage, or a result could not be computed or written"""
 _OBJECTS_PER_COLLECTION = 200_000
 """At the default, a large table spends half its time being searched for cycles."""
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
@@ -50,23 +51,52 @@ def _run(arguments: Sequence[str]) -> int:
     )
     command.add_arguments(parser)
     status: int = command.run(parser.parse_intermixed_args(arguments[1:]))
-    sys.stdout.flush()
     return status
 
 
+def _discard(stream: TextIO) -> None:
+    """Drop what could not be written. Else the flush at exit complains too, and changes the exit status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _refuse(message: str) -> int:
+    from ..files.writing import printable
+
+    try:
+        print(f"loghr-exact: error: {printable(message)}", file=sys.stderr, flush=True)
+    except OSError:  # Only the exit status is left to tell.
+        _discard(sys.stderr)
+    return _BAD_INPUT
+
+
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _discard(sys.stdout)
+        raise
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    sys.stderr = sys.stderr or io.StringIO()  # If it is closed, `print` would put messages among the results.
+    if not sys.stdout:
+        return _refuse("standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        # Buffered even under `python -u`, since argparse ignores a failed write of --help; the flush does not.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", write_through=False)
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
-        return _run(sys.argv[1:] if arguments is None else arguments)
+        try:
+            return _run(sys.argv[1:] if arguments is None else arguments)
+        finally:
+            _flush_output()
     except LoghrError as error:
-        from ..files.writing import printable
-
-        print(f"loghr-exact: error: {printable(str(error))}", file=sys.stderr)
-        return _BAD_INPUT
+        return _refuse(str(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Else the flush at exit complains too.
         return _PIPE_CLOSED
+    except OSError as error:
+        return _refuse(f"{error.filename or 'the output could not be written'}: {error.strerror or error}")
+    except MemoryError:
+        return _refuse("out of memory; split the job into smaller ones")

@@ -10,11 +10,14 @@ from pathlib import Path
 from ..errors import InputError
 
 PathLike = str | os.PathLike[str]
-MOST_BYTES = 1_000_000_000
+MOST_BYTES, MOST_LINES, MOST_SEPARATORS = 200_000_000, 2_000_000, 16_000_000
+"""A table is held in memory whole, where each row and each cell costs far more than its text. These fit in 4 GB."""
 
 
 def read_bytes(path: PathLike) -> bytes:
     """A file's content; `-` is standard input."""
+    if path == "-" and not sys.stdin:
+        raise InputError("-: standard input is closed")
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
             too_large = os.fstat(file.fileno()).st_size > MOST_BYTES
@@ -23,6 +26,10 @@ def read_bytes(path: PathLike) -> bytes:
         raise InputError(f"{path}: {error.strerror or error}") from None
     if too_large or len(data) > MOST_BYTES:
         raise InputError(f"{path}: larger than the limit of {MOST_BYTES:,} bytes")
+    if max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
+        raise InputError(f"{path}: more than the limit of {MOST_LINES:,} lines; split it")
+    if max(map(data.count, b",;\t|")) > MOST_SEPARATORS:
+        raise InputError(f"{path}: more than the limit of {MOST_SEPARATORS:,} separators between cells; split it")
     return data
 
 

@@ -34,12 +34,13 @@ def _inert(cell: str) -> str:
     return f"'{cell}" if is_formula and not re.fullmatch(r"[+-][0-9.]+/[0-9.]+", cell) else cell
 
 
-def as_csv(columns: Mapping[str, list[str]], numeric: Iterable[str] = ()) -> str:
+def as_csv(columns: Mapping[str, list[str]], numeric: Iterable[str] = (), header: bool = True) -> str:
     """`numeric` names the columns that hold only numbers, which spares looking at each cell."""
     trusted, text = set(numeric), io.StringIO()
     plain = {name for name, cells in columns.items() if name in trusted or is_plain(cells)}
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_inert, columns))
+    if header:
+        writer.writerow(map(_inert, columns))
     rows = zip(*(cells if name in plain else map(_inert, cells) for name, cells in columns.items()), strict=True)
     if len(plain) == len(columns) > 1:  # Nothing needs quotes.
         return text.getvalue() + "\n".join([*map(",".join, rows), ""])
@@ -58,7 +59,12 @@ def as_json(value: object) -> str:
     return json.dumps(value, indent=1, allow_nan=False) + "\n"
 
 
-def aligned(rows: Iterable[Sequence[str]], indent: str = "") -> str:
-    lines = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+def aligned(rows: Iterable[Sequence[str]], indent: str = "", widths: Sequence[int] = ()) -> str:
+    """Without `widths`, each column is as wide as its widest cell."""
+    lines = [row if "".join(row).isprintable() else [printable(cell) for cell in row] for row in rows]
+    widths = widths or [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "".join(indent + "  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
+
+
+def printed_width(cells: Sequence[str]) -> int:
+    return max(map(len, cells if "".join(cells).isprintable() else map(printable, cells)))

@@ -42,6 +42,21 @@ def exact(name: str, value: Given) -> Exact:
     return number
 
 
+def refuse_masked(name: str, values: Given) -> None:
+    """Converting a masked array, or a list of them, would uncover the values that it hides."""
+    import numpy as np
+
+    def masked_position(part: Given) -> list[int] | None:
+        if np.ma.isMaskedArray(part) and np.ma.is_masked(part):
+            return [int(index) for index in np.argwhere(part.mask)[0]]
+        if isinstance(part, list | tuple) and part and isinstance(part[0], list | tuple | np.ndarray):
+            return next(([i, *at] for i, at in enumerate(map(masked_position, part)) if at is not None), None)
+        return None
+
+    if (position := masked_position(values)) is not None:
+        raise InputError(f"at position {position}: {name} is masked; leave the masked values out, or fill them in")
+
+
 def _within_limits(number: fmpq) -> bool:
     # The double 1e300 lies a little above 10^300.
     return number.height_bits() <= _MOST_BITS and _SMALLEST <= abs(number) <= _LARGEST + _LARGEST / 10**15

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import os
 import threading
 from collections.abc import Callable
 from decimal import Decimal
@@ -18,7 +19,7 @@ from .ops import Num, TooClose, Undecided
 from .rounding import round_ends, round_rational, round_tie
 
 Result: TypeAlias = Any
-"""A `float`; a `Decimal` with `digits=`; a `Fraction` with `exact=True`; `None` where the answer is "none"."""
+"""A `float`; a `Decimal` with `digits=`; a `Fraction` with `exact=True`; an `int` for a count; `None` for "none"."""
 T = TypeVar("T")
 
 MOST_DIGITS = 1000
@@ -31,6 +32,11 @@ _LAST_SEARCHED_RUNGS = (1100, 880), (4096, 4096)
 """Slow, so they are tried only for a result that is too close to call."""
 # flint has one working precision for all threads.
 _PRECISION_LOCK = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    # A fork waits for the value in hand. Else the child would inherit a lock that no thread of its own can release.
+    os.register_at_fork(
+        before=_PRECISION_LOCK.acquire, after_in_parent=_PRECISION_LOCK.release, after_in_child=_PRECISION_LOCK.release
+    )
 _balls = lru_cache(maxsize=64)(Balls)
 
 

@@ -7,7 +7,7 @@ from ..engine import quantiles
 from ..engine.mixture import ABOVE, BELOW, Mixture, hazard_ratio, standard_deviation
 from ..errors import UndefinedError
 from ..generated import kernels
-from ..numeric.given import Exact, Given
+from ..numeric.given import Exact, Given, refuse_masked
 from ..numeric.given import exact as read_exact
 from ..numeric.ops import Num
 from ..numeric.settle import Result
@@ -21,6 +21,7 @@ def elementwise(function: Callable[[Given], Result], given: Given) -> Result:
         return function(given)
     import numpy as np
 
+    refuse_masked("the value", given)
     points = np.asarray(given, dtype=object)
     return np.array([function(point) for point in points.flat]).reshape(points.shape)
 

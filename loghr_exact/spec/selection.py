@@ -1,13 +1,13 @@
 """From the output names that were asked for to the outputs to compute."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple, TypeGuard
 
 from ..errors import InputError, NotApplicableError
 from .inputs import split_index
 from .layout import Layout
-from .outputs import OUTPUTS, Output
+from .outputs import ESTIMATE, OUTPUTS, TRUE_HR, Output
 from .spelling import unknown_name
 
 OutputNames = str | Iterable[str] | None
@@ -43,15 +43,25 @@ def unmet_need(output: Output, layout: Layout) -> str | None:
     return f"at least {index} components or studies" if index and index > output.count(layout) else None
 
 
+def numbered_names(names: Iterable[str], layouts: Collection[Layout]) -> list[str]:
+    """The names, with one such as `shrunk_mean_j` replaced by `shrunk_mean_1`, `shrunk_mean_2` and so on."""
+    found = []
+    for name in names:
+        if name.endswith("_j") and name in OUTPUTS:
+            count = max(1, *(OUTPUTS[name].count(layout) for layout in layouts))
+            found += [f"{name[:-1]}{j}" for j in range(1, count + 1)]
+        else:
+            found.append(name)
+    return list(dict.fromkeys(found))
+
+
 def applicable(layout: Layout) -> list[Output]:
-    outputs = [
-        find_output(name)
-        for template, output in OUTPUTS.items()
-        for name in (
-            [template[:-1] + str(j + 1) for j in range(output.count(layout))] if template.endswith("_j") else [template]
-        )
-    ]
-    return [output for output in outputs if not unmet_need(output, layout)]
+    return [output for output in map(find_output, numbered_names(OUTPUTS, [layout])) if not unmet_need(output, layout)]
+
+
+def ignores_estimate(output: Output) -> bool:
+    """Whether it describes the design, as it stood before the trial's result was known."""
+    return (output.shown == "design" or TRUE_HR in output.needs) and ESTIMATE not in output.needs
 
 
 def _usual(layout: Layout) -> list[Output]:
@@ -89,7 +99,7 @@ def select(layout: Layout, names: tuple[str, ...] | None) -> Selection:
             if not outputs:
                 raise InputError("no-borrowing has a flat, improper prior: it needs a trial (trial_loghr and trial_se)")
         return Selection(outputs, named=False)
-    outputs = [find_output(name) for name in dict.fromkeys(names or ())]
+    outputs = [find_output(name) for name in numbered_names(names or (), [layout])]
     for output in outputs:
         if need := unmet_need(output, layout):
             raise NotApplicableError(f"{output.name} needs {need}")

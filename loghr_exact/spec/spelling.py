@@ -29,6 +29,8 @@ def is_ambiguous(name: str) -> bool:
 def unknown_name(kind: str, name: str, known: Collection[str]) -> InputError:
     if is_ambiguous(name):
         return InputError(f"{name} is ambiguous: {_AMBIGUOUS[name.lower()]}")
+    if name in known and name.endswith("_j"):
+        return InputError(f"{name} stands for several: put a number in place of j, as in {name[:-1]}1")
     suggestion = near_miss(str(name), known, 0.6)
     hint = f" Did you mean {suggestion}?" if suggestion else ""
     return InputError(f"{name} is not {kind}.{hint} Allowed: {', '.join(sorted(known))}")
