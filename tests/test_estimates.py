@@ -2,12 +2,15 @@
 
 import json
 import math
+import pickle
 
 import numpy as np
 import pytest
 from support import EXAMPLES
 
 import loghr_exact as lx
+from loghr_exact.files.sources import mixture_inputs
+from loghr_exact.spec.forms import HISTORY, TRIAL
 
 RBEST = (
     '{"meta":{"dim":[3,2],"dimnames":[["w","m","s"],["comp1","comp2"]],"link":["identity"],"sigma":[2],'
@@ -170,3 +173,124 @@ def test_sources_on_the_command_line(cli, write):
     assert (
         mean("map overall_mean=0 overall_sd=2 heterogeneity_scale=0.5 --studies", studies) == -0.3259201547424589866332
     )
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "term,estimate,std.error,statistic\n(Intercept),6.9,1.0,6.9\narm,0.4,0.1,4.0",
+        "term,estimate,std.error,statistic\narm,0.4,0.1,4.0\nLog(scale),-0.1,0.2,-0.5",
+        '"","Value","Std. Error"\n"(Intercept)",6.9,1.0\n"arm",0.4,0.1',
+        "term,estimate,std.error,statistic\nshape,1.1,0.2,NA\nscale,900,90,NA\narm,0.4,0.1,4.0",
+        "term,estimate,std.error,statistic\nmeanlog,6,0.2,NA\nsdlog,1,0.1,NA\narm,0.4,0.1,4.0",
+        "term,estimate,std.error,statistic\nmu,6,0.2,NA\nsigma,1,0.1,NA\nQ,1,0.1,NA\narm,0.4,0.1,4.0",
+        "term,estimate,std.error,statistic\nrate,0.1,0.02,NA\narm,0.4,0.1,4.0",
+        "param,covariate,coef,exp(coef),se(coef)\nbeta_,arm,0.4,1.49,0.1\nbeta_,Intercept,0,1,0.1",
+        "param,covariate,coef,exp(coef),se(coef)\nlambda_,arm,0.4,1.49,0.1",
+        "Parameter,DF,Estimate,StdErr\narm,1,0.4,0.1\nScale,1,0.9,0.1",
+        "Parameter,DF,Estimate,StdErr\narm,1,0.4,0.1\nWeibull Shape,1,1.1,0.1",
+        "_t,Coef.,Std. Err.\narm,0.4,0.1\n_cons,4,0.1",
+        "_t,Coef.,Std. Err.\narm,0.4,0.1\n/ln_p,0.3,0.1",
+        "var,coef,stderr\narm,0.4,0.1\nlnsigma:_cons,0.3,0.1",
+        "term,coef,se,Time ratio\narm,0.4,0.1,1.49",
+    ],
+)
+def test_parametric_fits_are_refused(write, table):
+    for read in (lambda path: lx.read_estimate(path, "arm"), lx.read_estimates):
+        with pytest.raises(lx.InputError, match=r"no intercept, scale or shape row|not hazard ratios"):
+            read(write(table))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "term,coef,se(coef)\narm,0.4,0.1\npain_scale,0.1,0.1\nheart rate,0.1,0.1",
+        "term,coef,exp(coef),se(coef)\narm,0.4,1.49,0.1\nshape,0,1,0.1",
+        "study,yi,sei\narm,0.4,0.1\nSCALE,0.1,0.1\nINTERCEPT,0.1,0.1",
+    ],
+)
+def test_names_that_only_resemble_a_parameter(write, table):
+    assert lx.read_estimate(write(table), "arm") == lx.Estimate("0.4", se="0.1")
+
+
+@pytest.mark.parametrize(
+    "column", ["ciPctValue,90", "Level,90%", "conf.level,0.9", "CI (%),90", "Confidence level,90% CI", "Alpha,10%"]
+)
+def test_a_level_column(write, column):
+    heading, cell = column.split(",")
+    estimate = lx.read_estimate(write(f"study,HR,{heading},Lower Limit,Upper Limit\nA,0.606,{cell},0.425,0.864"))
+    assert (estimate.loghr(), estimate.se()) == pytest.approx((-0.5008753, 0.2156677), abs=1e-7)
+
+
+def test_levels_by_row_and_doubtful_levels(write):
+    rows = "".join(f"{name};0,5;0,25;1;{level}\n" for name, level in zip("ABCD", ("97,5", "", "high", 2), strict=True))
+    estimates = lx.read_estimates(write("study;HR;hr_lower;hr_upper;level\n" + rows))
+    assert [estimate.given["level"] for estimate in estimates] == ["0.975", "0.95", "0.95", "0.95"]
+    for table, words in (
+        ("HR,lower .95,upper .95,level\n0.5,0.25,1,90", "one level"),
+        ("HR,hr_lower,hr_upper,conf.level\n0.5,0.25,1,ninety", "conf.level = ninety"),
+        ("HR,hr_lower,hr_upper,level\n0.5,0.25,1,0.05", "level = 0.05"),
+    ):
+        with pytest.raises(lx.InputError, match=words):
+            lx.read_estimate(write(table))
+
+
+def test_a_study_counts_once(write):
+    for table, words in (
+        ("study,yi,vi,outcome\n1,0.1,0.4,DFS\n2,0.3,0.1,DFS\n1,0.2,0.6,OS", "row 4: study 1 is also in row 2"),
+        ('"",yi,vi,Trial\n1,0.1,0.4,Early A\n2,0.2,0.6,early  a', "study early  a is also"),
+        ("Reference,yi,vi\nLee,0.1,0.4\nLee,0.2,0.6", "study Lee is also"),
+        ("study,yi,vi\nLee,0.1,0.4\n,0.2,0.6", "no study is named"),
+    ):
+        with pytest.raises(lx.InputError, match=words):
+            lx.read_estimates(write(table))
+    for table in ("author,year,yi,vi\nLee,2001,0.1,0.4\nLee,2005,0.2,0.6", "yi,vi\n0.1,0.4\n0.1,0.4"):
+        assert len(lx.read_estimates(write(table))) == 2
+
+
+def test_rbest_sigma_is_the_unit_sd(write, tmp_path):
+    usual = lx.read_rbest(write(RBEST))
+    path = write(RBEST.replace('"sigma":[2]', '"sigma":[1]'), "sigma.json")
+    mixture, trial = lx.read_rbest(path), lx.Estimate(0, se=1)
+    assert mixture != usual and mixture_inputs(path)["unit_sd"] == "1"
+    for derive in (
+        lambda prior: pickle.loads(pickle.dumps(prior)),
+        lambda prior: prior.robustify(borrow_weight="0.5", vague=lx.Normal(0, sd=1)).update(trial).flip(),
+        lambda prior: lx.commensurate(prior.components[0], precision=10),
+        lambda prior: lx.Mixture([(1, prior.components[1])]),
+    ):
+        assert derive(mixture).ess("moment") == derive(usual).ess("moment") / 4
+        assert derive(mixture).ess("moment", unit_sd=2) == derive(usual).ess("moment")
+        lx.write_rbest(derive(mixture), tmp_path / "out.json")
+        assert json.loads((tmp_path / "out.json").read_text())["meta"]["sigma"] == [1]
+    with pytest.raises(lx.InputError, match="sigma differs"):
+        mixture.robustify(borrow_weight="0.5", vague=usual.components[1]).ess("moment")
+    assert lx.read_rbest(write(RBEST.replace('"sigma":[2]', '"sigma":{}'))) == usual
+    with pytest.raises(lx.InputError, match="sigma = 0"):
+        lx.read_rbest(write(RBEST.replace('"sigma":[2]', '"sigma":[0]')))
+
+
+def test_three_components_are_written_without_names(tmp_path):
+    lx.write_rbest(lx.Mixture([("1/3", lx.Normal(mean, sd=1)) for mean in range(3)]), tmp_path / "out.json")
+    assert json.loads((tmp_path / "out.json").read_text())["meta"]["dimnames"] == [["w", "m", "s"], None]
+
+
+def test_events_and_allocation_are_kept():
+    estimate = lx.Estimate.from_hr("0.75", events=300, allocation="2/3")
+    assert estimate.as_inputs(TRIAL) == {"trial_hr": "0.75", "trial_events": 300, "trial_allocation": "2/3"}
+    assert lx.evaluate("commensurate", "var", precision="inf", **estimate.as_inputs(HISTORY)) == {"var": 0.015}
+    flipped = estimate.flip()
+    assert (flipped.given["events"], 3 * flipped.given["allocation"], flipped.var()) == (300, 1, 0.015)
+    assert repr(lx.Estimate(0, events=379)) == "Estimate(loghr=0, events=379)"
+    assert lx.Estimate(0, se=1, allocation="2/3").as_inputs(TRIAL)["trial_allocation"] == "2/3"
+
+
+def test_no_borrowing_predicts_nothing_by_either_way_in():
+    trial, flat = lx.Estimate(0, se=1), lx.no_borrowing()
+    for prior in (flat, flat.robustify(borrow_weight="0.5", vague=lx.Normal(0, sd=2))):
+        for method in (prior.conflict_p, prior.discrepancy, lambda _, prior=prior: prior.predictive(se=1)):
+            with pytest.raises(lx.NotApplicableError, match="needs a proper prior"):
+                method(trial)
+    with pytest.raises(lx.NotApplicableError, match="conflict_p needs a proper prior"):
+        lx.evaluate("no-borrowing", "conflict_p", **trial.as_inputs(TRIAL))
+    assert lx.commensurate(trial, precision=0).conflict_p(trial) == 1

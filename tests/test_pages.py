@@ -10,6 +10,9 @@ from support import EXAMPLES
 
 import loghr_exact as lx
 from loghr_exact.cli.main import main
+from loghr_exact.files.analysis_file import read_analysis
+from loghr_exact.pages.findings import findings_of
+from loghr_exact.pages.render import analysis_page
 from loghr_exact.spec.models import MODELS
 
 HOSTILE = "_$x$ <script>document.title='run'</script> & <img src=x>"
@@ -103,6 +106,8 @@ def test_every_model_goes_into_a_report(cli, write, tmp_path):
         (f"{TRIAL}{NORMAL}name = 'Pooling'", "is taken"),
         (f"{TRIAL}{NORMAL.replace('= 1', '= -1')}", "[[priors]] 1: prior_sd = -1"),
         (f"{TRIAL}[[priors]]\nmodel = 'commensurate'\nprecision = 1\n", "needs one [history]"),
+        (TRIAL + NORMAL + "[[studies]]\nlabel = 'A'\nloghr = 0\nse = 1\n" * 2, "would count twice"),
+        (TRIAL + NORMAL + f"[[studies]]\nfile = '{EXAMPLES}/rotterdam_coxph.csv'\nterm = 'age'\n" * 2, "count twice"),
         (f"[trial]\nfile = 'gone.csv'\n{NORMAL}", "gone.csv"),
     ],
 )
@@ -147,3 +152,58 @@ def test_plots_draw_the_numbers():
     assert lx.plot_power({"design": design}, [0.7, 1]).axes[0].lines[0].get_ydata()[1] == design.type_1_error()
     rows = lx.sweep("normal", "prior_sd", ["1", "2"], "var", prior_mean=0)
     assert lx.plot_sweep(rows).axes[0].lines[0].get_xydata().tolist() == [[1, 1], [2, 4]]
+
+
+def test_plots_take_estimates():
+    trial = lx.Estimate.from_hr("0.5", "0.25", "1")
+    assert lx.plot_forest({"a": trial}).axes[0].lines[0].get_xdata() == pytest.approx([0.25, 0.5, 1], rel=1e-15, abs=0)
+    for draw, words in (
+        (lambda: lx.plot_forest({"a": 0.5}), "must be a distribution or an Estimate"),
+        (lambda: lx.plot_densities([trial]), "must be a dictionary"),
+        (lambda: lx.plot_power({"a": trial}, [1]), "must be a Design"),
+        (lambda: lx.plot_sweep([trial]), "what sweep returned"),
+    ):
+        with pytest.raises(lx.InputError, match=words):
+            draw()
+
+
+@pytest.mark.parametrize("name", ["report.docx", "report.PDF"])
+def test_a_report_is_only_html(cli, write, tmp_path, name):
+    run = cli("report", write(TRIAL + NORMAL, "analysis.toml"), "-o", tmp_path / name)
+    assert run.status == 2 and "report.html" in run.err and not (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize("spread", ["events = 300", "se = 0.12"])
+def test_a_report_keeps_the_allocation(write, spread):
+    analysis = f'[trial]\nhr = 0.75\n{spread}\nallocation = "2/3"\n[settings]\ntrue_hr = 0.7\n{NORMAL}'
+    assert findings_of(read_analysis(write(analysis, "analysis.toml")))[0].values["events_needed"] == 278
+
+
+def test_a_row_with_its_own_rule(write):
+    robust = 'model = "commensurate"\nprecision = 100\nborrow_weight = 0.5\nvague_mean = 0\nvague_sd = 2\n'
+    analysis = (
+        "[trial]\nloghr = -0.35\nse = 0.15\n[history]\nloghr = -0.6\nse = 0.1\n"
+        f'[[priors]]\nname = "Dual"\n{robust}threshold_hr_2 = 0.65\nsuccess_prob_2 = 0.5\n{NORMAL}'
+    )
+    plan = read_analysis(write(analysis, "analysis.toml"))
+    findings = findings_of(plan)
+    rows, page = {finding.prior.name: finding for finding in findings}, analysis_page(plan, findings)
+    for name in ("Dual", "No borrowing, by the rule of Dual", "Pooling, by the rule of Dual"):
+        assert f"<li>{name}: success means P(HR &lt; 1) &gt; 0.975 and P(HR &lt; 0.65) &gt; 0.5.</li>" in page
+    assert page.count(": success means") == 3
+    assert rows["No borrowing, by the rule of Dual"].values["critical_hr"] == 0.65
+    assert rows["No borrowing"].values["type_1_error"] == 0.025
+    # The first criterion holds at every weight, so only the second can tip the decision.
+    weights = rows["Dual"].sweeps[0]
+    (crossing,) = weights._replace(tipping=None).crossings()
+    at_crossing = rows["Dual"].prior.inputs | {"borrow_weight": crossing, "threshold_hr": "0.65"}
+    assert lx.evaluate("commensurate", "prob_below", **at_crossing)["prob_below"] == pytest.approx(0.5, abs=1e-3)
+
+
+@pytest.mark.parametrize(("settings", "size"), [("", 4), ("[settings]\nunit_sd = 2\n", 16)])
+def test_a_report_takes_rbest_sigma_unless_told(write, settings, size):
+    mixture = write('{"meta":{"class":["normMix"],"sigma":[1]},"comp":[[1],[0],[0.5]]}', "mixture.json")
+    plan = read_analysis(write(f"{TRIAL}{settings}[[priors]]\nmodel = 'mixture'\nfile = '{mixture}'", "analysis.toml"))
+    findings = findings_of(plan)
+    assert findings[-1].values["ess_moment"] == size
+    assert ("For mixture the sd is 1 instead" in analysis_page(plan, findings)) == (not settings)

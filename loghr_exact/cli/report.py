@@ -1,5 +1,7 @@
 import argparse
+from pathlib import Path
 
+from ..errors import InputError
 from ..files.analysis_file import read_analysis
 from ..files.storage import refuse_overwriting, write_whole
 from .common import progress, say
@@ -14,6 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    output = Path(options.output)
+    if output.suffix[1:].isalpha() and output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"-o {output}: a report is an HTML page, not a {output.suffix} file. "
+            f"Use -o {output.with_suffix('.html')}; a browser can print that to PDF"
+        )
     plan = read_analysis(options.analysis)
     refuse_overwriting(options.output, plan.checksums)
     from ..pages.findings import findings_of  # Loads matplotlib, which a bad file should not wait for.

@@ -14,6 +14,7 @@ from ..objects.estimate import Estimate
 from ..spec.forms import HISTORY, SETTINGS, STUDY, TRIAL
 from ..spec.layout import find_model
 from ..spec.spelling import unknown_name
+from .evidence import same_name
 from .regression import read_estimate, read_estimates
 from .sources import mixture_inputs, study_inputs
 from .storage import PathLike, checksum, decode, read_bytes
@@ -32,6 +33,7 @@ class Source(NamedTuple):
     label: str
     estimate: Estimate
     origin: str
+    file: Path | None = None
 
 
 class Prior(NamedTuple):
@@ -74,6 +76,18 @@ def _tables(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
+def _refuse_repeats(added: list[Source], past: list[Source]) -> None:
+    """Two sources are one study if they have one label, or the same numbers from one file."""
+    labels = {same_name(source.label): source for source in past}
+    rows = {(source.file, source.estimate): source for source in past if source.file}
+    for source in added:
+        if first := labels.get(same_name(source.label)) or rows.get((source.file, source.estimate)):
+            raise InputError(
+                f"{source.label} ({source.origin}) repeats {first.label} ({first.origin}), and would count twice. "
+                "Give each study once, under its own label"
+            )
+
+
 class _Reader:
     def __init__(self, path: Path, data: bytes) -> None:
         self.folder = path.parent
@@ -94,12 +108,12 @@ class _Reader:
         if text:
             return [Source(label, parse_estimate(text), text)]
         if name and all_rows and term is None:
-            estimates = read_estimates(self.file(name), sheet=sheet)
-            return [Source(f"{label}.{j}", estimate, f"{name}, row {j}") for j, estimate in enumerate(estimates, 1)]
+            path = self.file(name)
+            rows = enumerate(read_estimates(path, sheet=sheet), 1)
+            return [Source(f"{label}.{j}", estimate, f"{name}, row {j}", path) for j, estimate in rows]
         if name:
-            return [
-                Source(label, read_estimate(self.file(name), term, sheet=sheet), name + f", term {term}" * bool(term))
-            ]
+            path, origin = self.file(name), name + f", term {term}" * bool(term)
+            return [Source(label, read_estimate(path, term, sheet=sheet), origin, path)]
         if "hr" in table and "loghr" not in table:
             return [Source(label, Estimate.from_hr(**table), "typed")]
         if "loghr" not in table or table.keys() & {"hr", "lower", "upper", "level"}:
@@ -110,10 +124,10 @@ class _Reader:
         own = _table(value)
         model = find_model(_text(own, "model") or "")
         name, mixture = _text(own, "name", model.name), _text(own, "file")
-        if mixture:
-            own = mixture_inputs(self.file(mixture)) | own
         if shared := own.keys() & {*TRIAL.names(), *SETTINGS}:
             raise InputError(f"{min(shared)} belongs in [trial] or [settings], since all priors share it")
+        if mixture:  # [settings] overrides the file's unit_sd.
+            own = {key: x for key, x in mixture_inputs(self.file(mixture)).items() if key not in plan.settings} | own
         past: dict[str, Given] = {}
         if HISTORY in model.forms and own.keys().isdisjoint(HISTORY.names()):
             if len(plan.past) != 1:
@@ -139,7 +153,9 @@ class _Reader:
             past = self.sources(content["history"], "History") if "history" in content else []
         for j, study in enumerate(_tables(content.get("studies")), 1):
             with within(f"[[studies]] {j}"):
-                past += self.sources(study, f"Study {j}", all_rows=True)
+                added = self.sources(study, f"Study {j}", all_rows=True)
+                _refuse_repeats(added, past)
+                past += added
         with within("[settings]"):
             settings = _table(content.get("settings", {}), SETTINGS)
             for name, value in settings.items():

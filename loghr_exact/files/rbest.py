@@ -1,6 +1,7 @@
 """RBesT's JSON for normal mixtures. The rows of `comp` are weight, mean and sd."""
 
 import json
+from typing import NamedTuple
 
 from ..errors import InputError, within
 from ..numeric.given import Given, exact
@@ -10,8 +11,15 @@ from ..spec import domains
 from .storage import PathLike, decode, read_bytes, write_whole
 
 
-def rbest_components(path: PathLike) -> list[tuple[str, str, str]]:
-    """Weight, mean and sd of each component, with their digits as written."""
+class RbestFile(NamedTuple):
+    """The numbers have their digits as written."""
+
+    components: list[tuple[str, str, str]]
+    """Weight, mean and sd."""
+    sigma: str | None
+
+
+def rbest_file(path: PathLike) -> RbestFile:
     text = decode(read_bytes(path))
     try:
         content = json.loads(text, parse_float=str, parse_int=str)
@@ -32,25 +40,38 @@ def rbest_components(path: PathLike) -> list[tuple[str, str, str]]:
     for j, (_, _, sd) in enumerate(components, 1):
         if exact(f"{path}: the sd of component {j}", sd) == 0:
             raise InputError(f"{path}: component {j} has sd 0. write_mix_json keeps 4 decimals; give it digits = 15")
-    return components
+    sigma = meta.get("sigma")
+    if isinstance(sigma, list) and len(sigma) == 1:
+        (sigma,) = sigma
+    if sigma in (None, {}, [], "NA"):  # How R writes a mixture that has none.
+        return RbestFile(components, None)
+    domains.POSITIVE.read(f"{path}: sigma", str(sigma))
+    return RbestFile(components, sigma)
 
 
 def read_rbest(path: PathLike) -> Mixture:
-    components = rbest_components(path)
+    """The mixture in a file of `write_mix_json`. Its `sigma` becomes the default `unit_sd`."""
+    components, sigma = rbest_file(path)
     with within(str(path)):
-        return Mixture((weight, Normal(mean, sd=sd)) for weight, mean, sd in components)
+        mixture = Mixture((weight, Normal(mean, sd=sd)) for weight, mean, sd in components)
+    return mixture if sigma is None else mixture._with_unit_sd(sigma)
 
 
-def write_rbest(distribution: Distribution, path: PathLike, *, unit_sd: Given = 2) -> None:
-    """Write a finite mixture for `read_mix_json`, with every digit of a double. `unit_sd` is RBesT's `sigma`."""
+def write_rbest(distribution: Distribution, path: PathLike, *, unit_sd: Given = None) -> None:
+    """Write a finite mixture for `read_mix_json`, with every digit of a double.
+
+    `unit_sd` is RBesT's `sigma`: by default that of the file which the mixture came from, or else 2.
+    """
     components = distribution.components
     if distribution._searched:
         raise InputError("RBesT holds finite mixtures only, and this prior is a continuous one")
+    # R would read two lists of three names as a matrix, which RBesT refuses. So three components go unnamed.
+    names = None if len(components) == 3 else [f"comp{j + 1}" for j in range(len(components))]
     meta = {
         "dim": [3, len(components)],
-        "dimnames": [["w", "m", "s"], [f"comp{j + 1}" for j in range(len(components))]],
+        "dimnames": [["w", "m", "s"], names],
         "link": ["identity"],
-        "sigma": [float(domains.POSITIVE.read("unit_sd", unit_sd))],
+        "sigma": [float(distribution._unit_sd(unit_sd))],
         "class": ["normMix", "mix"],
         "likelihood": ["normal"],
     }

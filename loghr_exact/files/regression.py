@@ -6,8 +6,9 @@ from decimal import Decimal
 from ..errors import InputError, within
 from ..lazy import lazy
 from ..objects.estimate import Estimate
-from .cells import PLAIN, CellError, NumberReader
+from .cells import MISSING, PLAIN, CellError, NumberReader
 from .consistency import Numbers, is_log_midpoint, limits_fit_se, possible_scales
+from .evidence import key_of, levels_of_row, refuse_other_models, refuse_repeated_studies
 from .storage import PathLike, read_bytes
 from .tables import Table, read_table
 from .typed import LEAST_PERCENT
@@ -29,20 +30,15 @@ _ROLES = {
     "upper": "confhigh ciub upperlimit",
     "ratio_lower": "hrlowercl hrlower",
     "ratio_upper": "hruppercl hrupper",
-    "alpha": "alpha",
 }
 _HEADINGS = {heading: role for role, headings in _ROLES.items() for heading in headings.split()}
 _RATIO_LIMIT = re.compile(r"(?:exp\(coef\)\s*)?(lower|upper)[\s.]*0?\.?([0-9]{2}(?:\.?[0-9])?)\s*%?", re.IGNORECASE)
 
 
-def _key(heading: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", heading.lower().replace("(-", "(minus"))
-
-
 class _Regression:
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.keys = keys = [_key(heading) for heading in table.header]
+        self.keys = keys = [key_of(heading) for heading in table.header]
         for key in keys:
             if key in _HEADINGS and keys.count(key) > 1:
                 raise InputError(f"{table.source}: column {table.header[keys.index(key)]} appears twice")
@@ -55,6 +51,8 @@ class _Regression:
         if "parameter" in keys and "either" in self.roles and "stderror" not in keys:  # PHREG's estimates are logs.
             self.roles["log"] = self.roles.pop("either")
         names = table.columns[self.roles.pop("term", 0)]
+        ratios = table.columns[self.roles["ratio"]] if "ratio" in self.roles else []
+        refuse_other_models(table, {row for row, cell in enumerate(ratios) if cell.lower() not in MISSING})
         if not self.roles.keys() & {"log", "either", "ratio"}:
             raise InputError(
                 f"{table.source}: no column coef, estimate, yi or HazardRatio; it has {', '.join(table.header)}"
@@ -94,9 +92,9 @@ class _Regression:
     def estimate(self, row: int) -> Estimate:
         numbers = self.numbers(row)
         with within(self.table.locate(row)):
-            return self._estimate(numbers)
+            return self._estimate(row, numbers)
 
-    def _estimate(self, numbers: Numbers) -> Estimate:
+    def _estimate(self, row: int, numbers: Numbers) -> Estimate:
         centre, spread = (
             numbers.get("log", numbers.get("either")),
             next((r for r in ("se", "var") if r in numbers), None),
@@ -106,7 +104,7 @@ class _Regression:
             return make(str(centre), **{spread: str(numbers[spread])})
         lower, upper = (numbers.get(f"ratio_{end}", numbers.get(end)) for end in ("lower", "upper"))
         if "ratio" in numbers and lower is not None and upper is not None:
-            return self._from_limits(numbers, lower, upper)
+            return self._from_limits(row, numbers, lower, upper)
         empty = [
             self.table.header[self.roles[r]]
             for r in ("log", "either", "se", "var")
@@ -117,10 +115,10 @@ class _Regression:
             "with its limits" + (f"; {' and '.join(empty)} is empty" if empty else "")
         )
 
-    def _from_limits(self, numbers: Numbers, lower: Decimal, upper: Decimal) -> Estimate:
-        levels = self.levels | ({1 - numbers["alpha"]} if "alpha" in numbers else set()) or {Decimal("0.95")}
+    def _from_limits(self, row: int, numbers: Numbers, lower: Decimal, upper: Decimal) -> Estimate:
+        levels = self.levels | levels_of_row(self.table, row) or {Decimal("0.95")}
         if len(levels) > 1 or 100 * (level := min(levels)) < LEAST_PERCENT:
-            raise InputError("the headings or alpha do not give the limits one level, as lower .95 and upper .95 do")
+            raise InputError("the table does not give the limits one level, as lower .95 and upper .95 do")
         estimate = Estimate.from_hr(str(numbers["ratio"]), str(lower), str(upper), str(level))
         if not is_log_midpoint(numbers["ratio"], lower, upper):
             raise InputError("the hazard ratio is not the log midpoint of its limits; give the coefficient and its se")
@@ -162,7 +160,7 @@ class _Regression:
 
 def _read(path: PathLike, sheet: str | None) -> _Regression:
     def recognise(heading: str) -> bool:
-        return _key(heading) in _HEADINGS or _RATIO_LIMIT.fullmatch(heading) is not None
+        return key_of(heading) in _HEADINGS or _RATIO_LIMIT.fullmatch(heading) is not None
 
     return _Regression(read_table(read_bytes(path), str(path), recognise, sheet))
 
@@ -182,4 +180,5 @@ def read_estimates(path: PathLike, *, sheet: str | None = None) -> list[Estimate
             f"{path}: its rows ({terms}) look like one model's terms. "
             "Choose one; or, if they are studies, head their column study"
         )
+    refuse_repeated_studies(regression.table, first_column_has_names=0 not in regression.roles.values())
     return [regression.estimate(row) for row in range(len(regression.terms))]

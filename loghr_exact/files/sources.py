@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..numeric.given import Given
 from ..objects.estimate import Estimate
 from ..spec.forms import STUDY
-from .rbest import rbest_components
+from .rbest import rbest_file
 from .storage import PathLike
 
 
@@ -14,8 +14,11 @@ def study_inputs(studies: Iterable[Estimate]) -> dict[str, Given]:
 
 
 def mixture_inputs(path: PathLike) -> dict[str, Given]:
-    return {
+    """The components, and the file's `sigma` as `unit_sd`. A `unit_sd` that the user gives must replace it."""
+    components, sigma = rbest_file(path)
+    inputs: dict[str, Given] = {
         f"prior_{part}_{j}": value
-        for j, component in enumerate(rbest_components(path), 1)
+        for j, component in enumerate(components, 1)
         for part, value in zip(("weight", "mean", "sd"), component, strict=True)
     }
+    return inputs if sigma is None else inputs | {"unit_sd": sigma}

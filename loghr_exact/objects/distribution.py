@@ -53,7 +53,7 @@ def _named_hyperparameter(mixture: Mixture, name: str | None) -> tuple[Part, str
     own = _continuum(mixture).family.hyperparameter
     offered = ("precision", "link_sd") if own in ("precision", "link_sd") else (own,)
     if name is not None and name not in offered:
-        raise InputError(f"name = {name!r}: must be {' or '.join(offered)}")
+        raise NotApplicableError(f"name = {name!r}: must be {' or '.join(offered)}")
     return mixture.parts[0], name or own
 
 
@@ -88,10 +88,16 @@ class Distribution(Univariate):
         """The same with control over treatment."""
         return self._next(Mixture.flip)
 
+    def _expect_prediction(self, name: str) -> None:
+        """A precision or discount of 0 is a limit of proper priors, and has their limits. No borrowing is not."""
+        if any(isinstance(part, Flat) and part.centre is None for part in at_first_precision(self._build).parts):
+            raise NotApplicableError(f"{name} needs a proper prior")
+
     def predictive(
         self, *, se: Given = None, var: Given = None, events: Given = None, allocation: Given = "0.5"
     ) -> "Distribution":
         """The distribution of the estimate that such a trial will give."""
+        self._expect_prediction("predictive")
         return self._next(Mixture.predictive, estimate_variance(se, var, events, allocation))
 
     @property
@@ -125,10 +131,12 @@ class Distribution(Univariate):
 
     def discrepancy(self, trial: Estimate, *, digits: int | None = None, exact: bool = False) -> Result:
         """(estimate − predictive mean) / predictive sd."""
+        self._expect_prediction("discrepancy")
         return self._against(trial, lambda m, y: conflict.discrepancy(m.predictive(y.var), y), digits, exact)
 
     def conflict_p(self, trial: Estimate, *, digits: int | None = None, exact: bool = False) -> Result:
         """Twice the smaller predictive tail at the estimate."""
+        self._expect_prediction("conflict_p")
         return self._against(trial, lambda m, y: conflict.conflict_p(m.predictive(y.var), y), digits, exact)
 
     def mode(self, *, digits: int | None = None, exact: bool = False) -> Result:
@@ -148,12 +156,15 @@ class Distribution(Univariate):
         )
 
     def ess(
-        self, definition: str | None = None, *, unit_sd: Given = 2, digits: int | None = None, exact: bool = False
+        self, definition: str | None = None, *, unit_sd: Given = None, digits: int | None = None, exact: bool = False
     ) -> Result:
-        """The effective sample size: "moment", "elir" or "morita". With `unit_sd` 2 it counts events."""
+        """The effective sample size: "moment", "elir" or "morita".
+
+        `unit_sd` is by default 2, which counts events; for a mixture from RBesT, it is the file's `sigma`.
+        """
         if definition not in ("moment", "elir", "morita"):
             raise InputError(f'definition = {definition!r}: ess has three; name "moment", "elir" or "morita"')
-        sd, information = domains.POSITIVE.read("unit_sd", unit_sd), getattr(load("information"), definition)
+        sd, information = self._unit_sd(unit_sd), getattr(load("information"), definition)
         return self._value(
             lambda m: kernels.sample_size(m.ops, information(m), sd), digits, exact, definition != "moment"
         )

@@ -36,7 +36,7 @@ class Estimate(Recipe):
     ) -> None:
         spread = estimate_variance(se, var, events, allocation)
         self._start(Normal, domains.REAL.read("loghr", loghr), spread)
-        self._keep(loghr=loghr, se=se, var=spread if events is not None else var)
+        self._keep(allocation, loghr=loghr, se=se, var=var, events=events)
 
     @classmethod
     def from_hr(
@@ -58,12 +58,15 @@ class Estimate(Recipe):
         ratio = domains.HAZARD_RATIO.read("hr", hr)
         if one_of(interval=upper if lower is None else lower, se=se, var=var, events=events)[0] != "interval":
             spread = estimate_variance(se, var, events, allocation)
-            return cls._made(_from_ratio, ratio, spread)._keep(hr=hr, se=se, var=spread if events is not None else var)
+            return cls._made(_from_ratio, ratio, spread)._keep(allocation, hr=hr, se=se, var=var, events=events)
         bounds = domains.HAZARD_RATIO.read("lower", lower), domains.HAZARD_RATIO.read("upper", upper)
         made = cls._made(priors.from_published, ratio, *bounds, domains.LEVEL.read("level", level))
-        return made._keep(hr=hr, lower=lower, upper=upper, level=level)
+        return made._keep(allocation, hr=hr, lower=lower, upper=upper, level=level)
 
-    def _keep(self, **given: Given) -> "Estimate":
+    def _keep(self, allocation: Given, **given: Given) -> "Estimate":
+        # An unequal allocation is kept even beside an se, since the events that a design needs depend on it.
+        if allocation is not None and 2 * domains.PROBABILITY.read("allocation", allocation) != 1:
+            given["allocation"] = allocation
         self.__dict__["_given"] = {name: value for name, value in given.items() if value is not None}
         return self
 
@@ -73,9 +76,12 @@ class Estimate(Recipe):
         return MappingProxyType(self._given)
 
     def as_inputs(self, form: EstimateForm, j: str = "") -> dict[str, Given]:
-        """The same numbers under the names of a model's inputs."""
-        names = dict(zip(("loghr", "se", "var", "hr", "lower", "upper", "level"), form.names(j), strict=False))
-        return {names[name]: value for name, value in self._given.items()}
+        """The same numbers under the names of a model's inputs. A form that takes no events gets their variance."""
+        parts = "loghr", "se", "var", "hr", "lower", "upper", "level", "events", "allocation"
+        names, given = dict(zip(parts, form.names(j), strict=False)), dict(self._given)
+        if "events" in given and "events" not in names:
+            given["var"] = self.var(exact=True)
+        return {names[name]: value for name, value in given.items() if name in names}
 
     def loghr(self, *, digits: int | None = None, exact: bool = False) -> Result:
         return self._value(lambda normal: normal.mean, digits, exact)
@@ -89,6 +95,8 @@ class Estimate(Recipe):
     def flip(self) -> Any:
         """The same estimate with control over treatment."""
         given = {name: domains.REAL.read(name, value) for name, value in self._given.items()}
+        if "allocation" in given:
+            given["allocation"] = 1 - given["allocation"]
         if "loghr" in given:
             return Estimate(-given.pop("loghr"), **given)
         if "lower" in given:

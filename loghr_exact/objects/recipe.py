@@ -1,14 +1,18 @@
 """An immutable object that remembers how it was made, so that it can be made again at any precision."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 from ..errors import InputError
 from ..numeric.balls import Balls, FinalBalls
-from ..numeric.given import Exact, Given
+from ..numeric.given import Exact, Given, spell
 from ..numeric.ops import Num
 from ..numeric.settle import Result, at_first_precision, check_digits, settle
 from ..spec.domains import POSITIVE, Domain
+from ..spec.inputs import INPUTS
+
+_USUAL_UNIT_SD = frozenset([POSITIVE.read("unit_sd", INPUTS["unit_sd"].default)])
 
 
 class Step(NamedTuple):
@@ -28,14 +32,23 @@ def _realised(argument: Any, ops: Balls) -> Any:
     return tuple(_realised(item, ops) for item in argument) if type(argument) is tuple else argument
 
 
+def _unit_sds_in(argument: object) -> frozenset[Exact]:
+    if isinstance(argument, Recipe):
+        return argument._unit_sds
+    return frozenset().union(*map(_unit_sds_in, argument)) if type(argument) is tuple else frozenset()
+
+
 class Recipe:
     _steps: tuple[Step, ...]
     _searched: bool
     """Whether its values need integrals."""
     _built: dict[Balls, Any]
+    _unit_sds: frozenset[Exact] = frozenset()
+    """The `sigma` of each RBesT file that went into it."""
 
     def _start(self, function: Callable[..., Any], *arguments: Any, searched: bool = False) -> Self:
         self.__dict__.update(_steps=(Step(function, arguments),), _searched=searched, _built={})
+        self.__dict__["_unit_sds"] = _unit_sds_in(arguments)
         at_first_precision(self._build)  # Bad input is refused now, not at the first result.
         return self
 
@@ -47,7 +60,26 @@ class Recipe:
         step, follower = Step(function, arguments), object.__new__(kind)
         built = at_first_precision(lambda ops: {ops: step.apply(self._build(ops), ops)})
         follower.__dict__.update(_steps=(*self._steps, step), _searched=self._searched, _built=built)
+        follower.__dict__["_unit_sds"] = _unit_sds_in((self, arguments))
         return follower
+
+    def _with_unit_sd(self, unit_sd: Given) -> Self:
+        twin = copy.copy(self)
+        twin.__dict__["_unit_sds"] = frozenset([POSITIVE.read("unit_sd", unit_sd)])
+        return twin
+
+    @property
+    def _default_unit_sds(self) -> frozenset[Exact]:
+        return self._unit_sds or _USUAL_UNIT_SD
+
+    def _unit_sd(self, given: Given) -> Exact:
+        """The user's `unit_sd`; else the `sigma` of the file that this came from; else the usual one."""
+        if given is not None:
+            return POSITIVE.read("unit_sd", given)
+        if len(self._default_unit_sds) > 1:
+            sigmas = " and ".join(map(spell, sorted(self._unit_sds)))
+            raise InputError(f"unit_sd is missing: this was made from RBesT files whose sigma differs ({sigmas})")
+        return min(self._default_unit_sds)
 
     def _build(self, ops: Balls) -> Any:
         if ops in self._built:
@@ -73,7 +105,11 @@ class Recipe:
         return {**self.__dict__, "_built": {}}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Recipe) and self._steps == other._steps
+        return (
+            isinstance(other, Recipe)
+            and self._steps == other._steps
+            and self._default_unit_sds == other._default_unit_sds
+        )
 
     def __hash__(self) -> int:
         return hash(self._steps)

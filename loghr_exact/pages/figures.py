@@ -29,11 +29,14 @@ def borrowing(findings: Sequence[Finding]) -> Figure:
     )
 
 
-def sweep(finding: Finding, swept: Sweep, success_prob: float) -> Figure:
-    scale = "linear" if swept.curve[0][0] == 0 else "log"
-    return plots.curve_figure(
-        {finding.prior.name: swept.curve}, swept.over, "Probability of benefit", scale, swept.tipping, success_prob
-    )
+def sweep(finding: Finding, swept: Sweep) -> Figure:
+    scale = "linear" if swept.points[0] == 0 else "log"
+    curves = {
+        finding.prior.name if len(swept.curves) == 1 else criterion.probability: (swept.points, curve)
+        for criterion, curve in swept.curves.items()
+    }
+    bars = [criterion.success_prob for criterion in swept.curves]
+    return plots.curve_figure(curves, swept.over, "Probability of benefit", scale, swept.tipping, bars)
 
 
 def power(findings: Sequence[Finding], threshold_hr: float) -> Figure:

@@ -16,12 +16,12 @@ from ..errors import PrecisionError, UndefinedError, within
 from ..files.analysis_file import NO_BORROWING, POOLING, Plan, Prior
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
-from ..numeric.given import Given
+from ..numeric.given import Exact, Given
 from ..numeric.settle import at_first_precision
 from ..numeric.wide import Array
 from ..objects.priors import no_borrowing
 from ..spec.analysis import Analysis
-from ..spec.forms import HISTORY, TRIAL
+from ..spec.forms import CRITERION, HISTORY, TRIAL
 from ..spec.selection import applicable, find_output
 from ..working import Call, trace
 
@@ -32,17 +32,32 @@ _SIZES = "ess_moment", "ess_elir", "ess_morita"
 Curve = tuple[Array, Array]
 
 
+class Criterion(NamedTuple):
+    threshold_hr: float
+    success_prob: float
+
+    @property
+    def probability(self) -> str:
+        return f"P(HR < {self.threshold_hr:.12g})"
+
+    def __str__(self) -> str:
+        return f"{self.probability} > {self.success_prob:.12g}"
+
+
 class Sweep(NamedTuple):
     over: str
-    curve: Curve
+    points: Array
+    curves: dict[Criterion, Array]
+    """The probability that each criterion judges, at those points."""
     chosen: float
     tipping: float | None
     has_tipping: bool
     """Whether a tipping point is solved for along this input."""
 
-    def crossings(self, bar: float) -> list[float]:
-        """Roughly where the curve crosses the bar, other than at the tipping point."""
-        points, margins = self.curve[0], self.curve[1] - bar
+    def crossings(self) -> list[float]:
+        """Roughly where the decision of the whole rule changes, other than at the tipping point."""
+        points = self.points
+        margins = np.min([curve - criterion.success_prob for criterion, curve in self.curves.items()], axis=0)
         cells = [(points[i], points[i + 1], margins[i], margins[i + 1]) for i in np.flatnonzero(np.diff(margins > 0))]
         return [
             low + (high - low) * a / (a - b) for low, high, a, b in cells if not low <= (self.tipping or -1) <= high
@@ -53,6 +68,9 @@ class Sweep(NamedTuple):
 class Finding:
     prior: Prior
     is_reference: bool
+    rule: list[Criterion]
+    """The criterion of the settings, then this prior's further ones."""
+    unit_sd: float
     values: dict[str, Any]
     """The outputs that are defined; the sample sizes are the prior's."""
     shapes: dict[str, Mixture]
@@ -64,6 +82,11 @@ class Finding:
     components: list[dict[str, float]]
     at_hyperparameter: tuple[str, float] | None
     """For a continuous prior: the value at which the working is shown."""
+
+    @property
+    def repeats_reference(self) -> bool:
+        """Whether it is a reference again under another rule, which changes only its design outputs."""
+        return self.is_reference and self.prior.name not in (NO_BORROWING, POOLING)
 
 
 def _defined(case: Case, names: list[str]) -> dict[str, Any]:
@@ -93,7 +116,7 @@ def _curve(prior: Prior, output: str, over: str, points: Array, inputs: Mapping[
     return evaluate_arrays(prior.model, output, **{**inputs, over: points})[output]
 
 
-def _sweeps(prior: Prior, case: Case, values: Mapping[str, Any]) -> list[Sweep]:
+def _sweeps(prior: Prior, case: Case, rule: list[Criterion], values: Mapping[str, Any]) -> list[Sweep]:
     sweeps = []
     for over, tipping in (
         ("borrow_weight", "tipping_weight"),
@@ -112,8 +135,11 @@ def _sweeps(prior: Prior, case: Case, values: Mapping[str, Any]) -> list[Sweep]:
             marks = [mark for mark in (chosen, point) if mark and math.isfinite(mark)] or [100.0]
             reach = 1000 if over == "precision" else 10
             points = np.geomspace(max(min(marks) / reach, 1e-10), min(max(marks) * reach, 1e10), _CURVE_POINTS)
-        curve = points, _curve(prior, "prob_below", over, points, prior.inputs)
-        sweeps.append(Sweep(over, curve, chosen, point, tipping in values))
+        curves = {
+            each: _curve(prior, "prob_below", over, points, prior.inputs | {"threshold_hr": each.threshold_hr})
+            for each in rule
+        }
+        sweeps.append(Sweep(over, points, curves, chosen, point, tipping in values))
     return sweeps
 
 
@@ -160,14 +186,22 @@ def _finding(plan: Plan, prior: Prior, is_reference: bool) -> Finding:
         }
     )
     design = _without_trial(prior.inputs) | {"trial_se": se}
-    ratios = float(analysis["threshold_hr"]) * np.exp(np.linspace(-5.5 * min(se, 2), 1.5 * min(se, 2), _CURVE_POINTS))
+    rule = [
+        Criterion(float(analysis["threshold_hr" + j]), float(analysis["success_prob" + j]))
+        for j in ("", *case.layout.further_criteria)
+    ]
+    thresholds = np.log([criterion.threshold_hr for criterion in rule])
+    ends = thresholds.min() - 5.5 * min(se, 2), thresholds.max() + 1.5 * min(se, 2)
+    ratios = np.exp(np.linspace(*ends, _CURVE_POINTS))
     borrowing = None
     if case.layout.robust:
         estimates = np.linspace(min(estimate, 0) - 1.2, max(estimate, 0) + 1.2, _CURVE_POINTS)
         borrowing = np.exp(estimates), _curve(prior, "borrow_prob", "trial_loghr", estimates, design)
     power = ratios, _curve(prior, "power", "true_hr", ratios, design)
-    sweeps = [] if is_reference else _sweeps(prior, case, values)
-    return Finding(prior, is_reference, values | _sizes(prior), shapes, power, borrowing, sweeps, *_working(case))
+    sweeps = [] if is_reference else _sweeps(prior, case, rule, values)
+    values |= _sizes(prior)
+    unit_sd = float(analysis["unit_sd"])
+    return Finding(prior, is_reference, rule, unit_sd, values, shapes, power, borrowing, sweeps, *_working(case))
 
 
 def _references(plan: Plan) -> list[Prior]:
@@ -186,9 +220,25 @@ def _references(plan: Plan) -> list[Prior]:
     return references
 
 
+def _references_for_each_rule(plan: Plan) -> list[Prior]:
+    """Each prior is compared with references that follow its own rule. Those of the simplest rule come first."""
+    rules: dict[frozenset[tuple[Exact, ...]], tuple[str, dict[str, Given]]] = {}
+    for prior in plan.priors:
+        case = Case.read(prior.model, prior.inputs)
+        pairs = [[form.name + j for form in CRITERION] for j in case.layout.further_criteria]
+        further = frozenset(tuple(case.values[name] for name in pair) for pair in pairs)
+        rules.setdefault(further, (prior.name, {name: prior.inputs[name] for pair in pairs for name in pair}))
+    usual, references = _references(plan), []
+    for place, further in enumerate(sorted(rules, key=len)):
+        owner, criteria = rules[further]
+        suffix = f", by the rule of {owner}" if place else ""
+        references += [Prior(r.name + suffix, r.model, r.own | criteria, r.inputs | criteria) for r in usual]
+    return references
+
+
 def findings_of(plan: Plan, advance: Callable[[int], object] = int) -> list[Finding]:
     """No borrowing, pooling where there is one history, and then each of the plan's priors."""
-    findings = [_finding(plan, prior, True) for prior in _references(plan)]
+    findings = [_finding(plan, prior, True) for prior in _references_for_each_rule(plan)]
     for prior in plan.priors:
         with within(prior.name):
             findings.append(_finding(plan, prior, False))

@@ -5,7 +5,7 @@ import itertools
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib
 import numpy as np
@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from ..engine.mixture import Mixture
 from ..engine.search import grid_over
+from ..errors import InputError
 from ..files.writing import printable
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
@@ -22,6 +23,8 @@ from ..numeric.wide import Array
 from ..objects.design import Design
 from ..objects.distribution import Distribution
 from ..objects.estimate import Estimate
+from ..objects.priors import no_borrowing
+from ..objects.recipe import expect_type
 
 # Okabe and Ito's colours, with dashes so that a black-and-white print keeps the lines apart.
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
@@ -31,6 +34,7 @@ _WIDEST_LOG_HR = 12.0
 _LONGEST_LABEL = 48
 
 Shown = Distribution | Estimate
+Item = TypeVar("Item")
 
 
 def _axes(height: float = 2.9) -> tuple[Figure, Any]:
@@ -66,12 +70,23 @@ def _lines(axes: Any, curves: Mapping[str, tuple[Array, Array]]) -> None:
     axes.legend(frameon=False, fontsize=9)
 
 
-def _in_floats(shown: Shown) -> Mixture:
-    def rough(ops: Any) -> Mixture:
-        built = shown._build(ops)
-        return (built if isinstance(built, Mixture) else Mixture.of(built)).converted(ARRAYS)
+def _named(argument: str, items: Mapping[str, Item], kind: Any, words: str) -> dict[str, Item]:
+    if not isinstance(items, Mapping) or not items:
+        raise InputError(f'{argument} must be a dictionary of one or more names, such as {{"a": {words}}}')
+    for name, item in items.items():
+        expect_type(f"{argument}[{name!r}]", item, kind, words)
+    return {str(name): item for name, item in items.items()}
 
-    return at_first_precision(rough)
+
+def _distributions(shown: Mapping[str, Shown]) -> dict[str, Distribution]:
+    """An estimate stands for its likelihood, which is the posterior of a flat prior."""
+    named = _named("shown", shown, Shown, "a distribution or an Estimate")
+    return {name: no_borrowing().update(item) if isinstance(item, Estimate) else item for name, item in named.items()}
+
+
+def _in_floats(distribution: Distribution) -> Mixture:
+    mixture: Mixture = at_first_precision(lambda ops: distribution._build(ops).converted(ARRAYS))
+    return mixture
 
 
 def density_figure(mixtures: Mapping[str, Mixture]) -> Figure:
@@ -97,7 +112,7 @@ def density_figure(mixtures: Mapping[str, Mixture]) -> Figure:
 
 def plot_densities(shown: Mapping[str, Shown]) -> Figure:
     """Named distributions on a hazard-ratio axis. An `Estimate` shows as its likelihood."""
-    return density_figure({name: _in_floats(item) for name, item in shown.items()})
+    return density_figure({name: _in_floats(item) for name, item in _distributions(shown).items()})
 
 
 def forest_figure(rows: Sequence[tuple[str, float, float, float]]) -> Figure:
@@ -117,9 +132,10 @@ def forest_figure(rows: Sequence[tuple[str, float, float, float]]) -> Figure:
     return figure
 
 
-def plot_forest(shown: Mapping[str, Distribution], level: Any = "0.95") -> Figure:
-    """The median hazard ratio and equal-tailed interval of each named distribution."""
-    return forest_figure([(name, item.hr.median(), *item.hr.interval(level)) for name, item in shown.items()])
+def plot_forest(shown: Mapping[str, Shown], level: Any = "0.95") -> Figure:
+    """The median hazard ratio and equal-tailed interval of each. An `Estimate` shows with its Wald interval."""
+    ratios = {name: item.hr for name, item in _distributions(shown).items()}
+    return forest_figure([(name, ratio.median(), *ratio.interval(level)) for name, ratio in ratios.items()])
 
 
 def curve_figure(
@@ -128,15 +144,15 @@ def curve_figure(
     y_label: str,
     scale: str = "linear",
     at_x: float | None = None,
-    at_y: float | None = None,
+    at_y: Iterable[float] = (),
 ) -> Figure:
     """`scale` is "linear", "log" or "hazard ratio". `at_x` and `at_y` place guide lines."""
     figure, axes = _axes(2.6)
     _lines(axes, curves)
     if at_x is not None:
         axes.axvline(at_x, **_GUIDE)
-    if at_y is not None:
-        axes.axhline(at_y, **_GUIDE)
+    for height in at_y:
+        axes.axhline(height, **_GUIDE)
     axes.set(xlabel=x_label, ylabel=y_label, xscale="linear" if scale == "linear" else "log")
     axes.ticklabel_format(axis="y", useOffset=False)
     if scale == "hazard ratio":
@@ -149,6 +165,8 @@ def curve_figure(
 
 def plot_sweep(rows: Sequence[Mapping[str, Any]], *, log: bool = False) -> Figure:
     """What `sweep` returned: each output against the input that was swept."""
+    if not isinstance(rows, Sequence) or not rows or not all(isinstance(row, Mapping) for row in rows):
+        raise InputError("rows must be what sweep returned: a list of one or more dictionaries")
     swept, *outputs = rows[0]
     columns = {name: np.array([row.get(name) for row in rows], dtype=float) for name in rows[0]}
     return curve_figure(
@@ -162,6 +180,7 @@ def power_figure(curves: Mapping[str, tuple[Array, Array]], threshold_hr: float 
 
 def plot_power(designs: Mapping[str, Design], true_hr: Iterable[float]) -> Figure:
     """The power curve of each named design."""
+    designs = _named("designs", designs, Design, "a Design")
     ratios = np.array(list(true_hr), dtype=float)
     return power_figure({name: (ratios, design.power(ratios)) for name, design in designs.items()})
 

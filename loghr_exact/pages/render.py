@@ -67,7 +67,8 @@ def analysis_page(plan: "Plan", findings: Sequence["Finding"]) -> str:
     return _render(
         "analysis.html",
         plan=plan,
-        findings=findings,
+        designs=findings,
+        findings=[finding for finding in findings if not finding.repeats_reference],
         priors=[finding for finding in findings if not finding.is_reference],
         settings={name: float(exact(name, value)) for name, value in (defaults | plan.settings).items()},
         models=MODELS,

@@ -1,0 +1,99 @@
+"""What a table says beside its estimates: the kind of model, the level of its limits, and which study a row is."""
+
+import re
+from collections.abc import Collection
+from decimal import Decimal
+
+from ..errors import InputError
+from .cells import PLAIN, CellError, NumberReader
+from .tables import Table
+from .typed import LEAST_PERCENT
+
+# All names here are as `key_of` spells them.
+_STUDY_HEADINGS = "study", "studyid", "studyname", "studlab", "slab", "trial", "trialid", "trialname"
+_TERM_HEADINGS = "", "term", "covariate", "parameter", "variable", "param", "parm", "effect"
+_OTHER_RATIOS = "timeratio", "tmratio", "accelerationfactor", "oddsratio"
+_NEVER_A_COVARIATE = re.compile(
+    r"intercept[0-9]*|cons|const|constant|meanlog|sdlog"
+    r"|(?:log|ln)(?:scale|shape|rate|sigma|sig|gamma|gam|lambda|p)[0-9]*|(?:weibull|extremevalue|ev)(?:scale|shape)"
+)
+_PERHAPS_A_COVARIATE = re.compile(r"(?:scale|shape|gamma)[0-9]*|rate|mu|sigma|kappa|lambda|rho")
+"""Parameters of flexsurv, LIFEREG and streg. A Cox model may have a covariate of such a name."""
+_LIFELINES_AFT_GROUPS = "lambda_", "rho_", "mu_", "sigma_", "alpha_"
+_LEVEL_HEADING = re.compile(r"(?:ci|cl|conf|confidence|confint|interval|hr)+(?:level|pct|percent|coverage)(?:value)?")
+_PERHAPS_LEVEL_HEADINGS = "level", "ci", "conf", "confidence", "coverage"
+"""These may also head a factor's levels, or an interval as text."""
+_ALPHA_HEADINGS = "alpha", "significancelevel", "siglevel"
+
+
+def key_of(name: str) -> str:
+    """A heading or term in lower case, without spaces and punctuation."""
+    return re.sub(r"[^a-z0-9]", "", name.lower().replace("(-", "(minus"))
+
+
+def refuse_other_models(table: Table, rows_with_ratio: Collection[int]) -> None:
+    """A Cox model has no intercept, scale or shape. A table with one may hold log time ratios, of the opposite sign."""
+    for column, heading in enumerate(table.header):
+        key = key_of(heading)
+        if key in _OTHER_RATIOS:
+            raise InputError(f"{table.source}: the column {heading} shows that these are not hazard ratios")
+        if key in _STUDY_HEADINGS or not (column == 0 or key in _TERM_HEADINGS):
+            continue
+        for row, name in enumerate(table.columns[column]):
+            parts = [key_of(part) for part in name.split(":")]  # Stata puts the equation first, as in ln_p:_cons.
+            certain = name in _LIFELINES_AFT_GROUPS or any(map(_NEVER_A_COVARIATE.fullmatch, parts))
+            if certain or (row not in rows_with_ratio and _PERHAPS_A_COVARIATE.fullmatch(parts[-1])):
+                raise InputError(
+                    f"{table.locate(row)}a Cox table has no intercept, scale or shape row, and this one has {name}. "
+                    "The coefficients of a parametric fit may be log time ratios, which reverse benefit and harm. "
+                    "Give a Cox model's table, or the log hazard ratio and its se as numbers"
+                    + ("" if certain else f". If {name} is a covariate or a study, rename it")
+                )
+
+
+def levels_of_row(table: Table, row: int) -> set[Decimal]:
+    """The levels that a row's own cells give its limits. 90, 90%, 0.9 and an alpha of 0.1 are all 0.9."""
+    levels = set()
+    for column, heading in enumerate(table.header):
+        key, cell = key_of(heading), table.columns[column][row]
+        may_be_other = key in _PERHAPS_LEVEL_HEADINGS
+        if not (may_be_other or key in _ALPHA_HEADINGS or _LEVEL_HEADING.fullmatch(key)):
+            continue
+        try:
+            text = NumberReader(table, [column]).read(re.sub(r"(?i)%\s*(?:ci|cl)$", "%", cell))
+        except CellError as error:
+            raise InputError(f"column {heading}: {error}") from None
+        is_number = PLAIN.fullmatch(text) and abs(Decimal(text).adjusted()) < 400
+        is_factor_level = not is_number or (text.isdigit() and not LEAST_PERCENT <= Decimal(text) < 100)
+        if not text or (may_be_other and is_factor_level):
+            continue
+        number = Decimal(text if is_number else 0)
+        level = 1 - number if key in _ALPHA_HEADINGS else number / 100 if number > 1 else number
+        if not LEAST_PERCENT <= 100 * level < 100:
+            raise InputError(f"{heading} = {cell} does not give the limits a level from {LEAST_PERCENT}% to below 100%")
+        levels.add(level)
+    return levels
+
+
+def same_name(name: str) -> str:
+    """One spelling for names that differ only in letter case and spaces."""
+    return "".join(name.casefold().split())
+
+
+def refuse_repeated_studies(table: Table, first_column_has_names: bool) -> None:
+    """Two rows of one study, such as two endpoints, would count its patients twice."""
+    columns = dict(zip(map(key_of, table.header), table.columns, strict=True))
+    names = next((columns[key] for key in _STUDY_HEADINGS if key in columns), None)
+    if names is None:
+        names = columns.get("author", table.columns[0] if first_column_has_names else [])
+        if names and "year" in columns:
+            names = [f"{name} {year}" for name, year in zip(names, columns["year"], strict=True)]
+    first_rows: dict[str, int] = {}
+    for row, name in enumerate(names if any(names) else []):
+        if not name:  # As under a merged cell.
+            raise InputError(f"{table.locate(row)}no study is named. Keep one row for each study, and name it")
+        if (first := first_rows.setdefault(same_name(name), row)) != row:
+            raise InputError(
+                f"{table.locate(row)}study {name} is also in row {table.row_numbers[first]}, and would count twice. "
+                "Keep one row for each study; if these are different studies, give each its own name in a column study"
+            )
