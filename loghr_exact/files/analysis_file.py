@@ -81,7 +81,8 @@ def _refuse_repeats(added: list[Source], past: list[Source]) -> None:
     labels = {same_name(source.label): source for source in past}
     rows = {(source.file, source.estimate): source for source in past if source.file}
     for source in added:
-        if first := labels.get(same_name(source.label)) or rows.get((source.file, source.estimate)):
+        same_row = rows.get((source.file, source.estimate)) if source.file else None
+        if first := labels.get(same_name(source.label)) or same_row:
             raise InputError(
                 f"{source.label} ({source.origin}) repeats {first.label} ({first.origin}), and would count twice. "
                 "Give each study once, under its own label"

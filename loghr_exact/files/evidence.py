@@ -44,8 +44,8 @@ def refuse_other_models(table: Table, rows_with_ratio: Collection[int]) -> None:
             certain = name in _LIFELINES_AFT_GROUPS or any(map(_NEVER_A_COVARIATE.fullmatch, parts))
             if certain or (row not in rows_with_ratio and _PERHAPS_A_COVARIATE.fullmatch(parts[-1])):
                 raise InputError(
-                    f"{table.locate(row)}a Cox table has no intercept, scale or shape row, and this one has {name}. "
-                    "The coefficients of a parametric fit may be log time ratios, which reverse benefit and harm. "
+                    f"{table.locate(row)}{name} marks a parametric fit: a Cox table has no intercept, scale or shape "
+                    "row. The coefficients of such a fit may be log time ratios, which reverse benefit and harm. "
                     "Give a Cox model's table, or the log hazard ratio and its se as numbers"
                     + ("" if certain else f". If {name} is a covariate or a study, rename it")
                 )
