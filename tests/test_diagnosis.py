@@ -38,8 +38,21 @@ def test_an_unlisted_mistake_fails_without_a_diagnosis(model, description, funct
 
 def test_every_mistake_has_a_wrong_implementation():
     assert {mistake.id for mistake in [*MISTAKES, *LOSSES]} == {wrong[0] for wrong in foreign.WRONG} | {
-        "variance-cancelled"
+        "variance-cancelled",
+        "target-power-ignored",
+        "allocation-ignored",
     }
+
+
+@pytest.mark.parametrize(
+    ("ignored", "mistake"), [("target_power", "target-power-ignored"), ("trial_allocation", "allocation-ignored")]
+)
+def test_an_ignored_design_input_is_named(ignored, mistake):
+    def sizing(**case):
+        case.pop(ignored, None)
+        return lx.evaluate("no-borrowing", "events_needed", **case)
+
+    assert [diagnosis.mistake for diagnosis in lx.validate("no-borrowing", sizing).diagnoses] == [mistake]
 
 
 def test_a_cancelled_variance_is_named():

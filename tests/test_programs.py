@@ -10,6 +10,7 @@ import pytest
 from support import EXAMPLES
 
 import loghr_exact as lx
+from loghr_exact.validation.vectors import vectors
 
 PROGRAM = """
 import csv, sys
@@ -27,8 +28,8 @@ def command(write):
 
 def test_rows_are_matched_by_id_in_any_order(command):
     report = lx.validate("no-borrowing", command=command("rows.reverse()"))
-    assert report.passed and report.counts["agrees"] == 60
-    assert "the hard vectors" in str(report) and "the outputs mean, sd" in str(report)
+    assert report.passed and report.counts["agrees"] == report.cases.size
+    assert "the hard and forms vectors" in str(report) and "the outputs mean, sd" in str(report)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,18 @@ def test_a_file_of_vectors(cli, write):
     ids_only = [",".join([line.split(",")[0], *line.split(",")[-2:]]) for line in (header, *rows)]
     assert lx.validate("mixture", file=write("\n".join(ids_only))).passed
     assert lx.validate("mixture", file=write("\n".join(ids_only[:-1]))).counts["missing"] > 0
+
+
+def test_a_file_is_judged_by_the_version_of_the_vectors_that_it_answers(write):
+    def answers(chosen):
+        return write("id,mean\n" + "".join(f"{v.id},{v.inputs['trial_loghr']}\n" for v in chosen))
+
+    released = vectors("no-borrowing", version=1)
+    report = lx.assert_valid("no-borrowing", file=answers(released), tier="ordinary")
+    assert report.provenance["vectors_version"] == 1 and "Narrowed: vectors of version 1" in report.summary
+    for tier in ("all", "forms"):
+        assert not lx.validate("no-borrowing", file=answers(released), tier=tier)
+    assert lx.validate("no-borrowing", file=answers(vectors("no-borrowing")[:-1])).counts["missing"] == 1
 
 
 def test_the_search_finds_and_shrinks_what_the_vectors_miss():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from ..errors import InputError
 from ..spec.inputs import declared_input, domain_of
@@ -11,8 +12,8 @@ from ..spec.models import Model
 from ..spec.outputs import OUTPUTS
 from ..spec.selection import is_output
 from ..spec.spelling import is_ambiguous, near_miss, unknown_name
-from .cells import CellError, NumberReader
-from .tables import Table, read_table
+from .cells import PLAIN, CellError, NumberReader
+from .tables import Table, is_workbook, read_table
 
 MCSE = "_mcse"
 _LABELS = frozenset(["id", "label", "model", "prior", "study", "trial", "trial_no", "study_no", "variant"])
@@ -67,18 +68,28 @@ def check_label(model: Model, name: str) -> None:
 
 
 def read_cases(
-    model: Model, data: bytes, source: str, renames: Mapping[str, str] | None = None, sheet: str | None = None
+    model: Model,
+    data: bytes,
+    source: str,
+    renames: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    printed: bool = False,
+    rounded_inputs: bool = False,
 ) -> Cases:
-    """`renames` maps the file's headings to input or output names."""
+    """`renames` maps the file's headings to input or output names.
+
+    With `printed`, a workbook's claims have the digits that it shows. With `rounded_inputs`, inputs keep their zeros.
+    """
     mapping = {plain_name(heading): name for heading, name in (renames or {}).items()}
 
     def name_of(heading: str) -> str:
         name = mapping.get(plain_name(heading), plain_name(heading))
         return name if name == "id" or plain_name(heading) in mapping or _is_known(model, name) else heading
 
-    table = read_table(
-        data, source, lambda heading: name_of(heading) == "id" or _is_known(model, name_of(heading)), sheet
-    )
+    def recognise(heading: str) -> bool:
+        return name_of(heading) == "id" or _is_known(model, name_of(heading))
+
+    table = read_table(data, source, recognise, sheet)
     for heading in mapping.keys() - map(plain_name, table.header):
         raise InputError(f"{source}: no column {heading} to rename; it has {', '.join(table.header)}")
     names = [name_of(heading) for heading in table.header]
@@ -92,6 +103,12 @@ def read_cases(
                 raise InputError(
                     f"{source}, column {name}: {error} If it is a label, rename it with --column"
                 ) from None
+    if (printed or rounded_inputs) and is_workbook(data):
+        for index, shown in enumerate(read_table(data, source, recognise, sheet, as_shown=True).columns):
+            if printed and is_claim(names[index]):
+                table.columns[index] = shown
+            elif rounded_inputs and is_input(model, names[index]):
+                table.columns[index] = list(map(_with_shown_zeros, table.columns[index], shown))
     numeric = [index for index, name in enumerate(names) if _is_known(model, name)]
     cases = Cases(len(table.row_numbers), locate=table.locate, numbers=NumberReader(table, numeric))
     for index, name in enumerate(names):
@@ -102,6 +119,11 @@ def read_cases(
             cases.columns[name or f"column_{index + 1}"] = table.columns[index]
             cases.claims += [name] * is_claim(name)
     return cases
+
+
+def _with_shown_zeros(stored: str, shown: str) -> str:
+    """0.3 shown as 0.30 has two decimals. An input that is shown rounded keeps the value that is stored."""
+    return shown if PLAIN.fullmatch(stored) and PLAIN.fullmatch(shown) and Decimal(stored) == Decimal(shown) else stored
 
 
 def _is_known(model: Model, name: str) -> bool:

@@ -8,8 +8,10 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from ..errors import InputError
+from .number_formats import shown
 from .storage import MOST_BYTES, decode
 
 MOST_ROWS = 10_000_000
@@ -38,12 +40,21 @@ class Table:
         return f"{place}: " if column is None else f"{place}, column {self.header[column]}: "
 
 
-def read_table(data: bytes, source: str, recognise: Recognise, sheet: str | None = None) -> Table:
-    """The header is the first row with the most names that `recognise` knows; what is above it is a title."""
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04")
+
+
+def read_table(
+    data: bytes, source: str, recognise: Recognise, sheet: str | None = None, as_shown: bool = False
+) -> Table:
+    """The header is the first row with the most names that `recognise` knows; what is above it is a title.
+
+    `as_shown` gives a workbook's numbers the digits that their formats show, not those that are stored.
+    """
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{source}: an .xls or encrypted workbook; save it as plain .xlsx or as CSV")
-    if data.startswith(b"PK\x03\x04"):
-        return _read_workbook(data, source, recognise, sheet)
+    if is_workbook(data):
+        return _read_workbook(_sheets(data, source, as_shown), source, recognise, sheet)
     text = decode(data)
     if "\0" in text:
         raise InputError(f"{source}: not a text table, or UTF-16 without a byte-order mark; save it as CSV in UTF-8")
@@ -108,8 +119,7 @@ def _table(source: str, rows: list[Row], delimiter: str = "") -> Table:
     return Table(source, [header[i] for i in kept], [columns[i] for i in kept], [n for n, _ in body], delimiter)
 
 
-def _read_workbook(data: bytes, source: str, recognise: Recognise, sheet: str | None) -> Table:
-    sheets = _sheets(data, source)
+def _read_workbook(sheets: dict[str, list[Row]], source: str, recognise: Recognise, sheet: str | None) -> Table:
     if sheet is None:
         fitting = [name for name, rows in sheets.items() if _fit(rows, recognise)[0] > 1]
         if len(fitting) > 1:
@@ -123,14 +133,17 @@ def _read_workbook(data: bytes, source: str, recognise: Recognise, sheet: str | 
     return _table(source, padded[_header_index(source, rows, recognise) :])
 
 
-def _sheets(data: bytes, source: str) -> dict[str, list[Row]]:
+def _sheets(data: bytes, source: str, as_shown: bool) -> dict[str, list[Row]]:
     from openpyxl import load_workbook
 
     def cells(values_only: bool) -> dict[str, list[tuple[object, ...]]]:
         book = load_workbook(io.BytesIO(data), read_only=True, data_only=values_only)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some writers state them wrongly.
-        return {sheet.title: list(sheet.iter_rows(values_only=True)) for sheet in book.worksheets}
+        return {
+            sheet.title: [tuple(map(_as_shown, row)) for row in sheet.rows] if as_shown else list(sheet.values)
+            for sheet in book.worksheets
+        }
 
     try:
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MOST_BYTES:
@@ -150,6 +163,10 @@ def _sheets(data: bytes, source: str) -> dict[str, list[Row]]:
         ]
         for name, rows in written.items()
     }
+
+
+def _as_shown(cell: Any) -> object:
+    return shown(cell.value, cell.number_format) if type(cell.value) in (int, float) else cell.value
 
 
 def _is_formula(cell: object) -> bool:

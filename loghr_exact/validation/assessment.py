@@ -1,19 +1,24 @@
 """From claims to a report: judge them, diagnose the failures, and say what was left out or let through."""
 
-from collections import defaultdict
+import decimal
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..files.case_table import MCSE
 from ..rows import Advance
 from ..spec.inputs import split_index
+from ..spec.layout import find_model
 from ..spec.outputs import Output
 from ..spec.selection import applicable, find_output
-from .claims import Claims
+from .claims import Claims, listed
+from .comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
 from .diagnosis import diagnose
-from .judge import FLOAT_DIGITS, ILL_CONDITIONED, INPUT_ROUNDING, MCSE_ALLOWED, Comparison, Judge, Tolerance
+from .judge import FLOAT_DIGITS, Judge, Tolerance
 from .reference import Reference
 from .report import Report
+from .scope import Caveat, Scope, loosenings, never_varied
+from .sharpness import TOO_WIDE, admits_a_constant
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,11 @@ class Assessment:
     def report(self, claims: Claims, source: str, advance: Advance) -> Report:
         judge, comparisons = self.compare(claims, advance)
         compared, problems = {comparison.output.name for comparison in comparisons}, list(claims.problems)
+        too_wide = Counter({name: count for (name, reason), count in judge.skipped.items() if reason == TOO_WIDE})
+        problems += self._too_wide_to_pass(claims, comparisons, too_wide)
         if not comparisons and not problems:
             problems.append("nothing was compared: there is no column of an output that applies to these cases")
-        elif unmet := [output.name for output in self.asked or () if output.name not in compared]:
+        elif unmet := [output.name for output in self.asked or () if output.name not in {*compared, *too_wide}]:
             problems.append(f"{', '.join(unmet)} was asked for but applies to none of the cases")
         return Report(
             model=self.model,
@@ -47,12 +54,48 @@ class Assessment:
             comparisons=comparisons,
             diagnoses=diagnose(judge.reference, comparisons),
             problems=problems,
-            not_compared=[*self._not_compared(judge, compared), *claims.not_compared],
+            not_compared=list(self._not_compared(claims, judge, compared)),
+            scope=self._scope(claims, comparisons, too_wide),
+            vectors_version=claims.version,
             tier=self.tier,
             notes=list(self._notes(comparisons)),
         )
 
-    def _not_compared(self, judge: Judge, compared: set[str]) -> Iterator[str]:
+    def _too_wide_to_pass(self, claims: Claims, comparisons: Sequence[Comparison], too_wide: Counter[str]) -> list[str]:
+        by_output = defaultdict(list)
+        for comparison in comparisons:
+            by_output[comparison.output.name].append(comparison)
+        # Numbered outputs count together: weight_12 may have one value only.
+        balance = Counter(split_index(name)[0] for name in too_wide.elements())
+        for name, group in by_output.items():
+            balance[split_index(name)[0]] -= len(group)
+        problems = [f"{name} could not be judged: for most of its values, {TOO_WIDE}" for name in +balance]
+        with decimal.localcontext(ARITHMETIC):
+            return problems + [
+                f"{name} could not be judged: its errors, bounds or digits are so wide that a constant would pass"
+                for name, group in by_output.items()
+                if claims.cases.doubles
+                and not any(comparison.failed for comparison in group)
+                and admits_a_constant(group, self.tolerance.printed)
+            ]
+
+    def _scope(self, claims: Claims, comparisons: Sequence[Comparison], too_wide: Counter[str]) -> Scope:
+        narrowed, compared = list(claims.narrowed), dict.fromkeys(c.output.name for c in comparisons)
+        if self.asked:
+            narrowed.append(Caveat.of(f"--outputs {','.join(o.name for o in self.asked)}", "no other was judged"))
+        elif compared:
+            judged = dict.fromkeys(split_index(name)[0] for name in compared)
+            narrowed.append(Caveat(f"only the outputs that were given are judged: {', '.join(judged)}"))
+        if too_wide:
+            narrowed.append(Caveat.of(f"{too_wide.total():,} uncompared values of {listed(too_wide)}", TOO_WIDE))
+        return Scope(
+            narrowed,
+            list(loosenings(self.tolerance, comparisons)),
+            [*claims.labels, *(name for name in claims.cases.claims if name.removesuffix(MCSE) not in compared)],
+            never_varied(find_model(self.model), claims.cases, {comparison.row for comparison in comparisons}),
+        )
+
+    def _not_compared(self, claims: Claims, judge: Judge, compared: set[str]) -> Iterator[str]:
         offered = (output.name for layout in judge.reference.groups for output in applicable(layout))
         if unclaimed := dict.fromkeys(split_index(name)[0] for name in offered if name not in compared):
             yield f"the outputs {', '.join(unclaimed)}"
@@ -61,8 +104,9 @@ class Assessment:
             skipped[count, reason].append(name)
         for (count, reason), names in skipped.items():
             yield f"{', '.join(names)} in {count:,} of the cases: {reason}"
-        if self.tier in ("ordinary", "hard"):
-            yield f"the {'hard' if self.tier == 'ordinary' else 'ordinary'} vectors; add --tier all"
+        if claims.labels:
+            yield f"the columns {', '.join(claims.labels)}, which are not outputs"
+        yield from claims.not_compared
 
     def _notes(self, comparisons: Sequence[Comparison]) -> Iterator[str]:
         if self.settings:
@@ -72,11 +116,8 @@ class Assessment:
                 f"{len(sampled):,} values agree only within {MCSE_ALLOWED} of the Monte Carlo errors that they state; "
                 f"the worst has {min(c.correct_digits for c in sampled):.1f} correct digits."
             )
-        if rounded := sum(comparison.verdict == INPUT_ROUNDING for comparison in comparisons):
-            yield (
-                f"{rounded:,} values pass only if the inputs were rounded. A whole number such as vague_sd=2 then "
-                "stands for 1.5 to 2.5; set it as name=value if it is exact."
-            )
+        if any(comparison.verdict == INPUT_ROUNDING for comparison in comparisons):
+            yield "A rounded input such as vague_sd=2 stands for 1.5 to 2.5; set it as name=value if it is exact."
         if excused := sum(comparison.note == ILL_CONDITIONED for comparison in comparisons):
             yield f"{excused:,} values agree only once the rounding of their inputs to doubles is allowed for."
         if any(comparison.known_digits == FLOAT_DIGITS for comparison in comparisons):

@@ -13,9 +13,11 @@ from ..rows import Advance
 from ..spec.layout import is_input
 from ..spec.models import Model
 from .programs import TIMED_OUT, Call, run_command
-from .vectors import OPTIONAL_COLUMNS, Vector, as_cases, vectors
+from .scope import Caveat
+from .vectors import OPTIONAL_COLUMNS, TIERS, VERSION, Vector, as_cases, vectors, version_of
 
 _MOST_LISTED = 5
+_EVERY_TIER = "all+forms"
 
 
 @dataclass
@@ -27,7 +29,23 @@ class Claims:
     """Rows without an answer, and why."""
     problems: list[str] = field(default_factory=list)
     """Faults of the run as a whole. Any one fails it."""
+    labels: list[str] = field(default_factory=list)
+    """Columns that are neither inputs nor outputs."""
     not_compared: list[str] = field(default_factory=list)
+    narrowed: list[Caveat] = field(default_factory=list)
+    version: int = VERSION
+    """Of the vectors."""
+
+    def note_vectors(self, tiers: Collection[str], without: Collection[str]) -> None:
+        """Record how the vectors that were answered fall short of all there are."""
+        self.narrowed += [Caveat.of(f"--without {part}", "no case had this step") for part in sorted(set(without))]
+        if others := " and ".join(tier for tier in TIERS[_EVERY_TIER] if tier not in tiers):
+            self.not_compared.append(f"the {others} vectors; add --tier {_EVERY_TIER}")
+            choice = f"--tier {' and '.join(tiers)}"
+            caveat = Caveat.of(choice, f"the {others} vectors were not run")
+            self.narrowed.append(caveat._replace(brief="") if "ordinary" in tiers else caveat)
+        if self.version < VERSION:
+            self.narrowed.append(Caveat(f"vectors of version {self.version}; version {VERSION} has more"))
 
 
 def listed(names: Collection[str]) -> str:
@@ -41,13 +59,12 @@ def _duplicates(ids: list[str]) -> list[str]:
 
 
 def _unjudged(names: Collection[str]) -> list[str]:
-    others = [name for name in names if name not in ("id", "purpose")]
-    return [f"the columns {', '.join(others)}, which are not outputs"] if others else []
+    return [name for name in names if name not in ("id", "purpose")]
 
 
 def _matched(cases: Cases, reply: Cases, digest: str) -> Claims:
     """The reply's rows in the order of the cases, by id."""
-    claims = Claims(cases, digest, not_compared=_unjudged(reply.labels))
+    claims = Claims(cases, digest, labels=_unjudged(reply.labels))
     if "id" not in reply.columns:
         claims.problems.append(f"the reply has no id column; it has {listed(reply.columns)}")
         return claims
@@ -90,7 +107,7 @@ def from_function(model: Model, cases: Cases, call: Call, seconds: float, advanc
                 others[key] = None
         advance(1)
     cases.claims = [name for name in cases.columns if is_claim(name)]
-    claims = Claims(cases, checksum(as_csv(cases.columns).encode()), absent, not_compared=_unjudged(others))
+    claims = Claims(cases, checksum(as_csv(cases.columns).encode()), absent, labels=_unjudged(others))
     for key in others:
         try:
             check_label(model, key)
@@ -103,35 +120,58 @@ def from_function(model: Model, cases: Cases, call: Call, seconds: float, advanc
     return claims
 
 
-def _vectors_named(model: Model, ids: Collection[str]) -> tuple[list[Vector], list[str]]:
-    """The model's vectors in the variant that these ids name, if they name any."""
-    own = [name for name in ids if name.startswith((f"{model.name}.ordinary.", f"{model.name}.hard."))]
-    without = [part for part in OPTIONAL_COLUMNS if own and f".no-{part}" in own[0].split(".", 2)[2]]
-    return (vectors(model.name, "all", without) if own else []), without
+def _parts_left_out(model: Model, ids: Collection[str]) -> list[str] | None:
+    """What was stripped from the vectors that these ids name. None if they name no vectors."""
+    prefixes = tuple(f"{model.name}.{tier}." for tier in TIERS[_EVERY_TIER])
+    first = next((name for name in ids if name.startswith(prefixes)), None)
+    return None if first is None else [part for part in OPTIONAL_COLUMNS if f".no-{part}" in first.split(".", 2)[2]]
 
 
 def from_file(model: Model, table: Cases, digest: str, tier: str | None) -> Claims:
     """A file with inputs stands alone. One with only ids, or with `tier`, must answer every vector of its tiers."""
     ids = table.columns.get("id", [])
-    known, without = _vectors_named(model, ids)
-    present = set(ids)
-    tiers = {"ordinary", "hard"} if tier == "all" else {tier} if tier else {v.tier for v in known if v.id in present}
+    without = _parts_left_out(model, ids)
+    if without is None:
+        if tier:
+            raise InputError(
+                f"--tier {tier}: the file has no ids of {model.name} vectors; leave it out to judge its own cases"
+            )
+        narrowed = [Caveat("the file's own cases were judged, not the vectors")]
+        return Claims(table, digest, labels=_unjudged(table.labels), narrowed=narrowed)
+
+    present, version = set(ids), version_of(model, ids)
+    known = vectors(model.name, _EVERY_TIER, without, version)
+    answered = dict.fromkeys(vector.tier for vector in known if vector.id in present)
+    tiers = dict.fromkeys(vector.tier for vector in vectors(model.name, tier, without)) if tier else answered
     expected = [vector for vector in known if vector.tier in tiers]
-    if tier and not known:
-        raise InputError(
-            f"--tier {tier}: the file has no ids of {model.name} vectors; leave it out to judge its own cases"
-        )
-    if known and not table.inputs:
-        return _matched(as_cases(model, expected, without), table, digest)
-    claims = Claims(table, digest, problems=_duplicates(ids) if known else [], not_compared=_unjudged(table.labels))
-    if lacking := [vector.id for vector in expected if vector.id not in present]:
-        (claims.problems if tier else claims.not_compared).append(f"missing rows for the vectors {listed(lacking)}")
-    by_id = {vector.id: vector.inputs for vector in known}
-    if altered := [name for row, name in enumerate(ids) if name in by_id and not _is_vector(table, row, by_id[name])]:
-        (claims.problems if tier else claims.not_compared).append(
-            f"the vectors {listed(altered)}, whose inputs were changed"
-        )
-    table.doubles = bool(known) and not altered and present <= by_id.keys()
+    if table.inputs:
+        claims = _beside_inputs(table, digest, known, expected, must_be_whole=bool(tier))
+    else:
+        claims = _matched(as_cases(model, expected, without), table, digest)
+    for newer in tiers.keys() - {vector.tier for vector in known}:
+        claims.problems.append(f"the file answers vectors of version {version}, which has no tier {newer}")
+    claims.version = version
+    claims.note_vectors(list(tiers), without)
+    return claims
+
+
+def _beside_inputs(
+    table: Cases, digest: str, known: list[Vector], expected: list[Vector], must_be_whole: bool
+) -> Claims:
+    ids, by_id = table.columns["id"], {vector.id: vector.inputs for vector in known}
+    claims, present = Claims(table, digest, problems=_duplicates(ids), labels=_unjudged(table.labels)), set(ids)
+    lacking = [vector.id for vector in expected if vector.id not in present]
+    altered = [name for row, name in enumerate(ids) if name in by_id and not _is_vector(table, row, by_id[name])]
+    for names, kind, words in (
+        (lacking, "absent", f"missing rows for the vectors {listed(lacking)}"),
+        (altered, "changed", f"the vectors {listed(altered)}, whose inputs were changed"),
+    ):
+        if names and must_be_whole:
+            claims.problems.append(words)
+        elif names:
+            claims.not_compared.append(words)
+            claims.narrowed.append(Caveat(words, f"{len(names):,} {kind} vectors"))
+    table.doubles = not altered and present <= by_id.keys()
     return claims
 
 

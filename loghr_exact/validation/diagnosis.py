@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..rows import declared_order, float_batch
 from ..spec.layout import Layout
 from ..spec.outputs import Output
-from .judge import ARITHMETIC, MISSING, WRONG, Comparison
+from .comparison import ARITHMETIC, MISSING, WRONG, Comparison
 from .losses import LOSSES, note_printing
 from .mistakes import MISTAKES
 from .reference import Reference, in_floats

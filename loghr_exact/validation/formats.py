@@ -13,6 +13,8 @@ MOST_FAILURES = 1000
 def as_dict(report: Report) -> dict[str, Any]:
     return {
         "passed": report.passed,
+        "verdict": report.headline,
+        **report.scope.as_dict(),
         "format": FORMAT,
         "model": report.model,
         "cases": report.cases.size,
@@ -49,17 +51,20 @@ def as_junit(report: Report) -> str:
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=f"loghr-exact validate {report.model}")
     properties = ElementTree.SubElement(suite, "properties")
-    for name, value in report.provenance.items():
+    scope = {name: "; ".join(items) for name, items in report.scope.as_dict().items()}
+    for name, value in {"verdict": report.headline, **scope, **report.provenance}.items():
         ElementTree.SubElement(properties, "property", name=name, value=printable(str(value)))
 
-    def add_test(name: str, message: str, details: list[str]) -> None:
+    def add_test(name: str, message: str, details: list[str]) -> ElementTree.Element:
         test = ElementTree.SubElement(suite, "testcase", classname=f"loghr_exact.{report.model}", name=name)
         if details:
             ElementTree.SubElement(test, "failure", message=printable(message)).text = "\n".join(
                 map(printable, details)
             )
+        return test
 
-    add_test("run", "; ".join(report.problems), report.problems)
+    run = add_test("run", "; ".join(report.problems), report.problems)
+    ElementTree.SubElement(run, "system-out").text = report.summary
     for name, comparisons in report.by_output.items():
         failures = sorted((c for c in comparisons if c.failed), key=lambda comparison: comparison.correct_digits)
         causes = ", ".join(dict.fromkeys(failure.cause or failure.note or failure.verdict for failure in failures))
@@ -72,6 +77,7 @@ def as_junit(report: Report) -> str:
         element.attrib |= {
             "tests": str(len(suite.findall("testcase"))),
             "failures": str(len(suite.findall("*/failure"))),
+            "errors": "0",  # A program that crashes is a failure of the test "run".
         }
     ElementTree.SubElement(suite, "system-out").text = str(report)
     ElementTree.indent(root)

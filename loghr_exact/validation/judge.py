@@ -6,7 +6,6 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
@@ -18,25 +17,34 @@ from ..numeric.given import Given, as_fraction
 from ..numeric.settle import MOST_DIGITS, MOST_SEARCHED_DIGITS
 from ..spec import domains
 from ..spec.layout import Layout
-from ..spec.outputs import Output
+from ..spec.outputs import ZERO_TO_ONE, Output
 from ..spec.selection import unmet_need
+from .comparison import (
+    AGREES,
+    ARITHMETIC,
+    DOUBLE_DIGITS,
+    ILL_CONDITIONED,
+    INPUT_ROUNDING,
+    MCSE_ALLOWED,
+    MISSING,
+    OUT_OF_RANGE,
+    WRONG,
+    Comparison,
+)
 from .reference import Reference, Truth
 from .rounded_inputs import reachable
+from .sharpness import TOO_WIDE, is_too_wide
 
-AGREES, INPUT_ROUNDING, WRONG, MISSING = VERDICTS = "agrees", "input-rounding", "wrong", "missing"
-ILL_CONDITIONED = "ill-conditioned"
 DEFAULT_RTOL = "1e-9"
-MCSE_ALLOWED = 4
 FLOAT_DIGITS = 10
 """What the array path promises for every output."""
 _FLOAT_ERROR = Decimal(10) ** -FLOAT_DIGITS
 _FLOATS_PAY_FROM = 2000
 """Rows from which closed forms, too, are first compared with the array path."""
-_DOUBLE_DIGITS = 16
 _JUMP = Decimal("0.05")
 _SMALLEST_NORMAL, _SMALLEST, _LARGEST = Decimal(sys.float_info.min), Decimal("4e-324"), Decimal(sys.float_info.max)
-ARITHMETIC = decimal.Context(60, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
 _BOUND = re.compile(r"[<>]=?|[≤≥]")
+_LOGICAL = {"true": "1", "false": "0"}
 _NOT_NEGATIVE = domains.PRECISION._replace(allowed="a finite number, 0 or more", takes_infinity=False)
 
 
@@ -56,44 +64,6 @@ class Tolerance(NamedTuple):
         if relative >= 1:
             raise InputError(f"rtol = {rtol}: must be below 1, or a claim of 0 would pass for any value")
         return Tolerance(relative, number("atol", atol), printed, rounded_inputs)
-
-
-@dataclass(slots=True)
-class Comparison:
-    row: int
-    output: Output
-    text: str
-    """The claim as it was written."""
-    claimed: Decimal | None = None
-    bound: str = ""
-    """"<" or ">" if the claim is a bound."""
-    mcse: Decimal = Decimal(0)
-    truth: Truth | None = None
-    """None if the quantity is undefined."""
-    allowed: Decimal = Decimal(0)
-    error: Decimal = Decimal("Infinity")
-    known_digits: int = _DOUBLE_DIGITS
-    verdict: str = MISSING
-    note: str = ""
-    cause: str = ""
-    printing: Decimal = Decimal(0)
-    """Half a unit of the last place that its column was written to."""
-
-    @property
-    def failed(self) -> bool:
-        return self.verdict in (WRONG, MISSING)
-
-    @property
-    def correct_digits(self) -> float:
-        """The one measure of error: -log10(error / scale), from 0 to the digits to which the truth is known."""
-        if not self.error:
-            return float(self.known_digits)
-        relative = ARITHMETIC.divide(self.error, self.truth.scale) if self.truth else Decimal(1)
-        if not relative.is_finite() or relative >= 1:
-            return 0.0
-        if (whole_digits := -1 - relative.adjusted()) >= self.known_digits:
-            return float(self.known_digits)
-        return whole_digits - math.log10(relative.scaleb(whole_digits, ARITHMETIC))
 
 
 class Judge:
@@ -136,7 +106,16 @@ class Judge:
                     comparisons.append(comparison)
             advance(1)
         self._excuse(layout, [c for c in comparisons if c.verdict == WRONG and c.error.is_finite()])
-        return comparisons
+        return [comparison for comparison in comparisons if self._counts(comparison)]
+
+    def _counts(self, comparison: Comparison) -> bool:
+        """No allowance covers a value outside its range, and agreement within a very wide one is no comparison."""
+        if comparison.is_out_of_range:
+            comparison.verdict, comparison.note = WRONG, OUT_OF_RANGE
+        elif not comparison.failed and is_too_wide(comparison, self.tolerance.printed):
+            self.skipped[comparison.output.name, TOO_WIDE] += 1
+            return False
+        return True
 
     def _read_claim(self, row: int, output: Output, absence: str) -> Comparison:
         cases = self.reference.cases
@@ -151,6 +130,8 @@ class Judge:
             mcse = cases.numbers.read(errors[row]) if errors else ""
         except CellError as error:
             raise InputError(f"{cases.locate(row)}{output.name}: {error}") from None
+        if output.whole and output.bounds == ZERO_TO_ONE:
+            text = _LOGICAL.get(text.lower(), text)
         if mcse and not (PLAIN.fullmatch(mcse) and Decimal(mcse) >= 0):
             comparison.note = "its Monte Carlo error is not a finite number, 0 or more"
         elif bound and not self.tolerance.printed:
@@ -189,7 +170,7 @@ class Judge:
 
     def _measure_exactly(self, comparison: Comparison) -> bool:
         digits = self._digits_for(comparison)
-        comparison.known_digits = digits - 1 if digits else _DOUBLE_DIGITS
+        comparison.known_digits = digits - 1 if digits else DOUBLE_DIGITS
         try:
             self._weigh(comparison, self.reference.exact(comparison.row, comparison.output, digits))
         except UndefinedError:
@@ -227,9 +208,7 @@ class Judge:
         comparison.allowed = tolerance.atol + tolerance.rtol * truth.scale + MCSE_ALLOWED * comparison.mcse
         if tolerance.printed and not comparison.bound:
             # The truth's own last digit must not decide a value that sits on a rounding tie.
-            comparison.allowed += half_unit(claimed) + abs(true).scaleb(
-                1 - max(comparison.known_digits, _DOUBLE_DIGITS)
-            )
+            comparison.allowed += half_unit(claimed) + abs(true).scaleb(1 - max(comparison.known_digits, DOUBLE_DIGITS))
         comparison.verdict = AGREES if comparison.error <= comparison.allowed else WRONG
 
     def _excuse(self, layout: Layout, wrong: list[Comparison]) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import LoghrError
 from ..spec.inputs import split_index
 from ..spec.selection import find_output
-from .judge import Comparison
+from .comparison import Comparison
 from .reference import Reference
 
 _NOISE = 8 * sys.float_info.epsilon

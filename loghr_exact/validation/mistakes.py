@@ -164,6 +164,10 @@ def _has(name: str) -> Any:
     return lambda layout: name in layout.given
 
 
+def _fixed(name: str, form: str, percent: int) -> Slip:
+    return Slip(form, inputs={name: lambda a, given: 0 * given + a.ops.one * percent / 100})
+
+
 def _without_between(a: Analysis, mixture: Mixture) -> Any:
     return patched(mixture, var=averaged(mixture, lambda ops, mean, sd: sd * sd))
 
@@ -568,5 +572,15 @@ MISTAKES = [
         "precision-plugged-in",
         "Average over the posterior of the precision, discount or heterogeneity instead of fixing one value.",
         list(_plug_ins()),
+    ),
+    Mistake(
+        "target-power-ignored",
+        "Size the trial for the target_power that is given, not for a fixed one.",
+        [_fixed("target_power", f"the target power is always {percent}%", percent) for percent in (80, 90)],
+    ),
+    Mistake(
+        "allocation-ignored",
+        "With a share r of the patients on treatment, the variance is 1 / (events · r · (1 - r)), not 4 / events.",
+        [_fixed("trial_allocation", "the allocation is always 1:1", 50)],
     ),
 ]

@@ -11,9 +11,10 @@ from ..files.case_table import Cases
 from ..files.cells import PLAIN
 from ..files.writing import aligned, json_number, printable
 from ..lazy import lazy
+from .comparison import MISSING, OUT_OF_RANGE, VERDICTS, WRONG, Comparison
 from .diagnosis import Diagnosis
-from .judge import MISSING, VERDICTS, WRONG, Comparison, Tolerance
-from .vectors import VERSION
+from .judge import Tolerance
+from .scope import Scope
 
 FORMAT = 1
 UNEXPLAINED = "no known mistake"
@@ -28,6 +29,14 @@ class Cause(NamedTuple):
     """Worst first."""
 
 
+def _cause_of(failure: Comparison) -> str:
+    if failure.cause:
+        return failure.cause
+    if failure.verdict == MISSING:
+        return f"missing: {failure.note}"
+    return OUT_OF_RANGE if failure.note == OUT_OF_RANGE else UNEXPLAINED
+
+
 @dataclass
 class Report:
     model: str
@@ -39,6 +48,8 @@ class Report:
     diagnoses: list[Diagnosis]
     problems: list[str]
     not_compared: list[str]
+    scope: Scope
+    vectors_version: int
     tier: str | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -59,7 +70,14 @@ class Report:
         tally = (
             ", ".join(f"{count:,} {verdict}" for verdict, count in self.counts.items() if count) or "nothing compared"
         )
-        return f"{'PASSED' if self.passed else 'FAILED'}: {self.model}, {self.cases.size:,} cases; {tally}"
+        verdict = f"{'PASSED' if self.passed else 'FAILED'}: {self.model}, {self.cases.size:,} cases"
+        return "; ".join([verdict, tally, *self.scope.briefs])
+
+    @property
+    def summary(self) -> str:
+        """The verdict, with all that must be read beside it."""
+        lines = [self.headline, *(f"Problem: {problem}" for problem in self.problems), *self.scope.lines, *self.notes]
+        return "\n".join(map(printable, lines))
 
     @lazy
     def by_output(self) -> dict[str, list[Comparison]]:
@@ -88,10 +106,10 @@ class Report:
     def causes(self) -> list[Cause]:
         groups = defaultdict(list)
         for comparison in sorted((c for c in self.comparisons if c.failed), key=lambda c: c.correct_digits):
-            groups[
-                comparison.cause or (f"missing: {comparison.note}" if comparison.verdict == MISSING else UNEXPLAINED)
-            ].append(comparison)
+            groups[_cause_of(comparison)].append(comparison)
         advice = {d.mistake: f"Reproduced if {d.form}. {d.advice}" for d in self.diagnoses}
+        if OUT_OF_RANGE in groups:
+            advice[OUT_OF_RANGE] = "No tolerance covers a value that cannot occur, such as a probability above 1."
         if UNEXPLAINED in groups:
             advice[UNEXPLAINED] = f"No listed mistake reproduces these values. {self._region(groups[UNEXPLAINED])}"
         order = [*advice, *(name for name in groups if name not in advice)]
@@ -156,7 +174,7 @@ class Report:
     def provenance(self) -> dict[str, Any]:
         return {
             "package_version": __version__,
-            "vectors_version": VERSION,
+            "vectors_version": self.vectors_version,
             "source": self.source,
             "sha256": self.checksum,
             "tier": self.tier,
@@ -167,8 +185,7 @@ class Report:
         }
 
     def __str__(self) -> str:
-        lines = [self.headline, *(f"Problem: {problem}" for problem in self.problems), *self.notes]
-        text = "".join(printable(line) + "\n" for line in lines)
+        text = self.summary + "\n"
         if self.outputs:
             heading = ("output", "compared", "failed", "median digits", "worst digits")
             rows = [(name, *("" if x is None else str(x) for x in row.values())) for name, row in self.outputs.items()]

@@ -20,7 +20,7 @@ from .claims import Claims
 from .judge import Tolerance
 from .programs import Function, in_process, in_thread
 from .report import Report
-from .vectors import Inputs, Vector, as_cases, vectors
+from .vectors import TIERS, Inputs, Vector, as_cases, vectors
 
 DEFAULT_TIMEOUT = 60
 _SECONDS = domains.POSITIVE._replace(allowed="a number of seconds above 0 and below a million", high=10**6)
@@ -76,7 +76,7 @@ def validate(
         if search is not None or without:
             raise InputError("--search and --without need a command or a function, not a file")
         data = read_bytes(file)
-        table = read_cases(declared, data, str(file), columns, sheet)
+        table = read_cases(declared, data, str(file), columns, sheet, printed, rounded_inputs)
         for name, value in assessment.settings.items():
             table.add_input(name, value)
         return judged(gather.from_file(declared, table, checksum(data), tier), str(file))
@@ -91,7 +91,9 @@ def validate(
         ask, source = _asker(declared, function, command, seconds, stack)
 
         def claims_on(some: list[Vector], advance: Advance = int) -> Claims:
-            return ask(as_cases(declared, some, without), advance)
+            claims = ask(as_cases(declared, some, without), advance)
+            claims.note_vectors(TIERS[str(tier)], without)
+            return claims
 
         with progress(len(chosen), "cases run") as advance:
             claims = claims_on(chosen, advance)

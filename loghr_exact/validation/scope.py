@@ -1,0 +1,82 @@
+"""What a verdict does not cover: whatever narrowed or loosened the run, and what it never judged or varied."""
+
+from collections.abc import Collection, Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from ..files.case_table import Cases
+from ..files.cells import PLAIN
+from ..spec.inputs import split_index
+from ..spec.models import Model
+from .comparison import INPUT_ROUNDING, MCSE_ALLOWED, Comparison
+from .judge import DEFAULT_RTOL, Tolerance
+
+
+class Caveat(NamedTuple):
+    text: str
+    brief: str = ""
+    """For the verdict's own line. What holds for every default run has none."""
+
+    @staticmethod
+    def of(brief: str, meaning: str) -> "Caveat":
+        return Caveat(f"{brief}: {meaning}", brief)
+
+
+class Scope(NamedTuple):
+    narrowed: list[Caveat]
+    loosened: list[Caveat]
+    unjudged_columns: list[str]
+    never_varied: list[str]
+
+    @property
+    def briefs(self) -> list[str]:
+        parts = {
+            "narrowed by": [caveat.brief for caveat in self.narrowed if caveat.brief],
+            "loosened by": [caveat.brief for caveat in self.loosened],
+            "columns not judged:": self.unjudged_columns,
+        }
+        return [f"{words} {', '.join(items)}" for words, items in parts.items() if items]
+
+    @property
+    def lines(self) -> list[str]:
+        lists = {"Columns not judged": self.unjudged_columns, "Inputs never varied": self.never_varied}
+        return [
+            *(f"Narrowed: {caveat.text}." for caveat in self.narrowed),
+            *(f"Loosened: {caveat.text}." for caveat in self.loosened),
+            *(f"{words}: {', '.join(names)}." for words, names in lists.items() if names),
+        ]
+
+    def as_dict(self) -> dict[str, list[str]]:
+        return {
+            "narrowed": [caveat.text for caveat in self.narrowed],
+            "loosened": [caveat.text for caveat in self.loosened],
+            "unjudged_columns": self.unjudged_columns,
+            "never_varied": self.never_varied,
+        }
+
+
+def loosenings(tolerance: Tolerance, comparisons: Sequence[Comparison]) -> Iterator[Caveat]:
+    if tolerance.rtol > Decimal(DEFAULT_RTOL):
+        yield Caveat.of(f"--rtol {tolerance.rtol:g}", f"the default relative tolerance is {DEFAULT_RTOL}")
+    if tolerance.atol:
+        yield Caveat.of(f"--atol {tolerance.atol:g}", "any value may be off by this much")
+    if tolerance.printed:
+        bounds = sum(bool(comparison.bound) for comparison in comparisons)
+        meaning = "a value may be off by half a unit of its last digit"
+        yield Caveat.of("--printed", meaning + f", and {bounds:,} of the values are only bounds" * bool(bounds))
+    if tolerance.rounded_inputs:
+        count = sum(comparison.verdict == INPUT_ROUNDING for comparison in comparisons)
+        yield Caveat.of("--rounded-inputs", f"{count:,} of the values pass only if the inputs were rounded")
+    if sampled := dict.fromkeys(comparison.output.name for comparison in comparisons if comparison.mcse):
+        yield Caveat.of("mcse", f"{', '.join(sampled)} may be off by {MCSE_ALLOWED} of the stated Monte Carlo errors")
+
+
+def never_varied(model: Model, cases: Cases, rows: Collection[int]) -> list[str]:
+    """The model's inputs that these rows never give, or give one value only."""
+    varied = set()
+    for name in cases.inputs:
+        template, index = split_index(name)
+        cells = {cases.columns[name][row] for row in rows} - ({""} if index else set())
+        if len({Decimal(cell) if PLAIN.fullmatch(cell) else cell for cell in cells}) > 1:
+            varied.add(template)
+    return [name for name in model.inputs if name not in varied]
