@@ -120,36 +120,38 @@ def from_function(model: Model, cases: Cases, call: Call, seconds: float, advanc
     return claims
 
 
-def _parts_left_out(model: Model, ids: Collection[str]) -> list[str] | None:
-    """What was stripped from the vectors that these ids name. None if they name no vectors."""
+def _vectors_named(model: Model, ids: Collection[str]) -> tuple[list[Vector], list[str], int]:
+    """The model's vectors in the variant and version that these ids name, if they name any; and those two."""
     prefixes = tuple(f"{model.name}.{tier}." for tier in TIERS[_EVERY_TIER])
-    first = next((name for name in ids if name.startswith(prefixes)), None)
-    return None if first is None else [part for part in OPTIONAL_COLUMNS if f".no-{part}" in first.split(".", 2)[2]]
+    own = [name for name in ids if name.startswith(prefixes)]
+    if not own:
+        return [], [], VERSION
+    without = [part for part in OPTIONAL_COLUMNS if f".no-{part}" in own[0].split(".", 2)[2]]
+    version = version_of(model, own)
+    return vectors(model.name, _EVERY_TIER, without, version), without, version
 
 
 def from_file(model: Model, table: Cases, digest: str, tier: str | None) -> Claims:
     """A file with inputs stands alone. One with only ids, or with `tier`, must answer every vector of its tiers."""
     ids = table.columns.get("id", [])
-    without = _parts_left_out(model, ids)
-    if without is None:
-        if tier:
-            raise InputError(
-                f"--tier {tier}: the file has no ids of {model.name} vectors; leave it out to judge its own cases"
-            )
+    (known, without, version), present = _vectors_named(model, ids), set(ids)
+    answered = dict.fromkeys(vector.tier for vector in known if vector.id in present)
+    if tier and not answered:
+        raise InputError(
+            f"--tier {tier}: the file has no ids of {model.name} vectors; leave it out to judge its own cases"
+        )
+    if not answered:
         narrowed = [Caveat("the file's own cases were judged, not the vectors")]
         return Claims(table, digest, labels=_unjudged(table.labels), narrowed=narrowed)
 
-    present, version = set(ids), version_of(model, ids)
-    known = vectors(model.name, _EVERY_TIER, without, version)
-    answered = dict.fromkeys(vector.tier for vector in known if vector.id in present)
     tiers = dict.fromkeys(vector.tier for vector in vectors(model.name, tier, without)) if tier else answered
+    for newer in tiers.keys() - {vector.tier for vector in known}:
+        raise InputError(f"--tier {tier}: the file answers vectors of version {version}, which has no tier {newer}")
     expected = [vector for vector in known if vector.tier in tiers]
     if table.inputs:
         claims = _beside_inputs(table, digest, known, expected, must_be_whole=bool(tier))
     else:
         claims = _matched(as_cases(model, expected, without), table, digest)
-    for newer in tiers.keys() - {vector.tier for vector in known}:
-        claims.problems.append(f"the file answers vectors of version {version}, which has no tier {newer}")
     claims.version = version
     claims.note_vectors(list(tiers), without)
     return claims
