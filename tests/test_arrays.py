@@ -101,3 +101,21 @@ def test_a_log_probability_next_to_one_is_not_rounding_noise():
 def test_an_improper_row_is_refused():
     with pytest.raises(lx.UndefinedError, match=r"position \[1\].*improper"):
         lx.evaluate_arrays("commensurate", hist_mean=0, hist_sd=1, precision=[1, 0])
+
+
+def test_series_must_have_the_same_index():
+    pd = pytest.importorskip("pandas")
+    means, sds = pd.Series([1.0, 2.0], ["a", "b"]), pd.Series([3.0, 4.0], ["b", "a"])
+    with pytest.raises(lx.InputError, match="prior_mean and prior_sd have different indexes"):
+        lx.evaluate_arrays("normal", prior_mean=means, prior_sd=sds)
+    assert lx.evaluate_arrays("normal", prior_mean=means, prior_sd=sds[means.index])["sd"].tolist() == [4, 3]
+
+
+def test_a_masked_value_is_never_used():
+    masked, prior = np.ma.array([0.5, 0.6], mask=[0, 1]), lx.Normal(0, sd=1)
+    ways_in = [prior.cdf, prior.ppf, lx.Design(prior, events=100).power]
+    for function in [*ways_in, lambda x: lx.evaluate_arrays("normal", prior_mean=x, prior_sd=1)["mean"]]:
+        for given in (masked, [masked, masked], np.ma.masked):
+            with pytest.raises(lx.InputError, match="is masked"):
+                function(given)
+        assert function(np.ma.array([0.5, 0.6])).tolist() == function([0.5, 0.6]).tolist()
