@@ -110,7 +110,7 @@ def validate(
 
         from .search import search as find_failure  # Loads Hypothesis.
 
-        found, tried = find_failure(declared, without, fails, search_seconds)
+        found, tried = find_failure(declared, without, fails, search_seconds, forms="forms" in TIERS[str(tier)])
         if found:
             report = judged(claims_on([*chosen, Vector("search", "", "", found)]), source)
             if report.passed:

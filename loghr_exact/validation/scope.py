@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..files.case_table import Cases
 from ..files.cells import PLAIN
-from ..spec.inputs import split_index
+from ..spec.inputs import INPUTS, split_index
 from ..spec.models import Model
 from .comparison import INPUT_ROUNDING, MCSE_ALLOWED, Comparison
 from .judge import DEFAULT_RTOL, Tolerance
@@ -79,4 +79,4 @@ def never_varied(model: Model, cases: Cases, rows: Collection[int]) -> list[str]
         cells = {cases.columns[name][row] for row in rows} - ({""} if index else set())
         if len({Decimal(cell) if PLAIN.fullmatch(cell) else cell for cell in cells}) > 1:
             varied.add(template)
-    return [name for name in model.inputs if name not in varied]
+    return [name for name in INPUTS if name in model.inputs and name not in varied]
