@@ -8,6 +8,7 @@ import pytest
 import loghr_exact as lx
 from loghr_exact.validation.losses import LOSSES
 from loghr_exact.validation.mistakes import MISTAKES
+from loghr_exact.validation.vectors import vectors
 
 Z = 1.959963984540054
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -78,7 +79,8 @@ def test_the_report_shows_where_an_unknown_error_lives():
     def wrong_for_small_trials(**case):
         return {"sd": lx.evaluate("normal", "sd", **case)["sd"] * (1.001 if case["trial_se"] > 0.25 else 1)}
 
-    assert "those where trial_se >= 0.266." in str(lx.validate("normal", wrong_for_small_trials))
+    first = min(se for vector in vectors("normal") if (se := vector.inputs["trial_se"]) > 0.25)
+    assert f"those where trial_se >= {first}." in str(lx.validate("normal", wrong_for_small_trials))
 
 
 @pytest.mark.parametrize(("mistake", "model", "description", "function"), foreign.WRONG[::9])

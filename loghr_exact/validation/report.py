@@ -109,7 +109,10 @@ class Report:
             groups[_cause_of(comparison)].append(comparison)
         advice = {d.mistake: f"Reproduced if {d.form}. {d.advice}" for d in self.diagnoses}
         if OUT_OF_RANGE in groups:
-            advice[OUT_OF_RANGE] = "No tolerance covers a value that cannot occur, such as a probability above 1."
+            advice[OUT_OF_RANGE] = (
+                "No tolerance covers a value that cannot occur, such as a probability above 1. "
+                "If only rounding carries it past the end, as in a sum of weights, clip it to the range."
+            )
         if UNEXPLAINED in groups:
             advice[UNEXPLAINED] = f"No listed mistake reproduces these values. {self._region(groups[UNEXPLAINED])}"
         order = [*advice, *(name for name in groups if name not in advice)]
