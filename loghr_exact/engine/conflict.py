@@ -34,6 +34,8 @@ def discrepancy(predictive: Mixture, estimate: Normal) -> Num:
 
 def conflict_p(predictive: Mixture, estimate: Normal) -> Num:
     ops = predictive.ops
+    if predictive.is_proper:
+        predictive.check_resolves(estimate.mean)
 
     def tail(side: int) -> Num:
         halves = [

@@ -1,13 +1,11 @@
 """A continuum of normals: once quadrature has chosen its nodes, a finite mixture like any other."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from flint import fmpq
 
 from ..errors import NotApplicableError, UndefinedError
 from ..generated import kernels
@@ -203,10 +201,14 @@ class Continuum(Part):
     @lazy
     def symmetric_about(self) -> Num | None:
         """The mean that every node has, if the studies of each variance average to that of the prior and the trial."""
-        ops, by_variance = self.ops, defaultdict(list)
-        for index, study in enumerate(self.family.studies):
-            by_variance[study.var if type(study.var) is fmpq else -index].append(study.mean)
-        averages = [sum(means) / len(means) for means in by_variance.values()]
+        ops, studies = self.ops, self.family.studies
+        groups: list[list[Normal]] = []
+        for study in sorted(studies, key=lambda study: float(study.var)) if ops.rigorous else studies:
+            if ops.rigorous and groups and ops.same(groups[-1][0].var, study.var):
+                groups[-1].append(study)
+            else:
+                groups.append([study])
+        averages = [sum(study.mean for study in group) / len(group) for group in groups]
         centres = [normal.mean for normal in (self.family.anchor, self.estimate, self.own) if normal] + averages
         return centres[0] if all(ops.same(centres[0], other) for other in centres) else None
 
@@ -266,6 +268,9 @@ class Continuum(Part):
         matters = ~(influence <= 1).reshape(*influence.shape[:2], -1).all(axis=2)
         columns = np.broadcast_arrays(weights * unless_failed, normal.mean, normal.sd)
         return NodeSum(ops, [column[matters] for column in columns], typical)
+
+    def extreme_means(self) -> list[Num]:
+        return [normal.mean for normal in (*self.family.normals, self.estimate) if normal]
 
     def landmarks(self) -> list[tuple[Num, Num]]:
         nodes, log_weight = self.measure.surveyed()

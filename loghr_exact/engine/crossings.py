@@ -11,16 +11,20 @@ from ..generated import kernels
 from ..numeric.arrays import ARRAYS
 from ..numeric.ops import Num, Ops, Undecided, convert
 from ..numeric.roots import solve_between
-from ..numeric.scan import beyond_noise, first_crossing
+from ..numeric.scan import first_crossing, last_shortfall
 from ..numeric.wide import Array
 from . import priors
-from .decisions import Criterion
+from .decisions import DECISION_NOISE, Criterion, least_margin
 from .mixture import BELOW, Mixture
 from .parts import Normal
 
 MOST_EVENTS = 1_000_000
 _MARGIN_NOISE = 1e-13
+"""The rounding noise of a finite mixture's margin, as a share of the criterion's smaller tail."""
 _EVENTS_GRID = np.unique(np.round(np.geomspace(1, MOST_EVENTS, 400)))[:, None]
+_VAST_TRIALS = np.round(MOST_EVENTS * 10 ** np.linspace(0.05, 18, 360))[:, None]
+_DATA_PREVAIL = 1e-3
+"""Once the estimate's variance is this share of every part's, and of the squared effect, power only rises."""
 _LOG_PRECISION_GRID = 8 * np.sinh(np.linspace(-4.3, 4.3, 345))[:, None]
 """Steps of 0.2 around the data's own precision, widening out to 128 orders of magnitude on each side."""
 
@@ -30,19 +34,21 @@ class Linked(NamedTuple):
 
     history: Normal
     estimate: Normal
-    criterion: Criterion
     robustification: tuple[Num, ...]
 
     def converted(self, ops: Ops) -> "Linked":
-        return Linked(*(convert(ops, field) for field in self[:3]), tuple(convert(ops, x) for x in self[3]))  # type: ignore[call-arg]
+        robustification = tuple(convert(ops, x) for x in self.robustification)
+        return Linked(self.history.converted(ops), self.estimate.converted(ops), robustification)
 
     def posterior(self, precision: Num) -> Mixture:
         prior = Mixture.of(priors.commensurate(self.history, precision))
         return (prior.robustify(*self.robustification) if self.robustification else prior).update(self.estimate)
 
 
-def _margin_along_precision(log_precision: Num, linked: Linked, direction: Num) -> tuple[Num, Num]:
-    (history, estimate, criterion, _), ops = linked, linked.history.ops
+def _margin_along_precision(
+    log_precision: Num, linked: Linked, criterion: Criterion, direction: Num
+) -> tuple[Num, Num]:
+    (history, estimate, _), ops = linked, linked.history.ops
     precision = ops.exp(log_precision)
     posterior = linked.posterior(precision)
     margin = criterion.margin(posterior)
@@ -55,59 +61,89 @@ def _margin_along_precision(log_precision: Num, linked: Linked, direction: Num) 
 
 
 @np.errstate(all="ignore")
-def tipping_precision(linked: Linked) -> Num | None:
-    """The smallest positive precision at which the criterion is just met, if there is one."""
+def tipping_precision(linked: Linked, criteria: Sequence[Criterion]) -> Num | None:
+    """The smallest positive precision at which the decision changes, if there is one."""
     ops, rough = linked.history.ops, linked.converted(ARRAYS)
+    rough_criteria = [criterion.converted(ARRAYS) for criterion in criteria]
     grid = _LOG_PRECISION_GRID - np.log(rough.history.predictive(rough.estimate.var).var)
-    noise = _MARGIN_NOISE * np.minimum(rough.criterion.probability, 1 - rough.criterion.probability)
-
-    def margins(points: Array) -> Array:
-        return beyond_noise(rough.criterion.margin(rough.posterior(np.exp(points))) + 0 * points, noise)
-
-    bracket, direction = first_crossing(margins, grid)
+    bracket, direction, first_sign = first_crossing(
+        lambda points: least_margin(rough.posterior(np.exp(points)), rough_criteria), grid, _MARGIN_NOISE
+    )
     direction = ops.from_wide(direction)
-    if ops.rigorous:
-        # A margin whose limit is lost in the noise could still cross there, where no scan can place it.
-        ends = [(ops.zero, 0), *([(math.inf, -1)] if direction == 0 else [])]
-        scanned = margins(grid)
-        if any(ops.sign(linked.criterion.margin(linked.posterior(end))) * scanned[i].item() < 0 for end, i in ends):
+    if ops.holds(ops.is_nan(direction)):
+        raise Undecided
+    # A margin whose limit is lost in the noise could still cross there, where no scan can place it.
+    for end in [ops.zero, math.inf] if ops.holds(direction == 0) else [ops.zero]:
+        limit = least_margin(linked.posterior(end), criteria)
+        ops.check_sign(limit, DECISION_NOISE)
+        if ops.holds(ops.sign(limit) * ops.from_wide(first_sign) < 0):
             raise Undecided
     if ops.holds(direction == 0):
         return None
-    return ops.exp(solve_between(ops, _margin_along_precision, *map(ops.from_wide, bracket), linked, direction))
+    # Of the criteria that are not met at the bracket's failing end, the last to be met, or the first to fail.
+    rising = ops.holds(direction > 0)
+    failing_end = rough.posterior(np.exp(bracket.low if rising else bracket.high))
+    roots = [
+        solve_between(ops, _margin_along_precision, *map(ops.from_wide, bracket), linked, criterion, direction)
+        for criterion, rough_criterion in zip(criteria, rough_criteria, strict=True)
+        if ops.holds(ops.from_wide(rough_criterion.margin(failing_end)) < 0)
+    ]
+    return ops.exp(reduce(ops.maximum if rising else ops.minimum, roots))
+
+
+class Sizing(NamedTuple):
+    """A design with its number of events left open."""
+
+    prior: Mixture
+    criteria: Sequence[Criterion]
+    true_effect: Num
+    target_power: Num
+    allocation: Num
+
+    def converted(self, ops: Ops) -> "Sizing":
+        settings = map(ops.cast, (self.true_effect, self.target_power, self.allocation))
+        return Sizing(self.prior.converted(ops), [criterion.converted(ops) for criterion in self.criteria], *settings)
+
+    def estimate_var(self, events: Num) -> Num:
+        return kernels.events_variance(self.prior.ops, events, self.allocation)
+
+    def margin(self, events: Num) -> Num:
+        """The power is reached exactly when the estimate at that quantile still succeeds: no root is needed."""
+        sampling = Normal(self.prior.ops, self.true_effect, self.estimate_var(events))
+        estimate = sampling.expect(kernels.normal_quantile, self.target_power, BELOW)
+        return least_margin(self.prior.update(Normal(sampling.ops, estimate, sampling.var)), self.criteria)
+
+    def fails_in_the_limit(self) -> bool:
+        """As events grow, power tends to 0 past a threshold, and to 1 - success_prob on it."""
+        ops = self.prior.ops
+        for threshold, probability in self.criteria:
+            beyond = ops.zero if ops.same(self.true_effect, threshold) else self.true_effect - threshold
+            side = ops.sign(beyond)
+            if ops.holds((side > 0) | ((side == 0) & (self.target_power + probability > 1))):
+                return True
+        return False
+
+    def grid(self) -> Array:
+        """Past the most events that we report too, while a very firm prior or a very small effect still tells."""
+        gaps = [self.true_effect - criterion.threshold for criterion in self.criteria]
+        variances = [self.prior.parts[index].typical.var for index in self.prior.proper]
+        finest = reduce(np.minimum, [*variances, *(np.where(gap == 0, np.inf, gap * gap) for gap in gaps)])
+        undecided = (self.estimate_var(_VAST_TRIALS) > _DATA_PREVAIL * finest).any(axis=1)
+        return np.concatenate([_EVENTS_GRID, _VAST_TRIALS[undecided]])
 
 
 @np.errstate(all="ignore")
-def events_needed(
-    prior: Mixture, criteria: Sequence[Criterion], true_effect: Num, target_power: Num, allocation: Num
-) -> Num | None:
-    """The fewest events that give the target power, if any number up to MOST_EVENTS does."""
-
-    def margin(ops: Ops, events: Num) -> Num:
-        # The power is reached exactly when the estimate at that quantile still succeeds: no root is needed.
-        effect, target, share = (
-            x if ops is prior.ops else ops.cast(x) for x in (true_effect, target_power, allocation)
-        )
-        sampling = Normal(ops, effect, kernels.events_variance(ops, events, share))
-        estimate = Normal(ops, sampling.expect(kernels.normal_quantile, target, BELOW), sampling.var)
-        posterior = prior.converted(ops).update(estimate)
-        return reduce(ops.minimum, [criterion.converted(ops).margin(posterior) for criterion in criteria])
-
-    ops = prior.ops
-    if ops.holds(ops.sign(margin(ops, ops.one)) >= 0):
-        return ops.one
-    for most in (1000, 30_000, MOST_EVENTS):  # Most answers are small, and large trials cost the most to scan.
-        grid = _EVENTS_GRID[_EVENTS_GRID[:, 0] <= most]
-        (low, high), direction = first_crossing(lambda events: margin(ARRAYS, events), grid)
-        if direction.all():
-            break
-    if ops.holds(ops.from_wide(direction) == 0):
+def events_needed(sizing: Sizing) -> Num | None:
+    """The fewest events from which every larger number gives the target power, if that is MOST_EVENTS or fewer."""
+    ops, rough = sizing.prior.ops, sizing.converted(ARRAYS)
+    if sizing.fails_in_the_limit():
         return None
-    while (high - low > 0.5).any():
-        (low, high), found = first_crossing(lambda events: margin(ARRAYS, events), np.linspace(low, high, 9))
-        direction = direction * found
-    # Floats have placed the crossing; the caller's own numbers decide between the whole numbers around it.
-    nearest = ops.from_wide(np.where(direction > 0, np.round(low), np.nan))
-    if ops.rigorous and not ops.is_nan(nearest):
-        nearest = ops.one * math.floor(float(nearest))
-    return nearest + ops.where(ops.sign(margin(ops, nearest)) >= 0, 0, 1)
+    shortfall, doubtful = last_shortfall(rough.margin, rough.grid(), DECISION_NOISE, MOST_EVENTS)
+    if not ops.rigorous:
+        last = np.where(np.isnan(doubtful).all(axis=0) | (shortfall >= MOST_EVENTS), shortfall, np.nan)
+    elif np.isnan(shortfall).any():
+        raise Undecided
+    else:
+        ties = [ops.one * int(events) for events in np.unique(doubtful[~np.isnan(doubtful)])[::-1]]
+        last = next((events for events in ties if ops.sign(sizing.margin(events)) < 0), ops.one * int(shortfall.item()))
+    return None if ops.holds(last >= MOST_EVENTS) else last + 1

@@ -11,6 +11,11 @@ from .mixture import ABOVE, BELOW, Mixture
 from .parts import Normal
 from .quantiles import excess
 
+DECISION_NOISE = 1e-9
+"""A float margin within this share of its criterion's smaller tail is decided exactly: 10 times an integral's error."""
+_TIPPING_NOISE = 1e-3
+"""A tipping weight is a ratio of margins, and one within this share has cancelled three of its digits."""
+
 
 class Criterion(NamedTuple):
     """Success is P(θ < threshold) > probability."""
@@ -25,12 +30,39 @@ class Criterion(NamedTuple):
         """The tail that is small at the boundary, and so keeps its digits."""
         return ABOVE if ops.holds(2 * self.probability > 1) else BELOW
 
+    def smaller_tail(self, ops: Ops) -> Num:
+        return ops.minimum(self.probability, 1 - self.probability)
+
     def margin(self, mixture: Mixture) -> Num:
         """P(θ < threshold) less the probability required."""
         if mixture.is_symmetric_about(self.threshold):
             return mixture.tail(self.threshold, BELOW) - self.probability
         side = self.side(mixture.ops)
         return excess(self.threshold, mixture, self.probability if side == BELOW else 1 - self.probability, side)[0]
+
+    def clear_margin(self, mixture: Mixture, noise: float) -> Num:
+        """The margin, where its sign is beyond doubt."""
+        mixture.check_resolves(self.threshold)
+        margin = self.margin(mixture)
+        mixture.ops.check_sign(margin, noise, self.smaller_tail(mixture.ops))
+        return margin
+
+
+def least_margin(mixture: Mixture, criteria: Sequence[Criterion]) -> Num:
+    """Above 0 exactly where every criterion is met. Each margin is a share of its smaller tail, as its noise is."""
+    ops = mixture.ops
+    return reduce(ops.minimum, [criterion.margin(mixture) / criterion.smaller_tail(ops) for criterion in criteria])
+
+
+def success(mixture: Mixture, criteria: Sequence[Criterion]) -> Num:
+    ops = mixture.ops
+    least = reduce(ops.minimum, [criterion.clear_margin(mixture, DECISION_NOISE) for criterion in criteria])
+    return ops.where(ops.sign(least) > 0, ops.one, ops.zero)
+
+
+def null_effect(ops: Ops, criteria: Sequence[Criterion]) -> Num:
+    """The least beneficial threshold, where the type I error is taken."""
+    return reduce(ops.maximum, [criterion.threshold for criterion in criteria])
 
 
 def _shortfall(estimate: Num, prior: Mixture, estimate_var: Num, criterion: Criterion) -> tuple[Num, Num]:
@@ -65,25 +97,45 @@ def critical_value(prior: Mixture, estimate_var: Num, criteria: Sequence[Criteri
 
 
 def power(ops: Ops, critical: Num, estimate_var: Num, true_effect: Num) -> Num:
+    ops.check_resolves([true_effect], [estimate_var])
     return Normal(ops, true_effect, estimate_var).tail(critical, BELOW)
 
 
 def assurance(design_prior: Mixture, critical: Num, estimate_var: Num) -> Num:
-    return design_prior.predictive(estimate_var).tail(critical, BELOW)
+    predictive = design_prior.predictive(estimate_var)
+    predictive.check_resolves(critical)
+    return predictive.tail(critical, BELOW)
 
 
-def tipping_weight(informative: Mixture, vague: Normal, estimate: Normal | None, criterion: Criterion) -> Num | None:
-    """The borrow weight at which the criterion is just met, if there is one. If all weights are, 0."""
+def tipping_weight(
+    informative: Mixture, vague: Normal, estimate: Normal | None, criteria: Sequence[Criterion]
+) -> Num | None:
+    """The smallest borrow weight at which the whole rule is just met, if there is one.
+
+    Each margin moves one way with the weight. So a criterion bounds the weights that meet it from below if the vague
+    part fails it, and from above if the informative part does.
+    """
     ops = informative.ops
-    parts, log_ratio = [informative, Mixture.of(vague)], ops.zero
+    at_one, at_zero, log_ratio = informative, Mixture.of(vague), ops.zero
     if estimate:
-        parts = posteriors = [part.update(estimate) for part in parts]  # type: ignore[assignment]
-        log_ratio = posteriors[0].log_evidence - posteriors[1].log_evidence if informative.proper else None
-    informative_margin, vague_margin = map(criterion.margin, parts)
-    if ops.holds(ops.sign(vague_margin) == 0):
-        return ops.zero
-    if ops.holds(ops.sign(informative_margin) == 0):
-        return ops.one
-    if log_ratio is None or ops.holds(ops.sign(informative_margin) == ops.sign(vague_margin)):
-        return None
-    return kernels.tipping_weight(ops, informative_margin, vague_margin, log_ratio)
+        at_one, at_zero = at_one.update(estimate), at_zero.update(estimate)
+        if not informative.proper:  # A flat part has no posterior weight until it has all the prior weight.
+            return ops.one if ops.holds(success(at_one, criteria) != success(at_zero, criteria)) else None
+        log_ratio = at_one.log_evidence - at_zero.log_evidence
+    at_least, at_most = [], []
+    for criterion in criteria:
+        margins = [criterion.clear_margin(mixture, _TIPPING_NOISE) for mixture in (at_one, at_zero)]
+        informative_sign, vague_sign = map(ops.sign, margins)
+        if ops.holds(vague_sign == 0):
+            at_least.append(ops.zero)
+            at_most += [ops.zero] if ops.holds(informative_sign < 0) else []
+        elif ops.holds(informative_sign != vague_sign):
+            weight = ops.one if ops.holds(informative_sign == 0) else kernels.tipping_weight(ops, *margins, log_ratio)
+            (at_most if ops.holds(vague_sign > 0) else at_least).append(weight)
+        elif ops.holds(vague_sign < 0):
+            return None
+    if not (at_least and at_most):
+        return reduce(ops.maximum, at_least) if at_least else reduce(ops.minimum, at_most) if at_most else None
+    least, most = reduce(ops.maximum, at_least), reduce(ops.minimum, at_most)
+    ops.check_sign(most - least, DECISION_NOISE, most)
+    return least if ops.holds(ops.sign(most - least) >= 0) else None

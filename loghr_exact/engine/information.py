@@ -7,8 +7,10 @@ import numpy as np
 
 from ..errors import NotApplicableError
 from ..generated import kernels
+from ..numeric.arrays import ARRAYS
 from ..numeric.ops import Num
 from ..numeric.quadrature import Rule
+from ..numeric.roots import stretched
 from ..numeric.wide import Array
 from .mixture import Mixture
 from .mode import mode
@@ -34,13 +36,20 @@ def elir(mixture: Mixture) -> Num:
     wide = mixture.ops.wide
     spread = mixture.converted(wide)
 
-    def integrand(points: Array) -> list[Array]:
+    bulk = mixture.converted(ARRAYS).outline[0]
+    centre, scale = (wide.cast(np.asarray(x)) for x in (bulk.mean, bulk.sd))
+    # A power-law tail takes a panel for each doubling of θ, and only a few on a stretched scale.
+    stretches = not mixture.has_variance
+
+    def integrand(u: Array) -> list[Array]:
+        points, stretch = stretched(wide, u, centre, scale) if stretches else (u, 1)
         density, slope = spread.sampled(points[:, :: wide.order // 3]).expect(kernels.density_and_slope, points)
-        return [kernels.information_integrand(wide, density + wide.tiny, slope)]
+        return [kernels.information_integrand(wide, density + wide.tiny, slope) * stretch]
 
     # Past this many sd a normal adds nothing at the tolerance asked for.
     reach = math.sqrt(-2 * math.log(float(wide.tolerance))) + 2
-    rule = Rule(wide, grid_over(mixture, 5, reach), integrand)
+    edges = grid_over(mixture, 5, reach)
+    rule = Rule(wide, np.arcsinh((edges - bulk.mean) / bulk.sd) if stretches else edges, integrand)
     return mixture.ops.from_wide(rule.integral(lambda columns: columns[:, :, 0]))
 
 

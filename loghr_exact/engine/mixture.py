@@ -172,9 +172,13 @@ class Mixture:
         means = [part.mean for _, part in self.terms]
         return means[0] if self.ops.rigorous and self.common_centre is not None else self.average(means)
 
+    @property
+    def has_variance(self) -> bool:
+        return all(part.has_variance for _, part in self.terms)
+
     @lazy
     def var(self) -> Num:
-        if not all(part.has_variance for _, part in self.terms):
+        if not self.has_variance:
             return math.inf
         if len(self.terms) == 1:
             return self.terms[0][1].var
@@ -195,6 +199,15 @@ class Mixture:
     def hr_moment(self, order: int) -> Num:
         logs = [part.log_hr_moment(order) for _, part in self.terms]
         return math.inf if any(log is math.inf for log in logs) else hazard_ratio(self.ops, self._log_average(logs))
+
+    def _rounded_locations(self) -> list[Num]:
+        """Besides the point asked about, what the size of a mean's rounding error depends on."""
+        return []
+
+    def check_resolves(self, x: Num) -> None:
+        """Give up on floats that cannot place x among the parts to 12 digits of their spread."""
+        if not self.ops.rigorous:
+            self.ops.check_resolves([x, *self._rounded_locations()], [part.typical.var for _, part in self.terms])
 
     def tail(self, x: Num, side: int) -> Num:
         if self.is_symmetric_about(x):
@@ -255,6 +268,9 @@ class Posterior(Mixture):
             super().__init__(parts, Weights(ops, weights), proper, prior.robust)
         else:
             super().__init__(parts, LogWeights(ops, self._log_joint(), len(parts)), proper, prior.robust)
+
+    def _rounded_locations(self) -> list[Num]:
+        return [self.estimate.mean]
 
     def check_weights(self) -> None:
         """Weights are differences of log evidences, which floats lose if every part is 45 sd from the estimate."""

@@ -43,6 +43,10 @@ class Part:
         """A finite stand-in whose density is right around these points, and far cheaper at very many."""
         return self
 
+    def extreme_means(self) -> list[Num]:
+        """Numbers between which the means of all its normals lie."""
+        return [self.mean]
+
     def landmarks(self) -> list[tuple[Num, Num]]:
         """Means and sds that between them cover every feature of the density."""
         raise NotImplementedError

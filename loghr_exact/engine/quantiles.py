@@ -2,7 +2,7 @@
 
 from ..generated import kernels
 from ..numeric.ops import Num
-from ..numeric.roots import Guess, solve
+from ..numeric.roots import Guess, solve, stretched
 from .mixture import ABOVE, BELOW, Mixture
 
 
@@ -21,6 +21,17 @@ def guess_quantile(mixture: Mixture, probability: Num, side: Num) -> Guess:
     return Guess(bulk.expect(kernels.normal_quantile, probability, side), bulk.sd, resolution)
 
 
+def _far_excess(u: Num, mixture: Mixture, probability: Num, side: Num, centre: Num, scale: Num) -> tuple[Num, Num]:
+    """Under a heavy tail a quantile may lie hundreds of orders of magnitude out, so the search stretches its scale."""
+    x, stretch = stretched(mixture.ops, u, centre, scale)
+    value, density = excess(x, mixture, probability, side)
+    return value, density * stretch
+
+
+def _guess_far(mixture: Mixture, probability: Num, side: Num, centre: Num, scale: Num) -> Guess:
+    return Guess(-side * mixture.ops.one, 4 * mixture.ops.one, mixture.outline[1] / scale)
+
+
 def quantile(mixture: Mixture, probability: Num, side: int = BELOW) -> Num:
     """The point with this probability on that side."""
     ops = mixture.ops
@@ -30,6 +41,10 @@ def quantile(mixture: Mixture, probability: Num, side: int = BELOW) -> Num:
         return mixture.symmetric_about
     if normal := mixture.only_normal:
         return normal.expect(kernels.normal_quantile, probability, side)
+    if not mixture.has_variance and mixture.is_proper and ops.holds(4 * probability < 1):
+        bulk = mixture.outline[0]
+        place = ops.point(bulk.mean), ops.point(bulk.sd)
+        return stretched(ops, solve(ops, _far_excess, _guess_far, mixture, probability, side, *place), *place)[0]
     return solve(ops, excess, guess_quantile, mixture, probability, side, slope=density_at)
 
 

@@ -1,6 +1,7 @@
 """The shortest interval: scan in floats for every candidate, solve each, keep the best."""
 
 from bisect import bisect_left
+from functools import reduce
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
 from ..numeric.ops import Num, Ops
-from ..numeric.roots import Guess, solve, solve_between
+from ..numeric.roots import Guess, separate, solve, solve_between
 from ..numeric.scan import merged, minima
 from ..numeric.wide import Array
 from . import quantiles
@@ -85,11 +86,34 @@ def _imbalance(lower: Num, mixture: Mixture, mass: _Mass) -> tuple[Num, Num]:
     return ops.where(exists, imbalance, 1), ops.where(exists, slope, 0)
 
 
+def _guess_lower_end(mixture: Mixture, mass: _Mass, equal_tailed: Num, spread_of_means: Num) -> Guess:
+    return Guess(equal_tailed, 2 * spread_of_means, abs(equal_tailed) + spread_of_means)
+
+
+def _around_all_means(mixture: Mixture, mass: _Mass) -> tuple[Num, Num] | None:
+    """The shortest interval under a heavy tail, which no scan in floats need reach, if it must cover every mean.
+
+    Beyond the means the density is monotone, so one such interval has equal densities at its ends. It and the
+    equal-tailed interval are both centred among the means, so their ends differ by twice the means' spread at most.
+    """
+    ops, means = mixture.ops, [mean for _, part in mixture.terms for mean in part.extreme_means()]
+    least, most = reduce(ops.minimum, means), reduce(ops.maximum, means)
+    if not all(mixture.tail(end, side) > 1 - mass.level for end, side in ((least, BELOW), (most, ABOVE))):
+        return None
+    lower, slack = quantiles.lower(mixture, mass.level), 2 * (most - least)
+    if slack < ops.epsilon * abs(lower):
+        return lower + slack * ops.wide.unit_error, quantiles.upper(mixture, mass.level) + slack * ops.wide.unit_error
+    lower = solve(ops, lambda x, *given: _imbalance(x, *given[:2]), _guess_lower_end, mixture, mass, lower, slack)
+    return lower, _other_end(mixture, lower, mass, BELOW)[0]
+
+
 @np.errstate(all="ignore")
 def shortest_interval(mixture: Mixture, level: Num) -> tuple[Num, Num]:
     if mixture.common_centre is not None:
         return quantiles.lower(mixture, level), quantiles.upper(mixture, level)
     ops, mass = mixture.ops, _Mass.of(mixture, level)
+    if ops.rigorous and not mixture.has_variance and (ends := _around_all_means(mixture, mass)):
+        return ends
     rough, rough_mass = mixture.converted(ARRAYS), mass.converted(ARRAYS)
 
     def survey(lower: Array) -> tuple[Array, Array, Array]:
@@ -106,7 +130,11 @@ def shortest_interval(mixture: Mixture, level: Num) -> tuple[Num, Num]:
     # Under heavy tails the answer may lie beyond every landmark, so some shares of the outside mass join in.
     shares = solve(ARRAYS, quantiles.excess, quantiles.guess_quantile, rough, _SHARES * ARRAYS.cast(1 - level), BELOW)
     grid = merged(points, shares, _other_end(rough, points, rough_mass, ABOVE)[0])
-    lowers = [solve_between(ops, _imbalance, *map(ops.from_wide, b), mixture, mass) for b in minima(grid, survey)]
+    lowers = [
+        solve_between(ops, _imbalance, *ends, mixture, mass)
+        for bracket in minima(grid, survey)
+        for ends in separate(ops, _imbalance, *map(ops.from_wide, bracket), mixture, mass)
+    ]
     intervals = [(lower, _other_end(mixture, lower, mass, BELOW)[0]) for lower in lowers]
     _, lower, upper = lowest(ops, [(upper - lower, lower, upper) for lower, upper in intervals])
     return lower, upper

@@ -1,13 +1,19 @@
 """float64 arrays, one case a row. A row that floats cannot settle comes out NaN, and is redone exactly."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import numpy as np
 from scipy import special
 
 from ..errors import InputError
 from .floats import PEAK_DENSITY
 from .given import spell
-from .ops import Num
+from .ops import Num, Undecided
 from .wide import Array, WideOps
+
+_MOST_SD = 500.0
+"""A location this many sd from 0 is rounded by 1e-13 sd, which is all that 12 digits of a tail can bear."""
 
 
 class RowsDiffer(Exception):
@@ -62,6 +68,14 @@ class Arrays(WideOps):
         if not self.every(condition):
             row = int(np.argmin(condition))
             raise RowRefused(message.format(*(spell(value[row] if np.ndim(value) else value) for value in values)), row)
+
+    def check_resolves(self, locations: Sequence[Num], variances: Sequence[Num]) -> None:
+        # The extremes of a block are quick to find, and nearly always clear all its rows.
+        if sum(max(np.max(x), -np.min(x)) for x in locations) ** 2 <= _MOST_SD**2 * min(map(np.min, variances)):
+            return
+        size = sum(map(np.abs, locations))
+        if self.holds(size * size > _MOST_SD**2 * reduce(np.minimum, variances)):
+            raise Undecided
 
     def probability(self, x: Num) -> Num:
         return np.minimum(x, 1.0)

@@ -114,5 +114,8 @@ class FinalBalls(Balls):
         self._watch(super().norm_cdf(-abs(z)))
         return super().norm_cdf(z)
 
+    def same(self, one: Num, other: Num) -> bool:
+        return super().same(one, other) or (arb(one - other).contains(0) and self.is_narrow(arb(one - other)))
+
     def sign(self, x: Num) -> Num:
         return 0 if arb(x).contains(0) and self.is_narrow(arb(x)) else super().sign(x)

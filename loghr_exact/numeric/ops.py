@@ -1,7 +1,7 @@
 """What a number system offers. Kernels and the engine are written against this alone."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from ..errors import InputError
@@ -78,6 +78,14 @@ class Ops:
         """Refuse inputs that do not fit together. `message` has a {} for each value."""
         if not condition:
             raise InputError(message.format(*map(spell, values)))
+
+    def check_sign(self, x: Num, noise: float, scale: Num = 1) -> None:
+        """Give up on a float that is within its noise, a share of `scale`, of 0. The exact path will decide."""
+        if not self.rigorous and not self.holds(abs(x) > noise * scale):
+            raise Undecided
+
+    def check_resolves(self, locations: Sequence[Num], variances: Sequence[Num]) -> None:
+        """Give up on floats whose locations are so many sd from 0 that a difference of two loses its digits."""
 
     def maximum(self, one: Num, other: Num) -> Num:
         return other if other > one else one

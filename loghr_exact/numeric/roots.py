@@ -1,19 +1,22 @@
 """Roots of increasing functions: a safeguarded Newton search in any number system, then an enclosure in balls."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 from flint import arb
 
 from .balls import Balls
 from .floats import FLOATS
-from .ops import Num, Ops, Undecided, convert
+from .ops import Num, Ops, TooClose, Undecided, convert
 
 Equation: TypeAlias = Callable[..., tuple[Num, Num]]
 """(x, *arguments) -> the value at x and its slope."""
 Slope: TypeAlias = Callable[..., Num]
+_ZOOM, _BITS_A_ZOOM = 4, 8
+"""Near a cluster of roots a function is cubic, so each fourfold zoom costs six bits of its value, and two to spare."""
 
 
 class Guess(NamedTuple):
@@ -45,6 +48,12 @@ def solve(
     return _enclose(ops, equation, slope, _search(ops, equation, start, arguments), arguments)
 
 
+def stretched(ops: Ops, u: Num, centre: Num, scale: Num) -> tuple[Num, Num]:
+    """centre + scale · sinh u, and its slope. On the scale of u, a power-law tail is an exponential one."""
+    up, down = ops.exp(u), ops.exp(-u)
+    return centre + scale * (up - down) / 2, scale * (up + down) / 2
+
+
 def solve_between(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Any) -> Num:
     """The root within a bracket that a scan has found."""
 
@@ -55,6 +64,40 @@ def solve_between(ops: Ops, equation: Equation, low: Num, high: Num, *arguments:
     if ops.rigorous and abs(2 * root - low - high) > 3 * (high - low):
         raise Undecided  # The scan's floats saw another function, so it may have ruled out the wrong candidates.
     return root
+
+
+def separate(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Any) -> list[tuple[Num, Num]]:
+    """Brackets of one rising root each, from a scan's bracket, which may hold or adjoin a cluster of roots.
+
+    Near a cluster the slope changes greatly across the bracket. Floats give up there, and balls zoom in.
+    """
+
+    def is_steady(system: Ops, low: Num, high: Num, given: Sequence[Any]) -> Num:
+        slopes = [equation(system.cast(x), *given)[1] for x in (low, (low + high) / 2, high)]
+        return 2 * reduce(system.minimum, slopes) > reduce(system.maximum, slopes)
+
+    if not ops.rigorous:
+        if ops.holds(is_steady(ops, low, high, arguments)):
+            return [(low, high)]
+        raise Undecided
+    if ops.is_nan(low):
+        raise Undecided
+    rough = FLOATS.wide
+    if rough.every(is_steady(rough, float(low), float(high), [convert(rough, argument) for argument in arguments])):
+        return [(low, high)]
+    settled, starts, width = [], {low.fmpq()}, high.fmpq() - low.fmpq()
+    for _ in range(ops.bits // _BITS_A_ZOOM):
+        width /= _ZOOM
+        cells = sorted({start + step * width for start in starts for step in range(-_ZOOM, 2 * _ZOOM)})
+        is_below = {x: equation(arb(x), *arguments)[0] < 0 for x in {*cells, *(cell + width for cell in cells)}}
+        starts = {x for x in cells if is_below[x] and not is_below[x + width]}
+        starts -= {x for x in starts for before, after in settled if before <= x < after}
+        steady = {x for x in starts if is_steady(ops, x, x + width, arguments)}
+        settled += [(x, x + width) for x in steady]
+        starts -= steady
+        if not starts and settled:
+            return [(arb(before), arb(after)) for before, after in sorted(settled)]
+    raise TooClose
 
 
 def _search(ops: Ops, equation: Equation, guess: Guess, arguments: Any) -> Num:

@@ -9,6 +9,12 @@ from .ops import Num
 from .wide import Array
 
 _ZOOM_POINTS = 16
+_MOST_ZOOMS = 16
+"""Each zoom narrows a cell 16 times, so these reach the resolution of a double."""
+_SUSPECT_DIP = 0.7
+"""A parabola or a kink that reaches 0 between two points is, at the nearer one, below half its farther neighbour."""
+_FINEST_STEP = 1e-9
+"""Whole numbers closer than this share of their size are not told apart."""
 
 
 class Bracket(NamedTuple):
@@ -73,26 +79,67 @@ def minima(grid: Array, survey: Callable[[Array], tuple[Array, Array, Array]]) -
     return [Bracket(_at(grid, index) + lost, _at(grid, index + 1) + lost) for index in _marked(cells)]
 
 
-def beyond_noise(values: Array, noise: Array) -> Array:
-    """Each value too small to trust gives way to the last one before it that is not; at the start, to the first."""
-    trusted = ~(np.abs(values) <= noise)
-    places = np.where(trusted, np.arange(len(values))[:, None], np.argmax(trusted, axis=0))
-    return np.take_along_axis(values, np.maximum.accumulate(places, axis=0), axis=0) * trusted.any(axis=0)
+def _dips(values: Array, noise: Num) -> Array:
+    """The points where a function turns back so near 0 that it may have crossed between two of them."""
+    size, above = np.abs(values), values >= 0
+    nearer, farther = np.minimum(size[:-2], size[2:]), np.maximum(size[:-2], size[2:])
+    same_sign = (above[:-2] == above[1:-1]) & (above[1:-1] == above[2:])
+    inner = same_sign & (size[1:-1] <= nearer) & (size[1:-1] < _SUSPECT_DIP * farther) & (nearer > noise)
+    return np.pad(inner, ((1, 1), (0, 0)))
 
 
-def first_crossing(function: Callable[[Array], Array], grid: Array) -> tuple[Bracket, Array]:
-    """The first cell in which a function changes sign, and how: +1 rising, -1 falling, 0 never, NaN unknown."""
-    values = function(grid) + 0 * grid
-    for _ in range(6):
-        # Where the function turns back just short of 0, it may have crossed between two points.
-        size, above = np.abs(values), values >= 0
-        dips = (size[1:-1] <= np.minimum(size[:-2], size[2:])) & (above[:-2] == above[2:]) & (above[2:] == above[1:-1])
-        depth = np.where(dips, size[1:-1] / np.maximum(size[:-2], size[2:]), 1)
-        if not (depth < 0.7).any():
+def _places(values: Array) -> Array:
+    return np.arange(len(values))[:, None]
+
+
+class Crossing(NamedTuple):
+    bracket: Bracket
+    direction: Array
+    """+1 rising, -1 falling, 0 if it never crosses, NaN if floats cannot tell."""
+    first_sign: Array
+    """Of the first value that is beyond the noise; 0 if none is."""
+
+
+def first_crossing(function: Callable[[Array], Array], grid: Array, noise: Num) -> Crossing:
+    """Where a function first changes sign. Values within the noise at either end of the grid count for nothing."""
+    for _ in range(_MOST_ZOOMS):
+        values = np.broadcast_arrays(function(grid), grid)[0]
+        places, signs = _places(values), np.where(np.abs(values) <= noise, 0, np.sign(values))
+        start = np.argmax(signs != 0, axis=0)
+        first_sign = _at(signs, start)
+        turned = signs * first_sign < 0
+        end = np.where(turned.any(axis=0), np.argmax(turned, axis=0), len(values))
+        suspects = _dips(values, noise) & (places < end)
+        if not suspects.any():
             break
-        grid = merged(grid, _zoom(grid, np.argmin(depth, axis=0)))
-        values = function(grid) + 0 * grid
-    changes = np.diff((values >= 0).astype(float), axis=0)
-    index = np.argmax(changes != 0, axis=0)
-    direction = np.where(np.isnan(values).any(axis=0), np.nan, _at(changes, index))
-    return Bracket(_at(grid, index), _at(grid, index + 1)), direction
+        grid = merged(grid, *(_zoom(grid, index) for index in _marked(suspects)))
+    last_before = np.where((signs != 0) & (places < end), places, 0).max(axis=0)
+    touches = ((signs == 0) & (start < places) & (places < last_before)).any(axis=0)
+    unknown = np.isnan(values).any(axis=0) | touches | suspects.any(axis=0)
+    direction = np.where(unknown, np.nan, np.where(end < len(values), -first_sign, 0))
+    return Crossing(Bracket(_at(grid, last_before), _at(grid, end)), direction, first_sign)
+
+
+def last_shortfall(function: Callable[[Array], Array], grid: Array, noise: Num, most: float) -> tuple[Array, Array]:
+    """The last whole number at which a function is below 0 beyond doubt (0 if none, NaN if floats cannot tell).
+
+    Also, by point and row, the later numbers at which it is within the noise of 0; the other points are NaN.
+    A shortfall at `most` or beyond is not placed exactly.
+    """
+    for _ in range(_MOST_ZOOMS):
+        values, grid = np.broadcast_arrays(function(grid), grid)
+        places = _places(values)
+        last = np.where(values < -noise, places, -1).max(axis=0)
+        shortfall = np.where(last < 0, 0, _at(grid, last))
+        doubtful = (np.abs(values) <= noise) & (places > last)
+        turns_clear = doubtful & ~np.roll(doubtful, -1, axis=0)
+        around = (_dips(values, noise) & (places > last)) | (places == last) | turns_clear
+        steps = np.diff(grid, axis=0, prepend=grid[:1], append=grid[-1:])
+        has_room = np.maximum(steps[:-1], steps[1:]) > np.maximum(1, _FINEST_STEP * grid)
+        suspects = around & has_room & (shortfall < most)
+        if not suspects.any():
+            break
+        kept = np.where(places < last, np.nan, grid)
+        grid = merged(kept, *(np.round(_zoom(grid, index)) for index in _marked(suspects)))
+    unknown = (np.isnan(values) & (places > last)).any(axis=0) | suspects.any(axis=0)
+    return np.where(unknown & (shortfall < most), np.nan, shortfall), np.where(doubtful, grid[: len(values)], np.nan)

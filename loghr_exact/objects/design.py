@@ -31,6 +31,16 @@ def _read(criteria: Criteria) -> tuple[tuple[Exact, Exact], ...]:
     )
 
 
+def _rule(threshold_hr: Given, success_prob: Given, criteria: Criteria | None) -> tuple[tuple[Exact, Exact], ...]:
+    """Several criteria, or one as two keywords."""
+    one = threshold_hr, success_prob
+    if criteria is None:
+        return _read([[usual if x is None else x for x, usual in zip(one, _USUAL_CRITERIA[0], strict=True)]])
+    if one != (None, None):
+        raise InputError("give criteria, or threshold_hr and success_prob, not both")
+    return _read(criteria)
+
+
 def _criteria(ops: Ops, pairs: Iterable[tuple[Num, Num]]) -> list[Criterion]:
     return [Criterion(ops.log(hr), probability) for hr, probability in pairs]
 
@@ -38,7 +48,7 @@ def _criteria(ops: Ops, pairs: Iterable[tuple[Num, Num]]) -> list[Criterion]:
 class _Boundary(NamedTuple):
     prior: Mixture
     estimate_var: Num
-    threshold: Num
+    null_effect: Num
     critical: Num
 
     def power(self, true_effect: Num) -> Num:
@@ -48,7 +58,10 @@ class _Boundary(NamedTuple):
 def _boundary(ops: Ops, prior: Mixture, estimate_var: Num, pairs: Any) -> _Boundary:
     criteria = _criteria(ops, pairs)
     return _Boundary(
-        prior, estimate_var, criteria[0].threshold, decisions.critical_value(prior, estimate_var, criteria)
+        prior,
+        estimate_var,
+        decisions.null_effect(ops, criteria),
+        decisions.critical_value(prior, estimate_var, criteria),
     )
 
 
@@ -77,8 +90,8 @@ class Design(Recipe):
         return self._value(lambda boundary: hazard_ratio(boundary.prior.ops, boundary.critical), digits, False)
 
     def type_1_error(self, *, digits: int | None = None) -> Result:
-        """The probability of success at the first criterion's threshold."""
-        return self._value(lambda boundary: boundary.power(boundary.threshold), digits, False)
+        """The probability of success at the least beneficial of the criteria's thresholds."""
+        return self._value(lambda boundary: boundary.power(boundary.null_effect), digits, False)
 
     def power(self, true_hr: Given, *, digits: int | None = None) -> Result:
         """The probability of success at a hazard ratio, or at each of several: the power curve."""
@@ -108,12 +121,17 @@ def events_needed(
     allocation: Given = "0.5",
     criteria: Criteria = _USUAL_CRITERIA,
 ) -> int | None:
-    """The fewest events at which the power reaches `target_power`; None if a million do not."""
+    """The fewest events from which every larger number gives `target_power`; None if that is over a million."""
     expect_type("prior", prior, Distribution, "a distribution")
     hr, pairs = domains.HAZARD_RATIO.read("true_hr", true_hr), _read(criteria)
     shares = domains.PROBABILITY.read("target_power", target_power), domains.PROBABILITY.read("allocation", allocation)
-    search = load("crossings").events_needed
-    events = prior._value(lambda m: search(m, _criteria(m.ops, pairs), m.ops.log(hr), *shares), None, False, True)
+    crossings = load("crossings")
+
+    def compute(mixture: Mixture) -> Num:
+        ops = mixture.ops
+        return crossings.events_needed(crossings.Sizing(mixture, _criteria(ops, pairs), ops.log(hr), *shares))
+
+    events = prior._value(compute, None, False, True)
     return None if events is None else int(events)
 
 
@@ -122,20 +140,21 @@ def tipping_weight(
     trial: Estimate,
     *,
     vague: Distribution,
-    threshold_hr: Given = 1,
-    success_prob: Given = "0.975",
+    threshold_hr: Given = None,
+    success_prob: Given = None,
+    criteria: Criteria | None = None,
     digits: int | None = None,
 ) -> Result:
-    """The `borrow_weight` at which P(hazard ratio < threshold_hr) = success_prob; None if no weight gives that."""
+    """The smallest `borrow_weight` at which the decision changes; None if it is the same at every weight."""
     expect_type("informative", informative, Distribution, "a distribution")
     expect_type("trial", trial, Estimate, "an Estimate")
     expect_normal("vague", vague)
-    pairs = _read([(threshold_hr, success_prob)])
+    pairs = _rule(threshold_hr, success_prob, criteria)
 
     def compute(prior: Any) -> Num:
         ops = prior.ops
         return decisions.tipping_weight(
-            prior, as_normal("vague", vague._build(ops)), trial._build(ops), *_criteria(ops, pairs)
+            prior, as_normal("vague", vague._build(ops)), trial._build(ops), _criteria(ops, pairs)
         )
 
     return informative._value(compute, digits, False)
@@ -147,14 +166,15 @@ def tipping_precision(
     *,
     borrow_weight: Given = None,
     vague: Distribution | None = None,
-    threshold_hr: Given = 1,
-    success_prob: Given = "0.975",
+    threshold_hr: Given = None,
+    success_prob: Given = None,
+    criteria: Criteria | None = None,
     digits: int | None = None,
 ) -> Result:
-    """The smallest positive commensurate precision at which P(hazard ratio < threshold_hr) = success_prob, or None."""
+    """The smallest positive commensurate precision at which the decision changes; None if it never does."""
     expect_normal("history", history)
     expect_type("trial", trial, Estimate, "an Estimate")
-    pairs, crossings = _read([(threshold_hr, success_prob)]), load("crossings")
+    pairs, crossings = _rule(threshold_hr, success_prob, criteria), load("crossings")
     robust = borrow_weight is not None or vague is not None
     if robust:
         expect_normal("vague", vague)
@@ -164,6 +184,6 @@ def tipping_precision(
         ops = estimate.ops
         robustification = (borrow_weight, as_normal("vague", vague._build(ops))) if vague else ()
         normal = as_normal("history", history._build(ops))
-        return crossings.tipping_precision(crossings.Linked(normal, estimate, *_criteria(ops, pairs), robustification))
+        return crossings.tipping_precision(crossings.Linked(normal, estimate, robustification), _criteria(ops, pairs))
 
     return trial._value(compute, digits, False, searched=True)

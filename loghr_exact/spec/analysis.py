@@ -88,6 +88,12 @@ class Analysis:
     def threshold(self) -> Num:
         return self.log_of("threshold_hr")
 
+    @property
+    def at_threshold(self) -> Mixture:
+        """`current`, once it is known that these numbers can place the threshold in it."""
+        self.current.check_resolves(self.threshold)
+        return self.current
+
     @lazy
     def criteria(self) -> list[Criterion]:
         suffixes = ["", *self.layout.further_criteria]

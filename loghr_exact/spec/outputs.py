@@ -75,7 +75,7 @@ class Output:
 
 def _spread(mixture: Mixture) -> Num:
     """The sd; where that is infinite, the sd of the bulk, so that the tolerance stays finite."""
-    if all(part.has_variance for _, part in mixture.terms):
+    if mixture.has_variance:
         return mixture.sd
     return mixture.outline[0].sd if mixture.is_proper else mixture.ops.zero
 
@@ -146,12 +146,13 @@ def _effect(prefix: str, j: str, words: str, view: str, **options: Any) -> Itera
 def _tipping_precision(a: Analysis) -> Num:
     crossings = load("crossings")
     robustification = (a["borrow_weight"], a.vague) if a.layout.robust else ()
-    return crossings.tipping_precision(crossings.Linked(a.read(HISTORY), a.estimate, a.criteria[0], robustification))
+    return crossings.tipping_precision(crossings.Linked(a.read(HISTORY), a.estimate, robustification), a.criteria)
 
 
 def _events_needed(a: Analysis) -> Num:
     settings = a.log_of("true_hr"), a["target_power"], a["trial_allocation"]
-    return load("crossings").events_needed(a.prior, a.criteria, *settings)
+    crossings = load("crossings")
+    return crossings.events_needed(crossings.Sizing(a.prior, a.criteria, *settings))
 
 
 _PREDICTS: dict[str, Any] = {"needs": (ESTIMATE, PROPER)}
@@ -171,27 +172,40 @@ _DECLARED = [
     _size("hr_mean", "mean of the hazard ratio, E[exp θ]", lambda a: a.current.hr_moment(1), None),
     _ratio("hr_of_mean", "exp E[θ], which is not the mean hazard ratio", lambda a: a.current.mean, "1/hr_of_mean"),
     _probability(
-        "prob_below", "P(hazard ratio < `threshold_hr`)", lambda a: a.current.tail(a.threshold, BELOW), "prob_above"
+        "prob_below",
+        "P(hazard ratio < `threshold_hr`)",
+        lambda a: a.at_threshold.tail(a.threshold, BELOW),
+        "prob_above",
     ),
     _probability(
-        "prob_above", "P(hazard ratio > `threshold_hr`)", lambda a: a.current.tail(a.threshold, ABOVE), "prob_below"
+        "prob_above",
+        "P(hazard ratio > `threshold_hr`)",
+        lambda a: a.at_threshold.tail(a.threshold, ABOVE),
+        "prob_below",
+    ),
+    _probability(
+        "success",
+        "1 if every success criterion is met, else 0",
+        lambda a: decisions.success(a.current, a.criteria),
+        None,
+        whole=True,
     ),
     Output(
         "log_prob_below",
         "log `prob_below`",
-        lambda a: a.current.log_tail(a.threshold, BELOW),
+        lambda a: a.at_threshold.log_tail(a.threshold, BELOW),
         "log_prob_above",
         bounds=NOT_POSITIVE,
     ),
     Output(
         "log_prob_above",
         "log `prob_above`",
-        lambda a: a.current.log_tail(a.threshold, ABOVE),
+        lambda a: a.at_threshold.log_tail(a.threshold, ABOVE),
         "log_prob_below",
         bounds=NOT_POSITIVE,
     ),
-    _size("density", "density of θ at log `threshold_hr`", lambda a: a.current.density(a.threshold)),
-    Output("log_density", "log `density`", lambda a: a.current.log_density(a.threshold), least_scale=_one),
+    _size("density", "density of θ at log `threshold_hr`", lambda a: a.at_threshold.density(a.threshold)),
+    Output("log_density", "log `density`", lambda a: a.at_threshold.log_density(a.threshold), least_scale=_one),
     _probability(
         "weight_j",
         "weight of component j, in the order given; the vague normal is last",
@@ -245,8 +259,8 @@ _DECLARED = [
     ),
     _probability(
         "tipping_weight",
-        "the `borrow_weight` at which `prob_below` equals `success_prob`, if any",
-        lambda a: decisions.tipping_weight(a.informative, a.vague, a.estimate, a.criteria[0]),
+        "the smallest `borrow_weight` at which the decision changes, if any",
+        lambda a: decisions.tipping_weight(a.informative, a.vague, a.estimate, a.criteria),
         None,
         needs=(VAGUE,),
         shown="request",
@@ -254,7 +268,7 @@ _DECLARED = [
     ),
     _size(
         "tipping_precision",
-        "the smallest positive `precision` at which `prob_below` equals `success_prob`, if any",
+        "the smallest positive `precision` at which the decision changes, if any",
         _tipping_precision,
         None,
         needs=(COMMENSURATE, ESTIMATE),
@@ -272,8 +286,8 @@ _DECLARED = [
     _ratio("critical_hr", "exp `critical_loghr`", lambda a: a.critical, needs=(SPREAD,), **_DESIGN),
     _probability(
         "type_1_error",
-        "probability of success if the hazard ratio is `threshold_hr`",
-        lambda a: decisions.power(a.ops, a.critical, a.estimate_var, a.threshold),
+        "probability of success at the null: the least beneficial of the criteria's thresholds",
+        lambda a: decisions.power(a.ops, a.critical, a.estimate_var, decisions.null_effect(a.ops, a.criteria)),
         needs=(SPREAD,),
         **_DESIGN,
     ),
@@ -293,7 +307,7 @@ _DECLARED = [
     ),
     _size(
         "events_needed",
-        "the fewest events at which `power` reaches `target_power`, if a million or fewer do",
+        "the fewest events from which every larger number gives `target_power`, if that is a million or fewer",
         _events_needed,
         None,
         needs=(TRUE_HR,),
