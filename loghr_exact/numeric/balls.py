@@ -37,7 +37,7 @@ class Balls(Ops):
         return arb(x)
 
     def exp(self, x: Num) -> Num:
-        return _ONE if x.is_zero() else arb(x).exp()
+        return _ONE if x == 0 else arb(x).exp()
 
     def log(self, x: Num) -> Num:
         if type(x) is arb:
@@ -56,7 +56,7 @@ class Balls(Ops):
         return arb(z * z / -2).exp() * self.peak_density
 
     def norm_cdf(self, z: Num) -> Num:
-        if z.is_zero():
+        if z == 0:
             return _HALF
         x = -self.root_half * z
         # Far out, Arb's bound for the effect of x's own radius swamps the value. erfc is monotone, so the ends do.
@@ -77,7 +77,7 @@ class Balls(Ops):
         return -self.maximum(-one, -other)
 
     def sign(self, x: Num) -> Num:
-        if x > 0 or x < 0 or x.is_zero():
+        if x > 0 or x < 0 or x == 0:  # Not `is_zero`, which is false for every rational.
             return super().sign(x)
         raise TooClose
 

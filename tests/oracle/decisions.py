@@ -66,17 +66,15 @@ def succeeds(mixture, criteria):
 
 
 def tipping_weight(informative, vague, criteria):
-    """The lowest end, with a margin of 0, of the weights that succeed. A criterion asks for w a + (1 - w) b > 0."""
+    """The smallest weight at which the least margin is 0. A criterion asks for w a + (1 - w) b >= 0."""
     ctx = vague.ctx
     lines = [(surplus(informative, *criterion), surplus(vague, *criterion)) for criterion in criteria]
-    if (0, 0) in lines and all(a >= 0 and b >= 0 for a, b in lines):
-        return ctx.zero
-    if any(a <= 0 and b <= 0 for a, b in lines):
+    if any(a < 0 and b < 0 for a, b in lines):
         return None
     # As odds, weights stay distinct however near 1 they are.
-    start = max((-b / a for a, b in lines if b <= 0), default=None)
-    end = min((-b / a if a else ctx.inf for a, b in lines if a <= 0), default=None)
-    if start is not None and end is not None and start >= end * (1 - 100 * vague.budget.tolerance):
+    start = max((ctx.zero if not b else -b / a if a else ctx.inf for a, b in lines if b <= 0), default=None)
+    end = min((-b / a if a else ctx.inf for a, b in lines if b >= 0 and (a < 0 or (b and not a))), default=None)
+    if start is not None and end is not None and start > end:
         return None
     odds = end if start is None else start
     if odds is None:
