@@ -121,7 +121,7 @@ def test_success_needs_every_criterion_strictly(threshold, expected):
     [
         ("normal", "prior_mean=0 prior_sd=1 success_prob=0.5", 0),
         ("normal", "prior_mean=-1 prior_sd=1 success_prob=0.5", 0),
-        ("normal", "prior_mean=1 prior_sd=1 success_prob=0.5", None),
+        ("normal", "prior_mean=1 prior_sd=1 success_prob=0.5", 0),
         ("normal", "prior_mean=0 prior_sd=1 success_prob=0.5 threshold_hr_1=1 success_prob_1=0.6", None),
         ("commensurate-halfnormal", "hist_mean=-0.3 hist_sd=0.2 link_scale=0.5 success_prob=0.5", 0),
         ("power-fixed", "hist_mean=0 hist_sd=1 discount=0 trial_loghr=-2 trial_se=1", 1),
