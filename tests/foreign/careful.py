@@ -4,8 +4,10 @@ import re
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.special import erfinv, log_expit, log_ndtr, ndtri
+from scipy.optimize import brentq
+from scipy.special import erfinv, log_expit, log_ndtr, ndtr, ndtri
 
+from .forms import events_variance, in_usual_form
 from .numerics import MAX_LOG_VARIANCE, Mixture, log_normal, log_sum, log_variance_grid, rising_root
 
 FINITE_MODELS = (
@@ -21,7 +23,7 @@ FINITE_MODELS = (
 CONTINUOUS_MODELS = ("commensurate-gamma", "commensurate-halfnormal", "map")
 SUMMARY = ("mean", "sd", "prob_below", "lower", "upper")
 POWER_LAW_FROM = 1e100  # beyond this, the prior tail under a Gamma precision is a power law to full precision
-DEFAULTS = {"level": 0.95, "threshold_hr": 1.0, "success_prob": 0.975, "unit_sd": 2.0}
+MOST_EVENTS = 1_000_000
 
 
 def implement(program, model, outputs=None):
@@ -40,7 +42,7 @@ class Careful:
     def __init__(self, model, case):
         self.model = model
         # NumPy scalars make 1/0 infinite, which is what a precision or a discount of 0 means.
-        self.case = {k: np.float64(v) for k, v in (DEFAULTS | case).items() if isinstance(v, int | float)}
+        self.case = {k: np.float64(v) for k, v in in_usual_form(case).items() if isinstance(v, int | float)}
         self.has_se = "trial_se" in self.case
         self.has_trial = self.has_se and "trial_loghr" in self.case
         self.is_robust = "borrow_weight" in self.case
@@ -285,23 +287,82 @@ class Careful:
 
     # Decisions
 
-    def margin(self, mixture):
+    @cached_property
+    def criteria(self):
+        """Each threshold, with the probability that it requires."""
+        suffixes = [name.removeprefix("threshold_hr") for name in self.case if name.startswith("threshold_hr")]
+        return [(self.log_hr("threshold_hr" + j), self.value("success_prob" + j)) for j in suffixes]
+
+    def criterion_margin(self, mixture, threshold, target):
         """prob_below - success_prob, through the smaller tail."""
-        target = self.value("success_prob")
         if target > 0.5:
-            return (1 - target) - self.tail(mixture, self.threshold, 1)
-        return self.tail(mixture, self.threshold, -1) - target
+            return (1 - target) - self.tail(mixture, threshold, 1)
+        return self.tail(mixture, threshold, -1) - target
+
+    def margin(self, mixture):
+        return min(self.criterion_margin(mixture, *criterion) for criterion in self.criteria)
 
     def tipping_weight(self):
+        """Each criterion is met from some weight on, or up to one. The rule is met where these overlap."""
         parts = self.informative_prior(), self.vague_prior()
-        informative, vague = (self.margin(self.conditioned(part)) for part in parts)
-        if np.sign(informative) == np.sign(vague):
+        starts, ends = [], []
+        for criterion in self.criteria:
+            informative, vague = (self.criterion_margin(self.conditioned(part), *criterion) for part in parts)
+            if informative <= 0 and vague <= 0:
+                return None
+            if informative > 0 and vague > 0:
+                continue
+            log_odds = np.log(abs(vague)) - np.log(abs(informative))
+            if self.has_trial:
+                evidence = [log_sum(part.log_weights + self.log_evidence(part)) for part in parts]
+                log_odds += evidence[1] - evidence[0]
+            (starts if informative > 0 else ends).append(log_odds)
+        if not (starts or ends) or (starts and ends and max(starts) >= min(ends)):
             return None
-        log_odds = np.log(abs(vague)) - np.log(abs(informative))
-        if self.has_trial:
-            evidence = [log_sum(part.log_weights + self.log_evidence(part)) for part in parts]
-            log_odds += evidence[1] - evidence[0]
-        return np.exp(log_expit(log_odds))
+        return np.exp(log_expit(max(starts) if starts else min(ends)))
+
+    def margins(self, log_weights, means, variances, y, noise):
+        """The rule's margin in many analyses at once: a row for each, and a column for each component."""
+        if np.shape(variances)[-1] > 1 and np.isfinite(variances).any():
+            log_weights = log_weights + log_normal(y, means, variances + noise)
+        weights = np.exp(log_weights - np.max(log_weights, axis=-1, keepdims=True))
+        weights = weights / np.sum(weights, axis=-1, keepdims=True)
+        means, variances = self.conjugate(means, variances, y, noise)
+        above = [np.sum(weights * ndtr((means - x) / np.sqrt(variances)), axis=-1) for x, _ in self.criteria]
+        return np.min([(1 - target) - tail for tail, (_, target) in zip(above, self.criteria, strict=True)], axis=0)
+
+    def tipping_precision(self):
+        def margins(log_precisions):
+            variances = np.tile(self.prior.variances, (len(log_precisions), 1))
+            variances[:, 0] = self.linked_variance(np.exp(log_precisions))
+            return self.margins(self.prior.log_weights, self.prior.means, variances, self.estimate, self.trial_var)
+
+        grid = np.arange(-50, 30, 0.05)
+        met = margins(grid) > 0
+        changes = np.flatnonzero(met[1:] != met[:-1])
+        if not changes.size:
+            return None
+        return np.exp(brentq(lambda x: margins([x])[0], grid[changes[0]], grid[changes[0] + 1], xtol=1e-14))
+
+    def events_needed(self):
+        """One more than the last number of events that falls short, found on ever finer grids."""
+
+        def falls_short(events):
+            noise = events_variance(events[:, None], self.value("trial_allocation"))
+            # The power is reached if the estimate at that quantile still succeeds.
+            y = self.log_hr("true_hr") + ndtri(self.value("target_power")) * np.sqrt(noise)
+            return self.margins(self.prior.log_weights, self.prior.means, self.prior.variances, y, noise) < 0
+
+        low, high = 1, MOST_EVENTS
+        while high - low > 1:
+            grid = np.unique(np.round(np.geomspace(low, high, 500)))
+            short = np.flatnonzero(falls_short(grid))
+            if not short.size:
+                return 1
+            if grid[short[-1]] == MOST_EVENTS:
+                return None
+            low, high = grid[short[-1]], grid[short[-1] + 1]
+        return high
 
     @cached_property
     def critical(self):
@@ -331,6 +392,7 @@ class Careful:
         if not (self.heavy_tailed and self.value("precision_shape") <= 0.5):
             table |= {"mean": self.mean, "var": self.var, "sd": self.sd, "hr_of_mean": self.hr_of_mean}
             table["ess_moment"] = lambda: self.value("unit_sd") ** 2 / self.var()
+        table["success"] = lambda: self.margin(result) > 0
         for side, end, direction in ((-1, "lower", "below"), (1, "upper", "above")):
             table[end] = partial(self.limit, side)
             table[f"hr_{end}"] = lambda side=side: np.exp(self.limit(side))
@@ -346,6 +408,8 @@ class Careful:
                 table |= {f"{name}_{j + 1}": partial(column.item, j) for j in range(len(column))}
         if self.is_robust:
             table |= {"borrow_prob": self.result.weights[:-1].sum, "tipping_weight": self.tipping_weight}
+        if self.model == "commensurate" and self.has_trial:
+            table["tipping_precision"] = self.tipping_precision
         if self.prior.size == 1 and self.has_trial:
             table["hist_weight"] = lambda: self.trial_var / (self.prior.variances[0] + self.trial_var)
         return table
@@ -362,7 +426,8 @@ class Careful:
         return table
 
     def design_outputs(self):
-        table = {"critical_loghr": lambda: self.critical, "type_1_error": lambda: self.success_rate(self.threshold)}
+        null = max(threshold for threshold, _ in self.criteria)
+        table = {"critical_loghr": lambda: self.critical, "type_1_error": lambda: self.success_rate(null)}
         if "true_hr" in self.case:
             table["power"] = lambda: self.success_rate(self.log_hr("true_hr"))
         return table
@@ -379,6 +444,8 @@ class Careful:
             table |= self.predictive_outputs()
         if self.has_se:
             table |= self.design_outputs()
+        if "true_hr" in self.case:
+            table["events_needed"] = self.events_needed
         wanted = (name for name in table if outputs is None or re.sub(r"_\d+$", "_j", name) in outputs)
         values = {name: table[name]() for name in wanted}
         return {name: None if value is None else self.printed(value) for name, value in values.items()}

@@ -1,0 +1,246 @@
+"""Measure the vectors with automatic mutants of tests/foreign's careful program. Exits 1 if one escapes them.
+
+A mutant is one mutation, run as a program for one model that reaches the mutated line. It meets the vectors, tier by
+tier, until the validator's judge fails a value that it passes for the unmutated program. If none does, it meets random
+legal inputs, drawn here without the vectors' code. A failure there is an escape; without one the mutant does not count.
+"""
+
+import argparse
+import math
+import random
+import signal
+import sys
+import types
+from collections import Counter, defaultdict
+from functools import cache
+from pathlib import Path
+
+from mutation import mutations
+from timing import print_heading, print_row
+
+import loghr_exact as lx
+from loghr_exact.spec.inputs import split_index
+from loghr_exact.spec.models import MODELS
+from loghr_exact.spec.selection import find_output
+from loghr_exact.validation.judge import Judge, Tolerance
+from loghr_exact.validation.reference import Reference
+from loghr_exact.validation.vectors import VERSION, Vector, as_cases
+
+FOREIGN = Path(__file__).parents[1] / "tests" / "foreign"
+SOURCES = {name: (FOREIGN / f"{name}.py").read_text() for name in ("numerics", "forms", "careful")}
+STAGES = [("ordinary", 1), ("ordinary", VERSION), ("hard", 1), ("hard", VERSION), ("forms", VERSION)]
+TOLERANCE = Tolerance.read(None, 0, False, False)
+TRACED_CASES = 25
+SECONDS_FOR_A_CASE = 1
+# A mutant computes only the families of outputs that reach its line.
+FAMILIES = {
+    "moments": "mean var sd hr_mean hr_of_mean ess_moment weight_j mean_j var_j borrow_prob hist_weight",
+    "tails": "prob_below prob_above log_prob_below log_prob_above density log_density success",
+    "quantiles": "median lower upper hr_median hr_lower hr_upper",
+    "prediction": "predictive_mean predictive_sd predictive_density log_predictive_density discrepancy conflict_p",
+    "design": "critical_loghr type_1_error power",
+    "searches": "tipping_weight tipping_precision events_needed",
+    "summary": "mean sd prob_below lower upper",
+}
+# The random inputs are log-uniform, or uniform where the range holds 0. Now and then they take a listed edge.
+RANGES = {
+    "prior_mean hist_mean study_loghr overall_mean vague_mean trial_loghr": (-2, 2, 0),
+    "prior_sd hist_sd study_se vague_sd trial_se": (0.02, 10, 1),
+    "overall_sd": (0.1, 100, math.inf),
+    "precision": (0.001, 1e5, 0, math.inf),
+    "discount borrow_weight": (0, 1, 0, 1),
+    "prior_weight": (0.001, 1),
+    "prior_hr_lower prior_hr_upper prior_hr threshold_hr true_hr": (0.25, 3, 1),
+    "level prior_level trial_level hist_level study_level": (0.3, 0.9999),
+    "prior_p trial_allocation target_power": (0.05, 0.999, 0.5),
+    "success_prob": (0.3, 0.9999, 0.5),
+    "precision_shape": (0.1, 100, 0.5, 1),
+    "precision_rate link_scale heterogeneity_scale unit_sd": (0.01, 5),
+    "trial_events": (5, 5000),
+}
+RANGE_OF = {name: limits for names, limits in RANGES.items() for name in names.split()}
+
+
+def load(sources):
+    """The careful module, built from these sources."""
+    sys.modules["mutant"] = types.ModuleType("mutant")
+    for name, source in sources.items():
+        module = sys.modules[f"mutant.{name}"] = types.ModuleType(f"mutant.{name}")
+        module.__package__ = "mutant"
+        exec(compile(source, name, "exec"), vars(module))
+    return module
+
+
+ORIGINAL = load(SOURCES)
+
+
+def random_case(model, chance):
+    def draw(name):
+        low, high, *edges = RANGE_OF[name.rstrip("0123456789").rstrip("_")]
+        if edges and chance.random() < 0.1:
+            return float(chance.choice(edges))
+        return chance.uniform(low, high) if low <= 0 else low * (high / low) ** chance.random()
+
+    groups = range(1, chance.choice([1, 2, 2, 3, 4, chance.randint(5, 12)]) + 1)
+    names = [name for j in groups for form in MODELS[model].group for name in form.usual_names(f"_{j}")]
+    names += [name for form in MODELS[model].forms for name in form.usual_names()]
+    names += chance.choice([[], ["borrow_weight", "vague_mean", "vague_sd"]])
+    names += chance.choice([["trial_loghr", "trial_se"]] * 5 + [["trial_loghr", "trial_events"], ["trial_se"], []])
+    for j in range(2, chance.choice([2, 2, 3, 4])):
+        names += [f"threshold_hr_{j}", f"success_prob_{j}"]
+    settings = "level threshold_hr success_prob true_hr target_power trial_allocation unit_sd"
+    case = {name: draw(name) for name in names + [name for name in settings.split() if chance.random() < 0.8]}
+    total = sum(value for name, value in case.items() if name.startswith("prior_weight"))
+    case |= {name: value / total for name, value in case.items() if name.startswith("prior_weight")}
+    for name in list(case):
+        source, kind, j = [*name.split("_"), "", ""][:3]
+        j = j and f"_{j}"
+        if kind in ("sd", "se") and source != "unit" and name in case and chance.random() < 0.15:
+            case[f"{source}_var{j}"] = case.pop(name) ** 2
+        elif kind in ("mean", "loghr") and source in ("hist", "study", "trial") and chance.random() < 0.3:
+            hr = case[f"{source}_hr{j}"] = math.exp(case.pop(name))
+            spread = f"{source}_{'sd' if source == 'hist' else 'se'}{j}"
+            if spread in case and chance.random() < 0.7:
+                factor = math.exp(2 * case.pop(spread))
+                case |= {f"{source}_hr_lower{j}": hr / factor, f"{source}_hr_upper{j}": hr * factor**1.02}
+                case |= {name: draw(name) for name in [f"{source}_level{j}"] if chance.random() < 0.5}
+    return case
+
+
+@cache
+def random_cases(model, count, seed):
+    chance, cases = random.Random(f"{seed} {model}"), []
+    while len(cases) < count:
+        case = random_case(model, chance)
+        try:
+            lx.evaluate(model, "prob_below", **case)
+        except lx.LoghrError:  # Not legal, such as an interval upside down or a flat prior with no trial.
+            continue
+        cases.append(Vector(f"{model}.random.{len(cases)}", "", "", case))
+    return cases
+
+
+@cache
+def stage_vectors(model, tier, version):
+    earlier = {vector.id for vector in lx.vectors(model, tier, version=1)} if version > 1 else ()
+    return [vector for vector in lx.vectors(model, tier, version=version) if vector.id not in earlier]
+
+
+def families_of(model):
+    return ["summary"] if model in ORIGINAL.CONTINUOUS_MODELS else [name for name in FAMILIES if name != "summary"]
+
+
+def out_of_time(*_):
+    raise TimeoutError
+
+
+def answers(program, model, families, inputs):
+    """None if the program stops with an error or does not end."""
+    outputs = " ".join(FAMILIES[family] for family in families).split()
+    signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_A_CASE)
+    try:
+        return program.implement(program.Careful, model, outputs)(**inputs)
+    except Exception:
+        return None
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def lines_reached(seed):
+    """(source, line) -> model -> the families of outputs that run that line."""
+    reached = defaultdict(lambda: defaultdict(set))
+
+    def trace(frame, _event, _argument):
+        if frame.f_code.co_filename not in SOURCES:
+            return None
+        reached[frame.f_code.co_filename, frame.f_lineno][model].add(family)
+        return trace
+
+    for model in ORIGINAL.FINITE_MODELS + ORIGINAL.CONTINUOUS_MODELS:
+        for vector in random_cases(model, TRACED_CASES, seed):
+            for family in families_of(model):
+                sys.settrace(trace)
+                answers(ORIGINAL, model, [family], vector.inputs)
+                sys.settrace(None)
+    return reached
+
+
+def failed_outputs(model, vector, claims):
+    cases = as_cases(MODELS[model], [vector])
+    cases.columns |= {name: ["" if value is None else repr(value)] for name, value in claims.items()}
+    comparisons = Judge(Reference(model, cases), TOLERANCE).compare([find_output(name) for name in claims], {}, int)
+    return {comparison.output.name for comparison in comparisons if comparison.failed}
+
+
+RIGHT_ANSWERS = {}
+
+
+def fault_at(mutant, model, families, vector):
+    """What the mutant gets wrong that the unmutated program gets right, if anything."""
+    if vector.id not in RIGHT_ANSWERS:
+        RIGHT_ANSWERS[vector.id] = answers(ORIGINAL, model, families_of(model), vector.inputs)
+    if (right := RIGHT_ANSWERS[vector.id]) is None:
+        return None
+    if (claims := answers(mutant, model, families, vector.inputs)) is None:
+        return "a crash"
+    wanted = " ".join(FAMILIES[family] for family in families).split()
+    moved = {
+        name: claims.get(name)
+        for name, value in right.items()
+        if split_index(name)[0] in wanted and not is_close(claims.get(name), value)
+    }
+    wrong = moved and failed_outputs(model, vector, moved)
+    return wrong and ", ".join(sorted(wrong - failed_outputs(model, vector, {name: right[name] for name in wrong})))
+
+
+def is_close(first, second):
+    """Far within the tolerance, so not worth judging."""
+    return repr(first) == repr(second) or (None not in (first, second) and math.isclose(first, second, rel_tol=1e-11))
+
+
+def fate(sources, model, families, options):
+    """The stage that catches the mutant, "escaped" or "no change"; and how."""
+    try:
+        mutant = load(sources)
+    except Exception:
+        return STAGES[0], "a crash"
+    for stage in STAGES:
+        for vector in stage_vectors(model, *stage):
+            if fault := fault_at(mutant, model, families, vector):
+                return stage, fault
+    for vector in random_cases(model, options.inputs, options.seed):
+        if fault := fault_at(mutant, model, families, vector):
+            return "escaped", f"{fault} at {' '.join(f'{name}={value!r}' for name, value in vector.inputs.items())}"
+    return "no change", ""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mutants", type=int, default=500)
+    parser.add_argument("--inputs", type=int, default=300, help="random inputs for a mutant that the vectors pass")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", type=int, nargs="+", metavar="N", help="repeat the mutants with these numbers")
+    options = parser.parse_args()
+    signal.signal(signal.SIGPROF, out_of_time)
+    every = [(name, mutation) for name, source in SOURCES.items() for mutation in mutations(source)]
+    random.Random(options.seed).shuffle(every)
+    reached, fates, crashes = lines_reached(options.seed), Counter(), Counter()
+    anywhere = {model: families_of(model) for model in ORIGINAL.FINITE_MODELS + ORIGINAL.CONTINUOUS_MODELS}
+    for number in options.only or range(min(options.mutants, len(every))):
+        name, mutation = every[number]
+        models = reached.get((name, mutation.line)) or anywhere
+        model = random.Random(f"{options.seed} {number}").choice(sorted(models))
+        sources = SOURCES | {name: mutation.applied_to(SOURCES[name])}
+        result, how = fate(sources, model, sorted(models[model]), options)
+        fates[result] += 1
+        crashes[result] += how == "a crash"
+        print(f"{number}. {result}: {model}, {name}.py {mutation}; {how}", file=sys.stderr, flush=True)
+    print_heading("first caught by", "mutants", "of which crash")
+    for tier, version in STAGES:
+        print_row(f"{tier}, version {version}", str(fates[tier, version]), str(crashes[tier, version]))
+    print(f"\n{fates['escaped']} escaped; {fates['no change']} changed no result; {len(every)} mutations in all.")
+    return bool(fates["escaped"])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
