@@ -3,12 +3,21 @@
 import csv
 import hashlib
 import io
+import os
+import shlex
+import shutil
 
+import foreign
 import oracle
 import pytest
-from support import CONTINUOUS, FINITE
+from hypothesis import find
+from support import CONTINUOUS, EXAMPLES, FINITE
 
 import loghr_exact as lx
+from loghr_exact.spec.inputs import split_index
+from loghr_exact.spec.models import MODELS
+from loghr_exact.validation.search import cases_of
+from loghr_exact.validation.vectors import as_cases, version_of
 
 RELEASED = {
     "no-borrowing": (67, "9cef555c30b745ee"),
@@ -64,3 +73,112 @@ def test_the_answers_are_the_oracles_at_the_doubles(cli, model):
         assert {name: float(row[name]) for name in outputs} == {name: float(x) for name, x in expected.items()}, (
             vector.id
         )
+
+
+def values_by_input(vectors):
+    values = {}
+    for vector in vectors:
+        for name, value in vector.inputs.items():
+            values.setdefault(name if name in ("prior_hr_1", "prior_hr_2") else split_index(name)[0], set()).add(value)
+    return values
+
+
+@pytest.mark.parametrize("model", FINITE + CONTINUOUS)
+def test_every_input_of_every_model_varies(model):
+    values = values_by_input(lx.vectors(model, "all+forms"))
+    assert {name for name in MODELS[model].inputs if len(values.get(name, ())) < 4} == set()
+    assert all(len(seen) >= 8 for seen in values_by_input(lx.vectors(model)).values())
+
+
+@pytest.mark.parametrize("model", FINITE + CONTINUOUS)
+def test_the_other_forms_are_legal_and_have_ids_of_their_own(model):
+    every = lx.vectors(model, "all+forms")
+    assert len({vector.id for vector in every}) == len(every)
+    for vector in lx.vectors(model, "forms"):
+        assert 0 <= lx.evaluate(model, "prob_below", **vector.inputs)["prob_below"] <= 1
+
+
+def test_what_is_left_out_is_left_out_in_every_form():
+    names = values_by_input(lx.vectors("commensurate", "all+forms", ["trial", "robustification"]))
+    assert "hist_hr" in names and not [name for name in names if name.startswith(("trial", "vague", "borrow"))]
+
+
+def test_the_version_of_some_ids():
+    for without in ([], ["trial"], ["trial", "robustification"]):
+        first = [vector.id for vector in lx.vectors("mixture", "all", without, version=1)]
+        later = [vector.id for vector in lx.vectors("mixture", "all+forms", without) if vector.id not in first]
+        assert version_of("mixture", [*first, "a typing error"]) == 1
+        assert {version_of("mixture", [first[0], name]) for name in later} == {2}
+    with pytest.raises(lx.InputError, match="version = 3"):
+        lx.vectors("mixture", version=3)
+
+
+def test_the_columns_are_the_vectors_own_and_the_usual_ones(cli):
+    released = (EXAMPLES / "results.csv").read_text().splitlines()
+    printed = cli("vectors commensurate --vectors-version 1").out.splitlines()
+    assert all(whole.startswith(inputs + ",") for whole, inputs in zip(released, printed, strict=True))
+    assert "prior_sd_12" in as_cases(MODELS["mixture"], lx.vectors("mixture", "hard")).inputs
+    assert "borrow_weight" in as_cases(MODELS["mixture"], lx.vectors("mixture")[:1]).inputs
+
+
+def altered(model, change):
+    return lambda **case: foreign.RIGHT[model](**change(case))
+
+
+def without(*parts):
+    return lambda case: {name: value for name, value in case.items() if not any(part in name for part in parts)}
+
+
+@pytest.mark.parametrize(
+    ("model", "tier", "change"),
+    [
+        ("normal", "ordinary", without("target_power")),
+        ("normal", "ordinary", without("trial_allocation")),
+        ("commensurate", "ordinary", lambda case: case | {"precision": max(case["precision"], 1)}),
+        ("mixture", "ordinary", lambda case: {"prior_weight_2": 0.1, "prior_mean_2": 0.0, "prior_sd_2": 1.0} | case),
+        ("mixture", "hard", without("_12")),
+        ("normal", "forms", without("_hr_2", "_prob_2")),
+        ("normal", "forms", without("trial_level")),
+        ("commensurate", "forms", without("hist_level")),
+    ],
+)
+def test_a_program_that_misreads_an_input_fails(model, tier, change):
+    outputs = "mean,events_needed" if model == "normal" else "mean"
+    assert lx.validate(model, foreign.RIGHT[model], tier=tier, outputs=outputs).counts["wrong"] == 0
+    assert lx.validate(model, altered(model, change), tier=tier, outputs=outputs).counts["wrong"] > 0
+
+
+@pytest.mark.parametrize("model", ["commensurate", "mixture", "map"])
+def test_the_careful_program_passes_in_the_other_forms(model):
+    lx.assert_valid(model, foreign.RIGHT[model], tier="forms")
+
+
+def test_the_search_varies_the_design_and_the_forms():
+    def is_unusual(case):
+        return "prior_sd_5" in case and case["target_power"] > 0.8 and case["trial_allocation"] < 0.5
+
+    assert find(cases_of(MODELS["mixture"], most_groups=12), is_unusual)
+    assert find(cases_of(MODELS["commensurate"], forms=True), lambda case: "hist_hr_lower" in case)
+
+
+RELEASED_EXAMPLES = {
+    "base_r.R": "45e17fa0c28191c4",
+    "scipy_adapter.py": "478d793bad2bbcc9",
+    "results.csv": "d5c4a1a33993fab2",
+}
+"""Digests of the examples of 0.1.0. Users have copied them, so they must pass as they are."""
+
+
+def released_example(name):
+    assert hashlib.sha256((EXAMPLES / name).read_text().encode()).hexdigest()[:16] == RELEASED_EXAMPLES[name]
+    return EXAMPLES / name
+
+
+def test_the_released_scipy_adapter_and_results_file_still_pass():
+    lx.assert_valid("mixture", f"{released_example('scipy_adapter.py')}:mixture", tier="all")
+    lx.assert_valid("commensurate", file=released_example("results.csv"), tier="ordinary")
+
+
+@pytest.mark.skipif(not (shutil.which("Rscript") or os.environ.get("CI")), reason="R is not installed")
+def test_the_released_r_adapter_still_passes():
+    lx.assert_valid("commensurate", command=shlex.join(["Rscript", str(released_example("base_r.R"))]))
