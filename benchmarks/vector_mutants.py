@@ -19,7 +19,6 @@ from mutation import mutations
 from timing import print_heading, print_row
 
 import loghr_exact as lx
-from loghr_exact.spec.inputs import split_index
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.selection import find_output
 from loghr_exact.validation.judge import Judge, Tolerance
@@ -165,32 +164,31 @@ def lines_reached(seed):
     return reached
 
 
-def failed_outputs(model, vector, claims):
+def is_failed(model, vector, name, value):
     cases = as_cases(MODELS[model], [vector])
-    cases.columns |= {name: ["" if value is None else repr(value)] for name, value in claims.items()}
-    comparisons = Judge(Reference(model, cases), TOLERANCE).compare([find_output(name) for name in claims], {}, int)
-    return {comparison.output.name for comparison in comparisons if comparison.failed}
+    cases.columns[name] = ["" if value is None else repr(value)]
+    return any(c.failed for c in Judge(Reference(model, cases), TOLERANCE).compare([find_output(name)], {}, int))
 
 
 RIGHT_ANSWERS = {}
 
 
 def fault_at(mutant, model, families, vector):
-    """What the mutant gets wrong that the unmutated program gets right, if anything."""
-    if vector.id not in RIGHT_ANSWERS:
-        RIGHT_ANSWERS[vector.id] = answers(ORIGINAL, model, families_of(model), vector.inputs)
-    if (right := RIGHT_ANSWERS[vector.id]) is None:
+    """An output that the mutant gets wrong and the unmutated program gets right, if there is one."""
+    claims = answers(mutant, model, families, vector.inputs)
+    for family in families:
+        if (vector.id, family) not in RIGHT_ANSWERS:
+            RIGHT_ANSWERS[vector.id, family] = answers(ORIGINAL, model, [family], vector.inputs)
+    rights = [RIGHT_ANSWERS[vector.id, family] for family in families]
+    if None in rights:
         return None
-    if (claims := answers(mutant, model, families, vector.inputs)) is None:
+    if claims is None:
         return "a crash"
-    wanted = " ".join(FAMILIES[family] for family in families).split()
-    moved = {
-        name: claims.get(name)
-        for name, value in right.items()
-        if split_index(name)[0] in wanted and not is_close(claims.get(name), value)
-    }
-    wrong = moved and failed_outputs(model, vector, moved)
-    return wrong and ", ".join(sorted(wrong - failed_outputs(model, vector, {name: right[name] for name in wrong})))
+    for name, right in (pair for values in rights for pair in values.items()):
+        claim = claims.get(name)
+        if not is_close(claim, right) and is_failed(model, vector, name, claim) > is_failed(model, vector, name, right):
+            return name
+    return None
 
 
 def is_close(first, second):
@@ -216,8 +214,8 @@ def fate(sources, model, families, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mutants", type=int, default=500)
-    parser.add_argument("--inputs", type=int, default=300, help="random inputs for a mutant that the vectors pass")
+    parser.add_argument("--mutants", type=int, default=420)
+    parser.add_argument("--inputs", type=int, default=200, help="random inputs for a mutant that the vectors pass")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", type=int, nargs="+", metavar="N", help="repeat the mutants with these numbers")
     options = parser.parse_args()

@@ -10,7 +10,7 @@ import shutil
 import foreign
 import oracle
 import pytest
-from hypothesis import find
+from hypothesis import Phase, find, settings
 from support import CONTINUOUS, EXAMPLES, FINITE
 
 import loghr_exact as lx
@@ -68,7 +68,7 @@ def test_the_answers_are_the_oracles_at_the_doubles(cli, model):
         try:
             expected = oracle.evaluate(model, vector.inputs, outputs, digits=22)
         except NotImplementedError:  # A flat part inside a mixture: tested as a limit instead.
-            assert vector.inputs["precision_1"] == 0
+            assert 0 in [vector.inputs.get(name) for name in ("precision_1", "precision", "discount")]
             continue
         assert {name: float(row[name]) for name in outputs} == {name: float(x) for name, x in expected.items()}, (
             vector.id
@@ -157,8 +157,9 @@ def test_the_search_varies_the_design_and_the_forms():
     def is_unusual(case):
         return "prior_sd_5" in case and case["target_power"] > 0.8 and case["trial_allocation"] < 0.5
 
-    assert find(cases_of(MODELS["mixture"], most_groups=12), is_unusual)
-    assert find(cases_of(MODELS["commensurate"], forms=True), lambda case: "hist_hr_lower" in case)
+    unshrunk = settings(phases=[Phase.generate], derandomize=True, max_examples=500)
+    assert find(cases_of(MODELS["mixture"], most_groups=12), is_unusual, settings=unshrunk)
+    assert find(cases_of(MODELS["commensurate"], forms=True), lambda case: "hist_hr_lower" in case, settings=unshrunk)
 
 
 RELEASED_EXAMPLES = {

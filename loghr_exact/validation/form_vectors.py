@@ -6,10 +6,11 @@ from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
 
+from ..cases import evaluate
 from ..spec.forms import TRIAL, VAGUE, EstimateForm, NormalForm
 from ..spec.inputs import INPUTS
 from ..spec.models import Model
-from .drawing import USUAL_GROUPS, Entries, Inputs, fraction, stripped
+from .drawing import USUAL_GROUPS, Entries, Inputs, drawn, fraction, in_conflict, stripped
 from .ranges import real_range_of
 from .wide_vectors import drawn_widely
 
@@ -124,3 +125,20 @@ def other_forms(model: Model) -> Entries:
         for number in range(_EACH) if model.own_inputs or not form.needs_prior else ():
             inputs = drawn_widely(model, form.key, number, _EACH, USUAL_GROUPS - number, robust=number % 2 == 1)
             yield f"{form.key}-{number + 1}", form.purpose, form.rewrite(model, inputs)
+
+
+def tipping_criteria(model: Model) -> Entries:
+    """Two criteria that each tip at a weight of their own, so that the rule may hold only between the two, or never."""
+    count = 3 * _EACH
+    for number in range(count) if model.own_inputs else ():
+        key = f"tipping-{number + 1}"
+        inputs = drawn(model, key, robust=True)
+        # An estimate near the prior's centre lets borrowing raise one tail probability and lower the other.
+        inputs = in_conflict(model, inputs, (0, 0, 1.5)[number % 3])
+        criteria = {}
+        for j, side, weight in zip(("", "_2"), (-1, 1), (0.3, 0.7)[:: (-1) ** number], strict=True):
+            threshold = _short(math.exp(inputs["trial_loghr"] + side * (-1) ** (number // 6) * inputs["trial_se"]))
+            at_weight = inputs | {"borrow_weight": weight, "threshold_hr": threshold}
+            (probability,) = evaluate(model.name, "prob_below", None, False, **at_weight).values()
+            criteria |= {f"threshold_hr{j}": threshold, f"success_prob{j}": min(_short(probability), 0.9999)}
+        yield key, "two criteria with different tipping points", inputs | criteria

@@ -46,7 +46,9 @@ _GROUPS = [
     _Group(2, "ordinary", wide_vectors.real_ranges),
     _Group(2, "hard", wide_vectors.many_groups),
     _Group(2, "hard", wide_vectors.extreme_designs),
+    _Group(2, "hard", wide_vectors.edges),
     _Group(2, "forms", form_vectors.other_forms),
+    _Group(2, "forms", form_vectors.tipping_criteria),
 ]
 
 

@@ -1,7 +1,21 @@
 """Vectors that take every input over its real range, and models to one and to many components."""
 
+import math
+
+from ..spec import domains
+from ..spec.inputs import domain_of
 from ..spec.models import Model
-from .drawing import USUAL_GROUPS, Entries, Inputs, fraction, in_conflict, input_names, with_whole_weights
+from .drawing import (
+    USUAL_GROUPS,
+    Entries,
+    Inputs,
+    fraction,
+    in_conflict,
+    input_names,
+    own_names,
+    stripped,
+    with_whole_weights,
+)
 from .ranges import real_range_of
 
 MOST_GROUPS = 12
@@ -10,6 +24,13 @@ _WIDE = 24
 _RISING = ("prior_hr_lower", "prior_hr_upper"), ("prior_hr_1", "prior_hr_2"), ("prior_p_1", "prior_p_2")
 _MOST_CONFLICT = 4
 """In predictive sd. More belongs to the hard tier."""
+_EDGES = {
+    domains.PRECISION: (0.0, math.inf),
+    domains.SHARE: (0.0, 1.0),
+    domains.POSITIVE_OR_INFINITE: (math.inf,),
+    domains.SHAPE: (0.3, 0.5, 0.503, 0.75, 1.0, 1.25, 2.0),  # The mean exists above 0.5, the variance above 1.
+}
+"""Where a formula changes its kind."""
 
 
 def wide_names(model: Model, groups: int, robust: bool) -> list[str]:
@@ -60,3 +81,16 @@ def extreme_designs(model: Model) -> Entries:
         inputs = drawn_widely(model, "falling")
         swapped = {name: inputs[other] for pair in _RISING[1:] for name, other in (pair, pair[::-1])}
         yield "falling", "the higher quantile comes first", inputs | swapped
+
+
+def edges(model: Model) -> Entries:
+    """Each edge of an input under a robust prior, and without a trial, where a program takes other branches."""
+    for name in [*own_names(model, 1), "borrow_weight"] if model.own_inputs else ():
+        for edge in _EDGES.get(domain_of(name), ()):
+            is_flat = edge == 0 and name != "borrow_weight"
+            for robust, alone in ((True, False), (True, True), (False, True)):
+                if (alone and is_flat) or (name == "borrow_weight" and not robust):
+                    continue
+                key = f"edge-{name}={edge:g}" + "-robust" * robust + "-alone" * alone
+                inputs = drawn_widely(model, key, robust=robust) | {name: edge}
+                yield key, f"{name} at an edge" + ", with no trial" * alone, stripped(inputs, ["trial"] * alone)

@@ -392,6 +392,8 @@ class Careful:
         if not (self.heavy_tailed and self.value("precision_shape") <= 0.5):
             table |= {"mean": self.mean, "var": self.var, "sd": self.sd, "hr_of_mean": self.hr_of_mean}
             table["ess_moment"] = lambda: self.value("unit_sd") ** 2 / self.var()
+        else:
+            table |= {"var": lambda: np.inf, "sd": lambda: np.inf}
         table["success"] = lambda: self.margin(result) > 0
         for side, end, direction in ((-1, "lower", "below"), (1, "upper", "above")):
             table[end] = partial(self.limit, side)
@@ -410,7 +412,7 @@ class Careful:
             table |= {"borrow_prob": self.result.weights[:-1].sum, "tipping_weight": self.tipping_weight}
         if self.model == "commensurate" and self.has_trial:
             table["tipping_precision"] = self.tipping_precision
-        if self.prior.size == 1 and self.has_trial:
+        if self.prior.size == 1 and self.has_se:
             table["hist_weight"] = lambda: self.trial_var / (self.prior.variances[0] + self.trial_var)
         return table
 
