@@ -1,4 +1,4 @@
-"""Judge the array path with the validator: every output of every model, on both tiers. Exits 1 if it fails."""
+"""Judge the array path with the validator: every output of every model, on every tier. Exits 1 if it fails."""
 
 import shlex
 import statistics
@@ -29,11 +29,12 @@ if __name__ == "__main__":
             "--outputs=all",
             "--format=csv",
         ]
-        report = lx.validate(model.name, command=shlex.join(words), tier="all", rtol=rtol, timeout=3000)
+        report = lx.validate(model.name, command=shlex.join(words), tier="all+forms", rtol=rtol, timeout=3000)
         print(report.headline if report.passed else report, file=sys.stderr)
         passed &= report.passed
         for comparison in report.comparisons:
-            tier = report.case_name(comparison.row).split(".")[1]
+            # The other forms are of trial-like cases, so they count as ordinary.
+            tier = report.case_name(comparison.row).split(".")[1].replace("forms", "ordinary")
             digits[split_index(comparison.output.name)[0], kind, tier].append(comparison.correct_digits)
             excused += comparison.note == "ill-conditioned"
     print_heading("output", *(f"{kind}, {tier}" for kind, tier in REGIONS))
