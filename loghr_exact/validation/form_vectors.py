@@ -142,3 +142,15 @@ def tipping_criteria(model: Model) -> Entries:
             (probability,) = evaluate(model.name, "prob_below", None, False, **at_weight).values()
             criteria |= {f"threshold_hr{j}": threshold, f"success_prob{j}": min(_short(probability), 0.9999)}
         yield key, "two criteria with different tipping points", inputs | criteria
+
+
+def robust_flat(model: Model) -> Entries:
+    """A flat prior beside a vague normal, which takes all the weight unless it has none. Few programs offer this."""
+    for number, weight in enumerate(() if model.own_inputs else (0.0, 0.2, 0.6, 1.0)):
+        # The vague normal alone meets the rule in one case of each pair, and the flat prior alone in the other.
+        for name, vague_mean, estimate in (("hopeful", -1.5, 0.1), ("doubting", 1.5, -0.7)):
+            key, sd = f"robust-{name}-{number + 1}", 0.1 + 0.03 * number
+            spread = {"vague_sd": sd} if estimate > 0 else {"vague_var": _short(sd**2)}
+            robust = {"borrow_weight": weight, "vague_mean": _short(vague_mean * (1 + sd)), **spread}
+            trial = {"trial_loghr": estimate, "trial_se": 0.2, "threshold_hr": 1.0}
+            yield key, "a flat prior beside a vague normal", drawn_widely(model, key) | robust | trial

@@ -49,6 +49,7 @@ _GROUPS = [
     _Group(2, "hard", wide_vectors.edges),
     _Group(2, "forms", form_vectors.other_forms),
     _Group(2, "forms", form_vectors.tipping_criteria),
+    _Group(2, "forms", form_vectors.robust_flat),
 ]
 
 
