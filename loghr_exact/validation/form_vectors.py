@@ -62,6 +62,13 @@ def _hazard_ratios(model: Model, inputs: Inputs, limits: bool = False, levels: b
     return inputs
 
 
+def _hazard_ratios_with_variances(model: Model, inputs: Inputs) -> Inputs:
+    spread_as_variance = _variances(model, inputs)
+    ratios = {name: value for name, value in _hazard_ratios(model, inputs).items() if name not in inputs}
+    centres = [form.centre + j for form, j in _normals(model, inputs) if isinstance(form, EstimateForm)]
+    return _without(spread_as_variance, *centres) | ratios
+
+
 def _events(_model: Model, inputs: Inputs, allocated: bool = True) -> Inputs:
     events = float(math.ceil(5 / inputs["trial_se"] ** 2))
     return _without(inputs, "trial_se", *["trial_allocation"] * (not allocated)) | {"trial_events": events}
@@ -99,6 +106,7 @@ class InputForm(NamedTuple):
 FORMS = [
     InputForm("variances", "variances in place of sd and se", _variances),
     InputForm("hr", "hazard ratios with their se", _hazard_ratios),
+    InputForm("hr-variances", "hazard ratios with variances", _hazard_ratios_with_variances),
     InputForm("limits", "hazard ratios with 95% limits", partial(_hazard_ratios, limits=True)),
     InputForm(
         "levels", "hazard ratios with limits at stated levels", partial(_hazard_ratios, limits=True, levels=True)
