@@ -106,8 +106,6 @@ def test_every_model_goes_into_a_report(cli, write, tmp_path):
         (f"{TRIAL}{NORMAL}name = 'Pooling'", "is taken"),
         (f"{TRIAL}{NORMAL.replace('= 1', '= -1')}", "[[priors]] 1: prior_sd = -1"),
         (f"{TRIAL}[[priors]]\nmodel = 'commensurate'\nprecision = 1\n", "needs one [history]"),
-        (TRIAL + NORMAL + "[[studies]]\nlabel = 'A'\nloghr = 0\nse = 1\n" * 2, "would count twice"),
-        (TRIAL + NORMAL + f"[[studies]]\nfile = '{EXAMPLES}/rotterdam_coxph.csv'\nterm = 'age'\n" * 2, "count twice"),
         (f"[trial]\nfile = 'gone.csv'\n{NORMAL}", "gone.csv"),
     ],
 )
@@ -198,6 +196,7 @@ def test_a_row_with_its_own_rule(write):
     (crossing,) = weights._replace(tipping=None).crossings()
     at_crossing = rows["Dual"].prior.inputs | {"borrow_weight": crossing, "threshold_hr": "0.65"}
     assert lx.evaluate("commensurate", "prob_below", **at_crossing)["prob_below"] == pytest.approx(0.5, abs=1e-3)
+    assert weights.tipping == pytest.approx(crossing, abs=1e-3)
 
 
 @pytest.mark.parametrize(("settings", "size"), [("", 4), ("[settings]\nunit_sd = 2\n", 16)])

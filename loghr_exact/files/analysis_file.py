@@ -14,7 +14,6 @@ from ..objects.estimate import Estimate
 from ..spec.forms import HISTORY, SETTINGS, STUDY, TRIAL
 from ..spec.layout import find_model
 from ..spec.spelling import unknown_name
-from .evidence import same_name
 from .regression import read_estimate, read_estimates
 from .sources import mixture_inputs, study_inputs
 from .storage import PathLike, checksum, decode, read_bytes
@@ -33,7 +32,6 @@ class Source(NamedTuple):
     label: str
     estimate: Estimate
     origin: str
-    file: Path | None = None
 
 
 class Prior(NamedTuple):
@@ -76,19 +74,6 @@ def _tables(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _refuse_repeats(added: list[Source], past: list[Source]) -> None:
-    """Two sources are one study if they have one label, or the same numbers from one file."""
-    labels = {same_name(source.label): source for source in past}
-    rows = {(source.file, source.estimate): source for source in past if source.file}
-    for source in added:
-        same_row = rows.get((source.file, source.estimate)) if source.file else None
-        if first := labels.get(same_name(source.label)) or same_row:
-            raise InputError(
-                f"{source.label} ({source.origin}) repeats {first.label} ({first.origin}), and would count twice. "
-                "Give each study once, under its own label"
-            )
-
-
 class _Reader:
     def __init__(self, path: Path, data: bytes) -> None:
         self.folder = path.parent
@@ -109,12 +94,11 @@ class _Reader:
         if text:
             return [Source(label, parse_estimate(text), text)]
         if name and all_rows and term is None:
-            path = self.file(name)
-            rows = enumerate(read_estimates(path, sheet=sheet), 1)
-            return [Source(f"{label}.{j}", estimate, f"{name}, row {j}", path) for j, estimate in rows]
+            rows = enumerate(read_estimates(self.file(name), sheet=sheet), 1)
+            return [Source(f"{label}.{j}", estimate, f"{name}, row {j}") for j, estimate in rows]
         if name:
-            path, origin = self.file(name), name + f", term {term}" * bool(term)
-            return [Source(label, read_estimate(path, term, sheet=sheet), origin, path)]
+            origin = name + f", term {term}" * bool(term)
+            return [Source(label, read_estimate(self.file(name), term, sheet=sheet), origin)]
         if "hr" in table and "loghr" not in table:
             return [Source(label, Estimate.from_hr(**table), "typed")]
         if "loghr" not in table or table.keys() & {"hr", "lower", "upper", "level"}:
@@ -154,9 +138,7 @@ class _Reader:
             past = self.sources(content["history"], "History") if "history" in content else []
         for j, study in enumerate(_tables(content.get("studies")), 1):
             with within(f"[[studies]] {j}"):
-                added = self.sources(study, f"Study {j}", all_rows=True)
-                _refuse_repeats(added, past)
-                past += added
+                past += self.sources(study, f"Study {j}", all_rows=True)
         with within("[settings]"):
             settings = _table(content.get("settings", {}), SETTINGS)
             for name, value in settings.items():

@@ -105,6 +105,7 @@ class Design(Recipe):
     def assurance(self, design_prior: Distribution | None = None, *, digits: int | None = None) -> Result:
         """The probability of success under `design_prior`; by default under the prior of the analysis."""
         expect_type("design_prior", design_prior, Distribution | None, "a distribution")
+        (design_prior or self._steps[0].arguments[0])._expect_prediction("assurance")
 
         def compute(boundary: _Boundary) -> Num:
             truth = design_prior._build(boundary.prior.ops) if design_prior else boundary.prior  # type: ignore[arg-type]
