@@ -230,7 +230,7 @@ def parsed(name):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mutants", type=int, default=380)
+    parser.add_argument("--mutants", type=int, default=440)
     parser.add_argument("--inputs", type=int, default=200, help="random inputs for a mutant that the vectors pass")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", type=int, nargs="+", metavar="N", help="repeat the mutants with these numbers")

@@ -89,8 +89,10 @@ def edges(model: Model) -> Entries:
         for edge in _EDGES.get(domain_of(name), ()):
             is_flat = edge == 0 and name != "borrow_weight"
             for robust, alone in ((True, False), (True, True), (False, True)):
-                if (alone and is_flat) or (name == "borrow_weight" and not robust):
+                if not robust and (is_flat or name == "borrow_weight"):
                     continue
                 key = f"edge-{name}={edge:g}" + "-robust" * robust + "-alone" * alone
                 inputs = drawn_widely(model, key, robust=robust) | {name: edge}
+                if alone and is_flat:  # Proper only if the flat part has no weight.
+                    inputs["borrow_weight"] = 0.0
                 yield key, f"{name} at an edge" + ", with no trial" * alone, stripped(inputs, ["trial"] * alone)
