@@ -11,7 +11,7 @@ import numpy as np
 from .cases import Case, read_input
 from .errors import InputError, LoghrError, PrecisionError, UndefinedError
 from .numeric.arrays import ARRAYS, RowRefused, RowsDiffer
-from .numeric.given import exact, refuse_masked
+from .numeric.given import Exact, Given, exact, refuse_masked
 from .numeric.ops import Undecided
 from .numeric.wide import Array
 from .spec.analysis import Analysis
@@ -51,6 +51,8 @@ class Batch:
         """For each output, the rows where it could not be established, and why."""
         self.falls_back = True
         """Whether a row that floats cannot settle is redone exactly, or left NaN."""
+        self.as_given: dict[str, Callable[[int], Given]] = {}
+        """For a column that was rounded to doubles, each row's value before that. The exact path starts from it."""
         self.may_leave_floats = [name for name in columns if self.size and self._check(name)]
 
     def _check(self, name: str) -> bool:
@@ -104,6 +106,14 @@ class Batch:
             pool.shutdown(cancel_futures=True)
         return results
 
+    def exact_values(self, row: int) -> dict[str, Exact]:
+        return {
+            name: read_input(name, self.as_given[name](row))
+            if name in self.as_given
+            else exact(name, column.flat[row] if column.ndim else column)
+            for name, column in self.columns.items()
+        }
+
     def block_values(self, block: slice) -> dict[str, Array]:
         return {
             name: (column[block] if column.ndim == 1 else column.flat[block]).astype(float, copy=False)
@@ -150,8 +160,8 @@ class _Block:
                         raise UndefinedError(f"{output.name}: {error}") from None
                     value = None
                     self.batch.undefined.add(output.name)
-                except PrecisionError:
-                    value = math.nan  # Redone exactly, row by row, which finds the rows at fault.
+                except (Undecided, PrecisionError):
+                    value = math.nan  # Redone exactly, row by row.
                 self.results[output.name][rows] = math.nan if value is None else value
                 if value is not None and np.isnan(np.max(value)):
                     for row in self._indices(rows)[np.isnan(self.results[output.name][rows])]:
@@ -176,9 +186,8 @@ class _Block:
                 for output in outputs:
                     self.results[output.name][row] = math.nan
                 continue
-            values = {name: exact(name, c[row] if c.ndim else c) for name, c in self.values.items()}
             try:
-                case = Case(self.batch.layout, values, self.batch.kind)
+                case = Case(self.batch.layout, self.batch.exact_values(self.start + row), self.batch.kind)
                 found = case.results(Selection(list(outputs), self.named))
             except PrecisionError as error:
                 if not error.failures:
@@ -261,6 +270,9 @@ def evaluate_arrays(model: str, outputs: OutputNames = None, **inputs: Any) -> d
         return f"at position {list(map(int, np.unravel_index(row, shape)))}: " if shape else ""
 
     batch = Batch(layout, {name: column(array) for name, array in arrays.items()}, shape, locate)
+    for name, value in given.items():
+        if not isinstance(value, float) and (original := np.asarray(value)).dtype.kind in "OU":
+            batch.as_given[name] = np.broadcast_to(original, shape).flat.__getitem__
 
     def shaped(results: Mapping[str, Array]) -> dict[str, Array]:
         return {name: array.reshape(shape) for name, array in results.items() if name not in batch.undefined}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .cases import Case, read_input
@@ -50,6 +51,9 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
         with within(cases.locate(row)):
             return float(read_input(name, cases.columns[name][row]))
 
+    def given(name: str, index: int) -> str | float:
+        return cases.given(name, rows[index])
+
     def column(name: str) -> Any:
         cells = cases.columns[name]
         cells = cells if rows == range(cases.size) else [cells[row] for row in rows]
@@ -60,7 +64,9 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
         return values if values is not None and np.isfinite(values).all() else np.array([number(name, r) for r in rows])
 
     columns = {name: column(name) for name in sorted(layout.given)}
-    return Batch(layout, columns, (len(rows),), lambda index: cases.locate(rows[index]), kind)
+    batch = Batch(layout, columns, (len(rows),), lambda index: cases.locate(rows[index]), kind)
+    batch.as_given = {name: partial(given, name) for name in columns}
+    return batch
 
 
 def declared_order(name: str) -> tuple[int, int]:

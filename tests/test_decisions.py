@@ -58,7 +58,7 @@ def test_known_values_by_every_way_in(cli, line, output, right):
     close = pytest.approx(math.nan if right is None else right, rel=1e-12, abs=0, nan_ok=True)
     assert lx.evaluate_arrays(model, output, **inputs)[output] == close
     for option in ("", "--fast"):
-        assert float(cli(f"eval {line} --outputs {output} {option}").out.split()[-1].replace("none", "nan")) == close
+        assert float(cli(f"eval {line} --outputs {output} {option}").out.split()[1].replace("none", "nan")) == close
 
 
 @pytest.mark.parametrize(

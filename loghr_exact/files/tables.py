@@ -12,9 +12,8 @@ from typing import Any
 
 from ..errors import InputError
 from .number_formats import shown
-from .storage import MOST_BYTES, decode
+from .storage import MOST_BYTES, MOST_LINES, decode
 
-MOST_ROWS = 10_000_000
 _HEADER_WITHIN = 50
 _DELIMITERS = ";\t,|"
 """In order of preference. In a table of one column, a comma is a decimal mark."""
@@ -60,7 +59,7 @@ def read_table(
         raise InputError(f"{source}: not a text table, or UTF-16 without a byte-order mark; save it as CSV in UTF-8")
     delimiters = _DELIMITERS + " " * bool(_QUOTED_WORDS.match(text))
     delimiter = max(delimiters, key=lambda candidate: _fit(_text_rows(text, source, candidate, False), recognise))
-    rows = list(islice(_text_rows(text, source, delimiter, True), MOST_ROWS + _HEADER_WITHIN + 1))
+    rows = list(islice(_text_rows(text, source, delimiter, True), MOST_LINES + _HEADER_WITHIN + 1))
     start = _header_index(source, rows, recognise)
     # R's write.table gives its row names no heading. With commas, only their quotes tell them from a decimal comma.
     if len(rows) > start + 1 and all(len(cells) == len(rows[start][1]) + 1 for _, cells in rows[start + 1 :]):
@@ -104,8 +103,8 @@ def _header_index(source: str, rows: list[Row], recognise: Recognise) -> int:
 def _table(source: str, rows: list[Row], delimiter: str = "") -> Table:
     if len(rows) < 2:
         raise InputError(f"{source}: " + ("no rows below the header" if rows else "empty"))
-    if len(rows) > MOST_ROWS + 1:
-        raise InputError(f"{source}: more than the limit of {MOST_ROWS:,} rows")
+    if len(rows) > MOST_LINES + 1:
+        raise InputError(f"{source}: more than the limit of {MOST_LINES:,} rows")
     header, body = [name.strip() for name in rows[0][1]], rows[1:]
     while not header[-1]:
         header.pop()

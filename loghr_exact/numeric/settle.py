@@ -28,8 +28,9 @@ MOST_SEARCHED_DIGITS = 100
 _DOUBLE_BITS = 53
 _GUARD_BITS = 43
 _FINAL_BITS = 16384
-_LAST_SEARCHED_RUNGS = (1100, 880), (4096, 4096)
-"""Slow, so they are tried only for a result that is too close to call."""
+_FINAL_SEARCHED_BITS = 4096
+_SLOW_RUNG = 1100, 880
+"""Tried only for an integral that is too close to call."""
 # flint has one working precision for all threads.
 _PRECISION_LOCK = threading.RLock()
 if hasattr(os, "register_at_fork"):
@@ -57,12 +58,9 @@ def _rungs(digits: int | None, searched: bool) -> tuple[int, list[tuple[int, int
     if searched:
         if digits and digits > MOST_SEARCHED_DIGITS:
             raise InputError(f"digits = {digits}: an integral or a global search gives {MOST_SEARCHED_DIGITS} at most")
-        return goal, [
-            *rungs,
-            (2 * goal + 100, 3 * goal // 2 + 30),
-            (2 * goal + 400, 2 * goal + 100),
-            *_LAST_SEARCHED_RUNGS,
-        ]
+        # The highest precision does no integrals, so it is quick, and may find a symmetry that spares the slow tries.
+        final = _FINAL_SEARCHED_BITS, _FINAL_SEARCHED_BITS
+        return goal, [*rungs, (2 * goal + 100, 3 * goal // 2 + 30), final, (2 * goal + 400, 2 * goal + 100), _SLOW_RUNG]
     while rungs[-1][0] < _FINAL_BITS:
         bits = min(3 * rungs[-1][0], _FINAL_BITS)
         rungs.append((bits, bits - _GUARD_BITS))
@@ -81,17 +79,18 @@ def settle(
 ) -> Result:
     """The value of `compute`, correctly rounded; within one unit if it is `searched` (an integral, a global search)."""
     goal, rungs = _rungs(digits and int(digits), searched)
+    highest = _FINAL_SEARCHED_BITS if searched else _FINAL_BITS
     with _PRECISION_LOCK:
         callers_precision = ctx.prec
         try:
             for rung in rungs:
                 ctx.prec = rung[0]
-                ops = FinalBalls(*rung) if rung is rungs[-1] else _balls(*rung)
+                ops = FinalBalls(*rung) if rung[0] == highest else _balls(*rung)
                 try:
                     value = compute(ops)
                     return _as_rational(value) if exact else _rounded(ops, value, digits, goal if searched else None)
                 except Undecided as reason:
-                    if searched and rung in rungs[2:] and not isinstance(reason, TooClose):
+                    if searched and rung is rungs[-2] and not isinstance(reason, TooClose):
                         break
         finally:
             ctx.prec = callers_precision
