@@ -143,7 +143,7 @@ def tipping_criteria(model: Model) -> Entries:
         inputs = drawn(model, key, robust=True)
         # An estimate near the prior's centre lets borrowing raise one tail probability and lower the other.
         inputs = in_conflict(model, inputs, (0, 0, 1.5)[number % 3])
-        criteria = {}
+        criteria: Inputs = {}
         for j, side, weight in zip(("", "_2"), (-1, 1), (0.3, 0.7)[:: (-1) ** number], strict=True):
             threshold = _short(math.exp(inputs["trial_loghr"] + side * (-1) ** (number // 6) * inputs["trial_se"]))
             at_weight = inputs | {"borrow_weight": weight, "threshold_hr": threshold}
