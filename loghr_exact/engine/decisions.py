@@ -124,7 +124,7 @@ def tipping_weight(
         log_ratio = at_one.log_evidence - at_zero.log_evidence
     at_least, at_most = [], []
     for criterion in criteria:
-        margins = [criterion.clear_margin(mixture, _TIPPING_NOISE) for mixture in (at_one, at_zero)]
+        margins = criterion.clear_margin(at_one, _TIPPING_NOISE), criterion.clear_margin(at_zero, _TIPPING_NOISE)
         informative_sign, vague_sign = map(ops.sign, margins)
         if ops.holds(vague_sign == 0):
             at_least.append(ops.zero)

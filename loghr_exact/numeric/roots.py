@@ -76,7 +76,7 @@ def separate(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Any)
         slopes = [equation(system.cast(x), *given)[1] for x in (low, (low + high) / 2, high)]
         return 2 * reduce(system.minimum, slopes) > reduce(system.maximum, slopes)
 
-    if not ops.rigorous:
+    if not isinstance(ops, Balls):
         if ops.holds(is_steady(ops, low, high, arguments)):
             return [(low, high)]
         raise Undecided
@@ -85,7 +85,8 @@ def separate(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Any)
     rough = FLOATS.wide
     if rough.every(is_steady(rough, float(low), float(high), [convert(rough, argument) for argument in arguments])):
         return [(low, high)]
-    settled, starts, width = [], {low.fmpq()}, high.fmpq() - low.fmpq()
+    settled: list[tuple[Num, Num]] = []
+    starts, width = {low.fmpq()}, high.fmpq() - low.fmpq()
     for _ in range(ops.bits // _BITS_A_ZOOM):
         width /= _ZOOM
         cells = sorted({start + step * width for start in starts for step in range(-_ZOOM, 2 * _ZOOM)})

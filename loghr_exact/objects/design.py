@@ -33,10 +33,11 @@ def _read(criteria: Criteria) -> tuple[tuple[Exact, Exact], ...]:
 
 def _rule(threshold_hr: Given, success_prob: Given, criteria: Criteria | None) -> tuple[tuple[Exact, Exact], ...]:
     """Several criteria, or one as two keywords."""
-    one = threshold_hr, success_prob
     if criteria is None:
-        return _read([[usual if x is None else x for x, usual in zip(one, _USUAL_CRITERIA[0], strict=True)]])
-    if one != (None, None):
+        ((usual_hr, usual_prob),) = _USUAL_CRITERIA
+        hr = usual_hr if threshold_hr is None else threshold_hr
+        return _read([(hr, usual_prob if success_prob is None else success_prob)])
+    if threshold_hr is not None or success_prob is not None:
         raise InputError("give criteria, or threshold_hr and success_prob, not both")
     return _read(criteria)
 
