@@ -50,7 +50,7 @@ def lowers(run):
         '"id" "prior_mean" "prior_sd" "level"\n"1" "Ä" -0.30 0.125 0.9\n"2" "b" 1.5 2 0.95\n',
         workbook(["A title"], [], ["id", "prior_mean", "prior_sd", "level"], ["Ä", -0.3, "0,125", 0.9], ["b", 1.5, 2]),
     ],
-    ids=lambda saved: ascii(saved[:20]),
+    ids=lambda saved: ascii(saved[: 10 if isinstance(saved, bytes) else 20]),
 )
 @pytest.mark.parametrize("path", ["", "--fast"])
 def test_a_saved_table_gives_the_clean_result(cli, write, saved, path):
@@ -84,7 +84,7 @@ def test_a_saved_table_gives_the_clean_result(cli, write, saved, path):
         (workbook(["prior_mean", "prior_sd"], [0, datetime.date(2020, 1, 5)]), "prior_sd = 2020-01-05"),
         (workbook(["prior_mean", "prior_sd"], [0, 1], second_sheet=True), "--sheet"),
     ],
-    ids=lambda value: ascii(value[:24]),
+    ids=lambda value: ascii(value[: 10 if isinstance(value, bytes) else 24]),
 )
 @pytest.mark.parametrize("path", ["", "--fast"])
 def test_a_doubtful_table_is_refused(cli, write, saved, words, path):

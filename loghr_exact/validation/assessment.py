@@ -111,7 +111,9 @@ class Assessment:
     def _notes(self, comparisons: Sequence[Comparison]) -> Iterator[str]:
         if self.settings:
             yield f"Set for all rows: {' '.join(f'{name}={value}' for name, value in self.settings.items())}."
-        if sampled := [c for c in comparisons if not c.failed and c.error > c.allowed - MCSE_ALLOWED * c.mcse]:
+        if sampled := [
+            c for c in comparisons if c.mcse and not c.failed and c.error > c.allowed - MCSE_ALLOWED * c.mcse
+        ]:
             yield (
                 f"{len(sampled):,} values agree only within {MCSE_ALLOWED} of the Monte Carlo errors that they state; "
                 f"the worst has {min(c.correct_digits for c in sampled):.1f} correct digits."
