@@ -36,6 +36,7 @@ def elir(mixture: Mixture) -> Num:
     wide = mixture.ops.wide
     spread = mixture.converted(wide)
 
+    mixture.check_resolves(mixture.outline[0].mean)
     bulk = mixture.converted(ARRAYS).outline[0]
     centre, scale = (wide.cast(np.asarray(x)) for x in (bulk.mean, bulk.sd))
     # A power-law tail takes a panel for each doubling of θ, and only a few on a stretched scale.
@@ -61,7 +62,9 @@ def morita(mixture: Mixture) -> Num:
     if mixture.only_normal:
         at_mode = moment(mixture)
     else:
-        at_mode = kernels.local_information(ops, *mixture.expect(kernels.density_derivatives, mode(mixture)))
+        peak = mode(mixture)
+        mixture.check_resolves(peak)
+        at_mode = kernels.local_information(ops, *mixture.expect(kernels.density_derivatives, peak))
     # A weight that has underflowed is still there; one that is 0 has a log of -inf.
     present = [ops.rigorous or mixture.weights.log(index) > -math.inf for index in mixture.live]
     variances = [ops.where(there, part.var, 0) for there, (_, part) in zip(present, mixture.terms, strict=True)]
