@@ -21,6 +21,7 @@ def kernel_source(kernel: Kernel) -> str:
     body = [
         f'"""{kernel.meaning}"""',
         *(f"{name} = {python(step)}" for name, step in kernel.steps.items()),
+        f'if ops.recorder:\n        ops.recorder.name_steps("{kernel.name}", locals())',
         f"return {', '.join(kernel.derived)}",
     ]
     return "\n    ".join([signature, *body])

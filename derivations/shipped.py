@@ -17,6 +17,7 @@ _SYMBOLIC_OPS = SimpleNamespace(
     log=sp.log,
     sqrt=sp.sqrt,
     pi=sp.pi,
+    recorder=None,
     **{function.__name__: function for function in Opaque.__subclasses__()},
 )
 _STRAIGHT_LINE = (
@@ -27,9 +28,11 @@ _STRAIGHT_LINE = (
 
 def _is_straight_line(function: ast.FunctionDef) -> bool:
     """Whether a run on symbols speaks for every input: no branch, no float and no call but to `ops`."""
-    nodes = [node for statement in function.body[1:] for node in ast.walk(statement)]
+    *steps, naming, result = function.body
+    nodes = [node for statement in (*steps[1:], result) for node in ast.walk(statement)]
     return (
         ast.get_docstring(function) is not None
+        and ast.unparse(naming) == f"if ops.recorder:\n    ops.recorder.name_steps('{function.name}', locals())"
         and not function.decorator_list
         and all(isinstance(node, _STRAIGHT_LINE) for node in nodes)
         and all(type(node.value) is int for node in nodes if isinstance(node, ast.Constant))

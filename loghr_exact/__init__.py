@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 __version__ = "0.2.0"
 
 _MODULES = {
-    "blocks": ["evaluate_arrays"],
-    "cases": ["evaluate", "sweep"],
+    "evaluation.arrays": ["evaluate_arrays"],
+    "evaluation.exact": ["evaluate", "sweep"],
     "errors": ["InputError", "LoghrError", "NotApplicableError", "PrecisionError", "UndefinedError"],
     "files.fits": ["estimate_from_fit"],
     "files.rbest": ["read_rbest", "write_rbest"],
@@ -41,14 +41,14 @@ _MODULES = {
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
 if TYPE_CHECKING:
-    from .blocks import evaluate_arrays as evaluate_arrays
-    from .cases import evaluate as evaluate
-    from .cases import sweep as sweep
     from .errors import InputError as InputError
     from .errors import LoghrError as LoghrError
     from .errors import NotApplicableError as NotApplicableError
     from .errors import PrecisionError as PrecisionError
     from .errors import UndefinedError as UndefinedError
+    from .evaluation.arrays import evaluate_arrays as evaluate_arrays
+    from .evaluation.exact import evaluate as evaluate
+    from .evaluation.exact import sweep as sweep
     from .files.fits import estimate_from_fit as estimate_from_fit
     from .files.rbest import read_rbest as read_rbest
     from .files.rbest import write_rbest as write_rbest

@@ -10,14 +10,14 @@ import oracle
 from hypothesis import strategies as st
 
 import loghr_exact as lx
-from loghr_exact.cases import Case
+from loghr_exact.evaluation.exact import Case
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.selection import applicable
 from loghr_exact.validation.search import cases_of
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
-CASE_FILES = [ROOT / "loghr_exact" / "worked.json", *sorted((ROOT / "tests" / "cases").glob("*.json"))]
+CASE_FILES = [ROOT / "loghr_exact" / "audit" / "worked.json", *sorted((ROOT / "tests" / "cases").glob("*.json"))]
 CASES = [case for path in CASE_FILES for case in json.loads(path.read_text())]
 FINITE = [name for name, model in MODELS.items() if not model.hyperparameters]
 CONTINUOUS = [name for name in MODELS if name not in FINITE]

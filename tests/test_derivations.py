@@ -15,7 +15,7 @@ from loghr_exact.derivations.shipped import ShippedKernels
 from support import ROOT
 
 from loghr_exact import derivations
-from loghr_exact.audit import KERNELS_FILE
+from loghr_exact.audit.run import KERNELS_FILE
 
 SOURCE = KERNELS_FILE.read_text(encoding="utf-8")
 NAMES = [node.name for node in ast.parse(SOURCE).body if isinstance(node, ast.FunctionDef)]

@@ -10,13 +10,12 @@ LAYERS = [
     "generated",
     "engine",
     "spec",
-    "cases",
-    "blocks objects",
+    "evaluation recording",
+    "objects",
     "files",
-    "rows",
+    "tables",
     "validation",
-    "audit working",
-    "explanations pages",
+    "audit pages",
     "cli",
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}

@@ -14,14 +14,14 @@ import numpy as np
 import pytest
 
 import loghr_exact as lx
-from loghr_exact import blocks
+from loghr_exact.evaluation import arrays
 from loghr_exact.cli import eval as eval_command
 from loghr_exact.cli.main import main
 from loghr_exact.cli.sweeps import Sweep, values_of
 from loghr_exact.files import sources, storage
-from loghr_exact.files.case_table import Cases
 from loghr_exact.numeric.ops import Undecided
 from loghr_exact.spec.outputs import OUTPUTS
+from loghr_exact.tables.reading import Cases
 
 NORMAL = "eval normal prior_mean=0 prior_sd=2"
 MAP = "eval map overall_mean=0 overall_sd=2 heterogeneity_scale=0.5"
@@ -93,7 +93,7 @@ def test_the_most_bytes_of_a_file(cli, write):
 def test_the_most_results_of_arrays(monkeypatch):
     with pytest.raises(lx.InputError, match="250,000,000 results"):
         lx.evaluate_arrays("normal", "mean,sd", prior_mean=np.broadcast_to(0.0, 125_000_001), prior_sd=1)
-    monkeypatch.setattr(blocks, "MOST_RESULTS", 6)
+    monkeypatch.setattr(arrays, "MOST_RESULTS", 6)
     assert lx.evaluate_arrays("normal", "mean,sd", prior_mean=[1, 2, 3], prior_sd=1)["mean"].tolist() == [1, 2, 3]
 
 

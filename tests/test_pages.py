@@ -11,7 +11,7 @@ from support import EXAMPLES
 import loghr_exact as lx
 from loghr_exact.cli.main import main
 from loghr_exact.files.analysis_file import read_analysis
-from loghr_exact.pages.findings import findings_of
+from loghr_exact.pages.prior_results import findings_of
 from loghr_exact.pages.render import analysis_page
 from loghr_exact.spec.models import MODELS
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import CONTINUOUS, FINITE, analyses, assert_matches_oracle, outputs_of
 
 import loghr_exact as lx
-from loghr_exact.cases import Case, read_input
+from loghr_exact.evaluation.exact import Case, read_input
 from loghr_exact.spec.inputs import INPUTS, split_index
 from loghr_exact.spec.selection import find_output
 

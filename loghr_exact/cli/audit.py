@@ -3,7 +3,7 @@ from collections import defaultdict
 from importlib.metadata import version
 
 from .. import __version__
-from ..audit import Audit, audit
+from ..audit.run import Audit, audit
 from ..files.writing import aligned, as_json
 from .common import say
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from ..audit import KERNELS_FILE
+from ..audit.run import KERNELS_FILE
 from ..files.storage import write_whole
 from .common import say
 
@@ -29,7 +29,7 @@ def _generated() -> Iterator[tuple[Path, str]]:
     checkout = KERNELS_FILE.parents[2]
     if (checkout / "derivations").is_dir():  # An installed wheel has no docs.
         yield checkout / "docs" / "formulas.md", emit.formulas_page(proofs)
-        from ..explanations import reference_page  # Only now, since it needs the kernels.
+        from ..pages.explanations import reference_page  # Only now, since it needs the kernels.
 
         yield checkout / "docs" / "reference.md", reference_page(emit.NOTICE)
 

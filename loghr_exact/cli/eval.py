@@ -4,18 +4,18 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from ..errors import InputError, PrecisionError
-from ..files.case_table import Cases, read_cases
 from ..files.cells import PLAIN
 from ..files.consistency import is_log_midpoint
 from ..files.storage import read_bytes
 from ..numeric.given import Given
 from ..numeric.settle import check_digits
-from ..rows import FAILED, Evaluator
 from ..spec.forms import HISTORY, TRIAL
 from ..spec.inputs import declared_input
 from ..spec.layout import check_input_name, find_model
 from ..spec.models import Model
 from ..spec.selection import find_output, ignores_estimate, names_of
+from ..tables.evaluating import FAILED, Evaluator
+from ..tables.reading import Cases, read_cases
 from .common import add_table_options, file_and_settings, pairs, progress, say
 from .results import Results
 from .sweeps import Sweep, values_of

@@ -1,6 +1,6 @@
 import argparse
 
-from ..explanations import explain
+from ..pages.explanations import explain
 
 EXAMPLES = """
   loghr-exact explain

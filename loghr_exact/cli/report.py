@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> int:
         )
     plan = read_analysis(options.analysis)
     refuse_overwriting(options.output, plan.checksums)
-    from ..pages.findings import findings_of  # Loads matplotlib, which a bad file should not wait for.
+    from ..pages.prior_results import findings_of  # Loads matplotlib, which a bad file should not wait for.
     from ..pages.render import analysis_page
 
     with progress(len(plan.priors), "priors") as advance:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from io import BytesIO
 from typing import IO
 
-from ..files.case_table import Cases
 from ..files.writing import aligned, as_csv, as_json, json_number, printed_width
 from ..spec.selection import find_output
+from ..tables.reading import Cases
 
 Columns = dict[str, list[str]]
 

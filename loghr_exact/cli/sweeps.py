@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Context, Decimal
 
-from ..cases import read_input
 from ..errors import InputError
-from ..files.case_table import Cases
+from ..evaluation.exact import read_input
 from ..files.cells import PLAIN, NumberReader
 from ..numeric.given import MOST_CHARACTERS, exact
+from ..tables.reading import Cases
 
 MOST_CASES = 10_000_000
 _WIDE = Context(MOST_CHARACTERS)

@@ -1,7 +1,7 @@
 import argparse
 import sys
 
-from ..cases import read_input
+from ..evaluation.exact import read_input
 from ..files.storage import refuse_overwriting, write_whole
 from ..files.writing import as_json
 from ..spec.layout import check_input_name, find_model

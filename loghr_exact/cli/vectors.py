@@ -2,9 +2,9 @@ import argparse
 
 from ..errors import InputError
 from ..numeric.settle import check_digits
-from ..rows import evaluate_rows
 from ..spec.layout import find_model
 from ..spec.selection import ALL, UNSEARCHED, names_of
+from ..tables.evaluating import evaluate_rows
 from ..validation.vectors import OPTIONAL_COLUMNS, TIERS, VERSION, as_cases, vectors
 from .common import progress
 from .results import print_results

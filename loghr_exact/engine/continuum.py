@@ -11,7 +11,7 @@ from ..errors import NotApplicableError, UndefinedError
 from ..generated import kernels
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
-from ..numeric.quadrature import Rule, stacked
+from ..numeric.quadrature import Rule, rule_over, stacked
 from ..numeric.wide import Array, WideOps
 from .families import Family, Nodes
 from .parts import Kernel, Normal, Part
@@ -49,7 +49,7 @@ class Measure:
         steps = np.linspace(0, 1, count + 1).reshape(-1, *[1] * row_axes)
         right = width * (_FIRST_REACH / width) ** steps
         edges = np.concatenate([-right[::-1], 0 * right[:1], right])
-        return Rule(self.ops, edges, lambda offset: list(self.nodes(offset)), limits=self.limits)
+        return rule_over(self.ops, "offset", edges, lambda offset: list(self.nodes(offset)), limits=self.limits)
 
     @lazy
     def log_total(self) -> Array:
@@ -72,7 +72,14 @@ class Measure:
             edges, ends, limits = self.rule.edges, (True, True), self.limits
         else:
             edges, ends, limits = half_line, (True, False), (self.limits[0], 0.0)
-        rule = Rule(self.ops, edges, lambda offset: [log_density(offset)], ends, limits)
+        rule = rule_over(
+            self.ops,
+            "offset" if half_line is None else "distance",
+            edges,
+            lambda offset: [log_density(offset)],
+            ends,
+            limits,
+        )
         return rule.log_integral(self.log_total)
 
     def log_expect(self, log_function: Callable[[Nodes], Array]) -> Array:
@@ -253,7 +260,9 @@ class Continuum(Part):
 
         return self.ops.from_wide(measure.log_integral(log_density))
 
-    def sampled(self, points: Array) -> "NodeSum":
+    def sampled(self, points: Array) -> Part:
+        if self.ops.recorder:
+            return self
         ops, measure, typical = self.measure.ops, self.measure, self.typical
         # A density far below the peak's need not be right in relative terms.
         checked = self.expect(kernels.normal_density, points, floor=1 / (1024 * typical.sd))

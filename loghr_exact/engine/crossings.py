@@ -146,4 +146,6 @@ def events_needed(sizing: Sizing) -> Num | None:
     else:
         ties = [ops.one * int(events) for events in np.unique(doubtful[~np.isnan(doubtful)])[::-1]]
         last = next((events for events in ties if ops.sign(sizing.margin(events)) < 0), ops.one * int(shortfall.item()))
-    return None if ops.holds(last >= MOST_EVENTS) else last + 1
+    if ops.holds(last >= MOST_EVENTS):
+        return None
+    return ops.recorder.whole_root(sizing.margin, last + 1) if ops.recorder else last + 1

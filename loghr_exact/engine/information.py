@@ -9,7 +9,7 @@ from ..errors import NotApplicableError
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
 from ..numeric.ops import Num
-from ..numeric.quadrature import Rule
+from ..numeric.quadrature import rule_over
 from ..numeric.roots import stretched
 from ..numeric.wide import Array
 from .mixture import Mixture
@@ -50,7 +50,7 @@ def elir(mixture: Mixture) -> Num:
     # Past this many sd a normal adds nothing at the tolerance asked for.
     reach = math.sqrt(-2 * math.log(float(wide.tolerance))) + 2
     edges = grid_over(mixture, 5, reach)
-    rule = Rule(wide, np.arcsinh((edges - bulk.mean) / bulk.sd) if stretches else edges, integrand)
+    rule = rule_over(wide, "theta", np.arcsinh((edges - bulk.mean) / bulk.sd) if stretches else edges, integrand)
     return mixture.ops.from_wide(rule.integral(lambda columns: columns[:, :, 0]))
 
 

@@ -21,12 +21,6 @@ def total(terms: Iterable[Num]) -> Num:
     return reduce(add, terms)
 
 
-def hazard_ratio(ops: Ops, log_hr: Num) -> Num:
-    # No result type holds exp(±1e19), and beyond it a ball could not even say that.
-    most = ops.one * 10**19
-    return ops.exp(ops.maximum(-most, ops.minimum(log_hr, most)))
-
-
 def standard_deviation(ops: Ops, var: Num) -> Num:
     return var if var is math.inf else ops.sqrt(var)
 
@@ -198,7 +192,7 @@ class Mixture:
 
     def hr_moment(self, order: int) -> Num:
         logs = [part.log_hr_moment(order) for _, part in self.terms]
-        return math.inf if any(log is math.inf for log in logs) else hazard_ratio(self.ops, self._log_average(logs))
+        return math.inf if any(log is math.inf for log in logs) else self.ops.hazard_ratio(self._log_average(logs))
 
     def _rounded_locations(self) -> list[Num]:
         """Besides the point asked about, what the size of a mean's rounding error depends on."""

@@ -7,8 +7,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..cases import Case, read_input
 from ..errors import InputError, within
+from ..evaluation.exact import Case, read_input
 from ..numeric.given import Given
 from ..objects.estimate import Estimate
 from ..spec.forms import HISTORY, SETTINGS, STUDY, TRIAL

@@ -11,18 +11,24 @@ def normal_update(ops: Ops, prior_mean: Num, prior_var: Num, estimate: Num, esti
     trial_weight = prior_var / total_var
     mean = estimate * trial_weight + hist_weight * prior_mean
     var = hist_weight * prior_var
+    if ops.recorder:
+        ops.recorder.name_steps("normal_update", locals())
     return mean, var
 
 
 def historical_weight(ops: Ops, prior_var: Num, estimate_var: Num) -> Num:
     """The prior mean's share in the posterior mean."""
     hist_weight = estimate_var / (estimate_var + prior_var)
+    if ops.recorder:
+        ops.recorder.name_steps("historical_weight", locals())
     return hist_weight
 
 
 def predictive_variance(ops: Ops, prior_var: Num, estimate_var: Num) -> Num:
     """Variance of the estimate before it is seen."""
     predictive_var = estimate_var + prior_var
+    if ops.recorder:
+        ops.recorder.name_steps("predictive_variance", locals())
     return predictive_var
 
 
@@ -32,12 +38,16 @@ def log_evidence(ops: Ops, prior_mean: Num, prior_var: Num, estimate: Num, estim
     gap = estimate - prior_mean
     deviance = gap * gap / total_var + ops.log(2 * ops.pi * total_var)
     log_density = -deviance / 2
+    if ops.recorder:
+        ops.recorder.name_steps("log_evidence", locals())
     return log_density
 
 
 def log_hr_moment(ops: Ops, mean: Num, var: Num, order: Num) -> Num:
     """Log of E[exp(order θ)] under a normal."""
     log_moment = mean * order + var * order * order / 2
+    if ops.recorder:
+        ops.recorder.name_steps("log_hr_moment", locals())
     return log_moment
 
 
@@ -45,6 +55,8 @@ def standard_score(ops: Ops, mean: Num, sd: Num, x: Num) -> Num:
     """Distance from the mean in sd."""
     gap = x - mean
     z = gap / sd
+    if ops.recorder:
+        ops.recorder.name_steps("standard_score", locals())
     return z
 
 
@@ -53,6 +65,8 @@ def normal_tail(ops: Ops, mean: Num, sd: Num, x: Num, side: Num) -> Num:
     gap = x - mean
     z = gap / sd
     tail = ops.norm_cdf(side * z)
+    if ops.recorder:
+        ops.recorder.name_steps("normal_tail", locals())
     return tail
 
 
@@ -61,6 +75,8 @@ def normal_log_tail(ops: Ops, mean: Num, sd: Num, x: Num, side: Num) -> Num:
     gap = x - mean
     z = gap / sd
     log_tail = ops.norm_logcdf(side * z)
+    if ops.recorder:
+        ops.recorder.name_steps("normal_log_tail", locals())
     return log_tail
 
 
@@ -70,6 +86,8 @@ def normal_tail_and_density(ops: Ops, mean: Num, sd: Num, x: Num, side: Num) -> 
     z = gap / sd
     tail = ops.norm_cdf(side * z)
     density = ops.norm_pdf(z) / sd
+    if ops.recorder:
+        ops.recorder.name_steps("normal_tail_and_density", locals())
     return tail, density
 
 
@@ -78,6 +96,8 @@ def normal_density(ops: Ops, mean: Num, sd: Num, x: Num) -> Num:
     gap = x - mean
     z = gap / sd
     density = ops.norm_pdf(z) / sd
+    if ops.recorder:
+        ops.recorder.name_steps("normal_density", locals())
     return density
 
 
@@ -86,18 +106,24 @@ def normal_log_density(ops: Ops, mean: Num, sd: Num, x: Num) -> Num:
     gap = x - mean
     z = gap / sd
     log_density = -ops.log(2 * ops.pi) / 2 - ops.log(sd) - z * z / 2
+    if ops.recorder:
+        ops.recorder.name_steps("normal_log_density", locals())
     return log_density
 
 
 def normal_quantile(ops: Ops, mean: Num, sd: Num, probability: Num, side: Num) -> Num:
     """The point with this probability on one side."""
     x = mean + sd * side * ops.norm_ppf(probability)
+    if ops.recorder:
+        ops.recorder.name_steps("normal_quantile", locals())
     return x
 
 
 def hr_log_density(ops: Ops, log_density: Num, hr: Num) -> Num:
     """Log density of the hazard ratio, from that of θ at log hr."""
     hr_log_density = log_density - ops.log(hr)
+    if ops.recorder:
+        ops.recorder.name_steps("hr_log_density", locals())
     return hr_log_density
 
 
@@ -105,6 +131,8 @@ def central_tail(ops: Ops, level: Num) -> Num:
     """Probability on each side of a central interval."""
     outside = 1 - level
     tail = outside / 2
+    if ops.recorder:
+        ops.recorder.name_steps("central_tail", locals())
     return tail
 
 
@@ -116,6 +144,8 @@ def elicit_quantiles(ops: Ops, hr_1: Num, p_1: Num, hr_2: Num, p_2: Num) -> tupl
     mean = (z_2 * ops.log(hr_1) - z_1 * ops.log(hr_2)) / z_width
     sd = ops.log(hr_2 / hr_1) / z_width
     var = sd * sd
+    if ops.recorder:
+        ops.recorder.name_steps("elicit_quantiles", locals())
     return mean, var
 
 
@@ -127,6 +157,8 @@ def elicit_interval(ops: Ops, hr_lower: Num, hr_upper: Num, level: Num) -> tuple
     log_width = ops.log(hr_upper / hr_lower)
     sd = log_width / (2 * z_tail)
     var = sd * sd
+    if ops.recorder:
+        ops.recorder.name_steps("elicit_interval", locals())
     return mean, var
 
 
@@ -134,30 +166,40 @@ def events_variance(ops: Ops, events: Num, allocation: Num) -> Num:
     """Variance of a log hazard ratio estimated from this many events."""
     control_share = 1 - allocation
     var = 1 / (allocation * control_share * events)
+    if ops.recorder:
+        ops.recorder.name_steps("events_variance", locals())
     return var
 
 
 def link_variance(ops: Ops, precision: Num) -> Num:
     """Variance of θ around the historical effect."""
     link_var = 1 / precision
+    if ops.recorder:
+        ops.recorder.name_steps("link_variance", locals())
     return link_var
 
 
 def marginal_variance(ops: Ops, hist_var: Num, link_var: Num) -> Num:
     """Prior variance of θ once the historical effect is integrated out."""
     marginal_var = hist_var + link_var
+    if ops.recorder:
+        ops.recorder.name_steps("marginal_variance", locals())
     return marginal_var
 
 
 def power_variance(ops: Ops, hist_var: Num, discount: Num) -> Num:
     """Variance of a power prior."""
     prior_var = hist_var / discount
+    if ops.recorder:
+        ops.recorder.name_steps("power_variance", locals())
     return prior_var
 
 
 def log_joint_weight(ops: Ops, log_weight: Num, log_evidence: Num) -> Num:
     """A component's log posterior weight, before normalising."""
     log_joint = log_evidence + log_weight
+    if ops.recorder:
+        ops.recorder.name_steps("log_joint_weight", locals())
     return log_joint
 
 
@@ -165,12 +207,16 @@ def scaled_weight(ops: Ops, log_joint: Num, largest: Num) -> Num:
     """A weight relative to the largest, so that none underflows for no reason."""
     log_ratio = log_joint - largest
     scaled = ops.exp(log_ratio)
+    if ops.recorder:
+        ops.recorder.name_steps("scaled_weight", locals())
     return scaled
 
 
 def normalised_weight(ops: Ops, scaled: Num, total: Num) -> Num:
     """A weight as a share of the total."""
     weight = scaled / total
+    if ops.recorder:
+        ops.recorder.name_steps("normalised_weight", locals())
     return weight
 
 
@@ -178,12 +224,16 @@ def spread_about(ops: Ops, mean: Num, var: Num, centre: Num) -> Num:
     """A component's second moment about the mixture's mean."""
     gap = mean - centre
     spread = gap * gap + var
+    if ops.recorder:
+        ops.recorder.name_steps("spread_about", locals())
     return spread
 
 
 def variance_of_moments(ops: Ops, first_moment: Num, second_moment: Num) -> Num:
     """A variance from the first two raw moments; only for numbers that carry their error, since it cancels."""
     var = second_moment - first_moment * first_moment
+    if ops.recorder:
+        ops.recorder.name_steps("variance_of_moments", locals())
     return var
 
 
@@ -192,6 +242,8 @@ def gamma_prior(ops: Ops, offset: Num, shape: Num, rate: Num) -> tuple[Num, Num]
     value = shape * ops.exp(offset) / rate
     excess = ops.expm1(offset) - offset
     log_density = -excess * shape - ops.log_gamma_rest(shape)
+    if ops.recorder:
+        ops.recorder.name_steps("gamma_prior", locals())
     return value, log_density
 
 
@@ -199,6 +251,8 @@ def lognormal_prior(ops: Ops, offset: Num, log_mean: Num, log_sd: Num) -> tuple[
     """A log-normal precision and the log density of its offset."""
     value = ops.exp(log_mean + offset)
     log_density = -offset * offset / (2 * log_sd * log_sd) - ops.log(2 * ops.pi * log_sd * log_sd) / 2
+    if ops.recorder:
+        ops.recorder.name_steps("lognormal_prior", locals())
     return value, log_density
 
 
@@ -208,6 +262,8 @@ def halfnormal_prior(ops: Ops, offset: Num, scale: Num) -> tuple[Num, Num]:
     value = ratio * scale
     square = ratio * ratio
     log_density = offset + ops.log(2 / ops.pi) / 2 - square / 2
+    if ops.recorder:
+        ops.recorder.name_steps("halfnormal_prior", locals())
     return value, log_density
 
 
@@ -218,6 +274,8 @@ def tilted_halfnormal_prior(ops: Ops, offset: Num, scale: Num, order: Num) -> tu
     square = ratio * ratio
     excess = 1 - order * order * scale * scale
     log_density = offset + ops.log(2 / ops.pi) / 2 - excess * square / 2
+    if ops.recorder:
+        ops.recorder.name_steps("tilted_halfnormal_prior", locals())
     return value, log_density
 
 
@@ -227,6 +285,8 @@ def halfcauchy_prior(ops: Ops, offset: Num, scale: Num) -> tuple[Num, Num]:
     value = ratio * scale
     square = ratio * ratio
     log_density = offset + ops.log(2 / ops.pi) - ops.log1p(square)
+    if ops.recorder:
+        ops.recorder.name_steps("halfcauchy_prior", locals())
     return value, log_density
 
 
@@ -238,18 +298,24 @@ def beta_prior(ops: Ops, offset: Num, alpha: Num, beta: Num) -> tuple[Num, Num]:
     up = ops.log_blend(alpha / total, offset)
     log_scale = ops.log_gamma_rest(alpha) + ops.log_gamma_rest(beta) - ops.log_gamma_rest(total)
     log_density = -alpha * down - beta * up - log_scale
+    if ops.recorder:
+        ops.recorder.name_steps("beta_prior", locals())
     return value, log_density
 
 
 def link_sd_of_precision(ops: Ops, precision: Num) -> Num:
     """The link sd at a precision."""
     link_sd = 1 / ops.sqrt(precision)
+    if ops.recorder:
+        ops.recorder.name_steps("link_sd_of_precision", locals())
     return link_sd
 
 
 def precision_of_link_sd(ops: Ops, link_sd: Num) -> Num:
     """The precision at a link sd."""
     precision = 1 / (link_sd * link_sd)
+    if ops.recorder:
+        ops.recorder.name_steps("precision_of_link_sd", locals())
     return precision
 
 
@@ -267,6 +333,8 @@ def shrunk_study(
     study_weight = link_var / total_var
     mean = effect_mean * hist_weight + estimate * study_weight
     var = effect_var * hist_weight * hist_weight + hist_weight * link_var
+    if ops.recorder:
+        ops.recorder.name_steps("shrunk_study", locals())
     return mean, var
 
 
@@ -283,6 +351,8 @@ def normal_critical(
     gap = threshold - prior_mean
     total_var = estimate_var * (1 + pull)
     critical = gap * pull + threshold - ops.norm_ppf(probability) * ops.sqrt(total_var)
+    if ops.recorder:
+        ops.recorder.name_steps("normal_critical", locals())
     return critical
 
 
@@ -292,12 +362,16 @@ def tail_moment(ops: Ops, mean: Num, sd: Num, x: Num, centre: Num, side: Num) ->
     z = gap / sd
     shift = mean - centre
     moment = shift * side * ops.norm_cdf(side * z) - sd * ops.norm_pdf(side * z) * side * side
+    if ops.recorder:
+        ops.recorder.name_steps("tail_moment", locals())
     return moment
 
 
 def probability_slope(ops: Ops, covariance: Num, estimate_var: Num) -> Num:
     """How a posterior probability moves with the estimate."""
     slope = covariance / estimate_var
+    if ops.recorder:
+        ops.recorder.name_steps("probability_slope", locals())
     return slope
 
 
@@ -305,6 +379,8 @@ def tipping_weight(ops: Ops, informative_margin: Num, vague_margin: Num, log_rat
     """The prior weight of the informative part at which the margin is 0."""
     swing = vague_margin - informative_margin * ops.exp(log_ratio)
     weight = vague_margin / swing
+    if ops.recorder:
+        ops.recorder.name_steps("tipping_weight", locals())
     return weight
 
 
@@ -331,6 +407,8 @@ def precision_slope(
     gap = estimate - hist_mean
     evidence_slope = (total_var - gap * gap) / (2 * total_var * total_var)
     slope = borrow_prob * link_var * (evidence_slope * (ops.norm_cdf(z) - prob_below) + z_slope * ops.norm_pdf(z))
+    if ops.recorder:
+        ops.recorder.name_steps("precision_slope", locals())
     return slope
 
 
@@ -341,6 +419,8 @@ def density_and_slope(ops: Ops, mean: Num, sd: Num, x: Num) -> tuple[Num, Num]:
     density = ops.norm_pdf(z) / sd
     score = -z / sd
     slope = density * score
+    if ops.recorder:
+        ops.recorder.name_steps("density_and_slope", locals())
     return density, slope
 
 
@@ -352,36 +432,48 @@ def density_derivatives(ops: Ops, mean: Num, sd: Num, x: Num) -> tuple[Num, Num,
     score = -z / sd
     slope = density * score
     curvature = score * slope - density / (sd * sd)
+    if ops.recorder:
+        ops.recorder.name_steps("density_derivatives", locals())
     return density, slope, curvature
 
 
 def local_information(ops: Ops, density: Num, slope: Num, curvature: Num) -> Num:
     """-(log p)'' at a point."""
     information = -(curvature - slope * slope / density) / density
+    if ops.recorder:
+        ops.recorder.name_steps("local_information", locals())
     return information
 
 
 def information_integrand(ops: Ops, density: Num, slope: Num) -> Num:
     """The integrand of E[-(log p)'']."""
     integrand = slope * slope / density
+    if ops.recorder:
+        ops.recorder.name_steps("information_integrand", locals())
     return integrand
 
 
 def normal_information(ops: Ops, var: Num) -> Num:
     """The information of a normal, which is the same at every point."""
     information = 1 / var
+    if ops.recorder:
+        ops.recorder.name_steps("normal_information", locals())
     return information
 
 
 def morita_information(ops: Ops, information: Num, largest_var: Num) -> Num:
     """Information beyond a vague baseline."""
     excess = information - 1 / (100 * largest_var)
+    if ops.recorder:
+        ops.recorder.name_steps("morita_information", locals())
     return excess
 
 
 def sample_size(ops: Ops, information: Num, unit_sd: Num) -> Num:
     """Observations worth this information."""
     size = information * unit_sd * unit_sd
+    if ops.recorder:
+        ops.recorder.name_steps("sample_size", locals())
     return size
 
 
@@ -396,12 +488,16 @@ def interval_imbalance(
     rate = lower_density / upper_density
     imbalance = ops.log(rate)
     slope = lower_slope / lower_density - rate * upper_slope / upper_density
+    if ops.recorder:
+        ops.recorder.name_steps("interval_imbalance", locals())
     return imbalance, slope
 
 
 def precision_of_heterogeneity(ops: Ops, heterogeneity: Num) -> Num:
     """The commensurate precision equal to a one-study MAP prior."""
     precision = 1 / (2 * heterogeneity * heterogeneity)
+    if ops.recorder:
+        ops.recorder.name_steps("precision_of_heterogeneity", locals())
     return precision
 
 
@@ -409,12 +505,16 @@ def heterogeneity_of_precision(ops: Ops, precision: Num) -> Num:
     """The one-study MAP heterogeneity equal to a commensurate precision."""
     heterogeneity_var = 1 / (2 * precision)
     heterogeneity = ops.sqrt(heterogeneity_var)
+    if ops.recorder:
+        ops.recorder.name_steps("heterogeneity_of_precision", locals())
     return heterogeneity
 
 
 def discount_of_precision(ops: Ops, hist_var: Num, precision: Num) -> Num:
     """The power prior's discount equal to a commensurate precision."""
     discount = hist_var * precision / (1 + hist_var * precision)
+    if ops.recorder:
+        ops.recorder.name_steps("discount_of_precision", locals())
     return discount
 
 
@@ -422,10 +522,14 @@ def precision_of_discount(ops: Ops, hist_var: Num, discount: Num) -> Num:
     """The commensurate precision equal to a power prior's discount."""
     withheld = 1 - discount
     precision = discount / (hist_var * withheld)
+    if ops.recorder:
+        ops.recorder.name_steps("precision_of_discount", locals())
     return precision
 
 
 def vague_weight(ops: Ops, borrow_weight: Num) -> Num:
     """The vague part's share of a robust prior."""
     vague_share = 1 - borrow_weight
+    if ops.recorder:
+        ops.recorder.name_steps("vague_weight", locals())
     return vague_share

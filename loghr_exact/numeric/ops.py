@@ -1,8 +1,8 @@
 """What a number system offers. Kernels and the engine are written against this alone."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
 
 from ..errors import InputError
 from .given import spell
@@ -20,11 +20,28 @@ class TooClose(Undecided):
     """The calculation went well, but its result cannot yet be told from 0 or from a tie."""
 
 
+class Recording(Protocol):
+    """What only the number system that records is told. The others compute these things instead."""
+
+    def name_steps(self, kernel: str, steps: Mapping[str, Any]) -> None:
+        """A kernel has run, with these arguments and steps."""
+
+    def root(self, equation: Callable[[Num], tuple[Num, Num]], guess: Sequence[Num]) -> Num:
+        """Where an increasing function, given with its slope, is 0."""
+
+    def rule(self, variable: str, edges: Any, columns_at: Callable[[Any], list[Any]], *reach: Any) -> Any:
+        """A quadrature rule whose integrals keep their integrands."""
+
+    def whole_root(self, function: Callable[[Num], Num], found: Num) -> Num:
+        """The whole number from which a function stays at 0 or above, which a scan in floats has found."""
+
+
 class Ops:
     """The methods here suit one number at a time; the array systems replace them."""
 
     rigorous = False
     """Whether each number carries a bound on its error."""
+    recorder: Recording | None = None
     zero: Num = 0.0
     one: Num = 1.0
     pi: Num = math.pi
@@ -110,6 +127,11 @@ class Ops:
     def probability(self, x: Num) -> Num:
         """A sum of probabilities, kept from rounding past 1."""
         return x
+
+    def hazard_ratio(self, log_hr: Num) -> Num:
+        """exp, held at ±1e19. No result type holds more, and beyond that a ball could not even say so."""
+        most = self.one * 10**19
+        return self.exp(self.maximum(-most, self.minimum(log_hr, most)))
 
 
 def convert(ops: Ops, value: Any) -> Any:

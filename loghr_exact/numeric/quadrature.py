@@ -154,6 +154,21 @@ class Rule:
         return _Assessment(total, rough, short)
 
 
+def rule_over(
+    ops: WideOps,
+    variable: str,
+    edges: Array,
+    columns_at: Callable[[Array], list[Array]],
+    open_ends: tuple[bool, bool] = (True, True),
+    limits: tuple[float, float] = (-np.inf, np.inf),
+) -> Rule:
+    """A rule for integrals over the variable of that name."""
+    if ops.recorder:
+        recorded: Rule = ops.recorder.rule(variable, edges, columns_at, open_ends, limits)
+        return recorded
+    return Rule(ops, edges, columns_at, open_ends, limits)
+
+
 def _may_hide_peak(reach: Array) -> Array:
     """Nodes around a local maximum so sharp that a peak which matters could lie between them."""
     rise = reach[1:] - reach[:-1]

@@ -36,6 +36,8 @@ def solve(
 
     `slope` gives the equation's slope alone, where that is cheaper.
     """
+    if ops.recorder:
+        return ops.recorder.root(lambda x: equation(x, *arguments), guess(*arguments))
     if ops is not FLOATS:
         # Python's floats are quickest for one root. They fail on arrays, and on problems beyond their range.
         with suppress(ArithmeticError, TypeError, ValueError):

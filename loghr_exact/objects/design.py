@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..engine import decisions, load
 from ..engine.decisions import Criterion
-from ..engine.mixture import Mixture, hazard_ratio
+from ..engine.mixture import Mixture
 from ..errors import InputError
 from ..numeric.given import Exact, Given
 from ..numeric.ops import Num, Ops
@@ -88,7 +88,7 @@ class Design(Recipe):
         return self._value(lambda boundary: boundary.critical, digits, False)
 
     def critical_hr(self, *, digits: int | None = None) -> Result:
-        return self._value(lambda boundary: hazard_ratio(boundary.prior.ops, boundary.critical), digits, False)
+        return self._value(lambda boundary: boundary.prior.ops.hazard_ratio(boundary.critical), digits, False)
 
     def type_1_error(self, *, digits: int | None = None) -> Result:
         """The probability of success at the least beneficial of the criteria's thresholds."""

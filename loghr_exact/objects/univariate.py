@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 
 from ..engine import quantiles
-from ..engine.mixture import ABOVE, BELOW, Mixture, hazard_ratio, standard_deviation
+from ..engine.mixture import ABOVE, BELOW, Mixture, standard_deviation
 from ..errors import UndefinedError
 from ..generated import kernels
 from ..numeric.given import Exact, Given, refuse_masked
@@ -131,7 +131,7 @@ class HazardRatio(Univariate):
         return mixture.ops.log(x)
 
     def _from_theta(self, mixture: Mixture, theta: Num) -> Num:
-        return hazard_ratio(mixture.ops, theta)
+        return mixture.ops.hazard_ratio(theta)
 
     def _log_density(self, mixture: Mixture, x: Exact) -> Num:
         return kernels.hr_log_density(mixture.ops, mixture.log_density(mixture.ops.log(x)), x)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 
 from . import plots
-from .findings import Finding, Sweep
+from .prior_results import Finding, Sweep
 
 
 def forest(findings: Sequence[Finding]) -> Figure:

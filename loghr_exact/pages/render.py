@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from .. import __version__
-from ..audit import KERNELS_FILE
+from ..audit.run import KERNELS_FILE
 from ..files.storage import checksum
 from ..files.writing import printable
 from ..numeric.given import exact, spell
@@ -21,7 +21,7 @@ from ..validation.report import Report
 
 if TYPE_CHECKING:
     from ..files.analysis_file import Plan
-    from .findings import Finding
+    from .prior_results import Finding
 
 _MOST_FAILURES = 25
 _MOST_CALLS = 80

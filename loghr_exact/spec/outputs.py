@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from ..engine import conflict, decisions, load, quantiles
-from ..engine.mixture import ABOVE, BELOW, Mixture, hazard_ratio
+from ..engine.mixture import ABOVE, BELOW, Mixture
 from ..generated import kernels
 from ..numeric.ops import Num
 from .analysis import Analysis
@@ -86,7 +86,7 @@ def _location(name: str, meaning: str, compute: Compute, flipped: str | None = "
 
 
 def _ratio(name: str, meaning: str, log: Compute, flipped: str | None, **options: Any) -> Output:
-    return Output(name, meaning, lambda a: hazard_ratio(a.ops, log(a)), flipped, bounds=NOT_NEGATIVE, **options)
+    return Output(name, meaning, lambda a: a.ops.hazard_ratio(log(a)), flipped, bounds=NOT_NEGATIVE, **options)
 
 
 def _size(name: str, meaning: str, compute: Compute, flipped: str | None = "", **options: Any) -> Output:

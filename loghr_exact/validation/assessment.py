@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..files.case_table import MCSE
-from ..rows import Advance
 from ..spec.inputs import split_index
 from ..spec.layout import find_model
 from ..spec.outputs import Output
 from ..spec.selection import applicable, find_output
+from ..tables.evaluating import Advance
+from ..tables.reading import MCSE
 from .claims import Claims, listed
 from .comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
 from .diagnosis import diagnose

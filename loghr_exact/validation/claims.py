@@ -6,12 +6,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from ..errors import InputError
-from ..files.case_table import Cases, check_label, is_claim, plain_name, read_cases
 from ..files.storage import checksum
 from ..files.writing import as_csv
-from ..rows import Advance
 from ..spec.layout import is_input
 from ..spec.models import Model
+from ..tables.evaluating import Advance
+from ..tables.reading import Cases, check_label, is_claim, plain_name, read_cases
 from .programs import TIMED_OUT, Call, run_command
 from .scope import Caveat
 from .vectors import OPTIONAL_COLUMNS, TIERS, VERSION, Vector, as_cases, vectors, version_of

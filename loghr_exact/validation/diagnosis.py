@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import starmap
 from typing import NamedTuple
 
-from ..rows import declared_order, float_batch
 from ..spec.layout import Layout
 from ..spec.outputs import Output
+from ..tables.evaluating import declared_order, float_batch
 from .comparison import ARITHMETIC, MISSING, WRONG, Comparison
 from .losses import LOSSES, note_printing
 from .mistakes import MISTAKES

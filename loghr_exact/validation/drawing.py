@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Collection, Iterator
 
-from ..cases import evaluate
+from ..evaluation.exact import evaluate
 from ..spec import domains
 from ..spec.forms import TRIAL, VAGUE
 from ..spec.inputs import domain_of

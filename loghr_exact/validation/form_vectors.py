@@ -6,7 +6,7 @@ from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
 
-from ..cases import evaluate
+from ..evaluation.exact import evaluate
 from ..spec.forms import TRIAL, VAGUE, EstimateForm, NormalForm
 from ..spec.inputs import INPUTS
 from ..spec.models import Model

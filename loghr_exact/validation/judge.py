@@ -11,7 +11,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ..errors import InputError, PrecisionError, UndefinedError
-from ..files.case_table import MCSE
 from ..files.cells import PLAIN, CellError, half_unit
 from ..numeric.given import Given, as_fraction
 from ..numeric.settle import MOST_DIGITS, MOST_SEARCHED_DIGITS
@@ -19,6 +18,7 @@ from ..spec import domains
 from ..spec.layout import Layout
 from ..spec.outputs import ZERO_TO_ONE, Output
 from ..spec.selection import unmet_need
+from ..tables.reading import MCSE
 from .comparison import (
     AGREES,
     ARITHMETIC,

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .. import __version__
-from ..files.case_table import Cases
 from ..files.cells import PLAIN
 from ..files.writing import aligned, json_number, printable
 from ..lazy import lazy
+from ..tables.reading import Cases
 from .comparison import MISSING, OUT_OF_RANGE, VERDICTS, WRONG, Comparison
 from .diagnosis import Diagnosis
 from .judge import Tolerance

@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
-from ..files.case_table import Cases, read_cases
 from ..files.storage import PathLike, checksum, read_bytes
 from ..numeric.given import Given
-from ..rows import Advance
 from ..spec import domains
 from ..spec.layout import find_model
 from ..spec.models import Model
 from ..spec.selection import OutputNames, are_named, find_output, names_of
+from ..tables.evaluating import Advance
+from ..tables.reading import Cases, read_cases
 from . import claims as gather
 from .assessment import Assessment
 from .claims import Claims

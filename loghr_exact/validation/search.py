@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, Phase, Verbosity, find, settings
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
 
-from ..cases import Case
 from ..errors import InputError
+from ..evaluation.exact import Case
 from ..spec.inputs import domain_of
 from ..spec.models import Model
 from .drawing import USUAL_GROUPS, Inputs, stripped, with_whole_weights

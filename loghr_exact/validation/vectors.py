@@ -5,10 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..files.case_table import Cases
 from ..spec.inputs import split_index
 from ..spec.layout import find_model
 from ..spec.models import Model
+from ..tables.reading import Cases
 from . import form_vectors, typical_vectors, wide_vectors
 from .drawing import OPTIONAL_COLUMNS as OPTIONAL_COLUMNS
 from .drawing import USUAL_GROUPS, Entries, input_names, stripped

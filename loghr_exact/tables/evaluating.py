@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .cases import Case, read_input
-from .errors import PrecisionError, within
-from .files.case_table import Cases
-from .files.cells import is_plain
-from .files.writing import number_text
-from .spec.analysis import Analysis
-from .spec.inputs import split_index
-from .spec.layout import Layout, layout_of
-from .spec.outputs import OUTPUTS
-from .spec.selection import Selection, are_named, find_output, numbered_names, select, unmet_need
+from ..errors import PrecisionError, within
+from ..evaluation.exact import Case, read_input
+from ..files.cells import is_plain
+from ..files.writing import number_text
+from ..spec.analysis import Analysis
+from ..spec.inputs import split_index
+from ..spec.layout import Layout, layout_of
+from ..spec.outputs import OUTPUTS
+from ..spec.selection import Selection, are_named, find_output, numbered_names, select, unmet_need
+from .reading import Cases
 
 if TYPE_CHECKING:
-    from .blocks import Batch
+    from ..evaluation.arrays import Batch
 
 Advance = Callable[[int], object]
 FAILED = "failed"
@@ -45,7 +45,7 @@ def exact_case(layout: Layout, cases: Cases, row: int) -> Case:
 def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[Analysis] = Analysis) -> "Batch":
     import numpy as np
 
-    from .blocks import Batch
+    from ..evaluation.arrays import Batch
 
     def number(name: str, row: int) -> float:
         with within(cases.locate(row)):

@@ -9,7 +9,7 @@ from functools import cache
 from types import FrameType
 from typing import Any, NamedTuple
 
-from .generated import kernels
+from ..generated import kernels
 
 _SYMBOLS = {"norm_cdf": "Φ", "norm_pdf": "φ", "norm_ppf": "Φ⁻¹", "norm_logcdf": "log Φ", "sqrt": "√", "pi": "π"}
 _NAME = re.compile(r"(?<![\w.])[a-z]\w*\b(?![.(])")

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..blocks import evaluate_arrays
-from ..cases import Case
 from ..engine.continuum import Continuum
 from ..engine.mixture import BELOW, Mixture
 from ..errors import PrecisionError, UndefinedError, within
+from ..evaluation.arrays import evaluate_arrays
+from ..evaluation.exact import Case
 from ..files.analysis_file import NO_BORROWING, POOLING, Plan, Prior
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
@@ -20,10 +20,10 @@ from ..numeric.given import Exact, Given
 from ..numeric.settle import at_first_precision
 from ..numeric.wide import Array
 from ..objects.priors import no_borrowing
+from ..recording.working import Call, trace
 from ..spec.analysis import Analysis
 from ..spec.forms import CRITERION, HISTORY, TRIAL
 from ..spec.selection import applicable, find_output
-from ..working import Call, trace
 
 _CURVE_POINTS = 101
 _LEFT_OUT = "log_", "shortest_", "shrunk_", "mode", "density", "ess_"

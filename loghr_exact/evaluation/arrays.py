@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from .cases import Case, read_input
-from .errors import InputError, LoghrError, PrecisionError, UndefinedError
-from .numeric.arrays import ARRAYS, RowRefused, RowsDiffer
-from .numeric.given import Exact, Given, exact, refuse_masked
-from .numeric.ops import Undecided
-from .numeric.wide import Array
-from .spec.analysis import Analysis
-from .spec.domains import FLOAT_RANGE
-from .spec.inputs import domain_of
-from .spec.layout import Layout, layout_of
-from .spec.outputs import Output
-from .spec.selection import OutputNames, Selection, names_of, select
+from ..errors import InputError, LoghrError, PrecisionError, UndefinedError
+from ..numeric.arrays import ARRAYS, RowRefused, RowsDiffer
+from ..numeric.given import Exact, Given, exact, refuse_masked
+from ..numeric.ops import Undecided
+from ..numeric.wide import Array
+from ..spec.analysis import Analysis
+from ..spec.domains import FLOAT_RANGE
+from ..spec.inputs import domain_of
+from ..spec.layout import Layout, layout_of
+from ..spec.outputs import Output
+from ..spec.selection import OutputNames, Selection, names_of, select
+from .exact import Case, read_input
 
 MOST_RESULTS = 250_000_000
 """Cases times outputs: 2 GB of doubles."""

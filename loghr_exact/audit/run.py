@@ -7,9 +7,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .files.cells import half_unit
+from ..files.cells import half_unit
 
-KERNELS_FILE = Path(__file__).parent / "generated" / "kernels.py"
+KERNELS_FILE = Path(__file__).parents[1] / "generated" / "kernels.py"
 WORKED_FILE = Path(__file__).with_name("worked.json")
 WORKED_DIGITS = 40
 SHIPPED, WORKED = "Shipped kernels", "Worked examples"
@@ -52,14 +52,14 @@ def _guarded(topic: str, checks: Iterator[Check]) -> list[Check]:
 
 
 def _proofs(topic: str, kernels: list[Any]) -> Iterator[Check]:
-    proof = import_module(".derivations", __package__).derive(topic)
+    proof = import_module("..derivations", __package__).derive(topic)
     kernels += proof.kernels
     for claim in proof.claims:
         yield Check(proof.title, claim.name, claim.statement, claim.method, claim.holds())
 
 
 def shipped_checks(source: str, kernels: list[Any]) -> Iterator[Check]:
-    shipped = import_module(".derivations.shipped", __package__).ShippedKernels(source)
+    shipped = import_module("..derivations.shipped", __package__).ShippedKernels(source)
     yield Check(
         SHIPPED,
         "complete",
@@ -82,7 +82,7 @@ def _shipped(kernels: list[Any]) -> Iterator[Check]:
 
 
 def _worked(misprints: list[Misprint]) -> Iterator[Check]:
-    from .cases import evaluate  # Only now, since the kernels may be broken.
+    from ..evaluation.exact import evaluate  # Only now, since the kernels may be broken.
 
     for case in json.loads(WORKED_FILE.read_text(encoding="utf-8")):
         found = evaluate(case["model"], case["expected"], WORKED_DIGITS, **case["inputs"])
@@ -101,7 +101,7 @@ def audit(announce: Callable[[str], object] = str) -> Audit:
     checks: list[Check] = []
     kernels: list[Any] = []
     misprints: list[Misprint] = []
-    stages = {topic: _proofs(topic, kernels) for topic in import_module(".derivations", __package__).TOPICS}
+    stages = {topic: _proofs(topic, kernels) for topic in import_module("..derivations", __package__).TOPICS}
     stages |= {SHIPPED: _shipped(kernels), WORKED: _worked(misprints)}
     for number, (topic, stage) in enumerate(stages.items(), 1):
         announce(f"[{number}/{len(stages)}] {topic.lower().replace('_', '-')}")

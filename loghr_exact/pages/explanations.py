@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from .cases import Case
-from .errors import UndefinedError
-from .files.writing import aligned
-from .spec.inputs import INPUTS, split_index
-from .spec.models import COMMON_INPUTS, MODELS, Model
-from .spec.outputs import OUTPUTS, Output
-from .spec.selection import applicable, find_output, unmet_need
-from .spec.spelling import unknown_name
-from .working import trace
+from ..errors import UndefinedError
+from ..evaluation.exact import Case
+from ..files.writing import aligned
+from ..recording.working import trace
+from ..spec.inputs import INPUTS, split_index
+from ..spec.models import COMMON_INPUTS, MODELS, Model
+from ..spec.outputs import OUTPUTS, Output
+from ..spec.selection import applicable, find_output, unmet_need
+from ..spec.spelling import unknown_name
 
 _TRIAL = {"trial_loghr": "-0.25", "trial_se": "0.2"}
 _ROBUST = {"borrow_weight": "0.7", "vague_mean": "0", "vague_sd": "2"}

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from ..errors import InputError
+from ..files.cells import PLAIN, CellError, NumberReader
+from ..files.tables import Table, is_workbook, read_table
 from ..spec.inputs import declared_input, domain_of
 from ..spec.layout import is_input
 from ..spec.models import Model
 from ..spec.outputs import OUTPUTS
 from ..spec.selection import is_output
 from ..spec.spelling import is_ambiguous, near_miss, unknown_name
-from .cells import PLAIN, CellError, NumberReader
-from .tables import Table, is_workbook, read_table
 
 MCSE = "_mcse"
 _LABELS = frozenset(["id", "label", "model", "prior", "study", "trial", "trial_no", "study_no", "variant"])

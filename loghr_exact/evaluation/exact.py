@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from .errors import PrecisionError, RangeError, UndefinedError, within
-from .numeric.balls import Balls, FinalBalls
-from .numeric.given import Exact, Given
-from .numeric.settle import Result, at_first_precision, check_digits, settle
-from .spec.analysis import Analysis
-from .spec.inputs import domain_of
-from .spec.layout import Layout, layout_of
-from .spec.outputs import Compute, Output
-from .spec.selection import OutputNames, Selection, names_of, select
+from ..errors import PrecisionError, RangeError, UndefinedError, within
+from ..numeric.balls import Balls, FinalBalls
+from ..numeric.given import Exact, Given
+from ..numeric.settle import Result, at_first_precision, check_digits, settle
+from ..spec.analysis import Analysis
+from ..spec.inputs import domain_of
+from ..spec.layout import Layout, layout_of
+from ..spec.outputs import Compute, Output
+from ..spec.selection import OutputNames, Selection, names_of, select
 
 
 def read_input(name: str, value: Given) -> Exact:

@@ -1,0 +1,1 @@
+"""Evaluate a model by name: one case exactly, or many in arrays."""

@@ -1,0 +1,1 @@
+"""The real calculation, recorded as a graph of named steps."""

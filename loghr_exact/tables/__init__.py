@@ -1,0 +1,1 @@
+"""Tables with one case a row: which columns are inputs, and evaluating them."""
