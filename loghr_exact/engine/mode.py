@@ -24,9 +24,9 @@ def _descent(x: Num, mixture: Mixture) -> tuple[Num, Num]:
 
 @np.errstate(all="ignore")
 def mode(mixture: Mixture) -> Num:
-    ops, rough = mixture.ops, mixture.converted(ARRAYS)
     if mixture.common_centre is not None:
         return mixture.common_centre
+    ops, rough = mixture.ops, mixture.converted(ARRAYS)
 
     def survey(points: Array) -> tuple[Array, Array, Array]:
         density, slope = rough.sampled(points).expect(kernels.density_and_slope, points)
