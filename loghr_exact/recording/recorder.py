@@ -1,0 +1,184 @@
+"""The number system that records. The unchanged engine, run on it, gives its outputs as a graph of terms.
+
+A branch is taken as it is for one example, and noted as a guard. A root keeps its equation and an integral its integrand.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..numeric.arrays import ARRAYS
+from ..numeric.ops import Num
+from ..numeric.quadrature import Panels, Rule, stacked
+from ..numeric.wide import Array, WideOps
+from .replay import InFloats, Span
+from .terms import ARITHMETIC, CONDITIONS, Term, as_constant
+
+FUNCTIONS = {
+    1: "exp expm1 log log1p sqrt norm_pdf norm_cdf norm_logcdf norm_ppf log_gamma_rest sign probability hazard_ratio",
+    2: "maximum minimum log_blend",
+    3: "where",
+}
+"""The functions of a number system that are recorded under their own names, by their number of arguments."""
+
+
+class Guard(NamedTuple):
+    condition: Term
+    held: bool
+
+
+class Call(NamedTuple):
+    kernel: str
+    steps: dict[str, Any]
+    """Its arguments and steps, by name."""
+
+
+class Recorder(WideOps):
+    """Its functions take terms, or arrays of them as quadrature has."""
+
+    order, tolerance, log_range = ARRAYS.order, ARRAYS.tolerance, ARRAYS.log_range
+
+    def __init__(self, example: Mapping[str, float]) -> None:
+        self.recorder = self
+        self.guards: list[Guard] = []
+        self.calls: list[Call] = []
+        self._terms: dict[tuple[object, ...], Term] = {}
+        self._at_example = InFloats(example)
+        self._depth = 0
+        self.zero, self.one, self.nan, self.tiny = map(self._term_of, (0, 1, math.nan, 0))
+        self.pi = self._term("pi")
+        self.inputs = {name: self._term("input", detail=name) for name in example}
+        self.cast = np.frompyfunc(self._term_of, 1, 1)
+        for count, names in FUNCTIONS.items():
+            for name in names.split():
+                setattr(self, name, np.frompyfunc(self._applying(name), count, 1))
+
+    def _applying(self, operation: str) -> Callable[..., Term]:
+        return lambda *arguments: self.apply(operation, *arguments)
+
+    def _term(self, operation: str, *arguments: Term, detail: Any = None) -> Term:
+        """The same step, taken twice, is one term."""
+        key = operation, repr(detail), *(argument.index for argument in arguments)
+        if key not in self._terms:
+            self._terms[key] = Term(self, len(self._terms), operation, arguments, detail)
+        return self._terms[key]
+
+    def _term_of(self, number: Any) -> Term:
+        plain = number.item() if isinstance(number, np.ndarray | np.generic) else number
+        return plain if isinstance(plain, Term) else self._term("constant", detail=as_constant(plain))
+
+    def apply(self, operation: str, *arguments: object) -> Term:
+        terms = [self._term_of(argument) for argument in arguments]
+        shorter = self._without_a_step(operation, *terms)
+        return self._term(operation, *terms) if shorter is None else self._term_of(shorter)
+
+    def _without_a_step(self, operation: str, first: Term, *others: Term) -> object:
+        """The result where constants alone give it, such as x for 1 · x; else None."""
+        last = others[-1] if others else first
+        if first.is_constant and last.is_constant and (exact := ARITHMETIC.get(operation) or CONDITIONS.get(operation)):
+            return exact(first.detail, *(other.detail for other in others))
+        match operation:
+            case "where" if first.is_constant:
+                return others[0] if first.detail else others[1]
+            case "add" | "subtract" if last is self.zero:
+                return first
+            case "add" if first is self.zero:
+                return last
+            case "multiply" if first is self.zero or last is self.zero:
+                return 0
+            case "multiply" | "divide" if last is self.one:
+                return first
+            case "multiply" if first is self.one:
+                return last
+            case "log" if first is self.one:
+                return 0
+        return None
+
+    def value(self, term: Term) -> float:
+        """At the example. Within a root, at its first guess."""
+        return float(self._at_example(term))
+
+    def holds(self, condition: Num) -> bool:
+        term = self._term_of(condition)
+        held = bool(self._at_example(term))
+        if not term.is_constant:
+            self.guards.append(Guard(term, held))
+        return held
+
+    def every(self, condition: Num) -> bool:
+        return all(map(self.holds, np.ravel(condition)))
+
+    def choose(self, condition: Num, yes: Callable[[], Num], no: Callable[[], Num]) -> Num:
+        return self.where(condition, yes(), no())
+
+    def is_nan(self, x: Num) -> bool:
+        return x is self.nan
+
+    def from_wide(self, array: Array) -> Term:
+        return self._term_of(array)
+
+    def name_steps(self, kernel: str, steps: Mapping[str, Any]) -> None:
+        self.calls.append(Call(kernel, {name: step for name, step in steps.items() if step is not self}))
+
+    def _function_of(self, start: float, function: Callable[[Term], Sequence[Num]]) -> list[Term]:
+        """An unknown, and the results of a function of it."""
+        self._depth += 1
+        unknown, outside = self._term("variable", detail=f"x{self._depth}"), self._at_example
+        self._at_example = outside.given(unknown, np.float64(start))
+        try:
+            return [unknown, *map(self._term_of, function(unknown))]
+        finally:
+            self._depth -= 1
+            self._at_example = outside
+
+    def root(self, equation: Callable[[Num], tuple[Num, Num]], guess: Sequence[Num]) -> Term:
+        return self._term("root", *self._function_of(float(guess[0]), equation), *map(self._term_of, guess))
+
+    def whole_root(self, function: Callable[[Num], Num], found: Num) -> Term:
+        number = np.asarray(found).item()
+        return self._term("whole_root", *self._function_of(number, lambda x: [function(x)]), detail=number)
+
+    def rule(self, variable: str, edges: Array, columns_at: Callable[[Array], list[Array]], *reach: Any) -> Rule:
+        return _RecordedRule(self, self._term("variable", detail=variable), edges, columns_at, *reach)
+
+    def integral(self, operation: str, variable: Term, integrand: Term, span: Span) -> Term:
+        return self._term(operation, variable, self._term_of(integrand), detail=span)
+
+
+class _RecordedRule(Rule):
+    """One panel of one node, which is the variable itself. Where the engine looks for a peak, it finds the origin."""
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        variable: Term,
+        edges: Array,
+        columns_at: Callable[[Array], list[Array]],
+        open_ends: tuple[bool, bool],
+        limits: tuple[float, float],
+    ) -> None:
+        self._recorder, self._variable, self._edges = recorder, variable, edges
+        self._span = Span(tuple(edges.ravel().tolist()), open_ends, limits)
+        shape = 1, 1, *edges.shape[1:]
+        self._at_variable = stacked(columns_at(np.full(shape, variable)))
+        calls = len(recorder.calls)
+        self.panels = Panels(edges[:1], edges[-1:], stacked(columns_at(np.full(shape, recorder.zero))))
+        del recorder.calls[calls:]
+
+    @property
+    def edges(self) -> Array:
+        return self._edges
+
+    def _each(self, operation: str, integrands: Array) -> Array:
+        def one(integrand: Term) -> Term:
+            return self._recorder.integral(operation, self._variable, integrand, self._span)
+
+        return np.frompyfunc(one, 1, 1)(integrands[0, 0])
+
+    def integral(self, integrand: Callable[[Array], Array], floor: Num = 0) -> Array:
+        return self._each("integral", integrand(self._at_variable))
+
+    def log_integral(self, unit: Array | None = None) -> Array:
+        return self._each("log_integral", self._at_variable[:, :, 0]) - (0 if unit is None else unit)

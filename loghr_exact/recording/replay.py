@@ -1,0 +1,97 @@
+"""Run a recorded calculation again, in another number system."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from ..numeric.arrays import ARRAYS
+from ..numeric.quadrature import Rule
+from ..numeric.roots import Guess, solve
+from ..numeric.wide import Array
+from .terms import ARITHMETIC, BINDERS, CONDITIONS, Term, in_order
+
+T = TypeVar("T")
+
+
+class Replay(ABC, Generic[T]):
+    """The value of each term, computed once. Within a root or an integral, a further replay binds its variable."""
+
+    def __init__(self) -> None:
+        self.values: dict[Term, T] = {}
+        self.bound: dict[Term, T] = {}
+        self.closed = self.values
+        """The values that depend on no variable, which every inner replay shares."""
+
+    def given(self, variable: Term, value: T) -> Self:
+        inner = object.__new__(type(self))
+        inner.__dict__.update(self.__dict__, values={}, bound=self.bound | {variable: value})
+        return inner
+
+    def __call__(self, result: Term) -> T:
+        for term in in_order([result], lambda term: term not in self._store(term) and not self.is_opaque(term)):
+            if term not in (store := self._store(term)):
+                store[term] = self.bound[term] if term.operation == "variable" else self.compute(term)
+        return self._store(result)[result]
+
+    def _store(self, term: Term) -> dict[Term, T]:
+        return self.values if term.free else self.closed
+
+    def is_opaque(self, term: Term) -> bool:
+        """Whether `compute` replays the term's arguments itself, if at all."""
+        return term.operation in BINDERS
+
+    def arguments(self, term: Term) -> list[T]:
+        return [self._store(argument)[argument] for argument in term.arguments]
+
+    @abstractmethod
+    def compute(self, term: Term) -> T: ...
+
+
+class Span(NamedTuple):
+    """Where an integral runs. An open end is infinite."""
+
+    edges: tuple[float, ...]
+    """Of the panels that suit the example."""
+    open_ends: tuple[bool, bool]
+    limits: tuple[float, float]
+
+
+class InFloats(Replay[Array]):
+    def __init__(self, inputs: Mapping[str, float]) -> None:
+        super().__init__()
+        self.inputs = inputs
+
+    @np.errstate(all="ignore")
+    def compute(self, term: Term) -> Array:
+        operation = term.operation
+        if operation in BINDERS:
+            return self._bound(term)
+        if operation == "input":
+            return np.float64(self.inputs[term.detail])
+        if operation == "constant":
+            return np.bool_(term.detail) if isinstance(term.detail, bool) else np.float64(term.detail)
+        if operation == "pi":
+            return ARRAYS.pi
+        function = ARITHMETIC.get(operation) or CONDITIONS.get(operation) or getattr(ARRAYS, operation)
+        return function(*self.arguments(term))
+
+    def _bound(self, term: Term) -> Array:
+        for outer in term.free:
+            if np.ndim(self.bound[outer]):  # An inner root or integral, at each node of an outer one.
+                return np.vectorize(lambda x, outer=outer: self.given(outer, x)._bound(term))(self.bound[outer])
+        variable, function, *rest = term.arguments
+        if term.operation == "whole_root":
+            return np.float64(term.detail)
+        if term.operation == "root":
+            slope, *guess = rest
+
+            def equation(x: Any) -> tuple[Array, Array]:
+                at_x = self.given(variable, np.float64(x))
+                return at_x(function), at_x(slope)
+
+            return solve(ARRAYS, equation, lambda: Guess(*map(self, guess)))
+        edges, open_ends, limits = term.detail
+        rule = Rule(ARRAYS, np.array(edges)[:, None], lambda x: [self.given(variable, x)(function)], open_ends, limits)
+        return (rule.log_integral() if term.operation == "log_integral" else rule.integral(lambda at: at[:, :, 0]))[0]
