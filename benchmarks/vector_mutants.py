@@ -22,9 +22,9 @@ from timing import print_heading, print_row
 import loghr_exact as lx
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.selection import find_output
-from loghr_exact.validation.judge import Judge, Tolerance
-from loghr_exact.validation.reference import Reference
-from loghr_exact.validation.vectors import VERSION, Vector, as_cases
+from loghr_exact.validation.vectors.catalogue import VERSION, Vector, as_cases
+from loghr_exact.validation.verdicts.judge import Judge, Tolerance
+from loghr_exact.validation.verdicts.true_values import Reference
 
 FOREIGN = Path(__file__).parents[1] / "tests" / "foreign"
 SOURCES = {name: (FOREIGN / f"{name}.py").read_text() for name in ("numerics", "forms", "careful")}

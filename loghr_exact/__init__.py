@@ -36,7 +36,7 @@ _MODULES = {
     ],
     "pages.plots": ["plot_densities", "plot_forest", "plot_power", "plot_sweep"],
     "validation.run": ["assert_valid", "validate"],
-    "validation.vectors": ["vectors"],
+    "validation.vectors.catalogue": ["vectors"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
@@ -85,7 +85,7 @@ if TYPE_CHECKING:
     from .pages.plots import plot_sweep as plot_sweep
     from .validation.run import assert_valid as assert_valid
     from .validation.run import validate as validate
-    from .validation.vectors import vectors as vectors
+    from .validation.vectors.catalogue import vectors as vectors
 else:
     __all__ = sorted(_HOMES)
 

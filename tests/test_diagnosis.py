@@ -6,9 +6,9 @@ import foreign
 import pytest
 
 import loghr_exact as lx
-from loghr_exact.validation.losses import LOSSES
-from loghr_exact.validation.mistakes import MISTAKES
-from loghr_exact.validation.vectors import vectors
+from loghr_exact.validation.mistakes.of_arithmetic import LOSSES
+from loghr_exact.validation.mistakes.of_formula import MISTAKES
+from loghr_exact.validation.vectors.catalogue import vectors
 
 Z = 1.959963984540054
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -14,10 +14,10 @@ import numpy as np
 import pytest
 
 import loghr_exact as lx
-from loghr_exact.evaluation import arrays
 from loghr_exact.cli import eval as eval_command
 from loghr_exact.cli.main import main
 from loghr_exact.cli.sweeps import Sweep, values_of
+from loghr_exact.evaluation import arrays
 from loghr_exact.files import sources, storage
 from loghr_exact.numeric.ops import Undecided
 from loghr_exact.spec.outputs import OUTPUTS

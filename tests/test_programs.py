@@ -10,7 +10,7 @@ import pytest
 from support import EXAMPLES
 
 import loghr_exact as lx
-from loghr_exact.validation.vectors import vectors
+from loghr_exact.validation.vectors.catalogue import vectors
 
 PROGRAM = """
 import csv, sys

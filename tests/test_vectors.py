@@ -17,7 +17,7 @@ import loghr_exact as lx
 from loghr_exact.spec.inputs import split_index
 from loghr_exact.spec.models import MODELS
 from loghr_exact.validation.search import cases_of
-from loghr_exact.validation.vectors import as_cases, version_of
+from loghr_exact.validation.vectors.catalogue import as_cases, version_of
 
 RELEASED = {
     "no-borrowing": (67, "9cef555c30b745ee"),

@@ -5,10 +5,10 @@ from ..evaluation.exact import read_input
 from ..files.storage import refuse_overwriting, write_whole
 from ..files.writing import as_json
 from ..spec.layout import check_input_name, find_model
-from ..validation.formats import as_dict, as_junit
-from ..validation.judge import DEFAULT_RTOL
-from ..validation.report import Report
+from ..validation.reports.json_and_junit import as_dict, as_junit
+from ..validation.reports.report import Report
 from ..validation.run import DEFAULT_TIMEOUT, validate
+from ..validation.verdicts.judge import DEFAULT_RTOL
 from .common import add_table_options, file_and_settings, pairs, progress, say
 from .vectors import add_vector_options
 

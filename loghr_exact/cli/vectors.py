@@ -5,7 +5,7 @@ from ..numeric.settle import check_digits
 from ..spec.layout import find_model
 from ..spec.selection import ALL, UNSEARCHED, names_of
 from ..tables.evaluating import evaluate_rows
-from ..validation.vectors import OPTIONAL_COLUMNS, TIERS, VERSION, as_cases, vectors
+from ..validation.vectors.catalogue import OPTIONAL_COLUMNS, TIERS, VERSION, as_cases, vectors
 from .common import progress
 from .results import print_results
 

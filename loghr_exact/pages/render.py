@@ -17,7 +17,7 @@ from ..files.writing import printable
 from ..numeric.given import exact, spell
 from ..spec.inputs import INPUTS
 from ..spec.models import MODELS
-from ..validation.report import Report
+from ..validation.reports.report import Report
 
 if TYPE_CHECKING:
     from ..files.analysis_file import Plan

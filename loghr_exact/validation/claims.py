@@ -13,8 +13,8 @@ from ..spec.models import Model
 from ..tables.evaluating import Advance
 from ..tables.reading import Cases, check_label, is_claim, plain_name, read_cases
 from .programs import TIMED_OUT, Call, run_command
-from .scope import Caveat
-from .vectors import OPTIONAL_COLUMNS, TIERS, VERSION, Vector, as_cases, vectors, version_of
+from .reports.scope import Caveat
+from .vectors.catalogue import OPTIONAL_COLUMNS, TIERS, VERSION, Vector, as_cases, vectors, version_of
 
 _MOST_LISTED = 5
 _EVERY_TIER = "all+forms"

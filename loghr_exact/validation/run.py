@@ -15,12 +15,12 @@ from ..spec.selection import OutputNames, are_named, find_output, names_of
 from ..tables.evaluating import Advance
 from ..tables.reading import Cases, read_cases
 from . import claims as gather
-from .assessment import Assessment
 from .claims import Claims
-from .judge import Tolerance
 from .programs import Function, in_process, in_thread
-from .report import Report
-from .vectors import TIERS, Inputs, Vector, as_cases, vectors
+from .reports.building import Assessment
+from .reports.report import Report
+from .vectors.catalogue import TIERS, Inputs, Vector, as_cases, vectors
+from .verdicts.judge import Tolerance
 
 DEFAULT_TIMEOUT = 60
 _SECONDS = domains.POSITIVE._replace(allowed="a number of seconds above 0 and below a million", high=10**6)

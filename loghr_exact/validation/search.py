@@ -13,10 +13,10 @@ from ..errors import InputError
 from ..evaluation.exact import Case
 from ..spec.inputs import domain_of
 from ..spec.models import Model
-from .drawing import USUAL_GROUPS, Inputs, stripped, with_whole_weights
-from .form_vectors import FORMS
-from .ranges import range_of, real_range_of
-from .wide_vectors import MOST_GROUPS, wide_names
+from .vectors.drawing import USUAL_GROUPS, Inputs, stripped, with_whole_weights
+from .vectors.other_forms import FORMS
+from .vectors.ranges import range_of, real_range_of
+from .vectors.wide import MOST_GROUPS, wide_names
 
 
 class _OutOfTime(BaseException):

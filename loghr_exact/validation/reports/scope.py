@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from ..files.cells import PLAIN
-from ..spec.inputs import INPUTS, split_index
-from ..spec.models import Model
-from ..tables.reading import Cases
-from .comparison import INPUT_ROUNDING, MCSE_ALLOWED, Comparison
-from .judge import DEFAULT_RTOL, Tolerance
+from ...files.cells import PLAIN
+from ...spec.inputs import INPUTS, split_index
+from ...spec.models import Model
+from ...tables.reading import Cases
+from ..verdicts.comparison import INPUT_ROUNDING, MCSE_ALLOWED, Comparison
+from ..verdicts.judge import DEFAULT_RTOL, Tolerance
 
 
 class Caveat(NamedTuple):

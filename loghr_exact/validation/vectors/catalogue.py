@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import NamedTuple
 
-from ..errors import InputError
-from ..spec.inputs import split_index
-from ..spec.layout import find_model
-from ..spec.models import Model
-from ..tables.reading import Cases
-from . import form_vectors, typical_vectors, wide_vectors
+from ...errors import InputError
+from ...spec.inputs import split_index
+from ...spec.layout import find_model
+from ...spec.models import Model
+from ...tables.reading import Cases
+from . import other_forms, typical, wide
 from .drawing import OPTIONAL_COLUMNS as OPTIONAL_COLUMNS
 from .drawing import USUAL_GROUPS, Entries, input_names, stripped
 from .drawing import Inputs as Inputs
@@ -41,15 +41,15 @@ class _Group(NamedTuple):
 
 # A new group of vectors is a function of the model, and a line at the end of this list.
 _GROUPS = [
-    _Group(1, "ordinary", typical_vectors.ordinary),
-    _Group(1, "hard", typical_vectors.hard),
-    _Group(2, "ordinary", wide_vectors.real_ranges),
-    _Group(2, "hard", wide_vectors.many_groups),
-    _Group(2, "hard", wide_vectors.extreme_designs),
-    _Group(2, "hard", wide_vectors.edges),
-    _Group(2, "forms", form_vectors.other_forms),
-    _Group(2, "forms", form_vectors.tipping_criteria),
-    _Group(2, "forms", form_vectors.robust_flat),
+    _Group(1, "ordinary", typical.ordinary),
+    _Group(1, "hard", typical.hard),
+    _Group(2, "ordinary", wide.real_ranges),
+    _Group(2, "hard", wide.many_groups),
+    _Group(2, "hard", wide.extreme_designs),
+    _Group(2, "hard", wide.edges),
+    _Group(2, "forms", other_forms.other_forms),
+    _Group(2, "forms", other_forms.tipping_criteria),
+    _Group(2, "forms", other_forms.robust_flat),
 ]
 
 

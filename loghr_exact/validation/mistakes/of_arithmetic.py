@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from ..errors import LoghrError
-from ..spec.inputs import split_index
-from ..spec.selection import find_output
-from .comparison import Comparison
-from .reference import Reference
+from ...errors import LoghrError
+from ...spec.inputs import split_index
+from ...spec.selection import find_output
+from ..verdicts.comparison import Comparison
+from ..verdicts.true_values import Reference
 
 _NOISE = 8 * sys.float_info.epsilon
 """What a few operations on numbers near 1 lose."""

@@ -6,13 +6,13 @@ from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
 
-from ..evaluation.exact import evaluate
-from ..spec.forms import TRIAL, VAGUE, EstimateForm, NormalForm
-from ..spec.inputs import INPUTS
-from ..spec.models import Model
+from ...evaluation.exact import evaluate
+from ...spec.forms import TRIAL, VAGUE, EstimateForm, NormalForm
+from ...spec.inputs import INPUTS
+from ...spec.models import Model
 from .drawing import USUAL_GROUPS, Entries, Inputs, drawn, fraction, in_conflict, stripped
 from .ranges import real_range_of
-from .wide_vectors import drawn_widely
+from .wide import drawn_widely
 
 _EACH = 4
 

@@ -5,20 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..spec.inputs import split_index
-from ..spec.layout import find_model
-from ..spec.outputs import Output
-from ..spec.selection import applicable, find_output
-from ..tables.evaluating import Advance
-from ..tables.reading import MCSE
-from .claims import Claims, listed
-from .comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
-from .diagnosis import diagnose
-from .judge import FLOAT_DIGITS, Judge, Tolerance
-from .reference import Reference
+from ...spec.inputs import split_index
+from ...spec.layout import find_model
+from ...spec.outputs import Output
+from ...spec.selection import applicable, find_output
+from ...tables.evaluating import Advance
+from ...tables.reading import MCSE
+from ..claims import Claims, listed
+from ..mistakes.diagnosis import diagnose
+from ..verdicts.comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
+from ..verdicts.judge import FLOAT_DIGITS, Judge, Tolerance
+from ..verdicts.sharpness import TOO_WIDE, admits_a_constant
+from ..verdicts.true_values import Reference
 from .report import Report
 from .scope import Caveat, Scope, loosenings, never_varied
-from .sharpness import TOO_WIDE, admits_a_constant
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from ..errors import LoghrError
-from ..evaluation.arrays import Batch
-from ..evaluation.exact import Case
-from ..numeric.given import exact
-from ..numeric.wide import Array
-from ..spec.analysis import Analysis
-from ..spec.layout import Layout
-from ..spec.outputs import Output
-from ..spec.selection import Selection
-from ..tables.evaluating import by_layout, exact_case, float_batch
-from ..tables.reading import Cases
+from ...errors import LoghrError
+from ...evaluation.arrays import Batch
+from ...evaluation.exact import Case
+from ...numeric.given import exact
+from ...numeric.wide import Array
+from ...spec.analysis import Analysis
+from ...spec.layout import Layout
+from ...spec.outputs import Output
+from ...spec.selection import Selection
+from ...tables.evaluating import by_layout, exact_case, float_batch
+from ...tables.reading import Cases
 
 _HALF_ULP = fmpq(1, 2**53)
 _NONE = -1.0

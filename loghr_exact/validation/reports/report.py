@@ -6,14 +6,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .. import __version__
-from ..files.cells import PLAIN
-from ..files.writing import aligned, json_number, printable
-from ..lazy import lazy
-from ..tables.reading import Cases
-from .comparison import MISSING, OUT_OF_RANGE, VERDICTS, WRONG, Comparison
-from .diagnosis import Diagnosis
-from .judge import Tolerance
+from ... import __version__
+from ...files.cells import PLAIN
+from ...files.writing import aligned, json_number, printable
+from ...lazy import lazy
+from ...tables.reading import Cases
+from ..mistakes.diagnosis import Diagnosis
+from ..verdicts.comparison import MISSING, OUT_OF_RANGE, VERDICTS, WRONG, Comparison
+from ..verdicts.judge import Tolerance
 from .scope import Scope
 
 FORMAT = 1

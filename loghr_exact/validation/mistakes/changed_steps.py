@@ -6,19 +6,19 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from ..engine import hyperparameters
-from ..engine.continuum import Continuum
-from ..engine.families import Family
-from ..engine.mixture import Mixture, Weights
-from ..engine.parts import Flat, Normal, Part
-from ..errors import NotApplicableError
-from ..lazy import lazy
-from ..numeric.ops import Num
-from ..spec.analysis import Analysis
-from ..spec.forms import HISTORY, SETTINGS, STUDY, TRIAL, Form, NormalForm
-from ..spec.inputs import split_index
-from ..spec.layout import Layout
-from ..spec.outputs import OUTPUTS, Compute, Output
+from ...engine import hyperparameters
+from ...engine.continuum import Continuum
+from ...engine.families import Family
+from ...engine.mixture import Mixture, Weights
+from ...engine.parts import Flat, Normal, Part
+from ...errors import NotApplicableError
+from ...lazy import lazy
+from ...numeric.ops import Num
+from ...spec.analysis import Analysis
+from ...spec.forms import HISTORY, SETTINGS, STUDY, TRIAL, Form, NormalForm
+from ...spec.inputs import split_index
+from ...spec.layout import Layout
+from ...spec.outputs import OUTPUTS, Compute, Output
 
 Change = Callable[[Analysis, Any], Any]
 """(analysis, what the real calculation has at some point) -> what the mistaken one has there."""

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from itertools import starmap
 from typing import NamedTuple
 
-from ..spec.layout import Layout
-from ..spec.outputs import Output
-from ..tables.evaluating import declared_order, float_batch
-from .comparison import ARITHMETIC, MISSING, WRONG, Comparison
-from .losses import LOSSES, note_printing
-from .mistakes import MISTAKES
-from .reference import Reference, in_floats
-from .slips import Slip
+from ...spec.layout import Layout
+from ...spec.outputs import Output
+from ...tables.evaluating import declared_order, float_batch
+from ..verdicts.comparison import ARITHMETIC, MISSING, WRONG, Comparison
+from ..verdicts.true_values import Reference, in_floats
+from .changed_steps import Slip
+from .of_arithmetic import LOSSES, note_printing
+from .of_formula import MISTAKES
 
 _SHARE_EXPLAINED = 0.8
 """Of an output's wrong values. A wrong program may also break down on a few hard cases."""

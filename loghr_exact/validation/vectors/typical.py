@@ -2,9 +2,9 @@
 
 import math
 
-from ..spec import domains
-from ..spec.inputs import split_index
-from ..spec.models import Model
+from ...spec import domains
+from ...spec.inputs import split_index
+from ...spec.models import Model
 from .drawing import Entries, Inputs, drawn, in_conflict, own_names, own_of_domain, stripped
 from .ranges import range_of
 

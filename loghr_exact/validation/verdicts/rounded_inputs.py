@@ -5,13 +5,13 @@ from decimal import Decimal
 
 import numpy as np
 
-from ..evaluation.arrays import Batch
-from ..files.cells import PLAIN, half_unit
-from ..numeric.wide import Array
-from ..spec import domains
-from ..spec.inputs import domain_of, split_index
-from ..spec.outputs import Output
-from .reference import Reference, in_floats
+from ...evaluation.arrays import Batch
+from ...files.cells import PLAIN, half_unit
+from ...numeric.wide import Array
+from ...spec import domains
+from ...spec.inputs import domain_of, split_index
+from ...spec.outputs import Output
+from .true_values import Reference, in_floats
 
 _CHOSEN = frozenset(
     [

@@ -6,9 +6,9 @@ Released vectors are drawn from these, so an entry never changes. A new input fa
 import math
 from typing import NamedTuple
 
-from ..spec import domains
-from ..spec.domains import Domain
-from ..spec.inputs import INPUTS, split_index
+from ...spec import domains
+from ...spec.domains import Domain
+from ...spec.inputs import INPUTS, split_index
 
 
 class Range(NamedTuple):

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ..engine import priors
-from ..engine.mixture import ABOVE, BELOW, Mixture
-from ..engine.parts import Normal, Part
-from ..generated import kernels
-from ..numeric.ops import Num
-from ..spec.analysis import Analysis
-from ..spec.forms import HISTORY, TRIAL, EstimateForm
-from ..spec.layout import Layout
-from ..spec.outputs import Compute
-from .slips import (
+from ...engine import priors
+from ...engine.mixture import ABOVE, BELOW, Mixture
+from ...engine.parts import Normal, Part
+from ...generated import kernels
+from ...numeric.ops import Num
+from ...spec.analysis import Analysis
+from ...spec.forms import HISTORY, TRIAL, EstimateForm
+from ...spec.layout import Layout
+from ...spec.outputs import Compute
+from .changed_steps import (
     Change,
     Slip,
     averaged,

@@ -3,7 +3,7 @@
 from typing import Any
 from xml.etree import ElementTree
 
-from ..files.writing import printable
+from ...files.writing import printable
 from .report import FORMAT, Report
 
 MOST_FAILURES = 1000

@@ -2,9 +2,9 @@
 
 import math
 
-from ..spec import domains
-from ..spec.inputs import domain_of
-from ..spec.models import Model
+from ...spec import domains
+from ...spec.inputs import domain_of
+from ...spec.models import Model
 from .drawing import (
     USUAL_GROUPS,
     Entries,

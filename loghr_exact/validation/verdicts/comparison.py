@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ..spec.outputs import Output
-from .reference import Truth
+from ...spec.outputs import Output
+from .true_values import Truth
 
 AGREES, INPUT_ROUNDING, WRONG, MISSING = VERDICTS = "agrees", "input-rounding", "wrong", "missing"
 ILL_CONDITIONED, OUT_OF_RANGE = "ill-conditioned", "outside the output's range"

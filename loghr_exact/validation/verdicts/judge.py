@@ -10,15 +10,15 @@ from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
 
-from ..errors import InputError, PrecisionError, UndefinedError
-from ..files.cells import PLAIN, CellError, half_unit
-from ..numeric.given import Given, as_fraction
-from ..numeric.settle import MOST_DIGITS, MOST_SEARCHED_DIGITS
-from ..spec import domains
-from ..spec.layout import Layout
-from ..spec.outputs import ZERO_TO_ONE, Output
-from ..spec.selection import unmet_need
-from ..tables.reading import MCSE
+from ...errors import InputError, PrecisionError, UndefinedError
+from ...files.cells import PLAIN, CellError, half_unit
+from ...numeric.given import Given, as_fraction
+from ...numeric.settle import MOST_DIGITS, MOST_SEARCHED_DIGITS
+from ...spec import domains
+from ...spec.layout import Layout
+from ...spec.outputs import ZERO_TO_ONE, Output
+from ...spec.selection import unmet_need
+from ...tables.reading import MCSE
 from .comparison import (
     AGREES,
     ARITHMETIC,
@@ -31,9 +31,9 @@ from .comparison import (
     WRONG,
     Comparison,
 )
-from .reference import Reference, Truth
 from .rounded_inputs import reachable
 from .sharpness import TOO_WIDE, is_too_wide
+from .true_values import Reference, Truth
 
 DEFAULT_RTOL = "1e-9"
 FLOAT_DIGITS = 10

@@ -4,11 +4,11 @@ import hashlib
 import math
 from collections.abc import Collection, Iterator
 
-from ..evaluation.exact import evaluate
-from ..spec import domains
-from ..spec.forms import TRIAL, VAGUE
-from ..spec.inputs import domain_of
-from ..spec.models import Model
+from ...evaluation.exact import evaluate
+from ...spec import domains
+from ...spec.forms import TRIAL, VAGUE
+from ...spec.inputs import domain_of
+from ...spec.models import Model
 from .ranges import range_of
 
 OPTIONAL_COLUMNS = {"robustification": ["borrow_weight", *VAGUE.names()], "trial": TRIAL.names()}

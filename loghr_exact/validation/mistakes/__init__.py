@@ -1,0 +1,1 @@
+"""The known mistakes, and finding the one that reproduces wrong values."""

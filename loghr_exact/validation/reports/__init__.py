@@ -1,0 +1,1 @@
+"""The report of a validation: what it says, and its forms."""

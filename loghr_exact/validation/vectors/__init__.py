@@ -1,0 +1,1 @@
+"""Test vectors: the cases that another program is asked to compute."""

@@ -1,0 +1,1 @@
+"""Whether each claimed value is close enough to the true one."""
