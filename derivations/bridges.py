@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from . import commensurate, meta_analysis, mixture, normal
+from . import commensurate, meta_analysis, normal
 from .algebra import rational_limit, same, solved
 from .proof import Proof
 from .symbols import discount, estimate_var, hist_mean, hist_var, link_var, precision, prior_mean, prior_var
@@ -70,11 +70,7 @@ proof.kernel(
 )
 proof.kernel("vague_weight", "The vague part's share of a robust prior.", [borrow_weight], {"vague_share": vague_share})
 
-
-def robust_weight(informative: sp.Expr, vague: sp.Expr) -> sp.Expr:
-    return mixture.weights[0].subs(dict(zip(mixture.prior_weights, (informative, vague), strict=True)))
-
-
+proof.define("rbest-weight", "RBesT's `weight` is 1 - borrow_weight.")
 proof.prove(
     "map-is-commensurate",
     "With one study and a flat overall mean, MAP is the commensurate prior with 1 / precision = 2 heterogeneity².",
@@ -91,14 +87,6 @@ proof.prove(
     lambda: (
         same(precision_of_discount.subs(discount, discount_of_precision), precision)
         and same(precision_of_heterogeneity.subs(heterogeneity, heterogeneity_of_precision), precision)
-    ),
-)
-proof.prove(
-    "rbest-weight",
-    "RBesT's weight = 1 - borrow_weight gives the same borrowing probability.",
-    lambda: same(
-        robust_weight(1 - rbest_weight, rbest_weight).subs(rbest_weight, vague_share),
-        robust_weight(borrow_weight, 1 - borrow_weight),
     ),
 )
 

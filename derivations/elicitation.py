@@ -86,6 +86,7 @@ proof.kernel(
     nonzero=[control_share],
 )
 
+proof.define("events-variance", "Events stand for the inverse of the Cox information at θ = 0, as Schoenfeld has it.")
 proof.prove(
     "quantiles-returned",
     "A prior elicited from two quantiles has those quantiles.",

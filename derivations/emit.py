@@ -54,8 +54,8 @@ def _section(proof: Proof) -> Iterator[str]:
         yield f"`{kernel.name}`: {kernel.meaning}"
         yield _math(list(kernel.steps.items()))
     yield "### Limits and other claims"
-    rows = [f"| `{claim.name}` | {claim.statement} | {claim.method} |" for claim in proof.claims]
-    yield "\n".join(["| claim | statement | check |", "|---|---|---|", *rows])
+    rows = [f"| `{claim.name}` | {claim.statement} | {claim.kind} |" for claim in proof.claims]
+    yield "\n".join(["| claim | statement | kind |", "|---|---|---|", *rows])
 
 
 def formulas_page(proofs: Sequence[Proof]) -> str:
@@ -63,8 +63,8 @@ def formulas_page(proofs: Sequence[Proof]) -> str:
         f"<!-- {NOTICE} -->\n# Formulas",
         "θ is the log hazard ratio, treatment over control. Φ and φ are the standard normal distribution function and "
         "density. `log gamma rest(a)` is log Γ(a) - a log a + a, and `log blend(s, x)` is log(1 - s + s exp x).\n"
-        "A *symbolic* claim is reduced to a polynomial identity or a sign; a *numeric* one is checked at points. "
-        "`loghr-exact audit` checks them all.",
+        "A *definition* is only stated. A *proof* is reduced to a polynomial identity or a sign, and a "
+        "*numerical check* is made at points; `loghr-exact audit` runs both.",
         "\n".join(f"- [{p.title}](#{p.title.lower().replace(',', '').replace(' ', '-')})" for p in proofs),
     ]
     return "\n\n".join([*head, *(block for proof in proofs for block in _section(proof))]) + "\n"

@@ -85,6 +85,10 @@ proof.kernel(
     },
 )
 
+proof.define(
+    "sample-size", "A sample size is the number of observations, each with sd `unit_sd`, of equal information."
+)
+proof.define("morita-baseline", "Morita's baseline is a normal with 100 times the largest variance, as in RBesT.")
 proof.prove(
     "elir-predictively-consistent",
     "An estimate adds its own information at every θ, whatever the prior; so on average ELIR grows by exactly that.",

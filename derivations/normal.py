@@ -107,6 +107,7 @@ def flip_negates_the_mean() -> bool:
     return all(map(same, flipped, (-posterior.mean, posterior.var, posterior.log_mass)))
 
 
+proof.define("normal-density", "The normal density integrates to 1. Every integral over θ is read off from this lemma.")
 proof.prove("predictive-is-normal", "The predictive density integrates to 1.", lambda: same(predictive.log_mass, 0))
 proof.prove(
     "weighted-average",

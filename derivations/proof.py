@@ -16,17 +16,19 @@ class Step(NamedTuple):
     expression: Expr
 
 
+Kind = Literal["definition", "proof", "numerical check"]
+
+
 class Claim(NamedTuple):
     name: str
     statement: str
-    method: Literal["symbolic", "numeric"]
-    check: Callable[[], bool]
+    kind: Kind
+    check: Callable[[], bool] | None = None
+    """A definition has none: it is stated, and establishes nothing."""
 
     def holds(self) -> bool:
-        try:
-            return self.check() is True
-        except Exception:  # What cannot be decided fails.
-            return False
+        """What cannot be decided does not hold."""
+        return self.check() is True if self.check else self.kind == "definition"
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,19 @@ class Kernel:
     def gives_derived(self, results: Sequence[Expr]) -> bool:
         return len(results) == len(self.derived) and all(map(same, results, self.derived.values()))
 
+    @property
+    def results(self) -> list[Expr]:
+        return [self.unfold(self.steps[name]) for name in self.derived]
+
+    @property
+    def is_rearranged(self) -> bool:
+        """Whether the steps do more than name the pieces of the derived result."""
+        return self.results != list(self.derived.values())
+
     def is_proved(self) -> bool:
         powers = [power for step in self.steps.values() for power in step.atoms(sp.Pow)]
         divisors = [power.base for power in powers if power.exp.is_negative and power.base not in self.nonzero]
-        results = [self.unfold(self.steps[name]) for name in self.derived]
-        return all(positive(self.unfold(divisor)) for divisor in divisors) and self.gives_derived(results)
+        return all(positive(self.unfold(divisor)) for divisor in divisors) and self.gives_derived(self.results)
 
 
 @dataclass
@@ -79,16 +89,27 @@ class Proof:
         steps: dict[str, Expr] | None = None,
         nonzero: Sequence[Expr] = (),
     ) -> None:
-        """Emit `derived`: as it stands, or as `steps`, which are then proved equal to it."""
+        """Emit `derived`, as it stands or as `steps`. Only steps that rearrange it leave something to prove."""
         kernel = Kernel(name, meaning, arguments, steps or derived, derived, nonzero)
         self.kernels.append(kernel)
-        self.prove(f"{name}-steps", f"The steps of `{name}` give the derived result.", kernel.is_proved)
+        if kernel.is_rearranged:
+            self.prove(f"{name}-steps", f"The steps of `{name}` give the derived result.", kernel.is_proved)
+
+    def define(self, name: str, statement: str) -> None:
+        """State a convention or a lemma that is taken as given."""
+        self.claims.append(Claim(name, statement, "definition"))
 
     def prove(self, name: str, statement: str, check: Callable[[], bool]) -> None:
-        self.claims.append(Claim(name, statement, "symbolic", check))
+        self.claims.append(Claim(name, statement, "proof", check))
+
+    def prove_equal(self, name: str, statement: str, left: Expr, right: Expr) -> None:
+        """An identity between two expressions, which must differ in form or there is nothing to prove."""
+        if left == right:
+            raise ValueError(f"`{name}` compares an expression with itself: state it with `define`, or leave it out")
+        self.prove(name, statement, lambda: same(left, right))
 
     def check_numerically(self, name: str, statement: str, check: Callable[[], bool]) -> None:
-        self.claims.append(Claim(name, statement, "numeric", check))
+        self.claims.append(Claim(name, statement, "numerical check", check))
 
     def show(self) -> None:
         print(f"{self.title}\n\n{self.model}\n")
@@ -96,6 +117,7 @@ class Proof:
             print(f"{step.text}\n    {step.name} = {step.expression}\n")
         verdicts = [claim.holds() for claim in self.claims]
         for claim, holds in zip(self.claims, verdicts, strict=True):
-            print(f"{'holds' if holds else 'FAILS'} ({claim.method}): {claim.statement}")
+            verdict = "stated" if claim.kind == "definition" else "holds" if holds else "FAILS"
+            print(f"{verdict} ({claim.kind}): {claim.statement}")
         if not all(verdicts):
             raise SystemExit(1)

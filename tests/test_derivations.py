@@ -10,7 +10,7 @@ import pytest
 import sympy as sp
 from loghr_exact.derivations.algebra import same
 from loghr_exact.derivations.printing import latex, python
-from loghr_exact.derivations.proof import Claim, Kernel
+from loghr_exact.derivations.proof import Claim, Kernel, Proof
 from loghr_exact.derivations.shipped import ShippedKernels
 from support import ROOT
 
@@ -101,14 +101,24 @@ def test_deleted_kernels_are_rebuilt_the_same(copy):
 
 
 def test_a_derivation_runs_alone(copy):
-    assert "holds (symbolic): As precision → ∞" in copy[1]("loghr_exact.derivations.commensurate").stdout
+    assert "holds (proof): As precision → ∞" in copy[1]("loghr_exact.derivations.commensurate").stdout
+
+
+def test_an_expression_is_not_proved_equal_to_itself():
+    proof = Proof("", "")
+    proof.kernel("as_derived", "", [x, y], {"z": x * (x + y)})
+    proof.kernel("only_named", "", [x, y], {"z": x * (x + y)}, {"total": x + y, "z": x * sp.Symbol("total")})
+    proof.kernel("rearranged", "", [x, y], {"z": x * (x + y)}, {"z": x**2 + x * y})
+    assert [(claim.name, claim.kind) for claim in proof.claims] == [("rearranged-steps", "proof")]
+    with pytest.raises(ValueError, match="with itself"):
+        proof.prove_equal("twice-taken", "", 1 - (1 - x), x)
 
 
 def test_what_cannot_be_decided_fails():
     assert not same(sp.sin(x) ** 2 + sp.cos(x) ** 2, 1)
     assert not same(sp.nan, sp.nan)
-    assert not Claim("", "", "symbolic", lambda: None).holds()
-    assert not Claim("", "", "symbolic", lambda: 1 / 0).holds()
+    assert not Claim("", "", "proof", lambda: None).holds()
+    assert not Claim("", "", "proof").holds()
     assert not Kernel("", "", [x, y], {"one": (x**2 - y**2) / (x - y)}, {"one": x + y}).is_proved()
 
 
