@@ -7,9 +7,8 @@ import numpy as np
 from scipy import special
 
 from ..errors import InputError
-from .floats import PEAK_DENSITY
 from .given import spell
-from .ops import Num, Undecided
+from .ops import PEAK_DENSITY, Num, Undecided
 from .wide import Array, WideOps
 
 _MOST_SD = 500.0

@@ -4,10 +4,9 @@ import math
 from statistics import NormalDist
 from typing import Any
 
-from .ops import Num, Ops
+from .ops import PEAK_DENSITY, Num, Ops
 
 _ROOT_HALF = math.sqrt(0.5)
-PEAK_DENSITY = NormalDist().pdf(0)
 
 
 class Floats(Ops):

@@ -5,15 +5,15 @@ import numbers
 import re
 from decimal import Context, Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import SupportsFloat, TypeAlias
 
 from flint import fmpq
 
 from ..errors import InputError
 
-Given: TypeAlias = Any
+Given: TypeAlias = str | float | Decimal | Fraction | SupportsFloat
 """Text, `Decimal`, `Fraction`, `int`, `float`, a NumPy scalar or `mpmath.mpf`."""
-Exact: TypeAlias = Any
+Exact: TypeAlias = fmpq | float
 """A flint rational, or the float inf."""
 
 MOST_CHARACTERS = 1100
@@ -29,7 +29,7 @@ _SIZES = (
 )
 
 
-def exact(name: str, value: Given) -> Exact:
+def exact(name: str, value: object) -> Exact:
     try:
         number = _read(value)
         # Nearly every number is too short to be out of range, and that is quicker to see.
@@ -42,12 +42,12 @@ def exact(name: str, value: Given) -> Exact:
     return number
 
 
-def refuse_masked(name: str, values: Given) -> None:
+def refuse_masked(name: str, values: object) -> None:
     """Converting a masked array, or a list of them, would uncover the values that it hides."""
     import numpy as np
 
-    def masked_position(part: Given) -> list[int] | None:
-        if np.ma.isMaskedArray(part) and np.ma.is_masked(part):
+    def masked_position(part: object) -> list[int] | None:
+        if isinstance(part, np.ma.MaskedArray) and np.ma.is_masked(part):
             return [int(index) for index in np.argwhere(part.mask)[0]]
         if isinstance(part, list | tuple) and part and isinstance(part[0], list | tuple | np.ndarray):
             return next(([i, *at] for i, at in enumerate(map(masked_position, part)) if at is not None), None)
@@ -62,7 +62,7 @@ def _within_limits(number: fmpq) -> bool:
     return number.height_bits() <= _MOST_BITS and _SMALLEST <= abs(number) <= _LARGEST + _LARGEST / 10**15
 
 
-def _read(value: Given) -> Exact:
+def _read(value: object) -> Exact:
     if isinstance(value, float):
         return float(value) if math.isinf(value) else fmpq(*value.as_integer_ratio())
     if isinstance(value, str | Decimal):

@@ -1,14 +1,55 @@
 """What a number system offers. Kernels and the engine are written against this alone."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 
 from ..errors import InputError
 from .given import spell
 
-Num: TypeAlias = Any
-"""A number of whichever system is at work: a rational, a ball, a float, or an array of balls or floats."""
+if TYPE_CHECKING:  # These load NumPy, which closed forms do without.
+    from .quadrature import Rule
+    from .wide import Array, WideOps
+
+PEAK_DENSITY = NormalDist().pdf(0)
+_LARGEST_LOG_HR = 10**19
+"""No result type holds the exp of more, and beyond it a ball could not even say so."""
+
+
+class Condition(Protocol):
+    """What a comparison gives: a bool, an array of them, or a recorded comparison."""
+
+    def __and__(self, other: Any, /) -> "Condition": ...
+    def __rand__(self, other: Any, /) -> "Condition": ...
+    def __or__(self, other: Any, /) -> "Condition": ...
+    def __ror__(self, other: Any, /) -> "Condition": ...
+
+
+class Num(Protocol):
+    """A number of whichever system is at work: a rational, a ball, a float, an array of them, or a recorded term.
+
+    The other operand is left open, since each of these types accepts its own kind only.
+    """
+
+    def __add__(self, other: Any, /) -> "Num": ...
+    def __radd__(self, other: Any, /) -> "Num": ...
+    def __sub__(self, other: Any, /) -> "Num": ...
+    def __rsub__(self, other: Any, /) -> "Num": ...
+    def __mul__(self, other: Any, /) -> "Num": ...
+    def __rmul__(self, other: Any, /) -> "Num": ...
+    def __truediv__(self, other: Any, /) -> "Num": ...
+    def __rtruediv__(self, other: Any, /) -> "Num": ...
+    def __neg__(self) -> "Num": ...
+    def __abs__(self) -> "Num": ...
+    def __float__(self) -> float: ...
+    def __lt__(self, other: Any, /) -> Condition: ...
+    def __le__(self, other: Any, /) -> Condition: ...
+    def __gt__(self, other: Any, /) -> Condition: ...
+    def __ge__(self, other: Any, /) -> Condition: ...
+
+
 Function: TypeAlias = Callable[[Num], Num]
 
 
@@ -29,15 +70,26 @@ class Recording(Protocol):
     def root(self, equation: Callable[[Num], tuple[Num, Num]], guess: Sequence[Num]) -> Num:
         """Where an increasing function, given with its slope, is 0."""
 
-    def rule(self, variable: str, edges: Any, columns_at: Callable[[Any], list[Any]], *reach: Any) -> Any:
+    def rule(
+        self,
+        variable: str,
+        edges: "Array",
+        columns_at: "Callable[[Array], list[Array]]",
+        open_ends: tuple[bool, bool],
+        limits: tuple[float, float],
+        /,
+    ) -> "Rule":
         """A quadrature rule whose integrals keep their integrands."""
 
-    def whole_root(self, function: Callable[[Num], Num], found: Num) -> Num:
+    def whole_root(self, function: Function, found: Num) -> Num:
         """The whole number from which a function stays at 0 or above, which a scan in floats has found."""
 
 
-class Ops:
-    """The methods here suit one number at a time; the array systems replace them."""
+class Ops(ABC):
+    """Every system has all of this, as tests/test_number_systems.py checks.
+
+    The methods here suit one number at a time; the array systems replace them.
+    """
 
     rigorous = False
     """Whether each number carries a bound on its error."""
@@ -47,12 +99,15 @@ class Ops:
     pi: Num = math.pi
     nan: Num = math.nan
     epsilon: Num = 1e-14
-    """The relative step at which a root search ends."""
+    """The relative step at which a root search ends: about 50 roundings, which a sum of tails may have gathered."""
     tiny: Num = 1e-290
-    """Below this a number has begun to underflow."""
+    """Below this, a product with a rounding error has begun to underflow."""
     search_steps = 200
+    """Enough to step out over the range of a double, and then to halve down to its last bit."""
 
+    # Each system binds these to its library's own functions, which spares a Python call at every step.
     cast: Function
+    """Any number, as one of this system."""
     exp: Function
     expm1: Function
     log: Function
@@ -63,35 +118,40 @@ class Ops:
     norm_logcdf: Function
     norm_ppf: Function
     log_gamma_rest: Function
-    log_blend: Callable[[Num, Num], Num]
+    """log Γ(a) - a log a + a."""
 
     @property
-    def wide(self) -> Any:
+    @abstractmethod
+    def wide(self) -> "WideOps":
         """The same numbers in NumPy arrays, for quadrature nodes."""
-        raise NotImplementedError
 
-    def from_wide(self, array: Any) -> Num:
+    def from_wide(self, array: "Array") -> Num:
         return self.cast(array.item())
 
-    def holds(self, condition: Num) -> bool:
-        """A condition to branch on. Rows of an array that disagree are evaluated apart."""
+    def holds(self, condition: Condition) -> bool:
+        """A condition to branch on. Rows of an array that disagree are evaluated apart.
+
+        A comparison of balls is true only where it is certain, so one that is undecided is false both ways. Use this
+        on exact inputs, or where either branch is right. Otherwise branch on `sign`, which never guesses.
+        """
         return bool(condition)
 
-    def every(self, condition: Num) -> bool:
+    def every(self, condition: Condition) -> bool:
+        """Whether a condition is certain, in every row."""
         return bool(condition)
 
     def same(self, one: Num, other: Num) -> bool:
         """Whether two numbers are known to be equal."""
         return one is other or self.every(one == other)
 
-    def where(self, condition: Num, yes: Num, no: Num) -> Num:
+    def where(self, condition: Condition, yes: Num, no: Num) -> Num:
         return yes if condition else no
 
-    def choose(self, condition: Num, yes: Callable[[], Num], no: Callable[[], Num]) -> Num:
+    def choose(self, condition: Condition, yes: Callable[[], Num], no: Callable[[], Num]) -> Num:
         """`where`, computing only what is needed."""
         return yes() if condition else no()
 
-    def require(self, condition: Num, message: str, *values: Num) -> None:
+    def require(self, condition: Condition, message: str, *values: Num) -> None:
         """Refuse inputs that do not fit together. `message` has a {} for each value."""
         if not condition:
             raise InputError(message.format(*map(spell, values)))
@@ -101,7 +161,7 @@ class Ops:
         if not self.rigorous and not self.holds(abs(x) > noise * scale):
             raise Undecided
 
-    def check_resolves(self, locations: Sequence[Num], variances: Sequence[Num]) -> None:
+    def check_resolves(self, locations: Sequence[Num], variances: Sequence[Num]) -> None:  # noqa: B027
         """Give up on floats whose locations are so many sd from 0 that a difference of two loses its digits."""
 
     def maximum(self, one: Num, other: Num) -> Num:
@@ -111,9 +171,9 @@ class Ops:
         return other if other < one else one
 
     def sign(self, x: Num) -> Num:
-        return (x > 0) - (x < 0)
+        return 1 if x > 0 else -1 if x < 0 else 0
 
-    def is_nan(self, x: Num) -> Num:
+    def is_nan(self, x: Num) -> Condition:
         return x != x
 
     def point(self, x: Num) -> Num:
@@ -128,12 +188,23 @@ class Ops:
         """A sum of probabilities, kept from rounding past 1."""
         return x
 
+    def log_blend(self, share: Num, x: Num) -> Num:
+        """log(1 - share + share · exp x)."""
+        return self.log1p(share * self.expm1(x))
+
     def hazard_ratio(self, log_hr: Num) -> Num:
-        """exp, held at ±1e19. No result type holds more, and beyond that a ball could not even say so."""
-        most = self.one * 10**19
+        """exp, with its argument held within what a result can show."""
+        most = self.one * _LARGEST_LOG_HR
         return self.exp(self.maximum(-most, self.minimum(log_hr, most)))
 
 
-def convert(ops: Ops, value: Any) -> Any:
+class MadeOfNumbers(Protocol):
+    def converted(self, ops: Ops) -> Self: ...
+
+
+Argument: TypeAlias = Num | MadeOfNumbers
+
+
+def convert(ops: Ops, value: Argument) -> Argument:
     """A number, or an object made of numbers, in another system."""
     return value.converted(ops) if hasattr(value, "converted") else ops.cast(value)

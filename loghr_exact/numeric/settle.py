@@ -8,7 +8,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from flint import arb, ctx, fmpq
 
@@ -18,7 +18,7 @@ from .given import as_fraction, spell
 from .ops import Num, TooClose, Undecided
 from .rounding import round_ends, round_rational, round_tie
 
-Result: TypeAlias = Any
+Result: TypeAlias = float | Decimal | Fraction | int | None
 """A `float`; a `Decimal` with `digits=`; a `Fraction` with `exact=True`; an `int` for a count; `None` for "none"."""
 T = TypeVar("T")
 
@@ -75,7 +75,7 @@ def at_first_precision(work: Callable[[Balls], T]) -> T:
 
 
 def settle(
-    compute: Callable[[Balls], Num], digits: int | None = None, exact: bool = False, searched: bool = False
+    compute: Callable[[Balls], Num | None], digits: int | None = None, exact: bool = False, searched: bool = False
 ) -> Result:
     """The value of `compute`, correctly rounded; within one unit if it is `searched` (an integral, a global search)."""
     goal, rungs = _rungs(digits and int(digits), searched)
@@ -97,7 +97,7 @@ def settle(
     raise PrecisionError("its digits could not be established at the highest working precision")
 
 
-def _as_rational(value: Num) -> Fraction | float | None:
+def _as_rational(value: Num | None) -> Fraction | float | None:
     if value is None or isinstance(value, float):
         return value
     if type(value) is arb:
@@ -105,7 +105,7 @@ def _as_rational(value: Num) -> Fraction | float | None:
     return as_fraction(fmpq(value))
 
 
-def _rounded(ops: Balls, value: Num, digits: int | None, enough_bits: int | None) -> Result:
+def _rounded(ops: Balls, value: Num | None, digits: int | None, enough_bits: int | None) -> Result:
     if type(value) is not arb:
         if value is None or isinstance(value, float):
             return value if value is None or digits is None else Decimal(value)

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..lazy import lazy
-from .ops import Num, Ops
+from .ops import Condition, Num, Ops
 
-Array: TypeAlias = Any
+Array: TypeAlias = NDArray[Any]
+"""Of floats, balls, recorded terms, conditions or indices. A NumPy scalar counts as one with no dimensions."""
+ArrayFunction: TypeAlias = Callable[[Any], Array]
+"""NumPy applies it to each element of an array, or to a lone number."""
 
 
 class WideOps(Ops):
@@ -21,6 +25,18 @@ class WideOps(Ops):
     log_range: float
     """How far from 0 the log of a hyperparameter may go."""
 
+    cast: ArrayFunction
+    exp: ArrayFunction
+    expm1: ArrayFunction
+    log: ArrayFunction
+    log1p: ArrayFunction
+    sqrt: ArrayFunction
+    norm_pdf: ArrayFunction
+    norm_cdf: ArrayFunction
+    norm_logcdf: ArrayFunction
+    norm_ppf: ArrayFunction
+    log_gamma_rest: ArrayFunction
+
     def gauss_legendre(self) -> tuple[Array, Array]:
         """Nodes and weights on [-1, 1], ascending."""
         raise NotImplementedError
@@ -28,9 +44,6 @@ class WideOps(Ops):
     def known_size(self, values: Array) -> Array:
         """As floats, the part of each absolute value that is not known to be rounding noise."""
         raise NotImplementedError
-
-    def log_blend(self, share: Num, x: Num) -> Num:
-        return self.log1p(share * self.expm1(x))
 
     @lazy
     def panel_rule(self) -> tuple[Array, Array]:
@@ -49,13 +62,13 @@ class WideOps(Ops):
     def from_wide(self, array: Array) -> Array:
         return array
 
-    def every(self, condition: Num) -> bool:
+    def every(self, condition: Condition) -> bool:
         return bool(condition.all() if isinstance(condition, np.ndarray) else condition)
 
-    def where(self, condition: Num, yes: Num, no: Num) -> Num:
-        return np.where(condition, yes, no)
+    def where(self, condition: Condition, yes: Num, no: Num) -> Array:
+        return np.where(np.asarray(condition), np.asarray(yes), np.asarray(no))
 
-    def choose(self, condition: Num, yes: Callable[[], Num], no: Callable[[], Num]) -> Num:
+    def choose(self, condition: Condition, yes: Callable[[], Num], no: Callable[[], Num]) -> Num:
         if self.every(condition):
             return yes()
-        return np.where(condition, yes(), no()) if np.any(condition) else no()
+        return self.where(condition, yes(), no()) if np.asarray(condition).any() else no()
