@@ -1,5 +1,6 @@
 """What the package raises. Every error is a `ValueError`, and the command line exits 2 on it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -46,4 +47,14 @@ def within(place: str) -> Iterator[None]:
     except LoghrError as error:
         if place:
             error.args = (f"{place.removesuffix(': ')}: {error}",)
+        raise
+
+
+@contextmanager
+def renaming(names: Mapping[str, str]) -> Iterator[None]:
+    """In the message of a bad input, put the names that the caller used in place of the declared ones."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (re.sub(r"\w+", lambda word: names.get(word[0], word[0]), str(error)),)
         raise

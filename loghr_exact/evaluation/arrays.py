@@ -34,6 +34,10 @@ Locate = Callable[[int], str]
 """Says where a row is, for a message."""
 
 
+def _tell_nobody(_rows_done: int) -> None:
+    """In place of a progress bar."""
+
+
 def _beyond_floats(name: str, column: Array) -> Array:
     size = np.abs(column)
     return ((size > FLOAT_RANGE[1]) & (size < math.inf)) | ((size < domain_of(name).float_floor) & (size > 0))
@@ -67,7 +71,7 @@ class Batch:
                 raise InputError(self.locate(row) + str(error) if column.ndim else error) from None
         return max(-least, most) > FLOAT_RANGE[1] or (domain.float_floor > 0 and least < domain.float_floor)
 
-    def results(self, selection: Selection, advance: Callable[[int], object] = int) -> dict[str, Array]:
+    def results(self, selection: Selection, advance: Callable[[int], object] = _tell_nobody) -> dict[str, Array]:
         """One flat array for each output. "none" is NaN; so is an undefined output, unless it was named."""
         results = self.established(selection, advance)
         if self.failed:
@@ -75,7 +79,7 @@ class Batch:
             raise PrecisionError("; ".join(failures.values()), results, failures)
         return results
 
-    def established(self, selection: Selection, advance: Callable[[int], object] = int) -> dict[str, Array]:
+    def established(self, selection: Selection, advance: Callable[[int], object] = _tell_nobody) -> dict[str, Array]:
         """As `results`, but what cannot be established is NaN too, and is noted in `failed`."""
         self.failed = {}
         outputs, layout = selection.outputs, self.layout
@@ -143,7 +147,7 @@ class _Block:
         kind = InputError if isinstance(error, RowRefused) else type(error)
         return kind(self.batch.locate(self.start + row) + str(error))
 
-    def _in_floats(self, rows: Any, outputs: Sequence[Output]) -> None:
+    def _in_floats(self, rows: slice | Array, outputs: Sequence[Output]) -> None:
         values = {name: column[rows] if column.ndim else column for name, column in self.values.items()}
         analysis = self.batch.kind(self.batch.layout, values, ARRAYS)
         unsettled: dict[int, list[Output]] = {}
@@ -177,7 +181,7 @@ class _Block:
             raise self._located(error, self._indices(rows)[getattr(error, "row", 0)]) from None
         self._exactly(unsettled)
 
-    def _indices(self, rows: Any) -> Array:
+    def _indices(self, rows: slice | Array) -> Array:
         return np.arange(self.count)[rows]
 
     def _exactly(self, wanted: Mapping[int, Sequence[Output]]) -> None:
@@ -203,7 +207,7 @@ class _Block:
                 self.results[output.name][row] = math.nan if value is None else value
 
 
-def _as_array(name: str, given: Any) -> Array:
+def _as_array(name: str, given: object) -> Array:
     if isinstance(given, float):
         return np.float64(given)
     refuse_masked(name, given)
@@ -227,7 +231,7 @@ def _from_objects(name: str, array: Array) -> Array:
     return result
 
 
-def _refuse_differing_indexes(given: Mapping[str, Any]) -> None:
+def _refuse_differing_indexes(given: Mapping[str, object]) -> None:
     """pandas pairs values by their labels and arrays by their position, so the two must agree."""
     first: dict[int, tuple[str, Any]] = {}
     for name, value in given.items():
@@ -239,7 +243,7 @@ def _refuse_differing_indexes(given: Mapping[str, Any]) -> None:
                 )
 
 
-def evaluate_arrays(model: str, outputs: OutputNames = None, **inputs: Any) -> dict[str, Array]:
+def evaluate_arrays(model: str, outputs: OutputNames = None, **inputs: object) -> dict[str, Array]:
     """The outputs of a model as float64 arrays, in the shape that the inputs broadcast to. "none" is NaN.
 
     A `PrecisionError` has all the arrays in its `results`, with NaN where a value could not be established.

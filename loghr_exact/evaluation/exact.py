@@ -2,54 +2,63 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
 from ..errors import PrecisionError, RangeError, UndefinedError, within
-from ..numeric.balls import Balls, FinalBalls
 from ..numeric.given import Exact, Given
-from ..numeric.settle import Result, at_first_precision, check_digits, settle
+from ..numeric.ops import Ops
+from ..numeric.settle import Result, at_first_precision, check_digits
 from ..spec.analysis import Analysis
 from ..spec.inputs import domain_of
 from ..spec.layout import Layout, layout_of
 from ..spec.outputs import Compute, Output
 from ..spec.selection import OutputNames, Selection, names_of, select
+from .precisions import Rebuildable
+from .result_types import function_gives_outputs
+
+AnyAnalysis = TypeVar("AnyAnalysis", bound=Analysis)
 
 
-def read_input(name: str, value: Given) -> Exact:
+def read_input(name: str, value: object) -> Exact:
     return domain_of(name).read(name, value)
 
 
-class Case:
+def output_value(source: Rebuildable[AnyAnalysis], output: Output, digits: int | None, exact: bool) -> Result:
+    with within(output.name):
+        if output.whole:  # A count is never rounded to fewer digits.
+            count = source._value(output.compute, None, False, output.searched)
+            return None if count is None else int(count)
+        return source._value(output.compute, digits, exact, output.searched)
+
+
+class Case(Rebuildable[Analysis]):
     """One set of inputs. Its outputs share whatever they have in common."""
 
     def __init__(self, layout: Layout, values: Mapping[str, Exact], kind: type[Analysis] = Analysis) -> None:
         self.layout, self.values, self.kind = layout, values, kind
-        self._analyses: dict[Balls, Analysis] = {}
+        self._built, self._searched = {}, layout.continuous
         at_first_precision(lambda ops: self.analysis(ops).check())
 
     @staticmethod
-    def read(model: str, inputs: Mapping[str, Given]) -> "Case":
+    def read(model: str, inputs: Mapping[str, object]) -> "Case":
         """An input of None is absent."""
         given = {name: value for name, value in inputs.items() if value is not None}
         layout = layout_of(model, frozenset(given))
         return Case(layout, {name: read_input(name, value) for name, value in given.items()})
 
-    def analysis(self, ops: Balls) -> Analysis:
-        analysis = self._analyses.get(ops) or self.kind(self.layout, self.values, ops)
-        if not isinstance(ops, FinalBalls):  # The last try watches each term, so it must compute them all.
-            self._analyses[ops] = analysis
-        return analysis
+    def _make(self, ops: Ops) -> Analysis:
+        return self.kind(self.layout, self.values, ops)
+
+    def analysis(self, ops: Ops) -> Analysis:
+        return self._build(ops)
 
     def settle(
         self, compute: Compute, digits: int | None = None, exact: bool = False, searched: bool = False
     ) -> Result:
-        return settle(lambda ops: compute(self.analysis(ops)), digits, exact, searched or self.layout.continuous)
+        return self._value(compute, digits, exact, searched)
 
     def value(self, output: Output, digits: int | None = None, exact: bool = False) -> Result:
-        with within(output.name):
-            if output.whole:  # A count is never rounded to fewer digits.
-                count = self.settle(output.compute, searched=output.searched)
-                return None if count is None else int(count)
-            return self.settle(output.compute, digits, exact, output.searched)
+        return output_value(self, output, digits, exact)
 
     def results(self, selection: Selection, digits: int | None = None, exact: bool = False) -> dict[str, Result]:
         """An output that cannot be established raises only after the others, which the error then carries."""
@@ -71,14 +80,21 @@ class Case:
         return results
 
 
+@function_gives_outputs
 def evaluate(
-    model: str, outputs: OutputNames = None, digits: int | None = None, exact: bool = False, **inputs: Given
+    model: str, outputs: OutputNames = None, digits: int | None = None, exact: bool = False, **inputs: Given | None
 ) -> dict[str, Result]:
     """The outputs of a model: the nearest doubles, `Decimal`s of so many `digits`, or `exact` fractions.
 
     Without `outputs`, the usual ones that apply and are defined. "none" is None, and a diverging moment inf.
     A count is an `int`. A `PrecisionError` has the outputs that were established in its `results`.
     """
+    return _evaluate(model, outputs, digits, exact, inputs)
+
+
+def _evaluate(
+    model: str, outputs: OutputNames, digits: int | None, exact: bool, inputs: Mapping[str, object]
+) -> dict[str, Result]:
     check_digits(digits, exact)
     case = Case.read(model, inputs)
     return case.results(select(case.layout, names_of(outputs)), digits, exact)
@@ -91,17 +107,18 @@ def sweep(
     /,
     outputs: OutputNames = None,
     digits: int | None = None,
-    **inputs: Given,
-) -> list[dict[str, Result]]:
+    **inputs: Given | None,
+) -> list[dict[str, Given | None]]:
     """`evaluate` at each value of one input. Each row starts with that value.
 
     A `PrecisionError` comes after the last value. Its `results` has a list for each column, with NaN where one failed.
     """
-    names, rows = names_of(outputs), []
+    names = names_of(outputs)
+    rows: list[dict[str, Given | None]] = []
     failures: dict[str, str] = {}
     for value in values:
         try:
-            found = evaluate(model, names, digits, **{**inputs, over: value})
+            found = _evaluate(model, names, digits, False, {**inputs, over: value})
         except PrecisionError as error:
             if not error.failures:
                 raise

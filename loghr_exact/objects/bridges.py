@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 
+from ..evaluation.result_types import function_gives_number
 from ..generated import kernels
 from ..numeric.given import Exact, Given
 from ..numeric.ops import Num
 from ..numeric.settle import Result, check_digits, settle
 from ..spec import domains
-from .recipe import variance
+from .arguments import read, variance
 
 
 def _convert(
@@ -23,34 +24,49 @@ def _convert(
 _RECIPROCAL = {0: math.inf, math.inf: 0}
 
 
+@function_gives_number
 def precision_of_heterogeneity(heterogeneity: Given, *, digits: int | None = None, exact: bool = False) -> Result:
     """The commensurate precision equal to a MAP prior from one study with a flat overall mean."""
     arguments = [domains.PRECISION.read("heterogeneity", heterogeneity)]
     return _convert(kernels.precision_of_heterogeneity, arguments, _RECIPROCAL, digits, exact)
 
 
+@function_gives_number
 def heterogeneity_of_precision(precision: Given, *, digits: int | None = None, exact: bool = False) -> Result:
     """The inverse of `precision_of_heterogeneity`."""
-    arguments = [domains.PRECISION.read("precision", precision)]
+    arguments = [read("precision", precision)]
     return _convert(kernels.heterogeneity_of_precision, arguments, _RECIPROCAL, digits, exact)
 
 
+@function_gives_number
 def discount_of_precision(
-    precision: Given, *, hist_sd: Given = None, hist_var: Given = None, digits: int | None = None, exact: bool = False
+    precision: Given,
+    *,
+    hist_sd: Given | None = None,
+    hist_var: Given | None = None,
+    digits: int | None = None,
+    exact: bool = False,
 ) -> Result:
     """The power prior's discount equal to a commensurate precision."""
-    arguments = [variance(hist_sd=hist_sd, hist_var=hist_var), domains.PRECISION.read("precision", precision)]
+    arguments = [variance("", hist_sd=hist_sd, hist_var=hist_var), read("precision", precision)]
     return _convert(kernels.discount_of_precision, arguments, {math.inf: 1}, digits, exact)
 
 
+@function_gives_number
 def precision_of_discount(
-    discount: Given, *, hist_sd: Given = None, hist_var: Given = None, digits: int | None = None, exact: bool = False
+    discount: Given,
+    *,
+    hist_sd: Given | None = None,
+    hist_var: Given | None = None,
+    digits: int | None = None,
+    exact: bool = False,
 ) -> Result:
     """The inverse of `discount_of_precision`."""
-    arguments = [variance(hist_sd=hist_sd, hist_var=hist_var), domains.SHARE.read("discount", discount)]
+    arguments = [variance("", hist_sd=hist_sd, hist_var=hist_var), read("discount", discount)]
     return _convert(kernels.precision_of_discount, arguments, {1: math.inf}, digits, exact)
 
 
+@function_gives_number
 def rbest_weight(borrow_weight: Given, *, digits: int | None = None, exact: bool = False) -> Result:
     """The `weight` that RBesT's `robustify` needs for this `borrow_weight`; the reverse is the same sum."""
-    return _convert(kernels.vague_weight, [domains.SHARE.read("borrow_weight", borrow_weight)], {}, digits, exact)
+    return _convert(kernels.vague_weight, [read("borrow_weight", borrow_weight)], {}, digits, exact)

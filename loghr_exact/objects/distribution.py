@@ -1,38 +1,46 @@
 """A prior or posterior of the log hazard ratio."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
 
-from ..engine import conflict, load
+from ..engine import conflict
 from ..engine.mixture import Mixture
-from ..engine.parts import Flat, Normal, Part
-from ..errors import InputError, NotApplicableError, UndefinedError
-from ..generated import kernels
+from ..engine.parts import Normal
+from ..errors import InputError, NotApplicableError
+from ..evaluation.result_types import gives_list, gives_number, gives_pair
 from ..numeric.given import Given, spell
+from ..numeric.ops import Num, Ops
 from ..numeric.settle import Result, at_first_precision
-from ..spec import domains
-from .estimate import Estimate, estimate_variance
-from .recipe import expect_type
+from ..spec.forms import TRIAL
+from ..spec.inputs import DEFAULTS
+from ..spec.outputs import PROPER
+from .arguments import expect_type, read
+from .estimate import Estimate, estimate_variance, expect_estimate
+from .question import Question
+from .recipe import Recipe
 from .univariate import HazardRatio, Univariate
 
 if TYPE_CHECKING:
+    from ..engine.continuum import Continuum
     from .hyperparameter import Hyperparameter
 
+History: TypeAlias = "Distribution | Estimate"
 
-def as_normal(name: str, built: Mixture | Normal) -> Normal:
-    """The one normal that an estimate or a distribution is."""
-    normal = built if isinstance(built, Normal) else built.only_normal
-    if normal is None:
+
+def as_normal(name: str, built: Mixture) -> Normal:
+    if built.only_normal is None:
         raise InputError(f"{name} must be one normal, not a mixture or a flat prior")
-    return normal
+    return built.only_normal
 
 
-def expect_normal(name: str, value: object) -> None:
+def _only_normal(_: Ops, name: str, built: Mixture) -> Normal:
+    return as_normal(name, built)
+
+
+def one_normal(name: str, value: object) -> Recipe[Normal]:
+    """The one normal that an estimate or a distribution is."""
     expect_type(name, value, Distribution | Estimate, "a Normal or an Estimate")
-
-
-def _robustify(mixture: Mixture, borrow_weight: Any, vague: Mixture) -> Mixture:
-    return mixture.robustify(borrow_weight, as_normal("vague", vague))
+    return value if isinstance(value, Estimate) else Recipe._made(_only_normal, name, value)
 
 
 def _same(mixture: Mixture) -> Mixture:
@@ -43,120 +51,128 @@ def _component(mixture: Mixture, index: int) -> Mixture:
     return Mixture.of(mixture.parts[index])
 
 
-def _continuum(mixture: Mixture) -> Any:
-    if isinstance(mixture.parts[0], Normal | Flat):
+def _continuum(mixture: Mixture) -> "Continuum":
+    from ..engine.continuum import Continuum  # Loads NumPy.
+
+    if not isinstance(part := mixture.parts[0], Continuum):
         raise NotApplicableError("this distribution has no continuous hyperparameter")
-    return mixture.parts[0]
+    return part
 
 
-def _named_hyperparameter(mixture: Mixture, name: str | None) -> tuple[Part, str]:
-    own = _continuum(mixture).family.hyperparameter
+def _named_hyperparameter(mixture: Mixture, name: str | None) -> tuple["Continuum", str]:
+    part = _continuum(mixture)
+    own = part.family.hyperparameter
     offered = ("precision", "link_sd") if own in ("precision", "link_sd") else (own,)
     if name is not None and name not in offered:
         raise NotApplicableError(f"name = {name!r}: must be {' or '.join(offered)}")
-    return mixture.parts[0], name or own
+    return part, name or own
 
 
-def _effect(mixture: Mixture, study: int | None) -> Any:
-    part, effects = _continuum(mixture), load("hyperparameters")
+def _effect(mixture: Mixture, study: int | None) -> Mixture:
+    from ..engine import hyperparameters  # Loads NumPy.
+
+    part = _continuum(mixture)
     if not (count := len(part.family.studies)):
         raise NotApplicableError("only a MAP prior has an overall effect and study effects")
     if study is None:
-        return effects.overall_effect(part)
+        return hyperparameters.overall_effect(part)
     if study not in range(1, count + 1):
         raise InputError(f"study = {spell(study)}: must be from 1 to {count}")
-    return effects.study_effect(part, int(study) - 1)
+    return hyperparameters.study_effect(part, int(study) - 1)
 
 
 class Distribution(Univariate):
     """A mixture of normals on θ, the log hazard ratio of treatment over control."""
 
-    def _next(self, function: Any, *arguments: Any) -> "Distribution":
-        follower: Distribution = self._then(Distribution, function, *arguments)
-        return follower
+    def _next(self, function: Callable[..., Mixture], *arguments: object) -> "Distribution":
+        return self._then(Distribution, function, *arguments)
 
     def update(self, trial: Estimate) -> "Distribution":
         """The posterior after a trial's estimate."""
-        return self._next(Mixture.update, _estimate(trial))
+        return self._next(Mixture.update, expect_estimate(trial))
 
     def robustify(self, *, borrow_weight: Given, vague: "Distribution") -> "Distribution":
         """`borrow_weight` on this distribution and the rest on the vague normal, which becomes the last component."""
-        expect_normal("vague", vague)
-        return self._next(_robustify, domains.SHARE.read("borrow_weight", borrow_weight), vague)
+        normal = one_normal("vague", vague)
+        return self._next(Mixture.robustify, read("borrow_weight", borrow_weight), normal)
 
     def flip(self) -> "Distribution":
         """The same with control over treatment."""
         return self._next(Mixture.flip)
 
-    def _expect_prediction(self, name: str) -> None:
-        """A precision or discount of 0 is a limit of proper priors, and has their limits. No borrowing is not."""
-        if any(isinstance(part, Flat) and part.centre is None for part in at_first_precision(self._build).parts):
-            raise NotApplicableError(f"{name} needs a proper prior")
-
     def predictive(
-        self, *, se: Given = None, var: Given = None, events: Given = None, allocation: Given = "0.5"
+        self,
+        *,
+        se: Given | None = None,
+        var: Given | None = None,
+        events: Given | None = None,
+        allocation: Given | None = None,
     ) -> "Distribution":
         """The distribution of the estimate that such a trial will give."""
-        self._expect_prediction("predictive")
-        return self._next(Mixture.predictive, estimate_variance(se, var, events, allocation))
+        if not PROPER.is_met(at_first_precision(Question(self)._build).layout):
+            raise NotApplicableError(f"predictive needs {PROPER.what}")
+        return self._then(Predictive, Mixture.predictive, estimate_variance(se, var, events, allocation))
 
     @property
     def hr(self) -> HazardRatio:
         """The same distribution on the hazard-ratio scale."""
-        ratio: HazardRatio = self._then(HazardRatio, _same)
-        return ratio
+        return self._then(HazardRatio, _same)
 
     @property
     def components(self) -> list["Distribution"]:
         """In the order given. A continuous prior is one component."""
         return [self._next(_component, index) for index in range(len(at_first_precision(self._build).parts))]
 
+    @gives_list
     def weights(self, *, digits: int | None = None, exact: bool = False) -> list[Result]:
-        count = len(at_first_precision(self._build).parts)
-        return [self._value(lambda m, j=j: m.weights.values[j], digits, exact) for j in range(count)]  # type: ignore[misc]
+        def weight(index: int) -> Result:
+            return self._value(lambda mixture: mixture.weights.values[index], digits, exact)
 
+        return [weight(index) for index in range(len(at_first_precision(self._build).parts))]
+
+    @gives_number
     def borrow_prob(self, *, digits: int | None = None, exact: bool = False) -> Result:
         """The probability of the informative part of a robustified prior."""
         return self._value(Mixture.borrow_prob, digits, exact)
 
-    def _against(self, trial: Estimate, compute: Any, digits: int | None, exact: bool) -> Result:
-        estimate = _estimate(trial)
-        return self._value(lambda prior: compute(prior, estimate._build(prior.ops)), digits, exact)
+    def _against(self, trial: Estimate) -> Question:
+        return Question(self, normals={TRIAL: expect_estimate(trial)})
 
+    @gives_number
     def hist_weight(self, trial: Estimate, *, digits: int | None = None, exact: bool = False) -> Result:
         """w in posterior mean = w · prior mean + (1 − w) · estimate."""
-        if self._searched or len(at_first_precision(self._build).parts) > 1:
-            raise NotApplicableError("hist_weight needs a prior of one normal")
-        return self._against(trial, lambda m, y: conflict.historical_weight(m.parts[0], y.var), digits, exact)
+        return self._against(trial)._answer("hist_weight", digits, exact)
 
+    @gives_number
     def discrepancy(self, trial: Estimate, *, digits: int | None = None, exact: bool = False) -> Result:
         """(estimate − predictive mean) / predictive sd."""
-        self._expect_prediction("discrepancy")
-        return self._against(trial, lambda m, y: conflict.discrepancy(m.predictive(y.var), y), digits, exact)
+        return self._against(trial)._answer("discrepancy", digits, exact)
 
+    @gives_number
     def conflict_p(self, trial: Estimate, *, digits: int | None = None, exact: bool = False) -> Result:
         """Twice the smaller predictive tail at the estimate."""
-        self._expect_prediction("conflict_p")
-        return self._against(trial, lambda m, y: conflict.conflict_p(m.predictive(y.var), y), digits, exact)
+        return self._against(trial)._answer("conflict_p", digits, exact)
 
+    @gives_number
     def mode(self, *, digits: int | None = None, exact: bool = False) -> Result:
         """The highest mode; of equal ones, the lowest."""
-        return self._value(load("mode").mode, digits, exact, searched=True)
+        return Question(self)._answer("mode", digits, exact)
 
-    def shortest_interval(self, level: Given = "0.95", *, digits: int | None = None) -> tuple[Result, Result]:
-        mass, found = domains.LEVEL.read("level", level), {}
+    @gives_pair
+    def shortest_interval(
+        self, level: Given = DEFAULTS["level"], *, digits: int | None = None
+    ) -> tuple[Result, Result]:
+        question = Question(self, (("level", read("level", level)),))
+        return question._answer("shortest_lower", digits), question._answer("shortest_upper", digits)
 
-        def ends(mixture: Mixture) -> Any:
-            if mixture not in found:
-                found[mixture] = load("shortest").shortest_interval(mixture, mass)
-            return found[mixture]
-
-        return self._value(lambda m: ends(m)[0], digits, False, True), self._value(
-            lambda m: ends(m)[1], digits, False, True
-        )
-
+    @gives_number
     def ess(
-        self, definition: str | None = None, *, unit_sd: Given = None, digits: int | None = None, exact: bool = False
+        self,
+        definition: str | None = None,
+        *,
+        unit_sd: Given | None = None,
+        digits: int | None = None,
+        exact: bool = False,
     ) -> Result:
         """The effective sample size: "moment", "elir" or "morita".
 
@@ -164,17 +180,13 @@ class Distribution(Univariate):
         """
         if definition not in ("moment", "elir", "morita"):
             raise InputError(f'definition = {definition!r}: ess has three; name "moment", "elir" or "morita"')
-        sd, information = self._unit_sd(unit_sd), getattr(load("information"), definition)
-        return self._value(
-            lambda m: kernels.sample_size(m.ops, information(m), sd), digits, exact, definition != "moment"
-        )
+        return Question(self, (("unit_sd", self._unit_sd(unit_sd)),))._answer(f"ess_{definition}", digits, exact)
 
     def hyperparameter(self, name: str | None = None) -> "Hyperparameter":
         """Its "precision", "link_sd", "discount" or "heterogeneity"; by default the one that was given a prior."""
         from .hyperparameter import Hyperparameter  # Loads NumPy.
 
-        found: Hyperparameter = self._then(Hyperparameter, _named_hyperparameter, name)
-        return found
+        return self._then(Hyperparameter, _named_hyperparameter, name)
 
     def overall_effect(self) -> "Distribution":
         """Of a MAP prior or its posterior."""
@@ -186,13 +198,24 @@ class Distribution(Univariate):
 
     def _repr_svg_(self) -> str | None:
         """What a notebook shows."""
-        plots = import_module("..pages.plots", __package__)
-        try:
-            return str(plots.svg(plots.plot_densities({repr(self.hr).strip("<>"): self})))
-        except UndefinedError:
+        from ..pages import drawing  # Loads matplotlib.
+
+        if not at_first_precision(self._build).is_proper:
             return None
+        return drawing.svg(drawing.density_figure({repr(self.hr).strip("<>"): self._in_floats()}))
+
+    def _in_floats(self) -> Mixture:
+        """For drawing."""
+        from ..numeric.arrays import ARRAYS  # Loads NumPy.
+
+        return at_first_precision(lambda ops: self._build(ops).converted(ARRAYS))
 
 
-def _estimate(trial: Estimate) -> Estimate:
-    expect_type("trial", trial, Estimate, "an Estimate, such as Estimate(-0.25, se=0.2)")
-    return trial
+class Predictive(Distribution):
+    """The distribution of a trial's estimate. With a precision or discount of 0, its mean is the limit."""
+
+    def _mean(self, mixture: Mixture) -> Num:
+        return conflict.predictive_mean(mixture)
+
+    def flip(self) -> Distribution:
+        return self._then(Predictive, Mixture.flip)

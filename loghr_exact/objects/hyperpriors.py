@@ -1,76 +1,88 @@
-"""Continuous priors on a precision, an sd or a discount."""
+"""Continuous priors on a precision, an sd or a discount. Each chooses a model that spec/ declares."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Mapping
+from typing import ClassVar
 
-from ..engine import families
+from ..engine.parts import Normal
 from ..numeric.given import Given, spell
-from ..spec import domains
+from ..numeric.ops import Num, Ops
+from .arguments import Inputs, read
 from .recipe import Recipe
 
 
-class Chosen(NamedTuple):
-    family: Callable[..., families.Family]
-    parameters: tuple[Any, ...]
+def _values(_: Ops, _kind: str, parameters: Inputs) -> tuple[Num, ...]:
+    return tuple(value for _, value in parameters)
 
 
-def _chosen(_ops: object, family: Callable[..., families.Family], *parameters: Any) -> Chosen:
-    return Chosen(family, parameters)
+class Hyperprior(Recipe[tuple[Num, ...]]):
+    _models: ClassVar[Mapping[str, str]]
+    """For each keyword that takes this hyperprior, the model that results."""
+    _inputs: ClassVar[Mapping[str, str]]
+    """The model's input for each parameter."""
+    _parameters: Inputs
 
+    def _choose(self, **given: Given) -> None:
+        parameters = tuple((keyword, read(self._inputs[keyword], value, keyword)) for keyword, value in given.items())
+        self.__dict__["_parameters"] = parameters
+        self._start(_values, type(self).__name__, parameters)
 
-class Hyperprior(Recipe):
-    _names: ClassVar[dict[str, domains.Domain]]
-
-    def _choose(self, family: Callable[..., families.Family], *given: Given) -> None:
-        self._start(
-            _chosen, family, *(d.read(name, x) for (name, d), x in zip(self._names.items(), given, strict=True))
-        )
+    def _forms(self) -> tuple[object, ...]:
+        """What it gives the model: a value, or a recipe for one, for each of the model's forms."""
+        return tuple(value for _, value in self._parameters)
 
     def __repr__(self) -> str:
-        pairs = zip(self._names, self._steps[0].arguments[1:], strict=True)
-        return f"{type(self).__name__}({', '.join(f'{name}={spell(value)}' for name, value in pairs)})"
+        return f"{type(self).__name__}({', '.join(f'{name}={spell(value)}' for name, value in self._parameters)})"
 
 
 class Gamma(Hyperprior):
     """For a precision. Its mean is shape / rate."""
 
-    _names: ClassVar = {"shape": domains.SHAPE, "rate": domains.RATE}
+    _models: ClassVar = {"precision": "commensurate-gamma"}
+    _inputs: ClassVar = {"shape": "precision_shape", "rate": "precision_rate"}
 
     def __init__(self, *, shape: Given, rate: Given) -> None:
-        self._choose(families.gamma, shape, rate)
+        self._choose(shape=shape, rate=rate)
 
 
 class LogNormal(Hyperprior):
     """For a precision whose log is normal."""
 
-    _names: ClassVar = {"log_mean": domains.LOG_MEAN, "log_sd": domains.LOG_SD}
+    _models: ClassVar = {"precision": "commensurate-lognormal"}
+    _inputs: ClassVar = {"log_mean": "log_precision_mean", "log_sd": "log_precision_sd"}
 
     def __init__(self, *, log_mean: Given, log_sd: Given) -> None:
-        self._choose(families.lognormal, log_mean, log_sd)
+        self._choose(log_mean=log_mean, log_sd=log_sd)
+
+    def _forms(self) -> tuple[object, ...]:
+        (_, mean), (_, sd) = self._parameters
+        return (Recipe._made(Normal, mean, sd * sd),)
 
 
 class HalfNormal(Hyperprior):
     """For a link sd or a between-study sd."""
 
-    _names: ClassVar = {"scale": domains.SCALE}
+    _models: ClassVar = {"link_sd": "commensurate-halfnormal", "heterogeneity": "map"}
+    _inputs: ClassVar = {"scale": "link_scale"}
 
     def __init__(self, *, scale: Given) -> None:
-        self._choose(families.halfnormal, scale)
+        self._choose(scale=scale)
 
 
 class HalfCauchy(Hyperprior):
     """For a link sd or a between-study sd."""
 
-    _names: ClassVar = {"scale": domains.SCALE}
+    _models: ClassVar = {"link_sd": "commensurate-halfcauchy", "heterogeneity": "map-halfcauchy"}
+    _inputs: ClassVar = {"scale": "link_scale"}
 
     def __init__(self, *, scale: Given) -> None:
-        self._choose(families.halfcauchy, scale)
+        self._choose(scale=scale)
 
 
 class Beta(Hyperprior):
     """For a power prior's discount."""
 
-    _names: ClassVar = {"alpha": domains.SHAPE, "beta": domains.SHAPE}
+    _models: ClassVar = {"discount": "power-beta"}
+    _inputs: ClassVar = {"alpha": "discount_alpha", "beta": "discount_beta"}
 
     def __init__(self, alpha: Given, beta: Given) -> None:
-        self._choose(families.beta, alpha, beta)
+        self._choose(alpha=alpha, beta=beta)

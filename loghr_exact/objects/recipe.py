@@ -2,34 +2,39 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar, cast
+
+from flint import fmpq
 
 from ..errors import InputError
-from ..numeric.balls import Balls, FinalBalls
+from ..evaluation.precisions import Built, Rebuildable
 from ..numeric.given import Exact, Given, spell
-from ..numeric.ops import Num
-from ..numeric.settle import Result, at_first_precision, check_digits, settle
-from ..spec.domains import POSITIVE, Domain
-from ..spec.inputs import INPUTS
+from ..numeric.ops import Ops
+from ..numeric.settle import at_first_precision
+from .arguments import read, setting
 
-_USUAL_UNIT_SD = frozenset([POSITIVE.read("unit_sd", INPUTS["unit_sd"].default)])
+_USUAL_UNIT_SD = frozenset([setting("unit_sd", None)])
+Follower = TypeVar("Follower")
 
 
 class Step(NamedTuple):
     """`function(subject, *arguments)`. The subject is what came before, or at first the number system."""
 
-    function: Callable[..., Any]
-    arguments: tuple[Any, ...]
-    """Exact numbers, other recipes, or tuples of them."""
+    function: Callable[..., object]
+    arguments: tuple[object, ...]
+    """Exact numbers, names, other recipes, or tuples of them."""
 
-    def apply(self, subject: Any, ops: Balls) -> Any:
+    def apply(self, subject: object, ops: Ops) -> object:
         return self.function(subject, *[_realised(argument, ops) for argument in self.arguments])
 
 
-def _realised(argument: Any, ops: Balls) -> Any:
+def _realised(argument: object, ops: Ops) -> object:
+    """The argument in this number system."""
     if isinstance(argument, Recipe):
         return argument._build(ops)
-    return tuple(_realised(item, ops) for item in argument) if type(argument) is tuple else argument
+    if type(argument) is tuple:
+        return tuple([_realised(item, ops) for item in argument])
+    return argument if ops.rigorous or not isinstance(argument, fmpq) else ops.cast(argument)
 
 
 def _unit_sds_in(argument: object) -> frozenset[Exact]:
@@ -38,25 +43,23 @@ def _unit_sds_in(argument: object) -> frozenset[Exact]:
     return frozenset().union(*map(_unit_sds_in, argument)) if type(argument) is tuple else frozenset()
 
 
-class Recipe:
+class Recipe(Rebuildable[Built]):
     _steps: tuple[Step, ...]
-    _searched: bool
-    """Whether its values need integrals."""
-    _built: dict[Balls, Any]
     _unit_sds: frozenset[Exact] = frozenset()
     """The `sigma` of each RBesT file that went into it."""
 
-    def _start(self, function: Callable[..., Any], *arguments: Any, searched: bool = False) -> Self:
+    def _start(self, function: Callable[..., Built], *arguments: object, searched: bool = False) -> Self:
         self.__dict__.update(_steps=(Step(function, arguments),), _searched=searched, _built={})
         self.__dict__["_unit_sds"] = _unit_sds_in(arguments)
         at_first_precision(self._build)  # Bad input is refused now, not at the first result.
         return self
 
     @classmethod
-    def _made(cls, function: Callable[..., Any], *arguments: Any, searched: bool = False) -> Self:
+    def _made(cls, function: Callable[..., Built], *arguments: object, searched: bool = False) -> Self:
         return object.__new__(cls)._start(function, *arguments, searched=searched)
 
-    def _then(self, kind: type[Any], function: Callable[..., Any], *arguments: Any) -> Any:
+    def _then(self, kind: type[Follower], function: Callable[..., object], *arguments: object) -> Follower:
+        """A recipe of this kind with one more step. It starts from what this one has built."""
         step, follower = Step(function, arguments), object.__new__(kind)
         built = at_first_precision(lambda ops: {ops: step.apply(self._build(ops), ops)})
         follower.__dict__.update(_steps=(*self._steps, step), _searched=self._searched, _built=built)
@@ -65,35 +68,27 @@ class Recipe:
 
     def _with_unit_sd(self, unit_sd: Given) -> Self:
         twin = copy.copy(self)
-        twin.__dict__["_unit_sds"] = frozenset([POSITIVE.read("unit_sd", unit_sd)])
+        twin.__dict__["_unit_sds"] = frozenset([read("unit_sd", unit_sd)])
         return twin
 
     @property
     def _default_unit_sds(self) -> frozenset[Exact]:
         return self._unit_sds or _USUAL_UNIT_SD
 
-    def _unit_sd(self, given: Given) -> Exact:
+    def _unit_sd(self, given: Given | None) -> Exact:
         """The user's `unit_sd`; else the `sigma` of the file that this came from; else the usual one."""
         if given is not None:
-            return POSITIVE.read("unit_sd", given)
+            return read("unit_sd", given)
         if len(self._default_unit_sds) > 1:
             sigmas = " and ".join(map(spell, sorted(self._unit_sds)))
             raise InputError(f"unit_sd is missing: this was made from RBesT files whose sigma differs ({sigmas})")
         return min(self._default_unit_sds)
 
-    def _build(self, ops: Balls) -> Any:
-        if ops in self._built:
-            return self._built[ops]
-        built: Any = ops
+    def _make(self, ops: Ops) -> Built:
+        built: object = ops
         for step in self._steps:
             built = step.apply(built, ops)
-        if not isinstance(ops, FinalBalls):
-            self._built[ops] = built
-        return built
-
-    def _value(self, compute: Callable[[Any], Num], digits: int | None, exact: bool, searched: bool = False) -> Result:
-        check_digits(digits, exact)
-        return settle(lambda ops: compute(self._build(ops)), digits, exact, searched or self._searched)
+        return cast("Built", built)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{type(self).__name__} is immutable")
@@ -101,7 +96,7 @@ class Recipe:
     def __delattr__(self, name: str) -> None:
         self.__setattr__(name, None)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "_built": {}}
 
     def __eq__(self, other: object) -> bool:
@@ -113,23 +108,3 @@ class Recipe:
 
     def __hash__(self) -> int:
         return hash(self._steps)
-
-
-def one_of(**alternatives: Given) -> tuple[str, Given]:
-    """The one keyword that was given."""
-    given = [(name, value) for name, value in alternatives.items() if value is not None]
-    if len(given) != 1:
-        raise InputError(f"give exactly one of {', '.join(alternatives)}; got {' and '.join(dict(given)) or 'none'}")
-    return given[0]
-
-
-def variance(domain: Domain = POSITIVE, **spread: Given) -> Exact:
-    """The variance, from `var=` or from the one other spread."""
-    name, value = one_of(**spread)
-    number = domain.read(name, value)
-    return number if name.endswith("var") else number * number
-
-
-def expect_type(name: str, value: object, kind: Any, words: str) -> None:
-    if not isinstance(value, kind):
-        raise InputError(f"{name} = {value!r}: must be {words}")

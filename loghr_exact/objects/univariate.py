@@ -5,17 +5,27 @@ from collections.abc import Callable, Iterable
 
 from ..engine import quantiles
 from ..engine.mixture import ABOVE, BELOW, Mixture, standard_deviation
-from ..errors import UndefinedError
+from ..evaluation.result_types import (
+    Points,
+    Results,
+    function_gives_number,
+    gives_number,
+    gives_number_or_array,
+    gives_pair,
+)
 from ..generated import kernels
 from ..numeric.given import Exact, Given, refuse_masked
 from ..numeric.given import exact as read_exact
 from ..numeric.ops import Num
-from ..numeric.settle import Result
+from ..numeric.settle import Result, at_first_precision
 from ..spec import domains
+from ..spec.inputs import DEFAULTS
+from .arguments import read
 from .recipe import Recipe
 
 
-def elementwise(function: Callable[[Given], Result], given: Given) -> Result:
+@function_gives_number
+def elementwise(function: Callable[[object], Result], given: Points) -> Results:
     """The function of a number, or a NumPy array of it for each of several."""
     if isinstance(given, str) or not isinstance(given, Iterable):
         return function(given)
@@ -26,7 +36,7 @@ def elementwise(function: Callable[[Given], Result], given: Given) -> Result:
     return np.array([function(point) for point in points.flat]).reshape(points.shape)
 
 
-class Univariate(Recipe):
+class Univariate(Recipe[Mixture]):
     """Each method gives the nearest double; with `digits=`, a `Decimal`; with `exact=True`, a `Fraction`."""
 
     def _to_theta(self, mixture: Mixture, x: Exact) -> Num:
@@ -42,9 +52,9 @@ class Univariate(Recipe):
     """The lower end of the support."""
 
     def _at(
-        self, x: Given, inside: Callable[[Mixture, Exact], Num], ends: tuple[Num, Num], digits: int | None, exact: bool
-    ) -> Result:
-        def one(given: Given) -> Result:
+        self, x: Points, inside: Callable[[Mixture, Exact], Num], ends: tuple[Num, Num], digits: int | None, exact: bool
+    ) -> Results:
+        def one(given: object) -> Result:
             point = read_exact("x", given)
             if isinstance(point, float) or (self._least == 0 and point <= 0):
                 return self._value(lambda _: ends[point > 0], digits, exact)
@@ -52,26 +62,32 @@ class Univariate(Recipe):
 
         return elementwise(one, x)
 
-    def pdf(self, x: Given, *, digits: int | None = None, exact: bool = False) -> Result:
+    @gives_number_or_array
+    def pdf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
         return self._at(x, lambda m, point: m.ops.exp(self._log_density(m, point)), (0, 0), digits, exact)
 
-    def logpdf(self, x: Given, *, digits: int | None = None, exact: bool = False) -> Result:
+    @gives_number_or_array
+    def logpdf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
         return self._at(x, self._log_density, (-math.inf, -math.inf), digits, exact)
 
-    def cdf(self, x: Given, *, digits: int | None = None, exact: bool = False) -> Result:
+    @gives_number_or_array
+    def cdf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
         return self._at(x, lambda m, point: m.tail(self._to_theta(m, point), BELOW), (0, 1), digits, exact)
 
-    def sf(self, x: Given, *, digits: int | None = None, exact: bool = False) -> Result:
+    @gives_number_or_array
+    def sf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
         return self._at(x, lambda m, point: m.tail(self._to_theta(m, point), ABOVE), (1, 0), digits, exact)
 
-    def logcdf(self, x: Given, *, digits: int | None = None, exact: bool = False) -> Result:
+    @gives_number_or_array
+    def logcdf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
         return self._at(x, lambda m, point: m.log_tail(self._to_theta(m, point), BELOW), (-math.inf, 0), digits, exact)
 
-    def logsf(self, x: Given, *, digits: int | None = None, exact: bool = False) -> Result:
+    @gives_number_or_array
+    def logsf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
         return self._at(x, lambda m, point: m.log_tail(self._to_theta(m, point), ABOVE), (0, -math.inf), digits, exact)
 
-    def _quantile(self, probability: Given, side: int, digits: int | None, exact: bool) -> Result:
-        def one(given: Given) -> Result:
+    def _quantile(self, probability: Points, side: int, digits: int | None, exact: bool) -> Results:
+        def one(given: object) -> Result:
             p = domains.SHARE.read("probability", given)
             if p == 0 or p == 1:
                 return self._value(lambda _: self._least if (p == 0) == (side == BELOW) else math.inf, digits, exact)
@@ -79,20 +95,24 @@ class Univariate(Recipe):
 
         return elementwise(one, probability)
 
-    def ppf(self, probability: Given, *, digits: int | None = None, exact: bool = False) -> Result:
+    @gives_number_or_array
+    def ppf(self, probability: Points, *, digits: int | None = None, exact: bool = False) -> Results:
         return self._quantile(probability, BELOW, digits, exact)
 
-    def isf(self, probability: Given, *, digits: int | None = None, exact: bool = False) -> Result:
+    @gives_number_or_array
+    def isf(self, probability: Points, *, digits: int | None = None, exact: bool = False) -> Results:
         return self._quantile(probability, ABOVE, digits, exact)
 
+    @gives_number
     def median(self, *, digits: int | None = None, exact: bool = False) -> Result:
         return self._value(lambda m: self._from_theta(m, quantiles.median(m)), digits, exact)
 
+    @gives_pair
     def interval(
-        self, level: Given = "0.95", *, digits: int | None = None, exact: bool = False
+        self, level: Given = DEFAULTS["level"], *, digits: int | None = None, exact: bool = False
     ) -> tuple[Result, Result]:
         """The equal-tailed interval."""
-        mass = domains.LEVEL.read("level", level)
+        mass = read("level", level)
         return (
             self._value(lambda m: self._from_theta(m, quantiles.lower(m, mass)), digits, exact),
             self._value(lambda m: self._from_theta(m, quantiles.upper(m, mass)), digits, exact),
@@ -104,21 +124,23 @@ class Univariate(Recipe):
     def _var(self, mixture: Mixture) -> Num:
         return mixture.var
 
+    @gives_number
     def mean(self, *, digits: int | None = None, exact: bool = False) -> Result:
         return self._value(self._mean, digits, exact)
 
+    @gives_number
     def var(self, *, digits: int | None = None, exact: bool = False) -> Result:
         return self._value(self._var, digits, exact)
 
+    @gives_number
     def std(self, *, digits: int | None = None, exact: bool = False) -> Result:
         return self._value(lambda m: standard_deviation(m.ops, self._var(m)), digits, exact)
 
     def __repr__(self) -> str:
-        try:
+        summary = "improper"
+        if at_first_precision(self._build).is_proper:
             lower, upper = self.interval()
             summary = f"median {self.median():.4g}, 95% interval {lower:.4g} to {upper:.4g}"
-        except UndefinedError:
-            summary = "improper"
         return f"<{type(self).__name__}: {summary}>"
 
 

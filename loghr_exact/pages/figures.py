@@ -4,23 +4,23 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from . import plots
+from . import drawing
 from .prior_results import Finding, Sweep
 
 
 def forest(findings: Sequence[Finding]) -> Figure:
     rows = [(f.prior.name, f.values["hr_median"], f.values["hr_lower"], f.values["hr_upper"]) for f in findings]
-    return plots.forest_figure(rows)
+    return drawing.forest_figure(rows)
 
 
 def densities(finding: Finding) -> Figure:
-    return plots.density_figure(finding.shapes)
+    return drawing.density_figure(finding.shapes)
 
 
 def borrowing(findings: Sequence[Finding]) -> Figure:
     curves = {finding.prior.name: finding.borrowing for finding in findings if finding.borrowing}
     observed = findings[0].values["hr_median"]
-    return plots.curve_figure(
+    return drawing.curve_figure(
         curves,
         "Hazard ratio that the trial might have shown (log scale)",
         "Borrowing probability",
@@ -36,8 +36,8 @@ def sweep(finding: Finding, swept: Sweep) -> Figure:
         for criterion, curve in swept.curves.items()
     }
     bars = [criterion.success_prob for criterion in swept.curves]
-    return plots.curve_figure(curves, swept.over, "Probability of benefit", scale, swept.tipping, bars)
+    return drawing.curve_figure(curves, swept.over, "Probability of benefit", scale, swept.tipping, bars)
 
 
 def power(findings: Sequence[Finding], threshold_hr: float) -> Figure:
-    return plots.power_figure({finding.prior.name: finding.power for finding in findings}, threshold_hr)
+    return drawing.power_figure({finding.prior.name: finding.power for finding in findings}, threshold_hr)

@@ -5,7 +5,7 @@ import math
 import platform
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -27,7 +27,7 @@ _MOST_FAILURES = 25
 _MOST_CALLS = 80
 
 
-def _number(value: Any, digits: int = 4) -> str:
+def _number(value: float | None, digits: int = 4) -> str:
     if value is None:
         return "none"
     return f"{value:#.{digits}g}".rstrip(".").replace("-", "−") if math.isfinite(value) else "∞"
@@ -38,7 +38,7 @@ def _probability(value: float) -> str:
     return _number(value) if value < 0.999 else f"{value:.6f}" if value < 0.9999995 else "> 0.999999"
 
 
-def _render(template: str, **content: Any) -> str:
+def _render(template: str, **content: object) -> str:
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -60,7 +60,7 @@ def validation_page(report: Report) -> str:
 
 
 def analysis_page(plan: "Plan", findings: Sequence["Finding"]) -> str:
-    from . import figures, plots  # Loads matplotlib, which the validation page does without.
+    from . import drawing, figures  # Loads matplotlib, which the validation page does without.
 
     numbers = itertools.count(1)
     defaults = {name: declared.default for name, declared in INPUTS.items() if declared.default}
@@ -74,5 +74,5 @@ def analysis_page(plan: "Plan", findings: Sequence["Finding"]) -> str:
         models=MODELS,
         most_calls=_MOST_CALLS,
         figures=figures,
-        svg=lambda figure: Markup(plots.svg(figure, f"figure{next(numbers)}")),
+        svg=lambda figure: Markup(drawing.svg(figure, f"figure{next(numbers)}")),
     )

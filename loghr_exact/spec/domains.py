@@ -6,7 +6,7 @@ from typing import NamedTuple
 from flint import fmpq
 
 from ..errors import InputError
-from ..numeric.given import Exact, Given, exact, spell
+from ..numeric.given import Exact, exact, spell
 from ..numeric.ops import Num
 
 FLOAT_RANGE = 1e-50, 1e50
@@ -35,7 +35,7 @@ class Domain(NamedTuple):
             inside = inside & (x <= high if self.closed[1] else x < high)
         return inside
 
-    def read(self, name: str, value: Given) -> Exact:
+    def read(self, name: str, value: object) -> Exact:
         number = exact(name, value)
         # A double stands for the decimal bound that it rounds from.
         if not (self.contains(number) or (isinstance(value, float) and self.contains(value))):

@@ -1,6 +1,6 @@
 """The forms in which a quantity may be given: which names go together, and how they are read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,7 +8,9 @@ from ..engine import priors
 from ..engine.parts import Normal
 from ..errors import InputError
 from ..generated import kernels
+from ..numeric.given import exact
 from ..numeric.ops import Num, Ops
+from .inputs import DEFAULTS
 
 
 class Values(Protocol):
@@ -16,6 +18,19 @@ class Values(Protocol):
 
     def __contains__(self, name: str) -> bool: ...
     def __getitem__(self, name: str) -> Num: ...
+
+
+class GivenValues:
+    """Inputs on their own, with no model: enough to read a form."""
+
+    def __init__(self, ops: Ops, values: Mapping[str, Num]) -> None:
+        self.ops, self.values = ops, values
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.values
+
+    def __getitem__(self, name: str) -> Num:
+        return self.values[name] if name in self.values else exact(name, DEFAULTS[name])
 
 
 def exactly_one(given: Collection[str], *names: str) -> None:

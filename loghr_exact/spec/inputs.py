@@ -80,6 +80,7 @@ _DECLARED = [
     Input("unit_sd", domains.POSITIVE, "sd of one observation; with 2, sample sizes count events", "2"),
 ]
 INPUTS = {declared.name: declared for declared in _DECLARED}
+DEFAULTS = {declared.name: declared.default for declared in _DECLARED if declared.default}
 _NUMBERED = re.compile(r"(.+)_([1-9][0-9]{0,8})")
 
 
@@ -94,5 +95,6 @@ def declared_input(name: str) -> Input | None:
     return None if name.endswith("_j") else INPUTS.get(split_index(name)[0])
 
 
+@lru_cache(maxsize=8192)
 def domain_of(name: str) -> Domain:
     return INPUTS[split_index(name)[0]].domain

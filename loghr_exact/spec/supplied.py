@@ -1,0 +1,62 @@
+"""An analysis in which objects stand in for some of the named inputs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, Self
+
+from ..engine.mixture import Mixture
+from ..engine.parts import Flat, Normal
+from ..numeric.ops import Num, Ops
+from .analysis import Analysis
+from .forms import Form
+from .layout import Layout
+from .models import MODELS, Model
+
+_FLAT = MODELS["no-borrowing"]
+_ANY_PRIOR = replace(_FLAT, name="a distribution")
+"""Like no borrowing, it has no inputs of its own."""
+_STAGES_OF_A_DESIGN = ("critical",)
+"""What a design has fixed, whatever the true effect or the design prior. Each is computed once."""
+
+
+@lru_cache(maxsize=256)
+def _layout(model: Model, given: frozenset[str], components: int | None) -> Layout:
+    """`components` is that of a supplied prior, and 0 if it is continuous."""
+    layout = Layout(model, given)
+    if components is not None:
+        layout.components, layout.continuous = components, components == 0
+    return layout
+
+
+def _model_and_components(prior: Model | Mixture) -> tuple[Model, int | None]:
+    if isinstance(prior, Model):
+        return prior, None
+    # A precision or discount of 0 is a limit of proper priors, and has their limits. No borrowing is not.
+    borrows_nothing = any(isinstance(part, Flat) and part.centre is None for part in prior.parts)
+    finite = all(isinstance(part, Normal | Flat) for part in prior.parts)
+    return _FLAT if borrows_nothing else _ANY_PRIOR, len(prior.parts) if finite else 0
+
+
+class SuppliedAnalysis(Analysis):
+    """The prior is a model, or is already built. `normals` stand in for forms, such as the trial or the vague part."""
+
+    def __init__(
+        self, ops: Ops, prior: Model | Mixture, values: Mapping[str, Num], normals: Mapping[Form, Normal]
+    ) -> None:
+        model, components = _model_and_components(prior)
+        given = frozenset([*values, *(name for form in normals for name in form.usual_names())])
+        super().__init__(_layout(model, given, components), values, ops)
+        self.supplied_prior, self.normals = prior, normals
+        if isinstance(prior, Mixture):
+            self.informative = prior
+
+    def read(self, form: Form, j: str = "") -> Any:
+        return self.normals[form] if form in self.normals else super().read(form, j)
+
+    def under(self, design_prior: Mixture | None, truth: Mapping[str, Num]) -> Self:
+        """The same design, with further inputs such as `true_hr`, or with the truth drawn from another prior."""
+        varied = type(self)(self.ops, design_prior or self.supplied_prior, {**self.values, **truth}, self.normals)
+        for stage in _STAGES_OF_A_DESIGN:
+            setattr(varied, stage, getattr(self, stage))
+        return varied
