@@ -1,13 +1,18 @@
 """The Python objects give what `evaluate` gives, and SciPy's methods mean what they mean there."""
 
 import math
+import pickle
+import subprocess
+import sys
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import integrate, stats
 
 import loghr_exact as lx
+from loghr_exact.numeric.arrays import ARRAYS
 from loghr_exact.spec.models import MODELS
 
 HISTORY, TRIAL, VAGUE = lx.Normal("-0.3", sd="0.1"), lx.Estimate("-0.25", se="0.2"), lx.Normal(0, sd=2)
@@ -159,3 +164,96 @@ def test_a_notebook_shows_a_summary_and_a_figure():
     assert repr(HISTORY) == "<Normal: median -0.3, 95% interval -0.496 to -0.104>"
     assert PRIORS["map"]._repr_svg_().startswith("<svg")
     assert (repr(lx.no_borrowing()), lx.no_borrowing()._repr_svg_()) == ("<Distribution: improper>", None)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: lx.elicit_quantiles(hr_1=1, p_1="0.9", hr_2=2, p_2="0.1"), "hr_1 = 1 with p_1 = 0.9, and hr_2 = 2 "),
+        (lambda: lx.elicit_interval(2, 1, level="0.9"), "hr_lower = 2 must be below hr_upper = 1"),
+        (lambda: lx.Estimate.from_hr(1, 3, 2), "lower = 3 must be below upper = 2"),
+        (lambda: lx.Estimate.from_hr(5, 1, 2), "hr = 5 must lie within"),
+        (lambda: lx.Design(HISTORY, events=-1), "events = -1"),
+        (lambda: lx.Design(HISTORY, se=1, criteria=[(1, "0.9"), (1, 2)]), "success_prob = 2"),
+        (lambda: lx.Gamma(shape=0, rate=1), "shape = 0"),
+        (lambda: lx.Mixture([("0.5", HISTORY)]), r"the weights \(of the components\) sum to 0.5"),
+    ],
+)
+def test_an_error_names_the_argument_as_the_caller_wrote_it(call, message):
+    with pytest.raises(lx.InputError, match=f"^{message}"):
+        call()
+
+
+def test_the_predictive_mean_at_precision_0_is_the_limit_that_evaluate_gives():
+    predictive = lx.commensurate(HISTORY, precision=0).predictive(se="0.2")
+    named = lx.evaluate("commensurate", "predictive_mean", hist_mean="-0.3", hist_sd="0.1", precision=0, trial_se="0.2")
+    assert predictive.mean() == named["predictive_mean"] == -predictive.flip().mean() == -0.3
+
+
+def test_a_design_prior_changes_the_truth_but_not_the_boundary():
+    design = pickle.loads(pickle.dumps(lx.Design(HISTORY, se="0.2")))
+    expected = stats.norm.cdf(design.critical_loghr(), 0.1, math.hypot(0.3, 0.2))
+    assert design.assurance(lx.Normal("0.1", sd="0.3")) == pytest.approx(expected, rel=1e-13)
+
+
+@pytest.mark.parametrize("model", ["mixture", "commensurate", "elicit-interval", "commensurate-halfnormal"])
+def test_an_object_can_be_built_in_floats(model):
+    posterior = PRIORS[model].robustify(borrow_weight="0.7", vague=VAGUE).update(TRIAL)
+    with np.errstate(all="ignore"):
+        assert posterior._build(ARRAYS).mean == pytest.approx(posterior.mean(), rel=1e-10)
+
+
+def test_closed_forms_load_no_numpy():
+    program = (
+        "import sys, loghr_exact as lx; prior = lx.commensurate(lx.Normal(0, sd=1), precision=4); "
+        "lx.Design(prior, se=1).power(0.5); prior.conflict_p(lx.Estimate(0, se=1)); sys.exit('numpy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+USER_PROGRAM = """
+from decimal import Decimal
+from fractions import Fraction
+from typing import assert_type
+
+import numpy as np
+from numpy.typing import NDArray
+
+import loghr_exact as lx
+
+trial = lx.Estimate("-0.25", se=0.2)
+prior = lx.commensurate(lx.Normal(0, sd=1), precision={1: 0.5, 25: 0.5})
+assert_type(prior.update(trial).flip(), lx.Distribution)
+assert_type(prior.mean(), float)
+assert_type(prior.hr.mean(digits=30), Decimal)
+assert_type(trial.var(exact=True), Fraction)
+assert_type(prior.conflict_p(trial, digits=5), Decimal)
+assert_type(prior.interval(level=0.9), tuple[float, float])
+assert_type(prior.weights(exact=True), list[Fraction])
+assert_type(prior.cdf(0.1), float)
+assert_type(prior.cdf("0.1", digits=5), Decimal)
+assert_type(prior.cdf(np.zeros(3)), NDArray[np.float64])
+assert_type(lx.Design(prior, events=300).power([0.6, 0.7]), NDArray[np.float64])
+assert_type(lx.tipping_weight(prior, trial, vague=prior, digits=6), Decimal | None)
+assert_type(lx.rbest_weight("0.8", exact=True), Fraction)
+assert_type(lx.evaluate("normal", prior_mean=0, prior_sd=1)["mean"], float | None)
+# In strict mode, each of these fails if mypy does not see the mistake.
+prior.conflict_p(0.2)  # type: ignore[call-overload]
+prior.mean(digts=3)  # type: ignore[call-overload]
+lx.Normal([0], sd=1)  # type: ignore[arg-type]
+"""
+
+
+def test_a_type_checker_follows_digits_and_exact():
+    command = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--strict",
+        "--follow-imports=silent",
+        "--config-file=",
+        "-c",
+        USER_PROGRAM,
+    ]
+    checked = subprocess.run(command, cwd=Path(lx.__file__).parents[1], capture_output=True, text=True, check=False)
+    assert checked.returncode == 0, checked.stdout + checked.stderr

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -64,7 +64,7 @@ class Batch:
         column, domain = self.columns[name], domain_of(name)
         least, most = (float(column.min()), float(column.max())) if column.ndim else (float(column),) * 2
         if not (domain.contains(least) and domain.contains(most)):
-            row = int(np.argmin(domain.contains(column)))
+            row = int(np.argmin(np.asarray(domain.contains(column))))
             try:
                 read_input(name, column.flat[row])
             except InputError as error:
@@ -167,7 +167,7 @@ class _Block:
                 except (Undecided, PrecisionError):
                     value = math.nan  # Redone exactly, row by row.
                 self.results[output.name][rows] = math.nan if value is None else value
-                if value is not None and np.isnan(np.max(value)):
+                if value is not None and np.isnan(np.max(np.asarray(value))):
                     for row in self._indices(rows)[np.isnan(self.results[output.name][rows])]:
                         unsettled.setdefault(int(row), []).append(output)
                 done += 1
@@ -207,12 +207,17 @@ class _Block:
                 self.results[output.name][row] = math.nan if value is None else value
 
 
+def _for_all_rows(value: float) -> Array:
+    """A NumPy scalar, which acts as an array of no dimensions and is quicker."""
+    return cast("Array", np.float64(value))
+
+
 def _as_array(name: str, given: object) -> Array:
     if isinstance(given, float):
-        return np.float64(given)
+        return _for_all_rows(given)
     refuse_masked(name, given)
     if isinstance(given, str) or not hasattr(given, "__len__"):
-        return np.float64(float(read_input(name, given)))
+        return _for_all_rows(float(read_input(name, given)))
     try:
         array = np.asarray(given)
     except ValueError:
@@ -266,7 +271,7 @@ def evaluate_arrays(model: str, outputs: OutputNames = None, **inputs: object) -
 
     def column(array: Array) -> Array:
         if array.size == 1:
-            return np.float64(array.item())
+            return _for_all_rows(array.item())
         spread = np.broadcast_to(array, shape)
         return spread.reshape(-1) if spread.flags.c_contiguous else spread
 

@@ -3,6 +3,8 @@
 The decorators return their function untouched. Only its declared type changes.
 """
 
+# mypy: disable-error-code="overload-overlap"
+
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction

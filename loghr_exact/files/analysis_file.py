@@ -55,7 +55,7 @@ class Plan:
     checksums: dict[Path, str] = field(default_factory=dict)
 
 
-def _table(value: Any, keys: Collection[str] | None = None) -> dict[str, Any]:
+def _table(value: object, keys: Collection[str] | None = None) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError("is missing" if value is None else "must be a table of keys and values")
     for key in value.keys() - keys if keys else ():
@@ -70,7 +70,7 @@ def _text(table: dict[str, Any], key: str, default: str | None = None) -> Any:
     return value
 
 
-def _tables(value: Any) -> list[Any]:
+def _tables(value: object) -> list[object]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
@@ -85,7 +85,7 @@ class _Reader:
         self.checksums[path] = checksum(read_bytes(path))
         return path
 
-    def sources(self, value: Any, default_label: str, all_rows: bool = False) -> list[Source]:
+    def sources(self, value: object, default_label: str, all_rows: bool = False) -> list[Source]:
         table = _table(value, _SOURCE_KEYS + _NUMBER_KEYS)
         label, text, name, term, sheet = (_text(table, key) for key in _SOURCE_KEYS)
         label = label or default_label
@@ -105,7 +105,7 @@ class _Reader:
             raise InputError("give loghr with se, var or events; or hr with lower and upper")
         return [Source(label, Estimate(**table), "typed")]
 
-    def prior(self, value: Any, plan: Plan) -> Prior:
+    def prior(self, value: object, plan: Plan) -> Prior:
         own = _table(value)
         model = find_model(_text(own, "model") or "")
         name, mixture = _text(own, "name", model.name), _text(own, "file")

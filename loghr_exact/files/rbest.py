@@ -57,7 +57,7 @@ def read_rbest(path: PathLike) -> Mixture:
     return mixture if sigma is None else mixture._with_unit_sd(sigma)
 
 
-def write_rbest(distribution: Distribution, path: PathLike, *, unit_sd: Given = None) -> None:
+def write_rbest(distribution: Distribution, path: PathLike, *, unit_sd: Given | None = None) -> None:
     """Write a finite mixture for `read_mix_json`, with every digit of a double.
 
     `unit_sd` is RBesT's `sigma`: by default that of the file which the mixture came from, or else 2.

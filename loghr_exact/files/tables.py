@@ -8,11 +8,14 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from .number_formats import shown
 from .storage import MOST_BYTES, MOST_LINES, decode
+
+if TYPE_CHECKING:
+    from openpyxl.cell.read_only import ReadOnlyCell
 
 _HEADER_WITHIN = 50
 _DELIMITERS = ";\t,|"
@@ -164,7 +167,7 @@ def _sheets(data: bytes, source: str, as_shown: bool) -> dict[str, list[Row]]:
     }
 
 
-def _as_shown(cell: Any) -> object:
+def _as_shown(cell: "ReadOnlyCell") -> object:
     return shown(cell.value, cell.number_format) if type(cell.value) in (int, float) else cell.value
 
 

@@ -44,7 +44,7 @@ def variance(prefix: str, /, **spread: Given | None) -> Exact:
     """The variance, from the keyword for it or from the one for the sd."""
     keyword, value = one_of(**spread)
     number = read(prefix + keyword, value, keyword)
-    return number if keyword.endswith("var") else number * number
+    return number if keyword.endswith("var") else number**2
 
 
 def trial_size(se: Given | None, var: Given | None, events: Given | None, allocation: Given | None) -> Inputs:

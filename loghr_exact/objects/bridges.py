@@ -21,7 +21,7 @@ def _convert(
     return settle(lambda ops: limit[0] if limit else kernel(ops, *arguments), digits, exact)
 
 
-_RECIPROCAL = {0: math.inf, math.inf: 0}
+_RECIPROCAL: dict[Exact, Num] = {0: math.inf, math.inf: 0}
 
 
 @function_gives_number

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import cast
 
+from ..engine.parts import Normal
 from ..errors import InputError
 from ..evaluation.result_types import (
     Points,
@@ -13,12 +14,13 @@ from ..evaluation.result_types import (
 )
 from ..numeric.given import Given
 from ..numeric.settle import Result
-from ..spec.forms import CRITERION, HISTORY, TRIAL, VAGUE
+from ..spec.forms import CRITERION, HISTORY, TRIAL, VAGUE, Form
 from ..spec.inputs import DEFAULTS
 from .arguments import Inputs, expect_type, named, read, trial_size
 from .distribution import Distribution, History, one_normal
 from .estimate import Estimate, expect_estimate
 from .question import Question
+from .recipe import Recipe
 from .univariate import elementwise
 
 Criteria = Iterable[tuple[Given, Given]]
@@ -139,12 +141,10 @@ def tipping_precision(
     digits: int | None = None,
 ) -> Result:
     """The smallest positive commensurate precision at which the decision changes; None if it never does."""
-    normals = {HISTORY: one_normal("history", history), TRIAL: expect_estimate(trial)}
+    normals: dict[Form, Recipe[Normal]] = {HISTORY: one_normal("history", history), TRIAL: expect_estimate(trial)}
     # The model asks for a precision. The search tries them all, so any will do.
     inputs = named(precision=0) + _criteria(criteria, threshold_hr, success_prob)
-    if borrow_weight is None and vague is None:
-        question = Question("commensurate", inputs, {**normals})
-    else:
+    if borrow_weight is not None or vague is not None:
+        normals[VAGUE] = one_normal("vague", vague)
         inputs += (("borrow_weight", read("borrow_weight", borrow_weight)),)
-        question = Question("commensurate", inputs, {**normals, VAGUE: one_normal("vague", vague)})
-    return question._answer("tipping_precision", digits)
+    return Question("commensurate", inputs, normals)._answer("tipping_precision", digits)

@@ -55,7 +55,7 @@ class LogNormal(Hyperprior):
 
     def _forms(self) -> tuple[object, ...]:
         (_, mean), (_, sd) = self._parameters
-        return (Recipe._made(Normal, mean, sd * sd),)
+        return (Recipe._made(Normal, mean, sd**2),)
 
 
 class HalfNormal(Hyperprior):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import TypeGuard
+from typing import TypeGuard, TypeVar
 
 from ..engine import mixture, parts
 from ..errors import InputError, renaming
@@ -17,6 +17,8 @@ from .distribution import Distribution, History, as_normal, one_normal
 from .estimate import Estimate
 from .hyperpriors import Beta, Gamma, HalfCauchy, HalfNormal, Hyperprior, LogNormal
 from .recipe import Recipe
+
+Precision = TypeVar("Precision", bound=Given)
 
 
 def _build(ops: Ops, model: str, *forms: object) -> mixture.Mixture:
@@ -73,14 +75,14 @@ def elicit_quantiles(*, hr_1: Given, p_1: Given, hr_2: Given, p_2: Given) -> Dis
     return _elicited("elicit-quantiles", hr_1=hr_1, p_1=p_1, hr_2=hr_2, p_2=p_2)
 
 
-def _is_hyperprior_for(keyword: str, value: object) -> TypeGuard[Hyperprior]:
+def _is_hyperprior_for(value: object, keyword: str) -> TypeGuard[Hyperprior]:
     return isinstance(value, Hyperprior) and keyword in value._models
 
 
 def commensurate(
     history: History,
     *,
-    precision: Given | Iterable[Given] | Gamma | LogNormal | None = None,
+    precision: Given | Mapping[Precision, Given] | Gamma | LogNormal | None = None,
     link_sd: Given | HalfNormal | HalfCauchy | None = None,
 ) -> Distribution:
     """θ is normal around the historical effect, with variance 1 / precision = link_sd².
@@ -90,7 +92,7 @@ def commensurate(
     """
     past = one_normal("history", history)
     keyword, link = one_of(precision=precision, link_sd=link_sd)
-    if _is_hyperprior_for(keyword, link):
+    if _is_hyperprior_for(link, keyword):
         return _prior(link._models[keyword], past, *link._forms())
     if keyword == "link_sd":
         sd = domains.POSITIVE.read(keyword, link)
@@ -108,7 +110,7 @@ def commensurate(
 def power_prior(history: History, *, discount: Given | Beta) -> Distribution:
     """The historical likelihood to the power `discount`, a number from 0 to 1 or `Beta` (normalised)."""
     past = one_normal("history", history)
-    if _is_hyperprior_for("discount", discount):
+    if _is_hyperprior_for(discount, "discount"):
         return _prior(discount._models["discount"], past, *discount._forms())
     return _prior("power-fixed", past, read("discount", discount))
 

@@ -8,7 +8,6 @@ from ..engine.mixture import ABOVE, BELOW, Mixture, standard_deviation
 from ..evaluation.result_types import (
     Points,
     Results,
-    function_gives_number,
     gives_number,
     gives_number_or_array,
     gives_pair,
@@ -24,7 +23,6 @@ from .arguments import read
 from .recipe import Recipe
 
 
-@function_gives_number
 def elementwise(function: Callable[[object], Result], given: Points) -> Results:
     """The function of a number, or a NumPy array of it for each of several."""
     if isinstance(given, str) or not isinstance(given, Iterable):

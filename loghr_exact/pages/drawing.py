@@ -66,7 +66,7 @@ def density_figure(mixtures: Mapping[str, Mixture]) -> Figure:
         points = np.unique(np.concatenate([grid_over(mixture, 1 / 12, 4) for mixture in mixtures.values()]))
         points = np.unique(np.clip(points, -_WIDEST_LOG_HR, _WIDEST_LOG_HR))[:, None]
         heights = {
-            name: m.sampled(points[::8]).expect(kernels.density_and_slope, points)[0][:, 0]
+            name: np.asarray(m.sampled(points[::8]).expect(kernels.density_and_slope, points)[0])[:, 0]
             for name, m in mixtures.items()
         }
     seen = points[np.any([height >= 0.06 * height.max() for height in heights.values()], axis=0)]
@@ -88,7 +88,7 @@ def forest_figure(rows: Sequence[tuple[str, float, float, float]]) -> Figure:
     for place, (name, centre, lower, upper) in enumerate(rows):
         ends = np.clip([lower, centre, upper], np.exp(-_WIDEST_LOG_HR), np.exp(_WIDEST_LOG_HR))
         axes.plot(ends, [-place] * 3, color=_COLOURS[0], marker="s", markevery=[1])
-        beside = {"transform": axes.get_yaxis_transform(), "va": "center", "fontsize": 9}
+        beside: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center", "fontsize": 9}
         axes.text(-0.03, -place, _label(name), ha="right", **beside)
         axes.text(1.03, -place, f"{centre:#.3g} ({lower:#.3g} to {upper:#.3g})", **beside)
     axes.axvline(1, **_GUIDE)

@@ -7,7 +7,7 @@ from flint import fmpq
 
 from ..errors import InputError
 from ..numeric.given import Exact, exact, spell
-from ..numeric.ops import Num
+from ..numeric.ops import Condition, Num
 
 FLOAT_RANGE = 1e-50, 1e50
 """Sizes for which no product in a kernel leaves the range of a double. Other rows of an array are done exactly."""
@@ -22,8 +22,9 @@ class Domain(NamedTuple):
     float_floor: float = FLOAT_RANGE[0]
     """Smaller nonzero values cost a double its digits."""
 
-    def contains(self, x: Num) -> Num:
+    def contains(self, x: Num) -> Condition:
         """For a rational, a float or an array of floats."""
+        inside: Condition
         if type(x) is fmpq:
             inside, low, high = True, self.low, self.high
         else:

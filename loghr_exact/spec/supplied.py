@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from ..engine.mixture import Mixture
 from ..engine.parts import Flat, Normal
+from ..lazy import lazy
 from ..numeric.ops import Num, Ops
 from .analysis import Analysis
 from .forms import Form
@@ -16,8 +17,6 @@ from .models import MODELS, Model
 _FLAT = MODELS["no-borrowing"]
 _ANY_PRIOR = replace(_FLAT, name="a distribution")
 """Like no borrowing, it has no inputs of its own."""
-_STAGES_OF_A_DESIGN = ("critical",)
-"""What a design has fixed, whatever the true effect or the design prior. Each is computed once."""
 
 
 @lru_cache(maxsize=256)
@@ -41,6 +40,9 @@ def _model_and_components(prior: Model | Mixture) -> tuple[Model, int | None]:
 class SuppliedAnalysis(Analysis):
     """The prior is a model, or is already built. `normals` stand in for forms, such as the trial or the vague part."""
 
+    design: Analysis | None = None
+    """The analysis that `under` made this one from."""
+
     def __init__(
         self, ops: Ops, prior: Model | Mixture, values: Mapping[str, Num], normals: Mapping[Form, Normal]
     ) -> None:
@@ -57,6 +59,10 @@ class SuppliedAnalysis(Analysis):
     def under(self, design_prior: Mixture | None, truth: Mapping[str, Num]) -> Self:
         """The same design, with further inputs such as `true_hr`, or with the truth drawn from another prior."""
         varied = type(self)(self.ops, design_prior or self.supplied_prior, {**self.values, **truth}, self.normals)
-        for stage in _STAGES_OF_A_DESIGN:
-            setattr(varied, stage, getattr(self, stage))
+        varied.design = self
         return varied
+
+    @lazy
+    def critical(self) -> Num:
+        """A design has fixed it, whatever the true effect or the design prior. So a power curve computes it once."""
+        return self.design.critical if self.design else super().critical

@@ -27,11 +27,11 @@ FAILED = "failed"
 def by_layout(model: str, cases: Cases) -> dict[Layout, Sequence[int]]:
     """The rows that have the same inputs present."""
     patchy = [name for name in cases.inputs if "" in cases.columns[name]]
-    patterns: dict[tuple[bool, ...], Any] = {} if patchy else {(): range(cases.size)}
+    patterns: dict[tuple[bool, ...], list[int]] = {}
     for row, pattern in enumerate(zip(*(map(bool, cases.columns[name]) for name in patchy), strict=True)):
         patterns.setdefault(pattern, []).append(row)
-    groups = {}
-    for rows in patterns.values():
+    groups: dict[Layout, Sequence[int]] = {}
+    for rows in patterns.values() if patchy else [range(cases.size)]:
         with within(cases.locate(rows[0])):
             groups[layout_of(model, frozenset(cases.inputs_of(rows[0])))] = rows
     return groups
