@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff\ud800-\udfff]")
+
 
 class LoghrError(ValueError):
     """Base of all errors of this package."""
@@ -37,6 +39,11 @@ class PrecisionError(LoghrError):
 
 class RangeError(PrecisionError):
     """The value is too large or too small for a `Decimal`."""
+
+
+def printable(text: str) -> str:
+    """Users' text without the characters that steer a terminal or that XML cannot hold."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 @contextmanager

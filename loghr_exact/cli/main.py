@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TextIO
 
 from .. import __version__
-from ..errors import LoghrError
+from ..errors import LoghrError, printable
 
 _COMMANDS = {
     "audit": "re-derive and re-prove every formula, and check the shipped code against them",
@@ -60,8 +60,6 @@ def _discard(stream: TextIO) -> None:
 
 
 def _refuse(message: str) -> int:
-    from ..files.writing import printable
-
     try:
         print(f"loghr-exact: error: {printable(message)}", file=sys.stderr, flush=True)
     except OSError:  # Only the exit status is left to tell.

@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Context, Decimal
+from typing import cast
+
+from flint import fmpq
 
 from ..errors import InputError
 from ..evaluation.exact import read_input
@@ -39,7 +42,7 @@ def _range(name: str, text: str) -> _Range:
     parts = text.replace("−", "-").split(":")
     if len(parts) != 3 or not all(map(PLAIN.fullmatch, parts)):
         raise InputError(f"{name} = {text}: a range must be start:stop:step, such as 0:1:0.1")
-    start, stop, step = (exact(name, part) for part in parts)
+    start, stop, step = (cast("fmpq", exact(name, part)) for part in parts)  # Plain numbers are finite.
     if step == 0 or (stop - start) / step < 0 or (stop - start) / step >= MOST_CASES:
         raise InputError(f"{name} = {text}: the step must lead from start to stop, in fewer than {MOST_CASES:,} steps")
     return _Range(Decimal(parts[0]), Decimal(parts[2]), int(((stop - start) / step).floor()) + 1)

@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
+from ..errors import printable as printable
 from ..numeric.settle import Result
 from .cells import PLAIN, is_plain
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff\ud800-\udfff]")
 
 
 def number_text(value: Result) -> str:
@@ -21,11 +20,6 @@ def number_text(value: Result) -> str:
     if isinstance(value, Decimal):
         return str(value).lower() if value.is_finite() else repr(float(value))
     return repr(value)
-
-
-def printable(text: str) -> str:
-    """Users' text without the characters that steer a terminal or that XML cannot hold."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def _inert(cell: str) -> str:

@@ -198,7 +198,7 @@ class Distribution(Univariate):
 
     def _repr_svg_(self) -> str | None:
         """What a notebook shows."""
-        from ..pages import drawing  # Loads matplotlib.
+        from . import drawing  # Loads matplotlib.
 
         if not at_first_precision(self._build).is_proper:
             return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from . import drawing
+from ..objects import drawing
 from .prior_results import Finding, Sweep
 
 

@@ -12,10 +12,10 @@ from ..numeric.given import Given
 from ..objects.arguments import expect_type
 from ..objects.design import Design
 from ..objects.distribution import Distribution
+from ..objects.drawing import curve_figure, density_figure, forest_figure, power_figure
 from ..objects.estimate import Estimate
 from ..objects.priors import no_borrowing
 from ..spec.inputs import DEFAULTS
-from .drawing import curve_figure, density_figure, forest_figure, power_figure
 
 Shown = Distribution | Estimate
 Item = TypeVar("Item")

@@ -12,8 +12,8 @@ from markupsafe import Markup
 
 from .. import __version__
 from ..audit.run import KERNELS_FILE
+from ..errors import printable
 from ..files.storage import checksum
-from ..files.writing import printable
 from ..numeric.given import exact, spell
 from ..spec.inputs import INPUTS
 from ..spec.models import MODELS
@@ -60,7 +60,9 @@ def validation_page(report: Report) -> str:
 
 
 def analysis_page(plan: "Plan", findings: Sequence["Finding"]) -> str:
-    from . import drawing, figures  # Loads matplotlib, which the validation page does without.
+    # These load matplotlib, which the validation page does without.
+    from ..objects import drawing
+    from . import figures
 
     numbers = itertools.count(1)
     defaults = {name: declared.default for name, declared in INPUTS.items() if declared.default}

@@ -15,7 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from ..engine.mixture import Mixture
 from ..engine.search import grid_over
-from ..files.writing import printable
+from ..errors import printable
 from ..generated import kernels
 from ..numeric.wide import Array
 
