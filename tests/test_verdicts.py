@@ -162,7 +162,7 @@ def test_sharp_bounds_count_and_a_few_wide_values_are_named(judged, write):
     claims = "hr_upper=>999.999 hr_lower=<0.001 density=0.0399 prob_below=0.5"
     assert judged(f"prior_mean=0 prior_sd=10 {claims}", printed=True).counts["agrees"] == 4
     path = write("prior_mean,prior_sd,prob_below\n0,1,0.50\n0,2,0.50\n-1,1,1\n")
-    assert "2 agrees; narrowed by 1 uncompared values" in lx.assert_valid("normal", file=path, printed=True).headline
+    assert "2 values agree; narrowed by 1 uncompared values" in lx.assert_valid("normal", file=path, printed=True).headline
 
 
 @pytest.mark.parametrize("mcse", [1e9, 10, 1, 0.3, 0.125, 0.02])

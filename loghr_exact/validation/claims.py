@@ -42,10 +42,10 @@ class Claims:
         if others := " and ".join(tier for tier in TIERS[_EVERY_TIER] if tier not in tiers):
             self.not_compared.append(f"the {others} vectors; add --tier {_EVERY_TIER}")
             choice = f"--tier {' and '.join(tiers)}"
-            caveat = Caveat.of(choice, f"the {others} vectors were not run")
-            self.narrowed.append(caveat._replace(brief="") if "ordinary" in tiers else caveat)
+            is_default = "ordinary" in tiers
+            self.narrowed.append(Caveat(f"the {others} vectors were not run", "" if is_default else choice))
         if self.version < VERSION:
-            self.narrowed.append(Caveat(f"vectors of version {self.version}; version {VERSION} has more"))
+            self.narrowed.append(Caveat(f"the vectors are of version {self.version}, not {VERSION}"))
 
 
 def listed(names: Collection[str]) -> str:

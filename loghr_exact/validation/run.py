@@ -17,7 +17,7 @@ from ..tables.reading import Cases, read_cases
 from . import claims as gather
 from .claims import Claims
 from .programs import Function, in_process, in_thread
-from .reports.building import Assessment
+from .reports.building import ReportBuilder
 from .reports.report import Report
 from .vectors.catalogue import TIERS, Inputs, Vector, as_cases, vectors
 from .verdicts.judge import Tolerance
@@ -66,18 +66,18 @@ def validate(
 
     if file is None:
         tier = tier or "ordinary"
-    assessment = Assessment(model, tolerance, tier, asked, inputs or {})
+    builder = ReportBuilder(model, tolerance, tier, asked, inputs or {})
 
     def judged(claims: Claims, source: str) -> Report:
         with progress(claims.cases.size, "cases judged") as advance:
-            return assessment.report(claims, source, advance)
+            return builder.report(claims, source, advance)
 
     if file is not None:
         if search is not None or without:
             raise InputError("--search and --without need a command or a function, not a file")
         data = read_bytes(file)
         table = read_cases(declared, data, str(file), columns, sheet, printed, rounded_inputs)
-        for name, value in assessment.settings.items():
+        for name, value in builder.settings.items():
             table.add_input(name, value)
         return judged(gather.from_file(declared, table, checksum(data), tier), str(file))
     if inputs or columns or sheet or rounded_inputs:
@@ -102,7 +102,7 @@ def validate(
             return report
 
         # An output that the vectors got must come for every other input too.
-        searching = replace(assessment, asked=[find_output(name) for name in report.outputs])
+        searching = replace(builder, asked=[find_output(name) for name in report.outputs])
 
         def fails(case: Inputs) -> bool:
             alone = claims_on([Vector("search", "", "", case)])

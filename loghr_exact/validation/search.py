@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 
 from hypothesis import HealthCheck, Phase, Verbosity, find, settings
 from hypothesis import strategies as st
-from hypothesis.errors import HypothesisException
+from hypothesis.errors import Flaky, NoSuchExample
 
 from ..errors import InputError
 from ..evaluation.exact import Case
@@ -23,6 +23,7 @@ class _OutOfTime(BaseException):
     """Not an Exception, which Hypothesis would take for a finding."""
 
 
+@cache  # Building a strategy takes far longer than drawing from it.
 def _values(name: str) -> st.SearchStrategy[float]:
     """Short decimals, from the ordinary range to far outside it. They shrink towards round ones."""
     domain = domain_of(name)
@@ -39,24 +40,25 @@ def _values(name: str) -> st.SearchStrategy[float]:
     return st.one_of(wide, fractions.map(range_of(name).at), fractions.map(real_range_of(name).at))
 
 
+@cache
+def _cases_with(names: tuple[str, ...]) -> st.SearchStrategy[Inputs]:
+    return st.tuples(*map(_values, names)).map(lambda values: dict(zip(names, values, strict=True)))
+
+
 def cases_of(
     model: Model, without: Collection[str] = (), most_groups: int = USUAL_GROUPS, forms: bool = False
 ) -> st.SearchStrategy[Inputs]:
     """Legal inputs in the columns of the model's vectors; with `forms`, in those of that tier too."""
 
-    def with_columns(groups: int, robust: bool) -> st.SearchStrategy[Inputs]:
-        names = wide_names(model, groups, robust)
-        return st.fixed_dictionaries({name: _values(name) for name in names}).map(
-            lambda drawn: {n: drawn[n] for n in names}
-        )
-
     def is_legal(inputs: Inputs) -> bool:
-        with suppress(InputError):
-            return bool(Case.read(model.name, inputs))
-        return False
+        try:
+            Case.read(model.name, inputs)
+        except InputError:  # The inputs are drawn apart, so a lower limit may lie above its upper one.
+            return False
+        return True
 
     shapes = st.tuples(st.integers(1, most_groups) if model.group else st.just(0), st.booleans())
-    cases = shapes.flatmap(lambda shape: with_columns(*shape)).map(with_whole_weights)
+    cases = shapes.flatmap(lambda shape: _cases_with(tuple(wide_names(model, *shape)))).map(with_whole_weights)
     if forms:
         cases = st.builds(lambda inputs, form: form.rewrite(model, inputs), cases, st.sampled_from(FORMS))
     return cases.map(lambda inputs: stripped(inputs, without)).filter(is_legal)
@@ -87,8 +89,8 @@ def search(
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
     )
-    with suppress(_OutOfTime, HypothesisException):
-        return find(
-            cases_of(model, without, USUAL_GROUPS if forms else MOST_GROUPS, forms), condition, settings=options
-        ), tried
-    return (failing[-1] if failing else None), tried
+    cases = cases_of(model, without, USUAL_GROUPS if forms else MOST_GROUPS, forms)
+    try:
+        return find(cases, condition, settings=options), tried
+    except (_OutOfTime, NoSuchExample, Flaky):  # Flaky: the program failed on an input once, but not again.
+        return (failing[-1] if failing else None), tried

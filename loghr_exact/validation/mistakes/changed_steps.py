@@ -11,7 +11,6 @@ from ...engine.continuum import Continuum
 from ...engine.families import Family
 from ...engine.mixture import Mixture, Weights
 from ...engine.parts import Flat, Normal, Part
-from ...errors import NotApplicableError
 from ...lazy import lazy
 from ...numeric.ops import Num
 from ...spec.analysis import Analysis
@@ -22,6 +21,9 @@ from ...spec.outputs import OUTPUTS, Compute, Output
 
 Change = Callable[[Analysis, Any], Any]
 """(analysis, what the real calculation has at some point) -> what the mistaken one has there."""
+_OF_A_COMPONENT = "weight_j", "mean_j", "var_j"
+_OF_A_CONTINUUM = "link_sd_", "precision_", "discount_", "heterogeneity_", "effect_", "shrunk_"
+"""How the names begin of the outputs that need a continuous hyperparameter."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +54,9 @@ class Slip:
 
     def output(self, output: Output) -> Output:
         def compute(analysis: Analysis) -> Num:
-            try:
-                return self.outputs.get(output.name, output.compute)(analysis)
-            except (IndexError, AttributeError, NotApplicableError):  # The slip has removed what this output is about.
+            if _has_lost_its_subject(output, analysis):
                 return None
+            return self.outputs.get(output.name, output.compute)(analysis)
 
         return replace(output, compute=compute)
 
@@ -76,6 +77,18 @@ class Slip:
         for stage, change in self.stages.items():
             setattr(Mistaken, stage, _changed_stage(stage, change))
         return Mistaken
+
+
+def _has_lost_its_subject(output: Output, mistaken: Analysis) -> bool:
+    """Whether a slip has removed the component, the vague part or the hyperparameter that the output describes."""
+    name, number = split_index(output.name)
+    if name in _OF_A_COMPONENT:
+        return number is not None and number > len(mistaken.current.parts)
+    if name == "borrow_prob":
+        return not mistaken.current.robust
+    if name.startswith(_OF_A_CONTINUUM):
+        return not isinstance(mistaken.current.parts[0], Continuum)
+    return False
 
 
 @lru_cache(maxsize=64)

@@ -18,11 +18,11 @@ from ..verdicts.judge import FLOAT_DIGITS, Judge, Tolerance
 from ..verdicts.sharpness import TOO_WIDE, admits_a_constant
 from ..verdicts.true_values import Reference
 from .report import Report
-from .scope import Caveat, Scope, loosenings, never_varied
+from .scope import Caveat, Scope, in_other_forms, loosenings, never_varied
 
 
 @dataclass(frozen=True)
-class Assessment:
+class ReportBuilder:
     model: str
     tolerance: Tolerance
     tier: str | None
@@ -66,10 +66,13 @@ class Assessment:
         for comparison in comparisons:
             by_output[comparison.output.name].append(comparison)
         # Numbered outputs count together: weight_12 may have one value only.
-        balance = Counter(split_index(name)[0] for name in too_wide.elements())
-        for name, group in by_output.items():
-            balance[split_index(name)[0]] -= len(group)
-        problems = [f"{name} could not be judged: for most of its values, {TOO_WIDE}" for name in +balance]
+        skipped = Counter(split_index(name)[0] for name in too_wide.elements())
+        judged = Counter(split_index(comparison.output.name)[0] for comparison in comparisons)
+        problems = [
+            f"{name} could not be judged: for most of its values, {TOO_WIDE}"
+            for name in skipped
+            if skipped[name] > judged[name]
+        ]
         with decimal.localcontext(ARITHMETIC):
             return problems + [
                 f"{name} could not be judged: its errors, bounds or digits are so wide that a constant would pass"
@@ -85,14 +88,17 @@ class Assessment:
             narrowed.append(Caveat.of(f"--outputs {','.join(o.name for o in self.asked)}", "no other was judged"))
         elif compared:
             judged = dict.fromkeys(split_index(name)[0] for name in compared)
-            narrowed.append(Caveat(f"only the outputs that were given are judged: {', '.join(judged)}"))
+            narrowed.append(Caveat(f"the only outputs judged were {', '.join(judged)}"))
         if too_wide:
             narrowed.append(Caveat.of(f"{too_wide.total():,} uncompared values of {listed(too_wide)}", TOO_WIDE))
+        model = find_model(self.model)
+        unvaried = never_varied(model, claims.cases, {comparison.row for comparison in comparisons})
         return Scope(
             narrowed,
             list(loosenings(self.tolerance, comparisons)),
             [*claims.labels, *(name for name in claims.cases.claims if name.removesuffix(MCSE) not in compared)],
-            never_varied(find_model(self.model), claims.cases, {comparison.row for comparison in comparisons}),
+            unvaried,
+            in_other_forms(model, claims.cases, unvaried),
         )
 
     def _not_compared(self, claims: Claims, judge: Judge, compared: set[str]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """A validation report for programs: JSON and JUnit XML."""
 
-from typing import Any
 from xml.etree import ElementTree
 
 from ...files.writing import printable
@@ -10,7 +9,7 @@ MOST_FAILURES = 1000
 """Listed for each cause or output. The counts are always whole."""
 
 
-def as_dict(report: Report) -> dict[str, Any]:
+def as_dict(report: Report) -> dict[str, object]:
     return {
         "passed": report.passed,
         "verdict": report.headline,

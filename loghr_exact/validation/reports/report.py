@@ -3,8 +3,9 @@
 import shlex
 import statistics
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from ... import __version__
 from ...files.cells import PLAIN
@@ -12,14 +13,31 @@ from ...files.writing import aligned, json_number, printable
 from ...lazy import lazy
 from ...tables.reading import Cases
 from ..mistakes.diagnosis import Diagnosis
-from ..verdicts.comparison import MISSING, OUT_OF_RANGE, VERDICTS, WRONG, Comparison
+from ..verdicts.comparison import (
+    AGREES,
+    DOUBLE_DIGITS,
+    INPUT_ROUNDING,
+    MISSING,
+    OUT_OF_RANGE,
+    VERDICTS,
+    WRONG,
+    Comparison,
+)
 from ..verdicts.judge import Tolerance
 from .scope import Scope
 
 FORMAT = 1
 UNEXPLAINED = "no known mistake"
 _LEAST_REGION = 3
+"""The fewest failing cases, and passing ones, from which to say where the failures lie."""
 _SHOWN = 3
+"""Failures of each cause that the text lists."""
+_SAID_OF_VALUES = {
+    AGREES: ("agrees", "agree"),
+    INPUT_ROUNDING: ("agrees only if the inputs were rounded", "agree only if the inputs were rounded"),
+    WRONG: ("is wrong", "are wrong"),
+    MISSING: ("is missing", "are missing"),
+}
 
 
 class Cause(NamedTuple):
@@ -29,12 +47,38 @@ class Cause(NamedTuple):
     """Worst first."""
 
 
+class Failure(TypedDict):
+    """A failed value as the JSON report has it."""
+
+    id: str
+    output: str
+    verdict: str
+    claimed: str
+    true: str
+    correct_digits: float
+    cause: str | None
+    note: str | None
+    inputs: Mapping[str, str]
+    repeat: str
+
+
 def _cause_of(failure: Comparison) -> str:
     if failure.cause:
         return failure.cause
     if failure.verdict == MISSING:
         return f"missing: {failure.note}"
     return OUT_OF_RANGE if failure.note == OUT_OF_RANGE else UNEXPLAINED
+
+
+def _tally(counts: dict[str, int]) -> str:
+    """The counts as a sentence: "380 values agree, 6 are wrong, 1 is missing"."""
+    clauses: list[str] = []
+    for verdict, count in counts.items():
+        if count:
+            of_one, of_many = _SAID_OF_VALUES[verdict]
+            noun, verb = ("value", of_one) if count == 1 else ("values", of_many)
+            clauses.append(f"{count:,} {verb}" if clauses else f"{count:,} {noun} {verb}")
+    return ", ".join(clauses) or "nothing was compared"
 
 
 @dataclass
@@ -67,11 +111,9 @@ class Report:
 
     @property
     def headline(self) -> str:
-        tally = (
-            ", ".join(f"{count:,} {verdict}" for verdict, count in self.counts.items() if count) or "nothing compared"
-        )
-        verdict = f"{'PASSED' if self.passed else 'FAILED'}: {self.model}, {self.cases.size:,} cases"
-        return "; ".join([verdict, tally, *self.scope.briefs])
+        cases = "case" if self.cases.size == 1 else "cases"
+        verdict = f"{'PASSED' if self.passed else 'FAILED'}: {self.model}, {self.cases.size:,} {cases}"
+        return "; ".join([verdict, _tally(self.counts), *self.scope.briefs])
 
     @property
     def summary(self) -> str:
@@ -87,9 +129,9 @@ class Report:
         return dict(groups)
 
     @lazy
-    def outputs(self) -> dict[str, dict[str, Any]]:
+    def outputs(self) -> dict[str, dict[str, float | None]]:
         """By output: how many values were compared and failed, and their median and worst correct digits."""
-        summary = {}
+        summary: dict[str, dict[str, float | None]] = {}
         for name, comparisons in self.by_output.items():
             digits = [
                 comparison.correct_digits for comparison in comparisons if not comparison.bound or comparison.failed
@@ -151,12 +193,14 @@ class Report:
         ids = self.cases.columns.get("id")
         return (ids and ids[row]) or self.cases.locate(row).removesuffix(": ")
 
-    def describe(self, comparison: Comparison) -> dict[str, Any]:
+    def describe(self, comparison: Comparison) -> Failure:
         inputs, truth = self.cases.inputs_of(comparison.row), comparison.truth
         words = ["loghr-exact", "eval", self.model, *(f"{name}={value}" for name, value in inputs.items())]
-        if not truth or truth.value is None:
-            true = "none" if truth else "undefined" if comparison.verdict == WRONG else "unknown"
-        elif comparison.known_digits == 16 or not truth.value.is_finite():
+        if not truth:
+            true = "undefined" if comparison.verdict == WRONG else "unknown"
+        elif truth.value is None:
+            true = "none"
+        elif comparison.known_digits == DOUBLE_DIGITS or not truth.value.is_finite():
             true = repr(float(truth.value))
         else:
             true = f"{truth.value:.{comparison.known_digits}g}"
@@ -174,7 +218,7 @@ class Report:
         }
 
     @property
-    def provenance(self) -> dict[str, Any]:
+    def provenance(self) -> dict[str, object]:
         return {
             "package_version": __version__,
             "vectors_version": self.vectors_version,
@@ -187,6 +231,12 @@ class Report:
             "rounded_inputs": self.tolerance.rounded_inputs,
         }
 
+    @property
+    def left_out(self) -> list[str]:
+        """What was not compared, and the unvaried inputs that the lines beside the verdict only count."""
+        forms = self.scope.unvaried_forms
+        return [*self.not_compared, *([f"other values of {', '.join(forms)}"] if forms else [])] or ["nothing"]
+
     def __str__(self) -> str:
         text = self.summary + "\n"
         if self.outputs:
@@ -196,12 +246,15 @@ class Report:
         for name, advice, failures in self.causes:
             lines = [f"{name} ({len(failures):,} of the values)", *([f"  {advice}"] if advice else [])]
             for failure in map(self.describe, failures[:_SHOWN]):
-                summary = "  {id}: {output} claimed {0}, true {true}".format(failure["claimed"] or "nothing", **failure)
+                claimed = failure["claimed"] or "nothing"
+                summary = f"  {failure['id']}: {failure['output']} claimed {claimed}, true {failure['true']}"
                 lines += [summary, f"    {failure['repeat']}"]
             text += "\n" + "".join(printable(line) + "\n" for line in lines)
-        text += "\nNot compared:\n" + "".join(f"  {printable(line)}\n" for line in self.not_compared or ["nothing"])
-        facts = [(name.replace("_", " "), str(value)) for name, value in self.provenance.items() if value is not None]
-        return text + "\n" + aligned(facts)
+        text += "\nNot compared:\n" + "".join(f"  {printable(line)}\n" for line in self.left_out)
+        ran = f"loghr-exact {__version__}, vectors of version {self.vectors_version}"
+        limits = f"rtol {self.tolerance.rtol:g}, atol {self.tolerance.atol:g}"
+        checked = ", ".join([ran, *([f"tier {self.tier}"] if self.tier else []), limits])
+        return text + "\n" + aligned([("checked by", checked), ("source", self.source), ("sha256", self.checksum)])
 
     def __repr__(self) -> str:
         return f"<Report {self.headline}>"

@@ -8,6 +8,8 @@ from ...files.cells import PLAIN
 from ...spec.inputs import INPUTS, split_index
 from ...spec.models import Model
 from ...tables.reading import Cases
+from ..vectors.drawing import USUAL_GROUPS
+from ..vectors.wide import wide_names
 from ..verdicts.comparison import INPUT_ROUNDING, MCSE_ALLOWED, Comparison
 from ..verdicts.judge import DEFAULT_RTOL, Tolerance
 
@@ -27,6 +29,8 @@ class Scope(NamedTuple):
     loosened: list[Caveat]
     unjudged_columns: list[str]
     never_varied: list[str]
+    unvaried_forms: list[str]
+    """Those of `never_varied` that a program need not offer, such as a variance in place of an sd."""
 
     @property
     def briefs(self) -> list[str]:
@@ -39,12 +43,17 @@ class Scope(NamedTuple):
 
     @property
     def lines(self) -> list[str]:
-        lists = {"Columns not judged": self.unjudged_columns, "Inputs never varied": self.never_varied}
-        return [
-            *(f"Narrowed: {caveat.text}." for caveat in self.narrowed),
-            *(f"Loosened: {caveat.text}." for caveat in self.loosened),
-            *(f"{words}: {', '.join(names)}." for words, names in lists.items() if names),
-        ]
+        """At most four, to stand under the verdict."""
+        unvaried = [name for name in self.never_varied if name not in self.unvaried_forms]
+        if self.unvaried_forms:
+            unvaried.append(f"{len(self.unvaried_forms)} of the other forms of input (listed under Not compared)")
+        lines = {
+            "Narrowed": "; ".join(caveat.text for caveat in self.narrowed),
+            "Loosened": "; ".join(caveat.text for caveat in self.loosened),
+            "Columns not judged": ", ".join(self.unjudged_columns),
+            "Inputs never varied": ", ".join(unvaried),
+        }
+        return [f"{label}: {text}." for label, text in lines.items() if text]
 
     def as_dict(self) -> dict[str, list[str]]:
         return {
@@ -63,7 +72,9 @@ def loosenings(tolerance: Tolerance, comparisons: Sequence[Comparison]) -> Itera
     if tolerance.printed:
         bounds = sum(bool(comparison.bound) for comparison in comparisons)
         meaning = "a value may be off by half a unit of its last digit"
-        yield Caveat.of("--printed", meaning + f", and {bounds:,} of the values are only bounds" * bool(bounds))
+        if bounds:
+            meaning += f", and {bounds:,} of the values are only bounds"
+        yield Caveat.of("--printed", meaning)
     if tolerance.rounded_inputs:
         count = sum(comparison.verdict == INPUT_ROUNDING for comparison in comparisons)
         yield Caveat.of("--rounded-inputs", f"{count:,} of the values pass only if the inputs were rounded")
@@ -76,7 +87,16 @@ def never_varied(model: Model, cases: Cases, rows: Collection[int]) -> list[str]
     varied = set()
     for name in cases.inputs:
         template, index = split_index(name)
-        cells = {cases.columns[name][row] for row in rows} - ({""} if index else set())
+        cells = {cases.columns[name][row] for row in rows}
+        if index:  # An empty cell means fewer components here, not a default value.
+            cells.discard("")
         if len({Decimal(cell) if PLAIN.fullmatch(cell) else cell for cell in cells}) > 1:
             varied.add(template)
     return [name for name in INPUTS if name in model.inputs and name not in varied]
+
+
+def in_other_forms(model: Model, cases: Cases, names: Sequence[str]) -> list[str]:
+    """Those of the inputs that neither these cases nor the ordinary vectors have a column for."""
+    columns = [*cases.inputs, *wide_names(model, USUAL_GROUPS, robust=True)]
+    usual = {*columns, *(split_index(name)[0] for name in columns)}
+    return [name for name in names if name not in usual]
