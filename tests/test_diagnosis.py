@@ -6,9 +6,14 @@ import foreign
 import pytest
 
 import loghr_exact as lx
+from loghr_exact.spec.models import MODELS
+from loghr_exact.spec.selection import applicable
+from loghr_exact.tables.evaluating import by_layout, float_batch
+from loghr_exact.validation.mistakes.changed_steps import Slip
 from loghr_exact.validation.mistakes.of_arithmetic import LOSSES
 from loghr_exact.validation.mistakes.of_formula import MISTAKES
-from loghr_exact.validation.vectors.catalogue import vectors
+from loghr_exact.validation.vectors.catalogue import as_cases, vectors
+from loghr_exact.validation.verdicts.true_values import in_floats
 
 Z = 1.959963984540054
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -54,6 +59,31 @@ def test_an_ignored_design_input_is_named(ignored, mistake):
         return lx.evaluate("no-borrowing", "events_needed", **case)
 
     assert [diagnosis.mistake for diagnosis in lx.validate("no-borrowing", sizing).diagnoses] == [mistake]
+
+
+@pytest.mark.parametrize("model", ["commensurate-discrete", "commensurate-gamma", "power-beta", "map"])
+def test_every_changed_stage_runs_on_every_output(model):
+    """A mistake may remove a component or a hyperparameter. Its outputs then have no value, and nothing raises."""
+    cases = as_cases(MODELS[model], vectors(model))
+    layout, rows = next((layout, rows) for layout, rows in by_layout(model, cases).items() if layout.robust)
+    quick = [o for o in applicable(layout) if not (o.searched or o.shown == "design" or "upper" in o.name)]
+    without_value = set()
+    for slip in (slip for mistake in MISTAKES for slip in mistake.slips if slip.stages and slip.when(layout)):
+        batch = float_batch(layout, cases, rows[:1], slip.analysis)
+        batch.falls_back = False
+        found = in_floats(batch, [slip.output(output) for output in quick])
+        if slip.form == "the result is taken to be normal":
+            assert math.isfinite(found["mean"][0])
+            without_value = {name for name, values in found.items() if math.isnan(values[0])}
+    assert "borrow_prob" in without_value and len(without_value) > 1
+
+
+@pytest.mark.parametrize("bug", [lambda a: a.no_such_stage, lambda a: [][0]], ids=["attribute", "index"])
+def test_a_bug_in_a_listed_mistake_surfaces(monkeypatch, bug):
+    broken = MISTAKES[0]._replace(slips=[Slip("broken", outputs={"mean": bug})])
+    monkeypatch.setattr("loghr_exact.validation.mistakes.diagnosis.MISTAKES", [broken])
+    with pytest.raises((AttributeError, IndexError)):
+        lx.validate("no-borrowing", lambda trial_loghr: {"mean": trial_loghr + 1})
 
 
 def test_a_cancelled_variance_is_named():

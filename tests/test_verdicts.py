@@ -162,7 +162,9 @@ def test_sharp_bounds_count_and_a_few_wide_values_are_named(judged, write):
     claims = "hr_upper=>999.999 hr_lower=<0.001 density=0.0399 prob_below=0.5"
     assert judged(f"prior_mean=0 prior_sd=10 {claims}", printed=True).counts["agrees"] == 4
     path = write("prior_mean,prior_sd,prob_below\n0,1,0.50\n0,2,0.50\n-1,1,1\n")
-    assert "2 values agree; narrowed by 1 uncompared values" in lx.assert_valid("normal", file=path, printed=True).headline
+    assert (
+        "2 values agree; narrowed by 1 uncompared values" in lx.assert_valid("normal", file=path, printed=True).headline
+    )
 
 
 @pytest.mark.parametrize("mcse", [1e9, 10, 1, 0.3, 0.125, 0.02])
@@ -232,6 +234,16 @@ def test_the_limits_of_a_pass_stand_beside_it(cli, write, form):
     assert "the hard and forms vectors were not run" in run.out and "borrow_weight" in run.out
     if form == "junit":
         assert ElementTree.fromstring(run.out)[0].get("errors") == "0"
+
+
+def test_the_verdict_is_a_sentence_and_its_limits_fit_five_lines(write):
+    path = write("prior_mean,prior_sd,mean,sd,stdev\n0,1,0,1,1\n1,1,1,2,1\n2,1,2,,1\n")
+    report = lx.validate("normal", file=path, atol=0.001, rtol=0.001)
+    assert report.headline.startswith("FAILED: normal, 3 cases; 4 values agree, 1 is wrong, 1 is missing;")
+    top, rest = str(report).split("\n\n", 1)
+    labels = [line.split(":")[0] for line in top.splitlines()]
+    assert labels == ["FAILED", "Narrowed", "Loosened", "Columns not judged", "Inputs never varied"]
+    assert "target_power" in top and "trial_events" not in top and "trial_events" in rest
 
 
 def test_inputs_that_were_never_varied(write):

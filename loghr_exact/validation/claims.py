@@ -20,6 +20,10 @@ _MOST_LISTED = 5
 _EVERY_TIER = "all+forms"
 
 
+def no_progress(_done: int) -> None:
+    """For where nobody watches a progress bar."""
+
+
 @dataclass
 class Claims:
     cases: Cases
@@ -91,7 +95,7 @@ def from_command(model: Model, cases: Cases, command: str, seconds: float) -> Cl
     return claims
 
 
-def from_function(model: Model, cases: Cases, call: Call, seconds: float, advance: Advance = int) -> Claims:
+def from_function(model: Model, cases: Cases, call: Call, seconds: float, advance: Advance = no_progress) -> Claims:
     deadline, absent, others = time.monotonic() + seconds, dict[int, str](), dict[str, None]()
     for row in range(cases.size):
         if TIMED_OUT in absent.values():
@@ -180,5 +184,5 @@ def _beside_inputs(
 def _is_vector(table: Cases, row: int, inputs: dict[str, float]) -> bool:
     try:
         return {name: float(cell) for name, cell in table.inputs_of(row).items()} == inputs
-    except ValueError:
+    except ValueError:  # A cell such as "95%" is not how the vector was written.
         return False

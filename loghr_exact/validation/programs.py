@@ -15,13 +15,15 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from decimal import Decimal
 from fractions import Fraction
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, SupportsFloat
 
 from ..errors import InputError
 
 MOST_REPLY_BYTES = 100_000_000
-Function = Callable[..., Mapping[str, Any]]
+Function = Callable[..., Mapping[str, object]]
 
 
 class Answer(NamedTuple):
@@ -52,15 +54,18 @@ def run_command(command: str, stdin: str, seconds: float) -> CommandResult:
         deadline, problem = time.monotonic() + seconds, ""
         try:
             while process.poll() is None and not problem:
-                with suppress(subprocess.TimeoutExpired):
+                with suppress(subprocess.TimeoutExpired):  # Still running: look at its size and the time.
                     process.wait(0.02)
                 if sum(os.fstat(file.fileno()).st_size for file in (reply, errors)) > MOST_REPLY_BYTES:
                     problem = f"the command printed more than {MOST_REPLY_BYTES:,} bytes"
                 elif process.returncode is None and time.monotonic() > deadline:
                     problem = f"the command timed out: it was still running after the time limit of {seconds:g} s"
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL) if sys.platform != "win32" else process.kill()
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                with suppress(ProcessLookupError, PermissionError):  # All of it has ended already.
+                    os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         if process.returncode and not problem:
             errors.seek(max(0, os.fstat(errors.fileno()).st_size - 500))
@@ -70,7 +75,7 @@ def run_command(command: str, stdin: str, seconds: float) -> CommandResult:
         return CommandResult(b"" if problem.startswith("the command printed") else reply.read(), problem)
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, Fraction):
@@ -78,8 +83,9 @@ def _text(value: Any) -> str:
     if isinstance(value, str | Decimal | bool) or hasattr(value, "_mpf_"):
         return str(value)
     try:
-        return repr(float(value.item() if hasattr(value, "item") else value))
-    except (TypeError, ValueError, OverflowError):
+        number = value.item() if hasattr(value, "item") else value  # An array or series of one element.
+        return repr(float(number)) if isinstance(number, SupportsFloat) else repr(value)[:40]
+    except (TypeError, ValueError, OverflowError):  # The user's object is no single number: it is reported as missing.
         return repr(value)[:40]
 
 
@@ -109,7 +115,7 @@ def in_thread(function: Function) -> Call:
     return call
 
 
-def _serve(target: str, connection: Any) -> None:
+def _serve(target: str, connection: Connection) -> None:
     os.dup2(2, 1)  # What the function prints must not land in the report.
     module, _, name = target.rpartition(":")
     try:
@@ -120,7 +126,7 @@ def _serve(target: str, connection: Any) -> None:
     except BaseException as error:
         connection.send(f"{type(error).__name__}: {error}")
         return
-    with suppress(EOFError):
+    with suppress(EOFError):  # The validator has no more cases.
         while True:
             connection.send(_answer(function, connection.recv()))
 
@@ -128,7 +134,7 @@ def _serve(target: str, connection: Any) -> None:
 class _Worker:
     def __init__(self, target: str) -> None:
         self.target = target
-        self.process: Any = None
+        self.process: BaseProcess | None = None
 
     def _start(self, seconds: float) -> None:
         context = multiprocessing.get_context("spawn")
@@ -139,7 +145,7 @@ class _Worker:
         if problem := self._receive(seconds):
             raise InputError(f"--python {self.target}: {problem}")
 
-    def _receive(self, seconds: float) -> Any:
+    def _receive(self, seconds: float) -> object:
         if not self.connection.poll(max(seconds, 0)):
             raise TimeoutError
         return self.connection.recv()
@@ -149,12 +155,13 @@ class _Worker:
             if not self.process:
                 self._start(seconds)
             self.connection.send(dict(inputs))
-            answer: Answer = self._receive(seconds)
+            answer = self._receive(seconds)
         except TimeoutError:
             self.stop()
             return Answer({}, TIMED_OUT)
         except (EOFError, OSError):
             return Answer({}, f"the function crashed its process, with exit status {self.stop(wait=1)}")
+        assert isinstance(answer, Answer)
         return answer
 
     def stop(self, wait: float = 0) -> int | None:

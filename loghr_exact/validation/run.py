@@ -31,7 +31,7 @@ Progress = Callable[[int, str], AbstractContextManager[Advance]]
 
 @contextmanager
 def _silently(_total: int, _what: str) -> Iterator[Advance]:
-    yield int
+    yield gather.no_progress
 
 
 def validate(
@@ -42,12 +42,12 @@ def validate(
     command: str | None = None,
     tier: str | None = None,
     outputs: OutputNames = None,
-    rtol: Given = None,
+    rtol: Given | None = None,
     atol: Given = 0,
     printed: bool = False,
     rounded_inputs: bool = False,
     timeout: Given = DEFAULT_TIMEOUT,
-    search: Given = None,
+    search: Given | None = None,
     without: Collection[str] = (),
     inputs: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
@@ -90,7 +90,7 @@ def validate(
     with ExitStack() as stack:
         ask, source = _asker(declared, function, command, seconds, stack)
 
-        def claims_on(some: list[Vector], advance: Advance = int) -> Claims:
+        def claims_on(some: list[Vector], advance: Advance = gather.no_progress) -> Claims:
             claims = ask(as_cases(declared, some, without), advance)
             claims.note_vectors(TIERS[str(tier)], without)
             return claims

@@ -1,10 +1,10 @@
-"""Ways to bend one step of the real calculation. The list of mistakes is made of these."""
+"""Ways to change one step of the real calculation. The list of mistakes is made of these."""
 
 import copy
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from ...engine import hyperparameters
 from ...engine.continuum import Continuum
@@ -12,7 +12,7 @@ from ...engine.families import Family
 from ...engine.mixture import Mixture, Weights
 from ...engine.parts import Flat, Normal, Part
 from ...lazy import lazy
-from ...numeric.ops import Num
+from ...numeric.ops import Num, Ops
 from ...spec.analysis import Analysis
 from ...spec.forms import HISTORY, SETTINGS, STUDY, TRIAL, Form, NormalForm
 from ...spec.inputs import split_index
@@ -20,7 +20,10 @@ from ...spec.layout import Layout
 from ...spec.outputs import OUTPUTS, Compute, Output
 
 Change = Callable[[Analysis, Any], Any]
-"""(analysis, what the real calculation has at some point) -> what the mistaken one has there."""
+"""(analysis, what the real calculation has at some point) -> what the mistaken one has there.
+
+That is a number, a normal or a mixture, as the name of the input or stage decides."""
+Subject = TypeVar("Subject")
 _OF_A_COMPONENT = "weight_j", "mean_j", "var_j"
 _OF_A_CONTINUUM = "link_sd_", "precision_", "discount_", "heterogeneity_", "effect_", "shrunk_"
 """How the names begin of the outputs that need a continuous hyperparameter."""
@@ -28,7 +31,7 @@ _OF_A_CONTINUUM = "link_sd_", "precision_", "discount_", "heterogeneity_", "effe
 
 @dataclass(frozen=True, eq=False)
 class Slip:
-    """One form of a mistake."""
+    """One form of a mistake: the inputs, stages and outputs of the real calculation that it changes."""
 
     form: str
     """What the program does, in a few words."""
@@ -53,7 +56,7 @@ class Slip:
         return bool(reaches and self.when(layout))
 
     def output(self, output: Output) -> Output:
-        def compute(analysis: Analysis) -> Num:
+        def compute(analysis: Analysis) -> Num | None:
             if _has_lost_its_subject(output, analysis):
                 return None
             return self.outputs.get(output.name, output.compute)(analysis)
@@ -105,8 +108,8 @@ def _is_centre(name: str) -> bool:
     return name.removesuffix("_j").endswith(("_mean", "_loghr"))
 
 
-def _changed_stage(stage: str, change: Change) -> lazy[Any]:
-    def compute(analysis: Analysis) -> Any:
+def _changed_stage(stage: str, change: Change) -> lazy[object]:
+    def compute(analysis: Analysis) -> object:
         return change(analysis, getattr(Analysis, stage).compute(analysis))
 
     compute.__name__ = stage
@@ -129,10 +132,10 @@ def mean_to(change: Change) -> Change:
     return lambda a, normal: Normal(a.ops, change(a, normal.mean), normal.var)
 
 
-def parts_to(change: Change, kind: Any = Normal) -> Change:
+def parts_to(change: Change, kind: type[Part] = Normal) -> Change:
     """Change each part of that kind in a mixture, or a lone normal."""
 
-    def changed(a: Analysis, subject: Mixture | Part) -> Any:
+    def changed(a: Analysis, subject: Mixture | Part) -> object:
         if isinstance(subject, Part):
             return change(a, subject) if isinstance(subject, kind) else subject
         return subject.with_parts([change(a, part) if isinstance(part, kind) else part for part in subject.parts])
@@ -140,7 +143,8 @@ def parts_to(change: Change, kind: Any = Normal) -> Change:
     return changed
 
 
-def patched(subject: Any, **attributes: Any) -> Any:
+def patched(subject: Subject, **attributes: object) -> Subject:
+    """A copy with some attributes or methods replaced."""
     twin = copy.copy(subject)
     vars(twin).update(attributes)
     return twin
@@ -149,7 +153,7 @@ def patched(subject: Any, **attributes: Any) -> Any:
 def evidence_from(stand_in: Callable[[Analysis, Normal, Normal], tuple[Normal, Normal]]) -> Change:
     """Weigh and predict with another prior and estimate than the update uses."""
 
-    def changed(a: Analysis, part: Normal) -> Any:
+    def changed(a: Analysis, part: Normal) -> Normal:
         def log_evidence(estimate: Normal, _posterior: object = None) -> Num:
             prior, seen = stand_in(a, part, estimate)
             return prior.log_evidence(seen)
@@ -175,7 +179,7 @@ def likeliest(mixture: Mixture, weights: list[Num]) -> Mixture:
     return Mixture.of(mixture.parts[best])
 
 
-def averaged(mixture: Mixture, kernel: Any, *arguments: Num) -> Num:
+def averaged(mixture: Mixture, kernel: Callable[..., Num], *arguments: Num | int) -> Num:
     """A component's own result, averaged as if that commuted with mixing."""
     return mixture.average([part.expect(kernel, *arguments) for _, part in mixture.terms])
 
@@ -184,11 +188,11 @@ def family_to(change: Callable[[Analysis, Family], Family]) -> Change:
     return parts_to(lambda a, part: Continuum(a.ops, change(a, part.family)), Continuum)
 
 
-def hyperparameter_to(change: Callable[[Any, Num], Num]) -> Change:
+def hyperparameter_to(change: Callable[[Ops, Num], Num]) -> Change:
     """Use a function of the hyperparameter where it should stand itself."""
 
     def changed(_: Analysis, family: Family) -> Family:
-        def density(ops: Any, offset: Num, *parameters: Num) -> tuple[Num, Num]:
+        def density(ops: Ops, offset: Num, *parameters: Num) -> tuple[Num, Num]:
             value, log_density = family.density(ops, offset, *parameters)
             return change(ops, value), log_density
 
@@ -201,13 +205,13 @@ def theta_variance_to(variance: Callable[[Num, Num], Num]) -> Change:
     """`variance` takes the anchor's and the link's variance to that of θ."""
 
     class Bent(Family):
-        def theta_var(self, ops: Any, anchor_var: Num, value: Num, link_var: Num) -> Num:
+        def theta_var(self, ops: Ops, anchor_var: Num, value: Num, link_var: Num) -> Num:
             return variance(anchor_var, link_var)
 
     return family_to(lambda _, family: Bent(**vars(family)))
 
 
-def updated_apart(a: Analysis, part: Part) -> Any:
+def updated_apart(a: Analysis, part: Part) -> Part:
     """Each normal of a continuum updated alone, so that the hyperparameter learns nothing."""
     assert a.estimate
     if not isinstance(part, Continuum):

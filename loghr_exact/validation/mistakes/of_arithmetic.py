@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from ...errors import LoghrError
+from ...errors import PrecisionError, UndefinedError
 from ...spec.inputs import split_index
 from ...spec.selection import find_output
 from ..verdicts.comparison import Comparison
@@ -21,6 +21,8 @@ _TAILS = "prob_below", "prob_above", "conflict_p", "type_1_error", "power", "ass
 
 
 class Loss(NamedTuple):
+    """A way to lose digits, and the test of whether a claim shows it."""
+
     id: str
     advice: str
     form: str
@@ -30,9 +32,10 @@ class Loss(NamedTuple):
 def _other(reference: Reference, row: int, name: str) -> float:
     """Another output of the same case; NaN if it has none."""
     try:
-        return float(reference.case(row).value(find_output(name)))
-    except LoghrError:
+        value = reference.case(row).value(find_output(name))
+    except (UndefinedError, PrecisionError):
         return math.nan
+    return math.nan if value is None else float(value)
 
 
 def _pair(comparison: Comparison) -> tuple[float, float]:
@@ -67,10 +70,12 @@ def _variance_cancelled(reference: Reference, comparison: Comparison) -> bool:
     (claimed, true), name = _pair(comparison), comparison.output.name
     if name not in ("var", "sd") or abs(claimed) > 1 or true > 1:
         return False
-    power = 1 + (name == "sd")
+    power = 2 if name == "sd" else 1
     lost = true**power if math.isnan(claimed) else abs(claimed**power - true**power)
-    # The first test spares computing the mean for every wrong sd: no log hazard ratio is beyond ±30.
-    return lost <= 1000 * _NOISE and lost <= _NOISE * abs(mean := _other(reference, comparison.row, "mean")) * abs(mean)
+    if lost > 1000 * _NOISE:  # This spares computing the mean for every wrong sd: no log hazard ratio is beyond ±30.
+        return False
+    mean = _other(reference, comparison.row, "mean")
+    return lost <= _NOISE * mean * mean
 
 
 def note_printing(claims: Sequence[Comparison]) -> None:
@@ -78,7 +83,9 @@ def note_printing(claims: Sequence[Comparison]) -> None:
     numbers = [c.claimed.as_tuple() for c in claims if c.claimed and c.claimed.is_finite()]
     places = max([0, *(-int(number.exponent) for number in numbers)])
     digits = max((len(number.digits) for number in numbers), default=0)
-    for comparison in claims if numbers else ():
+    if not numbers:
+        return
+    for comparison in claims:
         if (claimed := comparison.claimed) is not None and claimed.is_finite():
             last_place = max(-places, claimed.adjusted() + 1 - digits) if claimed else -places
             comparison.printing = Decimal("0.500001").scaleb(last_place)

@@ -1,13 +1,15 @@
 """The known mistakes, each in its plausible forms. Of two that fit equally, the earlier is named first."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from ...engine import priors
 from ...engine.mixture import ABOVE, BELOW, Mixture
 from ...engine.parts import Normal, Part
 from ...generated import kernels
-from ...numeric.ops import Num
+from ...numeric.ops import Num, Ops
 from ...spec.analysis import Analysis
 from ...spec.forms import HISTORY, TRIAL, EstimateForm
 from ...spec.layout import Layout
@@ -63,7 +65,7 @@ def _elicited(layout: Layout) -> bool:
     return not layout.given.isdisjoint(_ELICITED)
 
 
-def _flipped(_: Analysis, subject: Any) -> Any:
+def _flipped(_: Analysis, subject: Mixture | Normal) -> Mixture | Part:
     return subject.flip()
 
 
@@ -109,7 +111,7 @@ def _sd_for_variance() -> Iterator[Slip]:
     )
 
 
-def _precision_as(form: str, change: Any) -> list[Slip]:
+def _precision_as(form: str, change: Callable[[Ops, Num], Num]) -> list[Slip]:
     """`change` takes (ops, precision) to the precision that the mistake amounts to."""
     return [
         Slip(form, inputs=each(_PRECISIONS, lambda a, precision: change(a.ops, precision))),
@@ -160,15 +162,20 @@ def _plug_ins() -> Iterator[Slip]:
     )
 
 
-def _has(name: str) -> Any:
+def _has(name: str) -> Callable[[Layout], bool]:
     return lambda layout: name in layout.given
 
 
+def _in_shape_of(rows: Num, constant: Num) -> Num:
+    """The constant, once for each row."""
+    return 0 * rows + constant
+
+
 def _fixed(name: str, form: str, percent: int) -> Slip:
-    return Slip(form, inputs={name: lambda a, given: 0 * given + a.ops.one * percent / 100})
+    return Slip(form, inputs={name: lambda a, given: _in_shape_of(given, a.ops.one * percent / 100)})
 
 
-def _without_between(a: Analysis, mixture: Mixture) -> Any:
+def _without_between(a: Analysis, mixture: Mixture) -> Mixture:
     return patched(mixture, var=averaged(mixture, lambda ops, mean, sd: sd * sd))
 
 
@@ -201,7 +208,7 @@ def _as_published(form: EstimateForm, words: str, change: Callable[[Analysis, No
     return Slip(words, inputs=inputs, when=_has(names[0]))
 
 
-def _centred_between(a: Analysis, normal: Normal, lower: Num, upper: Num, _level: Num = None) -> Normal:
+def _centred_between(a: Analysis, normal: Normal, lower: Num, upper: Num, _level: Num | None = None) -> Normal:
     return Normal(a.ops, a.ops.log((lower + upper) / 2), normal.var)
 
 
@@ -226,7 +233,7 @@ def _with_z(form: str, level: Change, probability: Change) -> Iterator[Slip]:
     yield Slip(f"{form} for a stated quantile", inputs=each(("prior_p_1", "prior_p_2"), probability))
 
 
-def _z_of(form: str, choose: Any) -> Iterator[Slip]:
+def _z_of(form: str, choose: Callable[[Ops, Num], Num]) -> Iterator[Slip]:
     """`choose` takes (ops, the right z) to the z that is used."""
 
     def probability(a: Analysis, p: Num) -> Num:
@@ -235,21 +242,23 @@ def _z_of(form: str, choose: Any) -> Iterator[Slip]:
     return _with_z(form, lambda a, level: 2 * probability(a, (1 + level) / 2) - 1, probability)
 
 
-def _rounded_z(places: int) -> Any:
-    def rounded(ops: Any, z: Num) -> Num:
-        return ops.one * round(float(z) * 10**places) / 10**places if ops.rigorous else z.round(places)
+def _rounded_z(places: int) -> Callable[[Ops, Num], Num]:
+    def rounded(ops: Ops, z: Num) -> Num:
+        if isinstance(z, np.ndarray):
+            return z.round(places)
+        return ops.one * round(float(z) * 10**places) / 10**places
 
     return rounded
 
 
 def _rounded_quantiles() -> Iterator[Slip]:
-    def literal(ops: Any) -> Num:
+    def literal(ops: Ops) -> Num:
         return ops.one * 196 / 100
 
     yield from _z_of(
         "1.96 stands for the 97.5% point", lambda ops, z: ops.where(abs(z - literal(ops)) * 10**4 < 1, literal(ops), z)
     )
-    yield from _z_of("1.96 is used at every level", lambda ops, z: literal(ops) + 0 * z)
+    yield from _z_of("1.96 is used at every level", lambda ops, z: _in_shape_of(z, literal(ops)))
     for places in (2, 3):
         yield from _z_of(f"z is rounded to {places} decimals", _rounded_z(places))
 
@@ -258,11 +267,11 @@ def _exp(a: Analysis, x: Num) -> Num:
     return a.ops.exp(x)
 
 
-def _reported_as(**stand_ins: str) -> dict[str, Any]:
+def _reported_as(**stand_ins: str) -> dict[str, Compute]:
     return {name: true_output(other) for name, other in stand_ins.items()}
 
 
-def _unchanged_weights(_: Analysis, part: Part) -> Any:
+def _unchanged_weights(_: Analysis, part: Part) -> Part:
     return patched(part, log_evidence=lambda *_: part.ops.zero)
 
 

@@ -11,7 +11,7 @@ from ...spec.outputs import Output
 from ...spec.selection import applicable, find_output
 from ...tables.evaluating import Advance
 from ...tables.reading import MCSE
-from ..claims import Claims, listed
+from ..claims import Claims, listed, no_progress
 from ..mistakes.diagnosis import diagnose
 from ..verdicts.comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
 from ..verdicts.judge import FLOAT_DIGITS, Judge, Tolerance
@@ -31,7 +31,7 @@ class ReportBuilder:
     settings: Mapping[str, str]
     """Inputs that were set for all rows of a file."""
 
-    def compare(self, claims: Claims, advance: Advance = int) -> tuple[Judge, list[Comparison]]:
+    def compare(self, claims: Claims, advance: Advance = no_progress) -> tuple[Judge, list[Comparison]]:
         judge = Judge(Reference(self.model, claims.cases), self.tolerance, self.settings)
         claimed = [find_output(name) for name in claims.cases.claims if not name.endswith(MCSE)]
         return judge, judge.compare(self.asked or claimed, claims.absent, advance)

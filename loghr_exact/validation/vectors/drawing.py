@@ -63,6 +63,12 @@ def own_of_domain(model: Model, inputs: Inputs, domain: domains.Domain) -> list[
     return [name for name in names if domain_of(name) is domain]
 
 
+def true_double(model: Model, output: str, inputs: Inputs) -> float:
+    value = evaluate(model.name, output, None, False, **inputs)[output]
+    assert value is not None
+    return float(value)
+
+
 def in_conflict(model: Model, inputs: Inputs, distance: float) -> Inputs:
     """The estimate that many predictive sd from the informative prior; for a continuous one, from its first source."""
     if model.hyperparameters:
@@ -72,5 +78,5 @@ def in_conflict(model: Model, inputs: Inputs, distance: float) -> Inputs:
         sd = math.hypot(spread, inputs["trial_se"])
     else:
         plain = stripped(inputs, ["robustification"])
-        centre, sd = evaluate(model.name, "predictive_mean,predictive_sd", None, False, **plain).values()
+        centre, sd = (true_double(model, name, plain) for name in ("predictive_mean", "predictive_sd"))
     return inputs | {"trial_loghr": round(centre + distance * sd, 3)}

@@ -6,11 +6,10 @@ from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
 
-from ...evaluation.exact import evaluate
 from ...spec.forms import TRIAL, VAGUE, EstimateForm, NormalForm
 from ...spec.inputs import INPUTS
 from ...spec.models import Model
-from .drawing import USUAL_GROUPS, Entries, Inputs, drawn, fraction, in_conflict, stripped
+from .drawing import USUAL_GROUPS, Entries, Inputs, drawn, fraction, in_conflict, stripped, true_double
 from .ranges import real_range_of
 from .wide import drawn_widely
 
@@ -147,7 +146,7 @@ def tipping_criteria(model: Model) -> Entries:
         for j, side, weight in zip(("", "_2"), (-1, 1), (0.3, 0.7)[:: (-1) ** number], strict=True):
             threshold = _short(math.exp(inputs["trial_loghr"] + side * (-1) ** (number // 6) * inputs["trial_se"]))
             at_weight = inputs | {"borrow_weight": weight, "threshold_hr": threshold}
-            (probability,) = evaluate(model.name, "prob_below", None, False, **at_weight).values()
+            probability = true_double(model, "prob_below", at_weight)
             criteria |= {f"threshold_hr{j}": threshold, f"success_prob{j}": min(_short(probability), 0.9999)}
         yield key, "two criteria with different tipping points", inputs | criteria
 

@@ -55,12 +55,16 @@ class Tolerance(NamedTuple):
     rounded_inputs: bool
 
     @staticmethod
-    def read(rtol: Given, atol: Given, printed: bool, rounded_inputs: bool) -> "Tolerance":
+    def read(rtol: Given | None, atol: Given, printed: bool, rounded_inputs: bool) -> "Tolerance":
         def number(name: str, given: Given) -> Decimal:
-            fraction = as_fraction(_NOT_NEGATIVE.read(name, repr(given) if type(given) is float else given))
+            # A float stands for the decimal that was typed: 1e-9, not the double nearest to it.
+            finite = _NOT_NEGATIVE.read(name, repr(given) if type(given) is float else given)
+            assert not isinstance(finite, float)  # Only infinity is read as a float, and it was refused.
+            fraction = as_fraction(finite)
             return ARITHMETIC.divide(fraction.numerator, fraction.denominator)
 
-        relative = number("rtol", rtol if rtol is not None else 0 if printed else DEFAULT_RTOL)
+        default_rtol = 0 if printed else DEFAULT_RTOL
+        relative = number("rtol", default_rtol if rtol is None else rtol)
         if relative >= 1:
             raise InputError(f"rtol = {rtol}: must be below 1, or a claim of 0 would pass for any value")
         return Tolerance(relative, number("atol", atol), printed, rounded_inputs)

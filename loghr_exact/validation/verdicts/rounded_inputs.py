@@ -73,7 +73,7 @@ class _Box:
             points[self.weights] *= self.centre[self.weights].sum() / points[self.weights].sum(axis=0)
             inside = ((points >= self.low[:, None] - 1e-15) & (points <= self.high[:, None] + 1e-15)).all(axis=0)
             points[:, ~inside] = self.centre[:, None]
-        columns = {name: np.float64(float(value)) for name, value in self.case.values.items()}
+        columns = {name: np.asarray(float(value)) for name, value in self.case.values.items()}
         batch = Batch(self.case.layout, columns | dict(zip(self.names, points, strict=True)), (len(inside),), str)
         return np.where(inside, in_floats(batch, [self.output])[self.output.name], np.nan)
 

@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any, NamedTuple
+from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
@@ -15,6 +16,8 @@ from ...errors import LoghrError
 from ...evaluation.arrays import Batch
 from ...evaluation.exact import Case
 from ...numeric.given import exact
+from ...numeric.ops import Num
+from ...numeric.settle import Result
 from ...numeric.wide import Array
 from ...spec.analysis import Analysis
 from ...spec.layout import Layout
@@ -37,11 +40,16 @@ class Truth(NamedTuple):
     """What a relative error is relative to."""
 
 
-def truth_of(value: Any, least_scale: Any) -> Truth:
+def _as_decimal(value: Result) -> Decimal:
+    assert value is not None and not isinstance(value, Fraction)  # The validator never asks for exact fractions.
+    return Decimal(value)
+
+
+def truth_of(value: Result, least_scale: Result) -> Truth:
     if value is None:
         return Truth(None, Decimal(0))
-    true = Decimal(value)
-    return Truth(true, true.copy_abs() if abs(float(value)) >= least_scale else Decimal(least_scale))
+    true, least = _as_decimal(value), _as_decimal(least_scale)
+    return Truth(true, true.copy_abs() if abs(float(true)) >= float(least) else least)
 
 
 def in_floats(batch: Batch, outputs: Sequence[Output]) -> dict[str, Array]:
@@ -55,7 +63,7 @@ def in_floats(batch: Batch, outputs: Sequence[Output]) -> dict[str, Array]:
 
 
 def _with_none_marked(output: Output) -> Output:
-    def compute(analysis: Analysis) -> Any:
+    def compute(analysis: Analysis) -> Num:
         return _NONE if (value := output.compute(analysis)) is None else value
 
     return replace(output, compute=compute) if output.may_be_none else output
@@ -111,9 +119,8 @@ class Reference:
         def changed(name: str) -> Array:
             share = 0.1 + 0.9 * int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) / 2**32
             rounded = np.array([_is_rounded(self.cases.columns[name][row]) for row in rows])
-            return batch.columns[name] * (
-                1 - _PROBE * share * (rounded & (np.array(only) == name) if only else rounded)
-            )
+            moves = rounded & (np.array(only) == name) if only else rounded
+            return np.asarray(batch.columns[name] * (1 - _PROBE * share * moves))
 
         try:
             return in_floats(Batch(layout, {name: changed(name) for name in batch.columns}, (len(rows),), str), outputs)
@@ -129,12 +136,14 @@ class Reference:
         """The output after each named input has moved by half a unit in a double's last place, down and then up."""
         case = self.case(row)
         for direction, name in itertools.product((-1, 1), names):
+            value = case.values[name]
+            assert not isinstance(value, float)  # Only infinity is held as a float, and it is not rounded.
             try:
                 if (name, direction) not in self._neighbours:
-                    values = {**case.values, name: case.values[name] * (1 + direction * _HALF_ULP)}
+                    values = {**case.values, name: value * (1 + direction * _HALF_ULP)}
                     self._neighbours[name, direction] = Case(case.layout, values)
                 moved = self._neighbours[name, direction].value(output, digits)
-            except LoghrError:
+            except LoghrError:  # The move left the input's domain, or the output's: that earns no allowance.
                 continue
-            if moved is not None and Decimal(moved).is_finite():
-                yield name, Decimal(moved)
+            if moved is not None and _as_decimal(moved).is_finite():
+                yield name, _as_decimal(moved)
