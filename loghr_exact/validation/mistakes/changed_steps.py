@@ -1,6 +1,7 @@
 """Ways to change one step of the real calculation. The list of mistakes is made of these."""
 
 import copy
+import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -56,9 +57,9 @@ class Slip:
         return bool(reaches and self.when(layout))
 
     def output(self, output: Output) -> Output:
-        def compute(analysis: Analysis) -> Num | None:
+        def compute(analysis: Analysis) -> Num:
             if _has_lost_its_subject(output, analysis):
-                return None
+                return math.nan
             return self.outputs.get(output.name, output.compute)(analysis)
 
         return replace(output, compute=compute)

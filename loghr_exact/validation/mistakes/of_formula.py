@@ -245,7 +245,8 @@ def _z_of(form: str, choose: Callable[[Ops, Num], Num]) -> Iterator[Slip]:
 def _rounded_z(places: int) -> Callable[[Ops, Num], Num]:
     def rounded(ops: Ops, z: Num) -> Num:
         if isinstance(z, np.ndarray):
-            return z.round(places)
+            each_rounded: Num = z.round(places)
+            return each_rounded
         return ops.one * round(float(z) * 10**places) / 10**places
 
     return rounded
