@@ -1,12 +1,10 @@
 """Models, inputs and outputs in words: for `explain`, and for the reference page."""
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 
-from ..errors import UndefinedError
 from ..evaluation.exact import Case
 from ..files.writing import aligned
-from ..recording.working import trace
+from ..recording.working import working
 from ..spec.inputs import INPUTS, split_index
 from ..spec.models import COMMON_INPUTS, MODELS, Model
 from ..spec.outputs import OUTPUTS, Output
@@ -27,8 +25,8 @@ def _command(model: Model, inputs: dict[str, str]) -> str:
     return " ".join(["loghr-exact eval", model.name, *(f"{name}={value}" for name, value in inputs.items())])
 
 
-def _formulas(work: Callable[[], object]) -> str:
-    calls = {call.kernel: call for call in trace(work)}.values()
+def _formulas(case: Case, output: Output) -> str:
+    calls = {call.kernel: call for call in working(case, output.compute)}.values()
     return "".join(
         f"  {call.kernel}: {call.meaning}\n" + aligned([(name, f"= {text}") for name, text in call.formulas()], "    ")
         for call in calls
@@ -37,7 +35,7 @@ def _formulas(work: Callable[[], object]) -> str:
 
 def _model(model: Model) -> str:
     example = model.example_inputs | _TRIAL
-    formulas = _formulas(lambda: Case.read(model.name, example).value(find_output("mean")))
+    formulas = _formulas(Case.read(model.name, example), find_output("mean"))
     layout = Case.read(model.name, example | _ROBUST | {"true_hr": "0.7"}).layout
     offered = {split_index(output.name)[0] for output in applicable(layout)} | (
         {"hist_weight"} if layout.components == 2 else set()
@@ -71,10 +69,6 @@ def _output(template: str) -> str:
     ]
     model, inputs = next((m, x) for m, x in examples if not unmet_need(output, Case.read(m.name, x).layout))
 
-    def work() -> None:
-        with suppress(UndefinedError):
-            Case.read(model.name, inputs).value(output)
-
     flipped = "itself" if declared.flipped == "" else declared.flipped or "no other output"
     facts = [
         ("needs", _needs(declared) or "nothing more than the model"),
@@ -84,7 +78,7 @@ def _output(template: str) -> str:
     return (
         f"{template}: {declared.meaning}\n\n{aligned(facts, '  ')}\n"
         f"Example\n  {_command(model, inputs)} --outputs {output.name}\n\n"
-        f"Formulas that this example uses\n{_formulas(work)}"
+        f"Formulas that this example uses\n{_formulas(Case.read(model.name, inputs), output)}"
     )
 
 

@@ -20,7 +20,7 @@ from ..numeric.given import Exact, Given
 from ..numeric.settle import at_first_precision
 from ..numeric.wide import Array
 from ..objects.priors import no_borrowing
-from ..recording.working import Call, trace
+from ..recording.working import Worked, working
 from ..spec.analysis import Analysis
 from ..spec.forms import CRITERION, HISTORY, TRIAL
 from ..spec.selection import applicable, find_output
@@ -78,7 +78,7 @@ class Finding:
     power: Curve
     borrowing: Curve | None
     sweeps: list[Sweep]
-    working: list[Call]
+    working: list[Worked]
     components: list[dict[str, float]]
     at_hyperparameter: tuple[str, float] | None
     """For a continuous prior: the value at which the working is shown."""
@@ -143,18 +143,22 @@ def _sweeps(prior: Prior, case: Case, rule: list[Criterion], values: Mapping[str
     return sweeps
 
 
-def _working(case: Case) -> tuple[list[Call], list[dict[str, float]], tuple[str, float] | None]:
+def _summarise(analysis: Analysis) -> object:
+    assert analysis.estimate
+    posterior = analysis.prior.update(analysis.estimate)
+    return posterior.var, posterior.tail(analysis.threshold, BELOW)
+
+
+def _working(case: Case) -> tuple[list[Worked], list[dict[str, float]], tuple[str, float] | None]:
     """The real calculation's kernel calls, and each component's weight, mean, spread and tail."""
 
     def worked(ops: Any) -> Any:
         analysis = Analysis(case.layout, case.values, ops)
-        calls = trace(lambda: (analysis.posterior.var, analysis.posterior.tail(analysis.threshold, BELOW)))
-        calls, posterior, at = [call for call in calls if call.values["ops"] is ops], analysis.posterior, None
+        posterior, offset, at = analysis.posterior, 0.0, None
         if isinstance(part := posterior.parts[0], Continuum):
-            measure = part.converted(ARRAYS).measure
-            offset = measure.peak.offset[0]
-            calls[:0] = trace(lambda: measure.nodes(offset))
-            at = part.family.hyperparameter, float(measure.peak.value[0])
+            peak = part.converted(ARRAYS).measure.peak
+            offset, at = float(peak.offset[0]), (part.family.hyperparameter, float(peak.value[0]))
+        calls = working(case, _summarise, offset)
         components = [
             {
                 "weight": float(w),

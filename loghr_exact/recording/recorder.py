@@ -1,6 +1,7 @@
 """The number system that records. The unchanged engine, run on it, gives its outputs as a graph of terms.
 
-A branch is taken as it is for one example, and noted as a guard. A root keeps its equation and an integral its integrand.
+A branch is taken as it is for one example, and noted as a guard. A root keeps its equation, and an integral its
+integrand.
 """
 
 import math
@@ -162,9 +163,13 @@ class _RecordedRule(Rule):
         self._recorder, self._variable, self._edges = recorder, variable, edges
         self._span = Span(tuple(edges.ravel().tolist()), open_ends, limits)
         shape = 1, 1, *edges.shape[1:]
-        self._at_variable = stacked(columns_at(np.full(shape, variable)))
+
+        def columns(x: Term) -> Array:
+            return stacked([np.full(shape, recorder.from_wide(column)) for column in columns_at(np.full(shape, x))])
+
+        self._at_variable = columns(variable)
         calls = len(recorder.calls)
-        self.panels = Panels(edges[:1], edges[-1:], stacked(columns_at(np.full(shape, recorder.zero))))
+        self.panels = Panels(edges[:1], edges[-1:], columns(recorder.zero))
         del recorder.calls[calls:]
 
     @property

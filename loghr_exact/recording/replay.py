@@ -1,5 +1,6 @@
 """Run a recorded calculation again, in another number system."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -19,24 +20,24 @@ class Replay(ABC, Generic[T]):
     """The value of each term, computed once. Within a root or an integral, a further replay binds its variable."""
 
     def __init__(self) -> None:
-        self.values: dict[Term, T] = {}
-        self.bound: dict[Term, T] = {}
-        self.closed = self.values
-        """The values that depend on no variable, which every inner replay shares."""
+        self.closed: dict[Term, T] = {}
+        """The values that depend on no variable."""
+        self.scopes: list[tuple[Term, dict[Term, T]]] = []
+        """Each bound variable, outermost first, with its value and those that depend on it."""
 
     def given(self, variable: Term, value: T) -> Self:
-        inner = object.__new__(type(self))
-        inner.__dict__.update(self.__dict__, values={}, bound=self.bound | {variable: value})
+        inner = copy.copy(self)
+        inner.scopes = [*self.scopes, (variable, {variable: value})]
         return inner
 
     def __call__(self, result: Term) -> T:
         for term in in_order([result], lambda term: term not in self._store(term) and not self.is_opaque(term)):
             if term not in (store := self._store(term)):
-                store[term] = self.bound[term] if term.operation == "variable" else self.compute(term)
+                store[term] = self.compute(term)
         return self._store(result)[result]
 
     def _store(self, term: Term) -> dict[Term, T]:
-        return self.values if term.free else self.closed
+        return next(values for x, values in self.scopes[::-1] if x in term.free) if term.free else self.closed
 
     def is_opaque(self, term: Term) -> bool:
         """Whether `compute` replays the term's arguments itself, if at all."""
@@ -79,8 +80,8 @@ class InFloats(Replay[Array]):
 
     def _bound(self, term: Term) -> Array:
         for outer in term.free:
-            if np.ndim(self.bound[outer]):  # An inner root or integral, at each node of an outer one.
-                return np.vectorize(lambda x, outer=outer: self.given(outer, x)._bound(term))(self.bound[outer])
+            if np.ndim(self(outer)):  # An inner root or integral, at each node of an outer one.
+                return np.vectorize(lambda x, outer=outer: self.given(outer, x)._bound(term))(self(outer))
         variable, function, *rest = term.arguments
         if term.operation == "whole_root":
             return np.float64(term.detail)

@@ -1,0 +1,167 @@
+"""What each model's prior is, in the names of its inputs."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr
+
+from . import commensurate, elicitation, hyperpriors, meta_analysis, tails
+from .beliefs import Belief, Component, Normal
+from .symbols import discount, estimate, estimate_var, hist_var, link_var, mean
+
+
+class Inputs:
+    """The inputs that were given, as symbols."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self.names = names
+
+    def __getitem__(self, name: str) -> Expr:
+        if name not in self.names:
+            raise KeyError(name)
+        return sp.Symbol(name)
+
+    def numbered(self, *names: str) -> list[str]:
+        """The suffixes, such as _2, with which any of these names was given."""
+        found = (re.fullmatch(rf"(?:{'|'.join(names)})_(\d+)", name) for name in self.names)
+        return [f"_{number}" for number in sorted({int(match[1]) for match in found if match})]
+
+    def variance(self, spread: str, j: str = "") -> Expr:
+        """From an sd or se, from the variance itself, or from a number of events."""
+        prefix = spread.rpartition("_")[0]
+        if f"{prefix}_events{j}" in self.names:
+            counts = {elicitation.events: f"{prefix}_events{j}", elicitation.allocation: f"{prefix}_allocation{j}"}
+            return elicitation.events_var.xreplace({symbol: self[name] for symbol, name in counts.items()})
+        return self[f"{prefix}_var{j}"] if f"{prefix}_var{j}" in self.names else self[spread + j] ** 2
+
+    def interval(self, prefix: str, j: str = "") -> Normal:
+        ends = {elicitation.hr_lower: "hr_lower", elicitation.hr_upper: "hr_upper", tails.level: "level"}
+        values = {symbol: self[f"{prefix}_{name}{j}"] for symbol, name in ends.items()}
+        solved = elicitation.from_interval
+        return Normal(solved[mean].xreplace(values), solved[elicitation.sd].xreplace(values) ** 2)
+
+    def normal(self, centre: str, spread: str, j: str = "") -> Normal:
+        """As a log hazard ratio or a hazard ratio, with its spread or its limits."""
+        prefix = centre.rpartition("_")[0]
+        location = self[centre + j] if centre + j in self.names else sp.log(self[f"{prefix}_hr{j}"])
+        has_limits = f"{prefix}_hr_lower{j}" in self.names
+        return Normal(location, self.interval(prefix, j).var if has_limits else self.variance(spread, j))
+
+    @property
+    def history(self) -> Normal:
+        return self.normal("hist_mean", "hist_sd")
+
+    @property
+    def studies(self) -> list[Normal]:
+        return [self.normal("study_loghr", "study_se", j) for j in self.numbered("study_loghr", "study_hr")]
+
+
+class Prior(NamedTuple):
+    belief: Belief
+    hyperparameters: Mapping[str, Expr] = {}
+    """Each as a function of the offset."""
+    hyperprior: Expr | None = None
+    """The density of the offset before any data, which integrates to 1."""
+    overall: Normal | None = None
+    """The overall effect of a meta-analysis at each offset, after the studies."""
+
+
+def linked(history: Normal, link: Expr) -> Normal:
+    """θ, where it is normal around an effect with the variance `link`."""
+    return Normal(history.mean, commensurate.prior.var.xreplace({hist_var: history.var, link_var: link}))
+
+
+def as_evidence_on_overall(study: Normal, link: Expr) -> Normal:
+    return Normal(study.mean, meta_analysis.study.var.xreplace({estimate_var: study.var, link_var: link}))
+
+
+def shrunk(study: Normal, overall: Normal, link: Expr) -> Normal:
+    values = {meta_analysis.effect_mean: overall.mean, meta_analysis.effect_var: overall.var, link_var: link}
+    values |= {estimate: study.mean, estimate_var: study.var}
+    return Normal(meta_analysis.shrunk.mean.xreplace(values), meta_analysis.shrunk.var.xreplace(values))
+
+
+def _discounted(history: Normal, power: Expr) -> Normal:
+    return Normal(history.mean, commensurate.power.var.xreplace({hist_var: history.var, discount: power}))
+
+
+def _hyperprior(derived: Mapping[str, Expr], **parameters: Expr) -> tuple[Expr, Expr]:
+    """The hyperparameter at each offset, and the density of the offset."""
+    symbols = derived["value"].free_symbols | derived["log_density"].free_symbols
+    values = {symbol: parameters[symbol.name] for symbol in symbols - {hyperpriors.offset}}
+    return derived["value"].xreplace(values), sp.exp(derived["log_density"].xreplace(values), evaluate=False)
+
+
+def _on_precision(given: Inputs, precision: Expr, density: Expr) -> Prior:
+    unknowns = {"precision": precision, "link_sd": 1 / sp.sqrt(precision)}
+    return Prior(Belief.of(linked(given.history, 1 / precision), density), unknowns, density)
+
+
+def _on_link_sd(given: Inputs, link_sd: Expr, density: Expr) -> Prior:
+    return _on_precision(given, 1 / link_sd**2, density)
+
+
+def _on_discount(given: Inputs, power: Expr, density: Expr) -> Prior:
+    return Prior(Belief.of(_discounted(given.history, power), density), {"discount": power}, density)
+
+
+def _on_heterogeneity(given: Inputs, heterogeneity: Expr, hyperprior: Expr) -> Prior:
+    overall, density, link = given.normal("overall_mean", "overall_sd"), hyperprior, heterogeneity**2
+    for study in given.studies:
+        data = as_evidence_on_overall(study, link)
+        overall, density = overall.update(data), density * overall.evidence(data)
+    return Prior(Belief.of(linked(overall, link), density), {"heterogeneity": heterogeneity}, hyperprior, overall)
+
+
+def _from_quantiles(given: Inputs) -> Normal:
+    stated = (elicitation.hr_1, elicitation.p_1, elicitation.hr_2, elicitation.p_2)
+    values, solved = {symbol: given[f"prior_{symbol}"] for symbol in stated}, elicitation.from_quantiles
+    return Normal(solved[mean].xreplace(values), solved[elicitation.sd].xreplace(values) ** 2)
+
+
+def _one(normal: Normal) -> Prior:
+    return Prior(Belief.of(normal))
+
+
+def _several(given: Inputs, normal: Callable[[str], Normal]) -> Prior:
+    return Prior(Belief([Component(given["prior_weight" + j], normal(j)) for j in given.numbered("prior_weight")]))
+
+
+def _log_precision(given: Inputs) -> dict[str, Expr]:
+    return {"log_mean": given["log_precision_mean"], "log_sd": sp.sqrt(given.variance("log_precision_sd"))}
+
+
+PRIORS: dict[str, Callable[[Inputs], Prior | None]] = {
+    "no-borrowing": lambda given: None,
+    "normal": lambda given: _one(given.normal("prior_mean", "prior_sd")),
+    "elicit-interval": lambda given: _one(given.interval("prior")),
+    "elicit-quantiles": lambda given: _one(_from_quantiles(given)),
+    "mixture": lambda given: _several(given, lambda j: given.normal("prior_mean", "prior_sd", j)),
+    "commensurate": lambda given: _one(linked(given.history, 1 / given["precision"])),
+    "commensurate-discrete": lambda given: _several(given, lambda j: linked(given.history, 1 / given["precision" + j])),
+    "commensurate-gamma": lambda given: _on_precision(
+        given, *_hyperprior(hyperpriors.gamma, shape=given["precision_shape"], rate=given["precision_rate"])
+    ),
+    "commensurate-lognormal": lambda given: _on_precision(
+        given, *_hyperprior(hyperpriors.lognormal, **_log_precision(given))
+    ),
+    "commensurate-halfnormal": lambda given: _on_link_sd(
+        given, *_hyperprior(hyperpriors.halfnormal, scale=given["link_scale"])
+    ),
+    "commensurate-halfcauchy": lambda given: _on_link_sd(
+        given, *_hyperprior(hyperpriors.halfcauchy, scale=given["link_scale"])
+    ),
+    "power-fixed": lambda given: _one(_discounted(given.history, given["discount"])),
+    "power-beta": lambda given: _on_discount(
+        given, *_hyperprior(hyperpriors.beta_prior, alpha=given["discount_alpha"], beta=given["discount_beta"])
+    ),
+    "map": lambda given: _on_heterogeneity(
+        given, *_hyperprior(hyperpriors.halfnormal, scale=given["heterogeneity_scale"])
+    ),
+    "map-halfcauchy": lambda given: _on_heterogeneity(
+        given, *_hyperprior(hyperpriors.halfcauchy, scale=given["heterogeneity_scale"])
+    ),
+}
+"""None is the flat prior."""

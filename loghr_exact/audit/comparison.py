@@ -1,0 +1,195 @@
+"""Bring a recorded calculation and its definition into one exact algebra, and compare them there."""
+
+import math
+from collections.abc import Callable, Collection
+from fractions import Fraction
+from functools import reduce
+from operator import add, mul
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from ..derivations import functions
+from ..derivations.outputs import IsPositive, Least, Solves
+from ..recording.replay import Replay
+from ..recording.terms import ARITHMETIC, BINDERS, Term
+from .exact_algebra import ONE, ZERO, Algebra, Ratio
+
+_EXTREMES = {"minimum": "smaller", "maximum": "larger"}
+_UNCLIPPED = {"hazard_ratio": "exp"}
+"""A hazard ratio is held at exp(±1e19), and a probability at 1, which changes no value that a result can hold."""
+_OWN_FUNCTIONS = "exp", "log", "sqrt", "norm_cdf", "norm_pdf", "norm_ppf"
+
+
+class Root(NamedTuple):
+    term: Term
+    name: str
+    unknown: Ratio
+    equation: Ratio
+    """It is 0 at the unknown."""
+    slope: Callable[[], Ratio]
+
+
+class Comparison(Replay[Ratio]):
+    """Calling it gives a term's value in the algebra. `outputs` gives the recorded term of an output."""
+
+    def __init__(self, positive_inputs: Collection[str], outputs: Callable[[str], Term]) -> None:
+        super().__init__()
+        self.algebra, self.positive_inputs, self.outputs = Algebra(), positive_inputs, outputs
+        self.roots: list[Root] = []
+        self._formulas: dict[Any, Ratio] = {}
+
+    def is_opaque(self, term: Term) -> bool:
+        return term.operation in (*BINDERS, "where")
+
+    def compute(self, term: Term) -> Ratio:
+        match term.operation:
+            case "input":
+                return self._input(term.detail)
+            case "constant":
+                return Ratio.of(Fraction(term.detail))
+            case "where":
+                return self._where(*term.arguments)
+            case "root" | "whole_root":
+                return self._root(term)
+            case "integral" | "log_integral":
+                return self._integral(term)
+            case "probability":
+                return self.arguments(term)[0]
+            case operation if operation in ARITHMETIC:
+                result: Ratio = ARITHMETIC[operation](*self.arguments(term))
+                return result
+        name = (_EXTREMES | _UNCLIPPED).get(term.operation, term.operation)
+        return self._function(name, *self.arguments(term))
+
+    def _input(self, name: str) -> Ratio:
+        return self.algebra.function(f"input {name}", positive=name in self.positive_inputs)
+
+    def _function(self, name: str, *arguments: Ratio) -> Ratio:
+        algebra = self.algebra
+        if name in _OWN_FUNCTIONS:
+            result: Ratio = getattr(algebra, name)(*arguments)
+            return result
+        if name in _EXTREMES.values():
+            return algebra.either(name, *arguments)
+        if name in ("pi", "gamma"):
+            return algebra.function(name, *arguments, positive=True)
+        return self.formula(getattr(functions, name)(*map(self.symbol_for, arguments)).meaning())
+
+    def _where(self, condition: Term, yes: Term, no: Term) -> Ratio:
+        """Both branches count, unless one gives up with NaN or the condition only asks whether a number is finite."""
+        if _is_not_finite(yes) or _is_not_finite(no):
+            return self(no if _is_not_finite(yes) else yes)
+        if condition.operation == "less" and condition.arguments[0].detail == -math.inf:
+            return self(yes)
+        store = self._store(condition)
+        if condition not in store:
+            store[condition] = self.algebra.condition()
+        return store[condition] * self(yes) + (ONE - store[condition]) * self(no)
+
+    def _integral(self, term: Term) -> Ratio:
+        (variable, integrand), algebra = term.arguments, self.algebra
+        if term.detail.open_ends != (True, variable.detail != "distance"):
+            raise ValueError(f"the integral over {variable.detail} has another range than its definition")
+        value = self.given(variable, algebra.variable(variable.detail))(integrand)
+        if term.operation == "integral":
+            return algebra.integral(variable.detail, value)
+        return algebra.log(algebra.integral(variable.detail, algebra.exp(value)))
+
+    def _root(self, term: Term) -> Ratio:
+        variable, equation, *rest = term.arguments
+        # The root within another root's equation is solved again for the result.
+        for root in self.roots:
+            if root.term.free and self.algebra.equal(self.given(variable, root.unknown)(equation), root.equation):
+                return root.unknown
+        name = f"root {len(self.algebra.unknowns)}"
+        unknown = self.algebra.variable(name)
+        at_root = self.given(variable, unknown)
+        self.roots.append(Root(term, name, unknown, at_root(equation), lambda: at_root(rest[0])))
+        return unknown
+
+    def symbol_for(self, value: Ratio) -> Any:
+        symbol = sp.Dummy()
+        self._formulas[symbol] = value
+        return symbol
+
+    def formula(self, expression: Any) -> Ratio:
+        """A SymPy expression's value in the algebra."""
+        if expression not in self._formulas:
+            self._formulas[expression] = self._formula(expression)
+        return self._formulas[expression]
+
+    def _formula(self, expression: Any) -> Ratio:
+        name, algebra = type(expression).__name__, self.algebra
+        if expression.is_Rational:
+            return Ratio.of(Fraction(expression.p, expression.q))
+        if expression.is_Symbol:  # The inputs carry no assumptions, and the variables of integrals are real.
+            return algebra.variable(expression.name) if expression.is_real else self._input(expression.name)
+        if expression.is_Pow:
+            return algebra.power(self.formula(expression.base), Fraction(expression.exp.p, expression.exp.q))
+        if name == "output":
+            return self(self.outputs(expression.args[0].name))
+        if name == "integral":
+            return algebra.integral(expression.args[0].name, self.formula(expression.args[1]))
+        arguments = [self.formula(argument) for argument in expression.args]
+        if expression.is_Add or expression.is_Mul:
+            return reduce(add if expression.is_Add else mul, arguments)
+        return self._function(name.lower(), *arguments)
+
+    def is_defined_by(self, term: Term, definition: Any) -> bool:
+        if isinstance(definition, Least):
+            *others, last = definition.solutions
+            if not others:
+                return self.is_defined_by(term, last)
+            parts = Least(others), last
+            return term.operation == "minimum" and all(map(self.is_defined_by, term.arguments, parts))
+        if isinstance(definition, IsPositive):
+            return (value := _tested_for_sign(term)) is not None and self.is_defined_by(value, definition.value)
+        value_here = self(term)
+        if not isinstance(definition, Solves):
+            return self.algebra.equal(value_here, self.formula(definition))
+        if definition.transform is None:
+            return self._is_zero_at_a_root(self.formula(definition.equation(self.symbol_for(value_here))))
+        for root in self._roots_in(value_here):
+            unknown = self.symbol_for(root.unknown)
+            if self.algebra.equal(self.formula(definition.transform(unknown)), value_here):
+                return self._is_zero_at_a_root(self.formula(definition.equation(unknown)))
+        return False
+
+    def _roots_in(self, value: Ratio) -> list[Root]:
+        names = self.algebra.variables(value)
+        return [root for root in self.roots if root.name in names]
+
+    def _is_zero_at_a_root(self, residual: Ratio) -> bool:
+        """Whether it is 0 outright, or is, up to its sign, what a recorded root makes 0."""
+        algebra = self.algebra
+        if algebra.equal(residual, ZERO):
+            return True
+        for root in reversed(self._roots_in(algebra.simplified(residual))):
+            # In a case where the equation is a constant other than 0, there is no root to speak of.
+            cases = [case for _, case in algebra.cases(root.equation) if case.indices or case.above.is_zero()]
+            if cases and all(algebra.equal(residual, case) or algebra.equal(residual, -case) for case in cases):
+                return True
+        return False
+
+    def has_true_slope(self, term: Term) -> bool:
+        """Whether a root's recorded slope is the derivative of its equation, on which its enclosure rests."""
+        (root,) = self._roots_in(self(term))
+        return self.algebra.equal(
+            root.slope(), self.algebra.derivative(self.algebra.simplified(root.equation), root.name)
+        )
+
+
+def _is_not_finite(term: Term) -> bool:
+    return term.is_constant and isinstance(term.detail, float)
+
+
+def _tested_for_sign(term: Term) -> Term | None:
+    """x, if the term is: 1 where the sign of x is above 0, else 0."""
+    if term.operation != "where":
+        return None
+    condition, yes, no = term.arguments
+    if (condition.operation, yes.detail, no.detail) != ("less", 1, 0):
+        return None
+    zero, sign = condition.arguments
+    return sign.arguments[0] if zero.detail == 0 and sign.operation == "sign" else None

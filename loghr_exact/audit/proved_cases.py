@@ -1,0 +1,96 @@
+"""Which calculations are recorded and proved.
+
+The engine knows a finite model only by the normals that it gives. So every output is proved for a general mixture, and
+each other finite model by its normals. A continuous model is likewise proved by its density and its normal at each
+value of the hyperparameter, and every output for one of them.
+"""
+
+from collections.abc import Collection, Iterator
+from itertools import product
+from typing import NamedTuple
+
+from ..spec.models import MODELS
+
+_SETTINGS = {"level": 0.9, "threshold_hr": 0.95, "success_prob": 0.9, "true_hr": 0.6, "unit_sd": 2.5}
+_SETTINGS |= {"target_power": 0.8, "trial_allocation": 0.6}
+_TRIAL = {"trial_loghr": -0.25, "trial_se": 0.2}
+_ROBUST = {"borrow_weight": 0.7, "vague_mean": 0.1, "vague_sd": 2.0}
+_COMPONENTS = (0.5, -0.45, 0.15), (0.3, -0.35, 0.2), (0.2, -0.3, 0.25)
+_OF_THE_PRIOR = "mean", "prob_below", "weight_j", "mean_j", "var_j"
+_OF_THE_HYPERPARAMETERS = [
+    f"{name}_{summary}"
+    for name in ("link_sd", "precision", "discount", "heterogeneity")
+    for summary in ("mean", "median", "lower", "upper")
+]
+_SLOW_AND_PROVED_ELSEWHERE = [
+    *("shortest_lower", "shortest_upper", "log_prob_below", "log_prob_above"),
+    *(f"{name}_{end}{j}" for name, j in (("effect", ""), ("shrunk", "_j")) for end in ("lower", "upper")),
+    *_OF_THE_HYPERPARAMETERS,
+]
+"""For a continuous prior, these are proved without robustification only."""
+_OF_THE_RULE = "success", "critical_loghr", "type_1_error", "power", "events_needed"
+
+
+class Example(NamedTuple):
+    name: str
+    model: str
+    inputs: dict[str, float]
+    only: Collection[str] | None = None
+    but: Collection[str] = ()
+
+    def covers(self, output: str) -> bool:
+        return (self.only is None or output in self.only) and output not in self.but
+
+
+def _own(model: str) -> dict[str, float]:
+    return {name: float(value) for name, value in MODELS[model].example_inputs.items()}
+
+
+def _mixture(count: int) -> dict[str, float]:
+    total = sum(weight for weight, _, _ in _COMPONENTS[:count])
+    return {
+        f"prior_{part}_{j}": value
+        for j, (weight, mean, sd) in enumerate(_COMPONENTS[:count], 1)
+        for part, value in (("weight", weight / total), ("mean", mean), ("var", sd * sd))
+    }
+
+
+def _four_ways(name: str, model: str, own: dict[str, float]) -> Iterator[Example]:
+    """With and without robustification and a trial."""
+    for robust, trial in product((False, True), repeat=2):
+        inputs = own | _SETTINGS | (_ROBUST if robust else {}) | (_TRIAL if trial else {})
+        but = ["events_needed"] if trial else []  # It ignores the trial.
+        if robust and MODELS[model].hyperparameters:
+            but += _SLOW_AND_PROVED_ELSEWHERE
+        yield Example(name + ", robust" * robust + ", with a trial" * trial, model, inputs, but=but)
+
+
+def _other_forms() -> Iterator[Example]:
+    published = {"hr": 0.75, "hr_lower": 0.6, "hr_upper": 0.94, "level": 0.9}
+    for name, history, trial in (
+        ("variances", {"mean": -0.3, "var": 0.01}, {"loghr": -0.25, "var": 0.04}),
+        ("hazard ratios with limits", published, published),
+        ("events", {"hr": 0.75, "sd": 0.1}, {"hr": 0.8, "events": 120.0}),
+    ):
+        inputs = {f"hist_{part}": x for part, x in history.items()} | {f"trial_{part}": x for part, x in trial.items()}
+        yield Example(name, "commensurate", inputs | {"precision": 25.0} | _SETTINGS, ("mean", "var"))
+
+
+def examples() -> Iterator[Example]:
+    yield Example("no-borrowing", "no-borrowing", _SETTINGS | _TRIAL)
+    for count in (1, 2, 3):
+        yield from _four_ways(f"mixture of {count}", "mixture", _mixture(count))
+    further = {"threshold_hr_2": 0.8, "success_prob_2": 0.4}
+    yield Example("two criteria", "mixture", _mixture(1) | _SETTINGS | _ROBUST | _TRIAL | further, _OF_THE_RULE)
+    for robust in ({}, _ROBUST):
+        inputs = {"hist_mean": -0.5, "hist_sd": 0.1, "precision": 25.0} | _SETTINGS | _TRIAL | robust
+        yield Example("commensurate" + ", robust" * bool(robust), "commensurate", inputs, ["tipping_precision"])
+    yield from _other_forms()
+    one_study = {name: value for name, value in _own("map").items() if not name.endswith("_2")}
+    yield from _four_ways("map of one study", "map", one_study)
+    for name, model in MODELS.items():
+        if model.own_inputs and name != "mixture":
+            yield Example(name, name, _own(name) | _SETTINGS, _OF_THE_PRIOR)
+        if model.hyperparameters:
+            only = ["mean", "prob_below", *_OF_THE_HYPERPARAMETERS]
+            yield Example(f"{name}, with a trial", name, _own(name) | _SETTINGS | _TRIAL, only)

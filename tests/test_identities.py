@@ -1,0 +1,88 @@
+"""The prover: it accepts the rules that it states, and refuses what is false."""
+
+import math
+import random
+from functools import partial
+
+import pytest
+from loghr_exact.derivations.outputs import DEFINITIONS
+from loghr_exact.derivations.proof import Claim
+
+from loghr_exact.audit.exact_algebra import ONE, Algebra
+from loghr_exact.audit.identities import Recorded, identities
+from loghr_exact.audit.proved_cases import examples
+from loghr_exact.recording.terms import ARITHMETIC, in_order
+from loghr_exact.spec.inputs import split_index
+from loghr_exact.spec.selection import applicable
+
+
+def _laws(a):
+    x, p, q, u = a.new("x"), a.new("p", positive=True), a.new("q", positive=True), a.variable("u")
+    either, bell = a.condition(), a.norm_pdf(u)
+    true = [
+        (a.exp(x + a.log(p) / 2), a.exp(x) * a.sqrt(p)),
+        (a.exp(x - q) * a.exp(q), a.exp(x)),
+        (a.sqrt(p * p * (p + q)) * a.sqrt(p + q), p * (p + q)),
+        (a.norm_cdf(x / a.sqrt(p)) + a.norm_cdf(-x * a.sqrt(p) / p), ONE),
+        (a.norm_cdf(-a.norm_ppf(q)), ONE - q),
+        (either * a.norm_cdf(x) + (ONE - either) * a.norm_cdf(-x), a.norm_cdf((either * 2 - 1) * x)),
+        (
+            a.integral("u", p * bell * a.norm_cdf(-u)),
+            p * (a.integral("u", bell) - a.integral("u", bell * a.norm_cdf(u))),
+        ),
+        (a.derivative(a.norm_cdf(u * p), "u"), p * a.norm_pdf(u * p)),
+    ]
+    false = [
+        (a.sqrt(x * x), x),
+        (a.sqrt((p - q) * (p - q)), p - q),
+        (a.log(p + q), a.log(p) + a.log(q)),
+        (a.exp(p + q), a.exp(p) + a.exp(q)),
+        (a.norm_cdf(x), a.norm_cdf(-x)),
+        (either * x, x),
+        (a.integral("u", u * bell), u * a.integral("u", bell)),
+        (a.either("smaller", p, q), a.either("larger", p, q)),
+    ]
+    return true, false
+
+
+def test_the_algebra_knows_its_rules_and_no_false_ones():
+    algebra = Algebra()
+    true, false = _laws(algebra)
+    assert [algebra.equal(*pair) for pair in true] == [True] * len(true)
+    assert [algebra.equal(*pair) for pair in false] == [False] * len(false)
+
+
+def _changed(term, step, operation):
+    """The term with another operation at one step."""
+    recorder, new = term.graph, {}
+    for old in in_order([term]):
+        arguments = [new[argument] for argument in old.arguments]
+        new[old] = recorder._term(operation if old is step else old.operation, *arguments, detail=old.detail)
+    return new[term]
+
+
+@pytest.mark.parametrize("name", ["mixture of 1, robust, with a trial", "mixture of 2", "power-beta, with a trial"])
+def test_no_change_of_one_operation_that_moves_the_value_is_proved(name):
+    (example,) = (example for example in examples() if example.name == name)
+    recorded, draw, moved = Recorded(example), random.Random(1), 0
+    binary = sorted(set(ARITHMETIC) - {"negate", "abs"})
+    for output in applicable(recorded.layout):
+        if output.searched or not example.covers(split_index(output.name)[0]) or recorded.term(output.name) is None:
+            continue
+        term = recorded.term(output.name)
+        steps = [step for step in in_order([term]) if step.operation in binary]
+        for step in draw.sample(steps, min(len(steps), 2)):
+            wrong = _changed(term, step, draw.choice([other for other in binary if other != step.operation]))
+            if 1e-6 * abs(float(term)) < abs(float(wrong) - float(term)) < math.inf and float(wrong) != 0:
+                moved += 1
+                check = partial(recorded._new_comparison().is_defined_by, wrong, recorded.definition(output.name))
+                assert not Claim(output.name, "", "proof", check).holds(), output.name
+    assert moved > 5
+
+
+def test_an_output_without_a_proof_fails_the_audit(monkeypatch):
+    monkeypatch.setattr("loghr_exact.audit.identities.examples", lambda: [next(examples())])
+    *_, models, outputs = identities()
+    assert not models.holds() and "map" in models.statement
+    assert not outputs.holds() and "borrow_prob" in outputs.statement
+    assert "borrow_prob" in DEFINITIONS
