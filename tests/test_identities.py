@@ -2,11 +2,10 @@
 
 import math
 import random
-from functools import partial
+from contextlib import suppress
 
 import pytest
 from loghr_exact.derivations.outputs import DEFINITIONS
-from loghr_exact.derivations.proof import Claim
 
 from loghr_exact.audit.exact_algebra import ONE, Algebra
 from loghr_exact.audit.identities import Recorded, identities
@@ -75,8 +74,8 @@ def test_no_change_of_one_operation_that_moves_the_value_is_proved(name):
             wrong = _changed(term, step, draw.choice([other for other in binary if other != step.operation]))
             if 1e-6 * abs(float(term)) < abs(float(wrong) - float(term)) < math.inf and float(wrong) != 0:
                 moved += 1
-                check = partial(recorded._new_comparison().is_defined_by, wrong, recorded.definition(output.name))
-                assert not Claim(output.name, "", "proof", check).holds(), output.name
+                with suppress(ZeroDivisionError):  # The change may have made a divisor 0, which proves nothing.
+                    assert not recorded._new_comparison().is_defined_by(wrong, recorded.definition(output.name))
     assert moved > 5
 
 

@@ -30,7 +30,7 @@ class Recorded:
     def __init__(self, example: Example) -> None:
         self.example = example
         self.layout = layout_of(example.model, frozenset(example.inputs))
-        recorder = Recorder(example.inputs)
+        self.recorder = recorder = Recorder(example.inputs)
         self.analysis = Analysis(self.layout, recorder.inputs, recorder)
         self._terms: dict[str, Term | None] = {}
         self._comparisons: dict[tuple[str, ...], Comparison] = {}
@@ -46,7 +46,7 @@ class Recorded:
                 value = find_output(name).compute(self.analysis)
             except UndefinedError:
                 value = None
-            self._terms[name] = None if value is None or value is math.inf else self.analysis.ops.cast(value)
+            self._terms[name] = None if value is None or value is math.inf else self.recorder.term_of(value)
         return self._terms[name]
 
     def _finite_term(self, name: str) -> Term:

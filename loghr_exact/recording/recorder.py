@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..numeric.arrays import ARRAYS
-from ..numeric.ops import Num
+from ..numeric.ops import Condition, Num
 from ..numeric.quadrature import Panels, Rule, stacked
 from ..numeric.wide import Array, WideOps
 from .replay import InFloats, Span
@@ -48,10 +48,10 @@ class Recorder(WideOps):
         self._terms: dict[tuple[object, ...], Term] = {}
         self._at_example = InFloats(example)
         self._depth = 0
-        self.zero, self.one, self.nan, self.tiny = map(self._term_of, (0, 1, math.nan, 0))
+        self.zero, self.one, self.nan, self.tiny = map(self.term_of, (0, 1, math.nan, 0))
         self.pi = self._term("pi")
         self.inputs = {name: self._term("input", detail=name) for name in example}
-        self.cast = np.frompyfunc(self._term_of, 1, 1)
+        self.cast = np.frompyfunc(self.term_of, 1, 1)
         for count, names in FUNCTIONS.items():
             for name in names.split():
                 setattr(self, name, np.frompyfunc(self._applying(name), count, 1))
@@ -66,14 +66,14 @@ class Recorder(WideOps):
             self._terms[key] = Term(self, len(self._terms), operation, arguments, detail)
         return self._terms[key]
 
-    def _term_of(self, number: Any) -> Term:
+    def term_of(self, number: Any) -> Term:
         plain = number.item() if isinstance(number, np.ndarray | np.generic) else number
         return plain if isinstance(plain, Term) else self._term("constant", detail=as_constant(plain))
 
     def apply(self, operation: str, *arguments: object) -> Term:
-        terms = [self._term_of(argument) for argument in arguments]
+        terms = [self.term_of(argument) for argument in arguments]
         shorter = self._without_a_step(operation, *terms)
-        return self._term(operation, *terms) if shorter is None else self._term_of(shorter)
+        return self._term(operation, *terms) if shorter is None else self.term_of(shorter)
 
     def _without_a_step(self, operation: str, first: Term, *others: Term) -> object:
         """The result where constants alone give it, such as x for 1 · x; else None."""
@@ -101,24 +101,24 @@ class Recorder(WideOps):
         """At the example. Within a root, at its first guess."""
         return float(self._at_example(term))
 
-    def holds(self, condition: Num) -> bool:
-        term = self._term_of(condition)
+    def holds(self, condition: Condition) -> bool:
+        term = self.term_of(condition)
         held = bool(self._at_example(term))
         if not term.is_constant:
             self.guards.append(Guard(term, held))
         return held
 
-    def every(self, condition: Num) -> bool:
-        return all(map(self.holds, np.ravel(condition)))
+    def every(self, condition: Condition) -> bool:
+        return all(map(self.holds, np.asarray(condition, dtype=object).flat))
 
-    def choose(self, condition: Num, yes: Callable[[], Num], no: Callable[[], Num]) -> Num:
+    def choose(self, condition: Condition, yes: Callable[[], Num], no: Callable[[], Num]) -> Num:
         return self.where(condition, yes(), no())
 
     def is_nan(self, x: Num) -> bool:
         return x is self.nan
 
-    def from_wide(self, array: Array) -> Term:
-        return self._term_of(array)
+    def from_wide(self, array: Array) -> Any:
+        return self.term_of(array)
 
     def name_steps(self, kernel: str, steps: Mapping[str, Any]) -> None:
         self.calls.append(Call(kernel, {name: step for name, step in steps.items() if step is not self}))
@@ -129,13 +129,13 @@ class Recorder(WideOps):
         unknown, outside = self._term("variable", detail=f"x{self._depth}"), self._at_example
         self._at_example = outside.given(unknown, np.float64(start))
         try:
-            return [unknown, *map(self._term_of, function(unknown))]
+            return [unknown, *map(self.term_of, function(unknown))]
         finally:
             self._depth -= 1
             self._at_example = outside
 
     def root(self, equation: Callable[[Num], tuple[Num, Num]], guess: Sequence[Num]) -> Term:
-        return self._term("root", *self._function_of(float(guess[0]), equation), *map(self._term_of, guess))
+        return self._term("root", *self._function_of(float(guess[0]), equation), *map(self.term_of, guess))
 
     def whole_root(self, function: Callable[[Num], Num], found: Num) -> Term:
         number = np.asarray(found).item()
@@ -145,7 +145,7 @@ class Recorder(WideOps):
         return _RecordedRule(self, self._term("variable", detail=variable), edges, columns_at, *reach)
 
     def integral(self, operation: str, variable: Term, integrand: Term, span: Span) -> Term:
-        return self._term(operation, variable, self._term_of(integrand), detail=span)
+        return self._term(operation, variable, self.term_of(integrand), detail=span)
 
 
 class _RecordedRule(Rule):
@@ -164,8 +164,8 @@ class _RecordedRule(Rule):
         self._span = Span(tuple(edges.ravel().tolist()), open_ends, limits)
         shape = 1, 1, *edges.shape[1:]
 
-        def columns(x: Term) -> Array:
-            return stacked([np.full(shape, recorder.from_wide(column)) for column in columns_at(np.full(shape, x))])
+        def columns(x: Num) -> Array:
+            return stacked([np.full(shape, recorder.term_of(column)) for column in columns_at(np.full(shape, x))])
 
         self._at_variable = columns(variable)
         calls = len(recorder.calls)
@@ -180,7 +180,7 @@ class _RecordedRule(Rule):
         def one(integrand: Term) -> Term:
             return self._recorder.integral(operation, self._variable, integrand, self._span)
 
-        return np.frompyfunc(one, 1, 1)(integrands[0, 0])
+        return np.asarray(np.frompyfunc(one, 1, 1)(integrands[0, 0]))
 
     def integral(self, integrand: Callable[[Array], Array], floor: Num = 0) -> Array:
         return self._each("integral", integrand(self._at_variable))

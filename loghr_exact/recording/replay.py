@@ -3,17 +3,18 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from ..numeric.arrays import ARRAYS
 from ..numeric.quadrature import Rule
 from ..numeric.roots import Guess, solve
-from ..numeric.wide import Array
 from .terms import ARITHMETIC, BINDERS, CONDITIONS, Term, in_order
 
 T = TypeVar("T")
+Floating: TypeAlias = Any
+"""A NumPy float or truth value, or an array of them. A term's operation decides which."""
 
 
 class Replay(ABC, Generic[T]):
@@ -59,13 +60,13 @@ class Span(NamedTuple):
     limits: tuple[float, float]
 
 
-class InFloats(Replay[Array]):
+class InFloats(Replay[Floating]):
     def __init__(self, inputs: Mapping[str, float]) -> None:
         super().__init__()
         self.inputs = inputs
 
     @np.errstate(all="ignore")
-    def compute(self, term: Term) -> Array:
+    def compute(self, term: Term) -> Floating:
         operation = term.operation
         if operation in BINDERS:
             return self._bound(term)
@@ -78,7 +79,7 @@ class InFloats(Replay[Array]):
         function = ARITHMETIC.get(operation) or CONDITIONS.get(operation) or getattr(ARRAYS, operation)
         return function(*self.arguments(term))
 
-    def _bound(self, term: Term) -> Array:
+    def _bound(self, term: Term) -> Floating:
         for outer in term.free:
             if np.ndim(self(outer)):  # An inner root or integral, at each node of an outer one.
                 return np.vectorize(lambda x, outer=outer: self.given(outer, x)._bound(term))(self(outer))
@@ -88,7 +89,7 @@ class InFloats(Replay[Array]):
         if term.operation == "root":
             slope, *guess = rest
 
-            def equation(x: Any) -> tuple[Array, Array]:
+            def equation(x: Any) -> tuple[Floating, Floating]:
                 at_x = self.given(variable, np.float64(x))
                 return at_x(function), at_x(slope)
 

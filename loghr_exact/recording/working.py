@@ -89,7 +89,7 @@ def working(case: Case, work: Callable[[Analysis], object], offset: float = 0.0)
     replay: InFloats = InFloats({name: float(value) for name, value in case.values.items()})
     calls = {}
     for call in recorder.calls:
-        steps = {name: recorder.from_wide(step) for name, step in call.steps.items()}
+        steps = {name: recorder.term_of(step) for name, step in call.steps.items()}
         calls[call.kernel, *(term.index for term in steps.values())] = call.kernel, steps
     for variable in {variable for _, steps in calls.values() for term in steps.values() for variable in term.free}:
         replay = replay.given(variable, np.float64(offset if variable.detail == "offset" else np.nan))
