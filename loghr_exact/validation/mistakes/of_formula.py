@@ -247,7 +247,8 @@ def _rounded_z(places: int) -> Callable[[Ops, Num], Num]:
         if isinstance(z, np.ndarray):
             each_rounded: Num = z.round(places)
             return each_rounded
-        return ops.one * round(float(z) * 10**places) / 10**places
+        unit: int = 10**places
+        return ops.one * round(float(z) * unit) / unit
 
     return rounded
 
