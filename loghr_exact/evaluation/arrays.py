@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -238,7 +238,7 @@ def _from_objects(name: str, array: Array) -> Array:
 
 def _refuse_differing_indexes(given: Mapping[str, object]) -> None:
     """pandas pairs values by their labels and arrays by their position, so the two must agree."""
-    first: dict[int, tuple[str, Any]] = {}
+    first: dict[int, tuple[str, object]] = {}
     for name, value in given.items():
         for dimension, labels in enumerate(reversed(getattr(value, "axes", ()))):
             other, expected = first.setdefault(dimension, (name, labels))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
 
 from ..errors import PrecisionError, RangeError, UndefinedError, within
 from ..numeric.given import Exact, Given
@@ -16,19 +15,9 @@ from ..spec.selection import OutputNames, Selection, names_of, select
 from .precisions import Rebuildable
 from .result_types import function_gives_outputs
 
-AnyAnalysis = TypeVar("AnyAnalysis", bound=Analysis)
-
 
 def read_input(name: str, value: object) -> Exact:
     return domain_of(name).read(name, value)
-
-
-def output_value(source: Rebuildable[AnyAnalysis], output: Output, digits: int | None, exact: bool) -> Result:
-    with within(output.name):
-        if output.whole:  # A count is never rounded to fewer digits.
-            count = source._value(output.compute, None, False, output.searched)
-            return None if count is None else int(count)
-        return source._value(output.compute, digits, exact, output.searched)
 
 
 class Case(Rebuildable[Analysis]):
@@ -58,7 +47,11 @@ class Case(Rebuildable[Analysis]):
         return self._value(compute, digits, exact, searched)
 
     def value(self, output: Output, digits: int | None = None, exact: bool = False) -> Result:
-        return output_value(self, output, digits, exact)
+        with within(output.name):
+            if output.whole:  # A count is never rounded to fewer digits.
+                count = self._value(output.compute, None, False, output.searched)
+                return None if count is None else int(count)
+            return self._value(output.compute, digits, exact, output.searched)
 
     def results(self, selection: Selection, digits: int | None = None, exact: bool = False) -> dict[str, Result]:
         """An output that cannot be established raises only after the others, which the error then carries."""

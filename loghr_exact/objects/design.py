@@ -1,7 +1,6 @@
 """Operating characteristics of a design, and tipping points of an analysis."""
 
 from collections.abc import Iterable
-from typing import cast
 
 from ..engine.parts import Normal
 from ..errors import InputError
@@ -87,13 +86,13 @@ class Design(Question):
     @gives_number_or_array
     def power(self, true_hr: Points, *, digits: int | None = None) -> Results:
         """The probability of success at a hazard ratio, or at each of several: the power curve."""
-        return elementwise(lambda hr: self._under(truth=_true_hr(hr))._answer("power", digits), true_hr)
+        return elementwise(lambda hr: self._answer("power", digits, truth=_true_hr(hr)), true_hr)
 
     @gives_number
     def assurance(self, design_prior: Distribution | None = None, *, digits: int | None = None) -> Result:
         """The probability of success under `design_prior`; by default under the prior of the analysis."""
         expect_type("design_prior", design_prior, Distribution | None, "a distribution")
-        return self._under(design_prior)._answer("assurance", digits)
+        return self._answer("assurance", digits, design_prior=design_prior)
 
 
 def events_needed(
@@ -107,7 +106,8 @@ def events_needed(
     """The fewest events from which every larger number gives `target_power`; None if that is over a million."""
     expect_type("prior", prior, Distribution, "a distribution")
     inputs = _true_hr(true_hr) + named(target_power=target_power) + named("trial_", allocation=allocation)
-    return cast("int | None", Question(prior, inputs + _criteria(criteria))._answer("events_needed"))
+    events = Question(prior, inputs + _criteria(criteria))._answer("events_needed")
+    return None if events is None else int(events)
 
 
 @function_gives_number_or_none

@@ -13,13 +13,15 @@ from ..numeric.settle import Result, at_first_precision
 from ..spec import domains
 from ..spec.forms import TRIAL, EstimateForm, GivenValues
 from ..spec.inputs import DEFAULTS
-from .arguments import Inputs, expect_type, one_of, read, trial_size
+from .arguments import Inputs, expect_type, one_of, read, trial_size, variance
 from .recipe import Recipe
 
 _INTERVAL_KEYWORDS = {"trial_hr": "hr", "trial_hr_lower": "lower", "trial_hr_upper": "upper", "trial_level": "level"}
 
 
 def estimate_variance(se: Given | None, var: Given | None, events: Given | None, allocation: Given | None) -> Exact:
+    if one_of(se=se, var=var, events=events)[0] != "events":
+        return variance("trial_", se=se, var=var)
     size = dict(trial_size(se, var, events, allocation))
     return cast("Exact", at_first_precision(lambda ops: TRIAL.variance(GivenValues(ops, size))))
 

@@ -37,10 +37,14 @@ def _realised(argument: object, ops: Ops) -> object:
     return argument if ops.rigorous or not isinstance(argument, fmpq) else ops.cast(argument)
 
 
-def _unit_sds_in(argument: object) -> frozenset[Exact]:
-    if isinstance(argument, Recipe):
-        return argument._unit_sds
-    return frozenset().union(*map(_unit_sds_in, argument)) if type(argument) is tuple else frozenset()
+def _unit_sds_in(arguments: tuple[object, ...]) -> frozenset[Exact]:
+    found: frozenset[Exact] = frozenset()
+    for argument in arguments:
+        if isinstance(argument, Recipe):
+            found |= argument._unit_sds
+        elif type(argument) is tuple:
+            found |= _unit_sds_in(argument)
+    return found
 
 
 class Recipe(Rebuildable[Built]):

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from ..engine import families, priors
 from ..engine.mixture import Mixture
@@ -54,7 +53,9 @@ def _lognormal(ops: Ops, history: Normal, log_precision: Normal) -> Mixture:
     return priors.continuous(families.lognormal, ops, history, log_precision.mean, log_precision.sd)
 
 
-def _meta_analytic(link: Any, ops: Ops, overall: Normal, scale: Num, *studies: tuple[Normal]) -> Mixture:
+def _meta_analytic(
+    link: Callable[..., families.Family], ops: Ops, overall: Normal, scale: Num, *studies: tuple[Normal]
+) -> Mixture:
     return priors.continuous(partial(families.meta_analytic, link), ops, overall, scale, *(s for (s,) in studies))
 
 

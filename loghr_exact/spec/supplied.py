@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ..engine.mixture import Mixture
 from ..engine.parts import Flat, Normal
@@ -28,37 +28,43 @@ def _layout(model: Model, given: frozenset[str], components: int | None) -> Layo
     return layout
 
 
-def _model_and_components(prior: Model | Mixture) -> tuple[Model, int | None]:
-    if isinstance(prior, Model):
-        return prior, None
-    # A precision or discount of 0 is a limit of proper priors, and has their limits. No borrowing is not.
-    borrows_nothing = any(isinstance(part, Flat) and part.centre is None for part in prior.parts)
-    finite = all(isinstance(part, Normal | Flat) for part in prior.parts)
-    return _FLAT if borrows_nothing else _ANY_PRIOR, len(prior.parts) if finite else 0
+class SuppliedPrior(NamedTuple):
+    """A model to build the prior from; or a prior that is built already, with what a layout says of it."""
+
+    model: Model
+    built: Mixture | None = None
+    components: int | None = None
+
+    @staticmethod
+    def of(prior: Mixture) -> "SuppliedPrior":
+        # A precision or discount of 0 is a limit of proper priors, and has their limits. No borrowing is not.
+        borrows_nothing = any(isinstance(part, Flat) and part.centre is None for part in prior.parts)
+        finite = all(isinstance(part, Normal | Flat) for part in prior.parts)
+        return SuppliedPrior(_FLAT if borrows_nothing else _ANY_PRIOR, prior, len(prior.parts) if finite else 0)
 
 
 class SuppliedAnalysis(Analysis):
-    """The prior is a model, or is already built. `normals` stand in for forms, such as the trial or the vague part."""
+    """`normals` stand in for forms, such as the trial or the vague part."""
 
     design: Analysis | None = None
     """The analysis that `under` made this one from."""
 
     def __init__(
-        self, ops: Ops, prior: Model | Mixture, values: Mapping[str, Num], normals: Mapping[Form, Normal]
+        self, ops: Ops, prior: SuppliedPrior, values: Mapping[str, Num], normals: Mapping[Form, Normal]
     ) -> None:
-        model, components = _model_and_components(prior)
-        given = frozenset([*values, *(name for form in normals for name in form.usual_names())])
-        super().__init__(_layout(model, given, components), values, ops)
+        given = frozenset(values).union(*[form.usual_names() for form in normals])
+        super().__init__(_layout(prior.model, given, prior.components), values, ops)
         self.supplied_prior, self.normals = prior, normals
-        if isinstance(prior, Mixture):
-            self.informative = prior
+        if prior.built:
+            self.informative = prior.built
 
     def read(self, form: Form, j: str = "") -> Any:
         return self.normals[form] if form in self.normals else super().read(form, j)
 
     def under(self, design_prior: Mixture | None, truth: Mapping[str, Num]) -> Self:
         """The same design, with further inputs such as `true_hr`, or with the truth drawn from another prior."""
-        varied = type(self)(self.ops, design_prior or self.supplied_prior, {**self.values, **truth}, self.normals)
+        prior = SuppliedPrior.of(design_prior) if design_prior else self.supplied_prior
+        varied = type(self)(self.ops, prior, {**self.values, **truth}, self.normals)
         varied.design = self
         return varied
 

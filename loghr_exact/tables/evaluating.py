@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 from ..errors import PrecisionError, within
 from ..evaluation.exact import Case, read_input
@@ -18,6 +18,7 @@ from .reading import Cases
 
 if TYPE_CHECKING:
     from ..evaluation.arrays import Batch
+    from ..numeric.wide import Array
 
 Advance = Callable[[int], object]
 FAILED = "failed"
@@ -54,11 +55,11 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
     def given(name: str, index: int) -> str | float:
         return cases.given(name, rows[index])
 
-    def column(name: str) -> Any:
+    def column(name: str) -> "Array":
         cells = cases.columns[name]
         cells = cells if rows == range(cases.size) else [cells[row] for row in rows]
         if cells.count(cells[0]) == len(cells):
-            return np.float64(number(name, rows[0]))
+            return cast("Array", np.float64(number(name, rows[0])))
         values = np.array(cells, dtype=float) if is_plain(cells) else None
         # Text that overflows must be refused, not read as inf.
         return values if values is not None and np.isfinite(values).all() else np.array([number(name, r) for r in rows])
