@@ -72,3 +72,7 @@ class SuppliedAnalysis(Analysis):
     def critical(self) -> Num:
         """A design has fixed it, whatever the true effect or the design prior. So a power curve computes it once."""
         return self.design.critical if self.design else super().critical
+
+    @lazy
+    def estimate_var(self) -> Num:
+        return self.design.estimate_var if self.design else super().estimate_var
