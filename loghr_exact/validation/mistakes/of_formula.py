@@ -244,8 +244,8 @@ def _z_of(form: str, choose: Callable[[Ops, Num], Num]) -> Iterator[Slip]:
 
 def _rounded_z(places: int) -> Callable[[Ops, Num], Num]:
     def rounded(ops: Ops, z: Num) -> Num:
-        if isinstance(z, np.ndarray):
-            each_rounded: Num = z.round(places)
+        if isinstance(z, np.ndarray | np.floating):
+            each_rounded: Num = np.asarray(z).round(places)
             return each_rounded
         unit: int = 10**places
         return ops.one * round(float(z) * unit) / unit
