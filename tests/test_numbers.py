@@ -1,6 +1,5 @@
 """The promises about numbers: what goes in exactly, how results round, and what is left undisturbed."""
 
-import contextlib
 import math
 import pickle
 import subprocess
@@ -83,9 +82,9 @@ def test_a_tiny_value_is_not_taken_for_zero():
     assert nearly.median(digits=5) == Decimal("-1.2533e-900")
     fainter = lx.Mixture([("0.5", lx.Normal(0, sd=1)), ("0.25", lx.Normal(-300, sd=1)), ("0.25", lx.Normal(301, sd=1))])
     assert fainter.median() == 0
-    # Its true median is near -1e-19546: either those digits or an error, but never 0.
-    with contextlib.suppress(lx.PrecisionError):
-        assert fainter.median(digits=5).adjusted() == -19546
+    # Its true median is near -1e-19546, beyond the highest working precision. It must be refused, not called 0.
+    with pytest.raises(lx.PrecisionError):
+        fainter.median(digits=5)
 
 
 def test_ties_go_to_even():
@@ -93,9 +92,9 @@ def test_ties_go_to_even():
     assert lx.elicit_interval("0.65", "1.25", level="0.95").hr.interval(digits=2)[1] == Decimal("1.2")
     assert lx.Normal("0.125", sd=1).mean(digits=2) == Decimal("0.12")
     # 0.2 + 0.8 / 2 in doubles is a tie, less a term of 1e-6000.
-    assert lx.Normal(2, sd="0.012").robustify(borrow_weight=0.2, vague=lx.Normal(0, sd=2)).sf(0) == pytest.approx(
-        0.6, rel=2e-16
-    )
+    tie = (1 + Fraction(0.2)) / 2
+    above = lx.Normal(2, sd="0.012").robustify(borrow_weight=0.2, vague=lx.Normal(0, sd=2)).sf(0)
+    assert abs(Fraction(above) - tie) <= Fraction(math.ulp(0.6)) / 2
 
 
 def test_the_callers_settings_are_neither_used_nor_changed():

@@ -102,7 +102,7 @@ def test_precision_runs_from_no_borrowing_to_pooling(history, trial):
     assert pooled.var(exact=True) == history.update(trial).var(exact=True)
     for precision, limit in (("1e-200", none), ("1e200", pooled)):
         assert lx.commensurate(history, precision=precision).update(trial).var() == pytest.approx(
-            limit.var(), rel=3e-16
+            limit.var(), rel=3e-16, abs=0
         )
 
 

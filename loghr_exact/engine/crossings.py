@@ -9,7 +9,7 @@ import numpy as np
 
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
-from ..numeric.ops import Num, Ops, Undecided, convert
+from ..numeric.ops import Num, Ops, Undecided
 from ..numeric.roots import solve_between
 from ..numeric.scan import first_crossing, last_shortfall
 from ..numeric.wide import Array
@@ -22,7 +22,9 @@ MOST_EVENTS = 1_000_000
 _MARGIN_NOISE = 1e-13
 """The rounding noise of a finite mixture's margin, as a share of the criterion's smaller tail."""
 _EVENTS_GRID = np.unique(np.round(np.geomspace(1, MOST_EVENTS, 400)))[:, None]
+"""Steps of 3.5%. The scan zooms in wherever power nears the target between two of them."""
 _VAST_TRIALS = np.round(MOST_EVENTS * 10 ** np.linspace(0.05, 18, 360))[:, None]
+"""Steps of 12%, over 18 further orders of magnitude."""
 _DATA_PREVAIL = 1e-3
 """Once the estimate's variance is this share of every part's, and of the squared effect, power only rises."""
 _LOG_PRECISION_GRID = 8 * np.sinh(np.linspace(-4.3, 4.3, 345))[:, None]
@@ -34,11 +36,15 @@ class Linked(NamedTuple):
 
     history: Normal
     estimate: Normal
-    robustification: tuple[Num, ...]
+    robustification: tuple[Num, Normal] | tuple[()]
+    """The borrow weight and the vague part, if any."""
 
     def converted(self, ops: Ops) -> "Linked":
-        robustification = tuple(convert(ops, x) for x in self.robustification)
-        return Linked(self.history.converted(ops), self.estimate.converted(ops), robustification)
+        history, estimate = self.history.converted(ops), self.estimate.converted(ops)
+        if not self.robustification:
+            return Linked(history, estimate, ())
+        borrow_weight, vague = self.robustification
+        return Linked(history, estimate, (ops.cast(borrow_weight), vague.converted(ops)))
 
     def posterior(self, precision: Num) -> Mixture:
         prior = Mixture.of(priors.commensurate(self.history, precision))
@@ -65,11 +71,11 @@ def tipping_precision(linked: Linked, criteria: Sequence[Criterion]) -> Num | No
     """The smallest positive precision at which the decision changes, if there is one."""
     ops, rough = linked.history.ops, linked.converted(ARRAYS)
     rough_criteria = [criterion.converted(ARRAYS) for criterion in criteria]
-    grid = _LOG_PRECISION_GRID - np.log(rough.history.predictive(rough.estimate.var).var)
-    bracket, direction, first_sign = first_crossing(
+    grid = _LOG_PRECISION_GRID - ARRAYS.log(rough.history.predictive(rough.estimate.var).var)
+    bracket, directions, first_sign = first_crossing(
         lambda points: least_margin(rough.posterior(np.exp(points)), rough_criteria), grid, _MARGIN_NOISE
     )
-    direction = ops.from_wide(direction)
+    direction = ops.from_wide(directions)
     if ops.holds(ops.is_nan(direction)):
         raise Undecided
     # A margin whose limit is lost in the noise could still cross there, where no scan can place it.
@@ -86,7 +92,7 @@ def tipping_precision(linked: Linked, criteria: Sequence[Criterion]) -> Num | No
     roots = [
         solve_between(ops, _margin_along_precision, *map(ops.from_wide, bracket), linked, criterion, direction)
         for criterion, rough_criterion in zip(criteria, rough_criteria, strict=True)
-        if ops.holds(ops.from_wide(rough_criterion.margin(failing_end)) < 0)
+        if ops.holds(ops.from_wide(np.asarray(rough_criterion.margin(failing_end))) < 0)
     ]
     return ops.exp(reduce(ops.maximum if rising else ops.minimum, roots))
 
@@ -119,7 +125,7 @@ class Sizing(NamedTuple):
         for threshold, probability in self.criteria:
             beyond = ops.zero if ops.same(self.true_effect, threshold) else self.true_effect - threshold
             side = ops.sign(beyond)
-            if ops.holds((side > 0) | ((side == 0) & (self.target_power + probability > 1))):
+            if ops.holds(side > 0) or (ops.holds(side == 0) and ops.exceeds(self.target_power + probability, 1)):
                 return True
         return False
 
@@ -127,8 +133,8 @@ class Sizing(NamedTuple):
         """Past the most events that we report too, while a very firm prior or a very small effect still tells."""
         gaps = [self.true_effect - criterion.threshold for criterion in self.criteria]
         variances = [self.prior.parts[index].typical.var for index in self.prior.proper]
-        finest = reduce(np.minimum, [*variances, *(np.where(gap == 0, np.inf, gap * gap) for gap in gaps)])
-        undecided = (self.estimate_var(_VAST_TRIALS) > _DATA_PREVAIL * finest).any(axis=1)
+        finest = reduce(ARRAYS.minimum, [*variances, *(ARRAYS.where(gap == 0, np.inf, gap * gap) for gap in gaps)])
+        undecided = np.asarray(self.estimate_var(_VAST_TRIALS) > _DATA_PREVAIL * finest).any(axis=1)
         return np.concatenate([_EVENTS_GRID, _VAST_TRIALS[undecided]])
 
 
@@ -139,6 +145,7 @@ def events_needed(sizing: Sizing) -> Num | None:
     if sizing.fails_in_the_limit():
         return None
     shortfall, doubtful = last_shortfall(rough.margin, rough.grid(), DECISION_NOISE, MOST_EVENTS)
+    last: Num
     if not ops.rigorous:
         last = np.where(np.isnan(doubtful).all(axis=0) | (shortfall >= MOST_EVENTS), shortfall, np.nan)
     elif np.isnan(shortfall).any():

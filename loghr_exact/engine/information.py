@@ -17,6 +17,11 @@ from .mode import mode
 from .parts import Normal, improper
 from .search import grid_over
 
+_PANEL_SDS = 5
+"""The widest first panel, in sd of a part. The nodes of one panel resolve a normal over this much."""
+_SPARE_SDS = 2
+"""The integrand is z² times a density, and so fades a little later than the density does."""
+
 
 def _check_proper(mixture: Mixture) -> None:
     if not mixture.is_proper:
@@ -44,12 +49,13 @@ def elir(mixture: Mixture) -> Num:
 
     def integrand(u: Array) -> list[Array]:
         points, stretch = stretched(wide, u, centre, scale) if stretches else (u, 1)
-        density, slope = spread.sampled(points[:, :: wide.order // 3]).expect(kernels.density_and_slope, points)
-        return [kernels.information_integrand(wide, density + wide.tiny, slope) * stretch]
+        three_a_panel = np.asarray(points)[:, :: wide.order // 3]
+        density, slope = spread.sampled(three_a_panel).expect(kernels.density_and_slope, points)
+        return [np.asarray(kernels.information_integrand(wide, density + wide.tiny, slope) * stretch)]
 
     # Past this many sd a normal adds nothing at the tolerance asked for.
-    reach = math.sqrt(-2 * math.log(float(wide.tolerance))) + 2
-    edges = grid_over(mixture, 5, reach)
+    reach = math.sqrt(-2 * math.log(float(wide.tolerance))) + _SPARE_SDS
+    edges = grid_over(mixture, _PANEL_SDS, reach)
     rule = rule_over(wide, "theta", np.arcsinh((edges - bulk.mean) / bulk.sd) if stretches else edges, integrand)
     return mixture.ops.from_wide(rule.integral(lambda columns: columns[:, :, 0]))
 

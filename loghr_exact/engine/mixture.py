@@ -1,19 +1,23 @@
 """The one type that every prior and posterior has, and the summaries that need no search."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from operator import add
-from typing import Any
 
 from ..errors import NotApplicableError
 from ..generated import kernels
 from ..lazy import lazy
+from ..numeric.balls import is_one_exact_number
 from ..numeric.ops import Num, Ops, Undecided
-from .parts import Flat, Kernel, Normal, Part
+from .parts import Flat, Normal, Part
 
 BELOW, ABOVE = 1, -1
 """The `side` of a tail."""
+_RESOLUTION_SDS = 1000
+"""A search to 1e-14 of this many sd of the narrowest part places a root to 1e-11 of that sd, before its last step."""
+_LOWEST_LOG_EVIDENCE = -1000
+"""That of an estimate 45 sd away. A double rounds it by 1e-13, which is all that 12 digits of a weight can bear."""
 
 
 def total(terms: Iterable[Num]) -> Num:
@@ -135,7 +139,7 @@ class Mixture:
             return logs[0]
         return log_sum_exp(self.ops, [self.weights.log(i) + log for i, log in zip(self.live, logs, strict=True)])
 
-    def expect(self, kernel: Kernel, *arguments: Num) -> list[Num]:
+    def expect(self, kernel: Callable[..., Sequence[Num]], *arguments: Num) -> list[Num]:
         """The average of each result of a kernel that has several."""
         results = [part.expect(kernel, *arguments) for _, part in self.terms]
         return [self.average(values) for values in zip(*results, strict=True)]
@@ -152,8 +156,8 @@ class Mixture:
         if self.common_centre is not None or not self.ops.rigorous:
             return self.common_centre
         rows = [(part.mean, part.var, weight) for weight, part in self.terms if type(part) is Normal]
-        if len(rows) < len(self.terms) or not all(number == number for row in rows for number in row):
-            return None  # Balls do not even equal themselves.
+        if len(rows) < len(self.terms) or not all(is_one_exact_number(number) for row in rows for number in row):
+            return None
         rows.sort()
         both_ends = rows[0][0] + rows[-1][0]
         return both_ends / 2 if rows == sorted((both_ends - m, v, w) for m, v, w in rows) else None
@@ -188,7 +192,7 @@ class Mixture:
         ops, typical = self.ops, [part.typical for _, part in self.terms]
         mean = self.average([normal.mean for normal in typical])
         bulk = Normal(ops, mean, self.average([kernels.spread_about(ops, n.mean, n.var, mean) for n in typical]))
-        return bulk, reduce(ops.minimum, [1000 * normal.sd for normal in typical], bulk.sd)
+        return bulk, reduce(ops.minimum, [_RESOLUTION_SDS * normal.sd for normal in typical], bulk.sd)
 
     def hr_moment(self, order: int) -> Num:
         logs = [part.log_hr_moment(order) for _, part in self.terms]
@@ -209,13 +213,15 @@ class Mixture:
         return self.ops.probability(self.average([part.tail(x, side) for _, part in self.terms]))
 
     def log_tail(self, x: Num, side: int) -> Num:
-        other = self.tail(x, -side)
-        unless_failed = 0 * other
-        return unless_failed + self.ops.choose(
+        """A large tail keeps its digits as 1 less the other one; a small one, by staying on the log scale."""
+        ops, other = self.ops, self.tail(x, -side)
+        log = ops.choose(
             4 * other < 1,
-            lambda: self.ops.log1p(-other),
+            lambda: ops.log1p(-other),
             lambda: self._log_average([part.log_expect(kernels.normal_log_tail, x, side) for _, part in self.terms]),
         )
+        # If the other tail failed, the choice was blind. Adding 0 turns a float's -0.0 into 0.0.
+        return ops.where(ops.is_nan(other), ops.nan, log + ops.zero)
 
     def log_density(self, x: Num) -> Num:
         return self._log_average([part.log_expect(kernels.normal_log_density, x) for _, part in self.terms])
@@ -223,13 +229,15 @@ class Mixture:
     def density(self, x: Num) -> Num:
         return self.ops.exp(self.log_density(x))
 
-    def split_tail(self, x: Num, side: Any) -> tuple[Num, Num, Num]:
+    def split_tail(self, x: Num, side: Num) -> tuple[Num, Num, Num]:
         """A tail as (weight of the parts centred within it, small remainder), and the density at x.
 
         Between separated modes the remainder is all that places a quantile, and a plain sum would round it away.
         """
         where = self.ops.where
-        whole = remainder = density = 0
+        whole: Num = 0
+        remainder: Num = 0
+        density: Num = 0
         for weight, part in self.terms:
             within = side * (x - part.typical.mean) > 0
             turn = where(within, -1, 1)
@@ -269,19 +277,19 @@ class Posterior(Mixture):
     def check_weights(self) -> None:
         """Weights are differences of log evidences, which floats lose if every part is 45 sd from the estimate."""
         ops, weights = self.ops, self.weights
-        if not ops.rigorous and isinstance(weights, LogWeights) and ops.holds(weights.largest < -1000):
+        if not ops.rigorous and isinstance(weights, LogWeights) and ops.holds(weights.largest < _LOWEST_LOG_EVIDENCE):
             raise Undecided
 
     def _evidence_is_equal(self) -> bool:
         """Whether the estimate cannot tell the parts apart, so that exact weights stay exact."""
         first, *others = [part for _, part in self.prior.terms]
-        y = self.estimate.mean
+        ops, y = self.prior.ops, self.estimate.mean
         return not others or (
-            self.prior.ops.rigorous
+            ops.rigorous
             and all(
                 type(part) is type(first) is Normal
-                and part.var == first.var
-                and abs(part.mean - y) == abs(first.mean - y)
+                and ops.every(part.var == first.var)
+                and ops.every(abs(part.mean - y) == abs(first.mean - y))
                 for part in others
             )
         )

@@ -30,8 +30,8 @@ def mode(mixture: Mixture) -> Num:
 
     def survey(points: Array) -> tuple[Array, Array, Array]:
         density, slope = rough.sampled(points).expect(kernels.density_and_slope, points)
-        depth = -np.log(density)
-        return -slope, depth, np.minimum(depth[:-1], depth[1:]) - _MODE_SLACK
+        depth = -ARRAYS.log(density)
+        return -np.asarray(slope), depth, np.minimum(depth[:-1], depth[1:]) - _MODE_SLACK
 
     def modes_near(low: Num, high: Num) -> list[Num]:
         centre = mixture.symmetric_about

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 from ..errors import UndefinedError
 from ..generated import kernels
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
 
+Results = TypeVar("Results")
 Kernel: TypeAlias = Callable[..., Any]
 """A kernel that takes (ops, mean, sd, ...)."""
 
@@ -24,11 +25,11 @@ class Part:
     typical: "Normal"
     """A normal near the bulk, to start searches from."""
 
-    def expect(self, kernel: Kernel, *arguments: Num) -> Any:
+    def expect(self, kernel: Callable[..., Results], *arguments: Num) -> Results:
         """The kernel's results, averaged over the part's normals."""
         raise NotImplementedError
 
-    def log_expect(self, log_kernel: Kernel, *arguments: Num) -> Num:
+    def log_expect(self, log_kernel: Callable[..., Num], *arguments: Num) -> Num:
         """The log of the average of exp(kernel)."""
         return self.expect(log_kernel, *arguments)
 
@@ -84,7 +85,7 @@ class Normal(Part):
     def typical(self) -> "Normal":  # type: ignore[override]
         return self
 
-    def expect(self, kernel: Kernel, *arguments: Num) -> Any:
+    def expect(self, kernel: Callable[..., Results], *arguments: Num) -> Results:
         return kernel(self.ops, self.mean, self.sd, *arguments)
 
     def log_hr_moment(self, order: int) -> Num:
@@ -96,7 +97,7 @@ class Normal(Part):
     def update(self, estimate: "Normal") -> "Normal":
         return Normal(self.ops, *kernels.normal_update(self.ops, self.mean, self.var, estimate.mean, estimate.var))
 
-    def log_evidence(self, estimate: "Normal", posterior: Any = None) -> Num:
+    def log_evidence(self, estimate: "Normal", posterior: Part | None = None) -> Num:
         return kernels.log_evidence(self.ops, self.mean, self.var, estimate.mean, estimate.var)
 
     def predictive(self, estimate_var: Num) -> "Normal":
@@ -109,7 +110,7 @@ class Normal(Part):
         return Normal(ops, ops.cast(self.mean), ops.cast(self.var))
 
 
-def improper(*_: Any, **__: Any) -> Any:
+def improper(*_: object, **__: object) -> NoReturn:
     raise UndefinedError(
         "the prior is flat (no borrowing, precision 0 or discount 0), so this is improper: it needs a trial estimate"
     )

@@ -6,12 +6,14 @@ from fractions import Fraction
 
 from ..generated import kernels
 from ..numeric.ops import Num, Ops
-from . import load
 from .families import Family
 from .mixture import Mixture, total
 from .parts import Flat, Normal, Part
 
 WEIGHT_SLACK = Fraction(1, 1000)
+"""Weights printed to three decimals, such as 0.333 three times, miss 1 by this."""
+_DOUBLES_LEEWAY = 10**9
+"""The slack is wider by one part in this, so that doubles pass where their decimals do."""
 
 
 def from_interval(
@@ -61,8 +63,7 @@ def mixture(ops: Ops, *components: tuple[Num, Part]) -> Mixture:
     """Weights that miss a sum of 1 by no more than rounding explains are rescaled."""
     weights, parts = zip(*components, strict=True)
     given = total(weights)
-    # The last term lets doubles such as 0.333 three times pass, as their decimals do.
-    close = WEIGHT_SLACK.denominator * abs(given - 1) <= WEIGHT_SLACK.numerator + ops.one / 10**9
+    close = WEIGHT_SLACK.denominator * abs(given - 1) <= WEIGHT_SLACK.numerator + ops.one / _DOUBLES_LEEWAY
     ops.require(
         close, f"the weights (prior_weight_j) sum to {{}}: they must sum to 1, within {float(WEIGHT_SLACK)}", given
     )
@@ -74,4 +75,6 @@ def discrete(ops: Ops, history: Normal, *precisions_and_weights: tuple[Num, Num]
 
 
 def continuous(family: Callable[..., Family], ops: Ops, *arguments: Num) -> Mixture:
-    return Mixture.of(load("continuum").Continuum(ops, family(ops, *arguments)))
+    from .continuum import Continuum  # It loads NumPy, which closed forms do without.
+
+    return Mixture.of(Continuum(ops, family(ops, *arguments)))

@@ -11,6 +11,7 @@ from .mixture import Mixture
 FADED = 9
 """The sd from its mean at which a component has fallen below what a double resolves."""
 _FLOAT_TIE = 1e-14
+"""Float costs within this share of each other differ by rounding alone, and count as equal."""
 
 
 def grid_over(mixture: Mixture, spacing: float, reach: float) -> Array:

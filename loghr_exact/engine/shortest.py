@@ -9,7 +9,7 @@ import numpy as np
 
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
-from ..numeric.ops import Num, Ops
+from ..numeric.ops import Condition, Num, Ops
 from ..numeric.roots import Guess, separate, solve, solve_between
 from ..numeric.scan import merged, minima
 from ..numeric.wide import Array
@@ -19,7 +19,11 @@ from .parts import Normal
 from .search import FADED, grid_over, lowest
 
 _SHARES = np.array([[0.01], [0.3], [0.7], [0.99]])
+"""Shares of the outside mass that may lie below the interval: lopsided either way, and nearly even."""
 _LOST_WEIGHT = 4e-16
+"""Two roundings of a sum of weights near 1."""
+_FAR_SPACING, _FAR_REACH = 4, 30
+"""In sd, a coarse grid out to where a normal density nears underflow."""
 
 
 class _Mass(NamedTuple):
@@ -61,14 +65,14 @@ def _guess_other_end(mixture: Mixture, whole: Num, remainder: Num, side: Num, _:
     return quantiles.guess_quantile(mixture, whole + remainder, side)
 
 
-def _other_end(mixture: Mixture, end: Num, mass: _Mass, side: int) -> tuple[Num, Num]:
+def _other_end(mixture: Mixture, end: Num, mass: _Mass, side: int) -> tuple[Num, Condition]:
     """The other end of the interval that leaves the tail on `side` of `end` outside; and whether there is one."""
     ops = mixture.ops
     whole, remainder, _ = mixture.split_tail(end, side)
     whole, remainder = -mass.restored(ops, whole - (1 - mass.level)), -remainder
     exists = whole + remainder > 0
-    if ops.every(exists == 0):
-        return end + ops.nan, exists
+    if not ops.some(exists):
+        return ops.where(exists, end, ops.nan), exists
     remainder = ops.where(exists, remainder, ops.nan)
     return solve(ops, _mass_excess, _guess_other_end, mixture, whole, remainder, -side, mass), exists
 
@@ -76,7 +80,7 @@ def _other_end(mixture: Mixture, end: Num, mass: _Mass, side: int) -> tuple[Num,
 def _imbalance(lower: Num, mixture: Mixture, mass: _Mass) -> tuple[Num, Num]:
     ops = mixture.ops
     upper, exists = _other_end(mixture, lower, mass, BELOW)
-    if ops.every(exists == 0):
+    if not ops.some(exists):
         return ops.one, ops.zero
     ends = [
         *mixture.expect(kernels.density_and_slope, lower),
@@ -119,17 +123,17 @@ def shortest_interval(mixture: Mixture, level: Num) -> tuple[Num, Num]:
     def survey(lower: Array) -> tuple[Array, Array, Array]:
         upper, exists = _other_end(rough, lower, rough_mass, BELOW)
         heights = [rough.expect(kernels.density_and_slope, end)[0] for end in (lower, upper)]
-        width = np.where(exists, upper - lower, np.inf)
-        return np.where(exists, heights[0] - heights[1], 1), width, upper[:-1] - lower[1:]
+        width = ARRAYS.where(exists, upper - lower, np.inf)
+        return ARRAYS.where(exists, heights[0] - heights[1], 1), width, np.asarray(upper)[:-1] - lower[1:]
 
     # Either end may sit on a narrow feature, so the scan takes each point as a lower and as an upper end.
     points = grid_over(mixture, 1 / 2, FADED)
     if all(type(part) is Normal for _, part in mixture.terms):
         # Where a separate component weighs just the level, both ends lie far out in its tails.
-        points = merged(points, grid_over(mixture, 4, 30))
+        points = merged(points, grid_over(mixture, _FAR_SPACING, _FAR_REACH))
     # Under heavy tails the answer may lie beyond every landmark, so some shares of the outside mass join in.
     shares = solve(ARRAYS, quantiles.excess, quantiles.guess_quantile, rough, _SHARES * ARRAYS.cast(1 - level), BELOW)
-    grid = merged(points, shares, _other_end(rough, points, rough_mass, ABOVE)[0])
+    grid = merged(points, np.asarray(shares), np.asarray(_other_end(rough, points, rough_mass, ABOVE)[0]))
     lowers = [
         solve_between(ops, _imbalance, *ends, mixture, mass)
         for bracket in minima(grid, survey)

@@ -6,86 +6,80 @@ from functools import reduce
 import numpy as np
 from scipy import special
 
-from ..errors import InputError
-from .given import spell
 from .ops import PEAK_DENSITY, Num, Undecided
-from .wide import Array, WideOps
+from .wide import Array, ArrayFunction, WideOps
+from .wide import RowRefused as RowRefused
+from .wide import RowsDiffer as RowsDiffer
 
 _MOST_SD = 500.0
 """A location this many sd from 0 is rounded by 1e-13 sd, which is all that 12 digits of a tail can bear."""
-
-
-class RowsDiffer(Exception):
-    """Rows took different branches, and must be evaluated apart."""
-
-    def __init__(self, mask: Array) -> None:
-        self.mask = mask
-
-
-class RowRefused(InputError):
-    def __init__(self, message: str, row: int) -> None:
-        super().__init__(message)
-        self.row = row
+_STIRLING_FROM = 25
+"""From here the first term left out of Stirling's series, 1 / (1188 a⁹), is below the rounding of a double."""
+_STRAIGHT_FROM = 600
+"""Past this `log_blend` is a straight line to the last digit, and soon after it exp overflows."""
+_LARGEST_REUSED_BYTES = 32_000_000
+"""Just under 32 MiB, the largest block that glibc's allocator adapts to."""
 
 
 class Arrays(WideOps):
     zero, one = np.float64(0), np.float64(1)
     order = 20
     tolerance = 2.0**-37
+    """About 7e-12. The true error is far below the estimate that is held to this, so an integral keeps 10 digits."""
     unit_error = 0.0
     log_range = 300.0
+    """The square of exp(300) is still a double."""
 
-    exp, expm1, log, log1p, sqrt = np.exp, np.expm1, np.log, np.log1p, np.sqrt
+    exp: ArrayFunction = np.exp
+    expm1, log, log1p, sqrt = np.expm1, np.log, np.log1p, np.sqrt
     norm_cdf, norm_logcdf, norm_ppf = special.ndtr, special.log_ndtr, special.ndtri
     maximum, minimum, sign, is_nan, known_size = np.maximum, np.minimum, np.sign, np.isnan, np.abs  # type: ignore[assignment]
 
-    def cast(self, x: Num) -> Num:
-        return x if isinstance(x, np.ndarray) else np.float64(x)
+    def cast(self, x: Num) -> Array:
+        number: Array = x if isinstance(x, np.ndarray) else np.float64(x)  # type: ignore[assignment]
+        return number
 
-    def norm_pdf(self, z: Num) -> Num:
-        return np.exp(-0.5 * z * z) * PEAK_DENSITY
+    def norm_pdf(self, z: Num) -> Array:
+        density: Array = self.exp(-0.5 * z * z) * PEAK_DENSITY
+        return density
 
-    def log_gamma_rest(self, a: Num) -> Num:
+    def log_gamma_rest(self, shape: Num) -> Array:
+        a = self.cast(shape)
         # For large a the terms cancel, and Stirling's series is what remains.
         r = 1 / (a * a)
         series = np.log(2 * np.pi / a) / 2 + (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r / 1680))) / a
-        return np.where(a > 25, series, special.gammaln(a) - a * np.log(a) + a)
+        return self.where(a > _STIRLING_FROM, series, special.gammaln(a) - a * np.log(a) + a)
 
     def log_blend(self, share: Num, x: Num) -> Num:
-        # Past 600 the function is a straight line to the last digit, and soon after exp overflows.
-        bend = np.minimum(x, 600)
+        bend: Num = np.minimum(np.asarray(x), _STRAIGHT_FROM)
         return super().log_blend(share, bend) + (x - bend)
 
-    def holds(self, condition: Num) -> bool:
-        if not np.any(condition):
-            return False
-        if self.every(condition):
-            return True
-        raise RowsDiffer(condition)
-
-    def require(self, condition: Num, message: str, *values: Num) -> None:
-        if not self.every(condition):
-            row = int(np.argmin(condition))
-            raise RowRefused(message.format(*(spell(value[row] if np.ndim(value) else value) for value in values)), row)
-
     def check_resolves(self, locations: Sequence[Num], variances: Sequence[Num]) -> None:
+        places, spreads = [np.asarray(x) for x in locations], [np.asarray(var) for var in variances]
         # The extremes of a block are quick to find, and nearly always clear all its rows.
-        if sum(max(np.max(x), -np.min(x)) for x in locations) ** 2 <= _MOST_SD**2 * min(map(np.min, variances)):
+        if sum(max(x.max(), -x.min()) for x in places) ** 2 <= _MOST_SD**2 * min(var.min() for var in spreads):
             return
-        size = sum(map(np.abs, locations))
-        if self.holds(size * size > _MOST_SD**2 * reduce(np.minimum, variances)):
+        size = sum(np.abs(x) for x in places)
+        if self.holds(size * size > _MOST_SD**2 * reduce(np.minimum, spreads)):
             raise Undecided
 
     def probability(self, x: Num) -> Num:
-        return np.minimum(x, 1.0)
+        at_most_one: Num = np.minimum(np.asarray(x), 1.0)
+        return at_most_one
 
     def gauss_legendre(self) -> tuple[Array, Array]:
         nodes, weights = special.roots_legendre(self.order)
         return nodes, weights
 
 
-ARRAYS = Arrays()
+def _let_the_allocator_reuse_memory() -> None:
+    """Reserve one large block and free it at once. It is never touched, so it takes no real memory.
 
-# Until glibc has freed one large block, it hands each block's temporaries back to the system and faults them in
-# again, which can double the time of a calculation. This memory is never touched.
-np.empty(32_000_000, np.uint8)
+    Until glibc has freed such a block, it hands the temporaries of each block of rows back to the system, and must
+    fault them in again for the next. Other allocators take no notice.
+    """
+    np.empty(_LARGEST_REUSED_BYTES, np.uint8)
+
+
+_let_the_allocator_reuse_memory()
+ARRAYS: WideOps = Arrays()

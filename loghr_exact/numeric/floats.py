@@ -1,41 +1,78 @@
 """Python floats. They find a root cheaply, so that the balls need only enclose it."""
 
 import math
+from collections.abc import Iterable
 from statistics import NormalDist
-from typing import Any
+from typing import TYPE_CHECKING
 
-from .ops import PEAK_DENSITY, Num, Ops
+from .ops import PEAK_DENSITY, Argument, Num, Ops, convert
+
+if TYPE_CHECKING:
+    from .wide import WideOps
 
 _ROOT_HALF = math.sqrt(0.5)
+_STANDARD = NormalDist()
 
 
 class Floats(Ops):
-    exp = staticmethod(math.exp)
-    sqrt = staticmethod(math.sqrt)
-    norm_ppf = NormalDist().inv_cdf
+    """What the standard library lacks comes from the array system, which is loaded only then."""
 
-    def cast(self, x: Num) -> float:
-        if getattr(x, "ndim", 0):
-            raise TypeError("an array is not one float")
-        return float(x)
+    def __init__(self) -> None:
+        self.cast = float
+        self.exp, self.expm1, self.log1p, self.sqrt = math.exp, math.expm1, math.log1p, math.sqrt
 
-    def log(self, x: float) -> float:
-        return math.log(x) if x else -math.inf
+    def log(self, x: Num) -> float:
+        return math.log(x) if x > 0 else -math.inf if x == 0 else math.nan
 
-    def norm_pdf(self, z: float) -> float:
+    def norm_pdf(self, z: Num) -> float:
         return math.exp(-0.5 * z * z) * PEAK_DENSITY
 
-    def norm_cdf(self, z: float) -> float:
+    def norm_cdf(self, z: Num) -> float:
         return 0.5 * math.erfc(-z * _ROOT_HALF)
+
+    def norm_logcdf(self, z: Num) -> float:
+        return float(self.wide.norm_logcdf(z))
+
+    def norm_ppf(self, p: Num) -> float:
+        if 0 < p < 1:
+            return _STANDARD.inv_cdf(float(p))
+        return -math.inf if p == 0 else math.inf if p == 1 else math.nan
+
+    def log_gamma_rest(self, a: Num) -> float:
+        return float(self.wide.log_gamma_rest(a))
+
+    def log_blend(self, share: Num, x: Num) -> float:
+        return float(self.wide.log_blend(share, x))
 
     def quotient(self, above: Num, below: Num) -> Num:
         return above / below if below else above * math.inf
 
     @property
-    def wide(self) -> Any:
+    def wide(self) -> "WideOps":
         from .arrays import ARRAYS
 
         return ARRAYS
+
+
+class _RowFinder(Floats):
+    """Converting to this system shows it every number that an object holds."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.found = False
+        self.cast = self._look_at
+
+    def _look_at(self, x: Num) -> Num:
+        self.found |= getattr(x, "ndim", 0) > 0
+        return x
+
+
+def has_rows(values: Iterable[Argument]) -> bool:
+    """Whether any of these is an array, or holds one, so that floats cannot stand for them."""
+    finder = _RowFinder()
+    for value in values:
+        convert(finder, value)
+    return finder.found
 
 
 FLOATS = Floats()

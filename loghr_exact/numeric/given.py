@@ -5,7 +5,7 @@ import numbers
 import re
 from decimal import Context, Decimal
 from fractions import Fraction
-from typing import SupportsFloat, TypeAlias
+from typing import SupportsFloat, TypeAlias, cast
 
 from flint import fmpq
 
@@ -20,6 +20,9 @@ MOST_CHARACTERS = 1100
 SMALLEST_EXPONENT, LARGEST_EXPONENT = -1000, 300
 _SMALLEST, _LARGEST = fmpq(10) ** SMALLEST_EXPONENT, fmpq(10) ** LARGEST_EXPONENT
 _MOST_BITS = 8000
+"""Above the 7000 bits of the longest number allowed, at the smallest size allowed."""
+_SURELY_WITHIN_BITS = 900
+"""A ratio of integers this short lies between 1e-271 and 1e271."""
 _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]+))?")
 _INFINITY = re.compile(r"[+-]?(inf|infinity)", re.IGNORECASE)
 _FORMS = "must be a number, such as 0.04, 4e-2 or 1/25"
@@ -33,7 +36,7 @@ def exact(name: str, value: object) -> Exact:
     try:
         number = _read(value)
         # Nearly every number is too short to be out of range, and that is quicker to see.
-        if type(number) is fmpq and number.height_bits() > 900 and not _within_limits(number):
+        if type(number) is fmpq and number.height_bits() > _SURELY_WITHIN_BITS and not _within_limits(number):
             raise OverflowError
     except OverflowError:
         raise InputError(f"{name} = {spell(value)}: {_SIZES}") from None
@@ -77,7 +80,7 @@ def _read(value: object) -> Exact:
     if hasattr(value, "_mpf_"):
         negative, mantissa, exponent, _ = value._mpf_
         if not mantissa:
-            return _read(float(value))
+            return _read(float(cast(SupportsFloat, value)))
         if abs(exponent) > _MOST_BITS:
             raise OverflowError
         return fmpq(-int(mantissa) if negative else int(mantissa)) * fmpq(2) ** int(exponent)

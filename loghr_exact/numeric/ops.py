@@ -132,8 +132,16 @@ class Ops(ABC):
         """A condition to branch on. Rows of an array that disagree are evaluated apart.
 
         A comparison of balls is true only where it is certain, so one that is undecided is false both ways. Use this
-        on exact inputs, or where either branch is right. Otherwise branch on `sign`, which never guesses.
+        on exact inputs, or where either branch is right. Otherwise use `exceeds` or `sign`, which never guess.
         """
+        return bool(condition)
+
+    def exceeds(self, one: Num, other: Num) -> bool:
+        """Whether one > other, where the result hangs on it. Balls that overlap ask for more precision."""
+        return self.holds(self.sign(one - other) > 0 if self.rigorous else one > other)
+
+    def some(self, condition: Condition) -> bool:
+        """Whether a condition is certain, in any row."""
         return bool(condition)
 
     def every(self, condition: Condition) -> bool:

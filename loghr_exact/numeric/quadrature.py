@@ -13,9 +13,19 @@ from .ops import Num
 from .wide import Array, WideOps
 
 _MOST_ROUNDS = 80
-_MOST_NEW_PANELS = 400
+"""Each round may halve a panel, and after about 60 halvings its float edges meet."""
+_MOST_GROWTH, _MOST_NEW_PANELS = 8, 400
+"""An integral that needs so many times its panels, and so many more, is chasing noise. It is given up as NaN."""
 _MOST_IN_ALL = 8
+"""The errors of all panels together may be this many times what one panel is allowed."""
 _UNDERFLOWING_LOG = 750
+"""exp of minus this is 0 as a double."""
+_UNDERFLOW_FLOOR = 1e-15
+"""Values below this share of the system's `tiny` are subnormal, or nearly, and their shape is rounding."""
+_NEAR_ZERO, _NEAR_INFINITY = 1e-300, 1e300
+"""Stand-ins that keep logs, and differences of logs, finite."""
+_STILL_RISING = 1e-3
+"""A rise in the log towards an end that is more than rounding. However low the values, a peak may lie beyond."""
 _UNRESOLVED_JUMP = 8.0
 """A step between the log values of two nodes that could hide a peak."""
 
@@ -67,7 +77,9 @@ class Rule:
     def weights(self) -> Array:
         """By panel, node and row."""
         low, high = self.ops.cast(self.panels.low), self.ops.cast(self.panels.high)
-        return (high - low)[:, None] / 2 * self.ops.panel_rule[1][0].reshape(-1, *[1] * (low.ndim - 1))
+        on_unit_panel = self.ops.panel_rule[1][0].reshape(-1, *[1] * (low.ndim - 1))
+        weights: Array = (high - low)[:, None] / 2 * on_unit_panel
+        return weights
 
     def integral(self, integrand: Callable[[Array], Array], floor: Num = 0) -> Array:
         """Integrate a function of the columns. The error is judged against `floor` too, if the result may cancel."""
@@ -98,11 +110,11 @@ class Rule:
     def _converge(self, integrand: Callable[[Array], Array], assess: Callable[[Panels, Array], _Assessment]) -> Array:
         panels = self.panels
         values = integrand(panels.columns)
-        most_panels = 8 * len(panels.low) + _MOST_NEW_PANELS
+        most_panels = _MOST_GROWTH * len(panels.low) + _MOST_NEW_PANELS
         for _ in range(_MOST_ROUNDS):
             total, rough, short = assess(panels, values)
-            halve = rough.reshape(len(rough), -1).any(axis=1)
-            grow = short.reshape(2, -1).any(axis=1)
+            halve = np.asarray(rough.reshape(len(rough), -1).any(axis=1))
+            grow = np.asarray(short.reshape(2, -1).any(axis=1))
             if grow.any():
                 grow &= [np.min(panels.low[0]) > self.limits[0], np.max(panels.high[-1]) < self.limits[1]]
             if not (halve.any() or grow.any()):
@@ -115,10 +127,10 @@ class Rule:
             columns[fresh] = new_columns = self._columns(low[fresh], high[fresh])
             values[fresh] = integrand(new_columns)
             panels = Panels(low, high, columns)
-        return np.where(rough.any(axis=0) | short.any(axis=0), self.ops.nan, total)
+        return np.where(rough.any(axis=0) | short.any(axis=0), np.asarray(self.ops.nan), total)
 
     def _assess(
-        self, panels: Panels, values: Array, floor: Num, logs: Array | None = None, slack: Array = 1
+        self, panels: Panels, values: Array, floor: Num, logs: Array | None = None, slack: Num = 1
     ) -> _Assessment:
         ops = self.ops
         count, order, *shape = values.shape
@@ -140,10 +152,10 @@ class Rule:
             sizes = ops.known_size(flat / allowed) * span
             short = sizes[[0, -1]] > 1
             # The small terms level the cliff where values underflow, which would look like a sharp peak.
-            reach = np.log(sizes + ops.known_size(ops.tiny / allowed) * 1e-15 * span + 1e-300)
+            reach = np.log(sizes + ops.known_size(ops.tiny / allowed) * _UNDERFLOW_FLOOR * span + _NEAR_ZERO)
         else:
-            reach = np.maximum(logs.reshape(flat.shape), -1e300) + np.log(span / ops.known_size(allowed))
-            short = (reach[[0, -1]] > 0) | (reach[[0, -1]] > reach[[1, -2]] + 1e-3)
+            reach = np.maximum(logs.reshape(flat.shape), -_NEAR_INFINITY) + np.log(span / ops.known_size(allowed))
+            short = (reach[[0, -1]] > 0) | (reach[[0, -1]] > reach[[1, -2]] + _STILL_RISING)
         short[~self.open_ends] = False
         rough |= _may_hide_peak(reach).reshape(values.shape).any(axis=1)
 
@@ -164,8 +176,7 @@ def rule_over(
 ) -> Rule:
     """A rule for integrals over the variable of that name."""
     if ops.recorder:
-        recorded: Rule = ops.recorder.rule(variable, edges, columns_at, open_ends, limits)
-        return recorded
+        return ops.recorder.rule(variable, edges, columns_at, open_ends, limits)
     return Rule(ops, edges, columns_at, open_ends, limits)
 
 
@@ -187,7 +198,9 @@ def _refined(
 ) -> tuple[Array, Array, Array, Array]:
     """The next panels: which old one each comes from, whether it is new, and its edges."""
     copies = 1 + halve
-    copies[[0, -1]] += grow
+    # One end at a time, since the first panel may also be the last.
+    copies[0] += grow[0]
+    copies[-1] += grow[1]
     source = np.repeat(np.arange(len(halve)), copies)
     low, high, fresh = panels.low[source], panels.high[source], halve[source]
     second = np.cumsum(copies)[halve] - 1

@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from flint import arb
+from flint import arb, fmpq
 
-from .balls import Balls
-from .floats import FLOATS
-from .ops import Num, Ops, TooClose, Undecided, convert
+from .balls import Balls, ball
+from .floats import FLOATS, has_rows
+from .ops import Argument, Condition, Num, Ops, TooClose, Undecided, convert
 
 Equation: TypeAlias = Callable[..., tuple[Num, Num]]
 """(x, *arguments) -> the value at x and its slope."""
 Slope: TypeAlias = Callable[..., Num]
 _ZOOM, _BITS_A_ZOOM = 4, 8
 """Near a cluster of roots a function is cubic, so each fourfold zoom costs six bits of its value, and two to spare."""
+_VAST_BRACKET = 16
+"""A bracket whose far end is this many times as far from the start as its near end is halved on the log scale."""
+_SPARE_NEWTON_STEPS = 4
+"""For a start that is not yet close enough for the steps to converge at full speed."""
 
 
 class Guess(NamedTuple):
@@ -30,7 +33,7 @@ class Guess(NamedTuple):
 
 
 def solve(
-    ops: Ops, equation: Equation, guess: Callable[..., Guess], *arguments: Any, slope: Slope | None = None
+    ops: Ops, equation: Equation, guess: Callable[..., Guess], *arguments: Argument, slope: Slope | None = None
 ) -> Num:
     """The root of `equation`. Every function gets `arguments`, in whichever number system is searching.
 
@@ -38,16 +41,32 @@ def solve(
     """
     if ops.recorder:
         return ops.recorder.root(lambda x: equation(x, *arguments), guess(*arguments))
-    if ops is not FLOATS:
-        # Python's floats are quickest for one root. They fail on arrays, and on problems beyond their range.
-        with suppress(ArithmeticError, TypeError, ValueError):
-            rough = [convert(FLOATS, argument) for argument in arguments]
-            root = ops.cast(_search(FLOATS, equation, guess(*rough), rough))
-            return _enclose(ops, equation, slope, root, arguments) if isinstance(ops, Balls) else root
-    if not isinstance(ops, Balls):
-        return _search(ops, equation, guess(*arguments), arguments)
-    start = Guess(*(arb(number).mid() for number in guess(*arguments)))
-    return _enclose(ops, equation, slope, _search(ops, equation, start, arguments), arguments)
+    if isinstance(ops, Balls):
+        # Floats nearly always come close enough. Where they do not, the balls search for themselves.
+        root = _enclose(ops, equation, slope, arb(_search_in_floats(equation, guess, arguments)), arguments)
+        if root is None:
+            start = Guess(*(ball(number).mid() for number in guess(*arguments)))
+            root = _enclose(ops, equation, slope, ball(_search(ops, equation, start, arguments)), arguments)
+        if root is None:
+            raise Undecided
+        return root
+    if ops.rigorous:
+        raise NotImplementedError("roots are enclosed one at a time, not in an array of balls")
+    if ops is not FLOATS and not has_rows(arguments):
+        rough = _search_in_floats(equation, guess, arguments)
+        if not math.isnan(rough):
+            return ops.cast(rough)
+    return _search(ops, equation, guess(*arguments), arguments)
+
+
+def _search_in_floats(equation: Equation, guess: Callable[..., Guess], arguments: Sequence[Argument]) -> float:
+    """Python's floats are quickest for one root. NaN where they fail."""
+    try:
+        rough = [convert(FLOATS, argument) for argument in arguments]
+        return float(_search(FLOATS, equation, guess(*rough), rough))
+    except (OverflowError, ZeroDivisionError):
+        # Python's way to report a number beyond the range of a double, where NumPy would go on with inf or NaN.
+        return math.nan
 
 
 def stretched(ops: Ops, u: Num, centre: Num, scale: Num) -> tuple[Num, Num]:
@@ -56,25 +75,26 @@ def stretched(ops: Ops, u: Num, centre: Num, scale: Num) -> tuple[Num, Num]:
     return centre + scale * (up - down) / 2, scale * (up + down) / 2
 
 
-def solve_between(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Any) -> Num:
+def solve_between(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Argument) -> Num:
     """The root within a bracket that a scan has found."""
 
-    def within(low: Num, high: Num, *_: Any) -> Guess:
+    def within(low: Num, high: Num, *_: Argument) -> Guess:
         return Guess((low + high) / 2, high - low, high - low, low, high)
 
     root = solve(ops, lambda x, _low, _high, *rest: equation(x, *rest), within, low, high, *arguments)
-    if ops.rigorous and abs(2 * root - low - high) > 3 * (high - low):
+    within_a_width_of_it = abs(2 * root - low - high) <= 3 * (high - low) if ops.rigorous else True
+    if not within_a_width_of_it:
         raise Undecided  # The scan's floats saw another function, so it may have ruled out the wrong candidates.
     return root
 
 
-def separate(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Any) -> list[tuple[Num, Num]]:
+def separate(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Argument) -> list[tuple[Num, Num]]:
     """Brackets of one rising root each, from a scan's bracket, which may hold or adjoin a cluster of roots.
 
     Near a cluster the slope changes greatly across the bracket. Floats give up there, and balls zoom in.
     """
 
-    def is_steady(system: Ops, low: Num, high: Num, given: Sequence[Any]) -> Num:
+    def is_steady(system: Ops, low: Num, high: Num, given: Sequence[Argument]) -> Condition:
         slopes = [equation(system.cast(x), *given)[1] for x in (low, (low + high) / 2, high)]
         return 2 * reduce(system.minimum, slopes) > reduce(system.maximum, slopes)
 
@@ -87,8 +107,8 @@ def separate(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Any)
     rough = FLOATS.wide
     if rough.every(is_steady(rough, float(low), float(high), [convert(rough, argument) for argument in arguments])):
         return [(low, high)]
-    settled: list[tuple[Num, Num]] = []
-    starts, width = {low.fmpq()}, high.fmpq() - low.fmpq()
+    settled: list[tuple[fmpq, fmpq]] = []
+    starts, width = {ball(low).fmpq()}, ball(high).fmpq() - ball(low).fmpq()
     for _ in range(ops.bits // _BITS_A_ZOOM):
         width /= _ZOOM
         cells = sorted({start + step * width for start in starts for step in range(-_ZOOM, 2 * _ZOOM)})
@@ -103,12 +123,12 @@ def separate(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Any)
     raise TooClose
 
 
-def _search(ops: Ops, equation: Equation, guess: Guess, arguments: Any) -> Num:
+def _search(ops: Ops, equation: Equation, guess: Guess, arguments: Sequence[Argument]) -> Num:
     """Newton's method while its steps shrink and stay in the bracket; else bisection. NaN where it fails."""
     where = ops.where
     x, scale, resolution, low, high = guess
     allowed = next_allowed = 2 * scale
-    done: Num = False
+    done: Condition = False
     for _ in range(ops.search_steps):
         value, slope = equation(x, *arguments)
         if ops.rigorous:
@@ -121,7 +141,7 @@ def _search(ops: Ops, equation: Equation, guess: Guess, arguments: Any) -> Num:
         if not ops.every(trusted):
             target = where(trusted, target, _safe_step(ops, guess, x, value, low, high))
         if ops.rigorous:
-            target = target.mid()
+            target = ball(target).mid()
         allowed, next_allowed = next_allowed, abs(target - x) / 2
         # Where the slope has underflowed, a value of 0 says nothing of the root's place.
         x = where(done, x, where(close & (slope * scale <= ops.tiny), ops.nan, target))
@@ -136,24 +156,29 @@ def _safe_step(ops: Ops, guess: Guess, x: Num, value: Num, low: Num, high: Num) 
     near = ops.minimum(abs(low - guess.start), abs(high - guess.start)) + guess.scale
     far = ops.maximum(abs(low - guess.start), abs(high - guess.start))
     outward = ops.where(low + high > 2 * guess.start, 1, -1)
-    halved = ops.where(far > 16 * near, guess.start + outward * ops.sqrt(near) * ops.sqrt(far), (low + high) / 2)
+    halved = ops.where(
+        far > _VAST_BRACKET * near, guess.start + outward * ops.sqrt(near) * ops.sqrt(far), (low + high) / 2
+    )
     return ops.where(high - low < math.inf, halved, x + ops.where(value < 0, 1, -1) * near * (near / guess.scale))
 
 
-def _enclose(ops: Balls, equation: Equation, slope_alone: Slope | None, x: Num, arguments: Any) -> Num:
-    """Polish x, then prove by the interval Newton test that a root lies in the ball returned."""
-    for _ in range(ops.bits.bit_length() + 4):
+def _enclose(
+    ops: Balls, equation: Equation, slope_alone: Slope | None, x: arb, arguments: Sequence[Argument]
+) -> arb | None:
+    """Polish x, then prove by the interval Newton test that a root lies in the ball returned. None if it cannot."""
+    # Each Newton step doubles the correct bits.
+    for _ in range(ops.bits.bit_length() + _SPARE_NEWTON_STEPS):
         if not x.is_finite():
             break
         value, slope = equation(x, *arguments)
-        step = arb(value) / slope
+        step = ball(value) / ball(slope)
         if step.is_finite() and (step.contains(0) or abs(step) < ops.newton_epsilon * abs(x)):
             around = arb(x, 2 * step.abs_upper())
             slopes = slope_alone(around, *arguments) if slope_alone else equation(around, *arguments)[1]
-            shift = value / slopes
+            shift = ball(value) / ball(slopes)
             if slopes > 0 and shift.abs_upper() <= around.rad():
                 return x - shift
             if step.contains(0):
                 break
         x = ops.point(x - step)
-    raise Undecided
+    return None

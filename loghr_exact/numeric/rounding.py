@@ -7,9 +7,10 @@ from decimal import Decimal
 from flint import arb, fmpq
 
 from ..errors import RangeError
-from .ops import Num
 
 Rounded = float | Decimal
+_ORDINARY_SIZE = 1e300
+"""Within the range of a double, where the ends of a ball are short enough to use as rationals."""
 
 
 def _context(digits: int) -> decimal.Context:
@@ -30,9 +31,9 @@ def round_rational(value: fmpq, digits: int | None, scale: int = 0) -> Rounded:
     return context.quantize(rounded, Decimal((0, (1,), rounded.adjusted() - digits + 1)))
 
 
-def _scaled(ball: Num) -> tuple[Num, int]:
+def _scaled(ball: arb) -> tuple[arb, int]:
     """The ball as x * 10^scale with x of ordinary size, so that 1e-1000000 needs no million-digit integer."""
-    if 1e-300 < abs(float(ball)) < 1e300:
+    if 1 / _ORDINARY_SIZE < abs(float(ball)) < _ORDINARY_SIZE:
         return ball, 0
     scale = int((abs(ball.mid()).log() / arb.const_log10()).mid().floor().fmpz())
     if abs(scale) > decimal.MAX_EMAX // 2:
@@ -40,7 +41,7 @@ def _scaled(ball: Num) -> tuple[Num, int]:
     return ball / arb(10) ** scale, scale
 
 
-def round_ends(ball: Num, digits: int | None) -> tuple[Rounded, Rounded]:
+def round_ends(ball: arb, digits: int | None) -> tuple[Rounded, Rounded]:
     """Both ends of a ball, rounded. Where they agree, so does the true value."""
     if digits is None:
         return float(ball.lower()) + 0.0, float(ball.upper()) + 0.0

@@ -37,19 +37,21 @@ def lattice(landmarks: Sequence[tuple[Num, Num]], spacing: float, reach: float) 
 
     They lie on powers of two, so components that overlap share them and the grid stays small.
     """
-    means, sds = np.split(
-        np.stack(np.broadcast_arrays(np.zeros(1), *(n for pair in zip(*landmarks, strict=True) for n in pair))[1:]), 2
-    )
+    columns = np.broadcast_arrays(*(np.atleast_1d(np.asarray(number)) for pair in landmarks for number in pair))
+    means, sds = np.stack(columns[0::2]), np.stack(columns[1::2])
     step = np.exp2(np.floor(np.log2(sds * spacing)))
     count = int(np.ceil(2 * reach / spacing)) + 1
     offsets = np.arange(-count, count + 1).reshape(-1, 1, 1)
+    # Half a step for the rounding of the mean, and a whole one so that the last point lies past the reach.
     points = np.where((np.abs(offsets) - 1.5) * step <= reach * sds, (np.round(means / step) + offsets) * step, np.nan)
     return merged(points.reshape(-1, means.shape[1]))
 
 
 def _at(grid: Array, index: Array) -> Array:
     """Each row's point at that row's index."""
-    return np.broadcast_to(grid, (len(grid), len(index)))[np.clip(index, 0, len(grid) - 1), np.arange(len(index))]
+    rows = np.arange(len(index))
+    points: Array = np.broadcast_to(grid, (len(grid), len(rows)))[np.clip(index, 0, len(grid) - 1), rows]
+    return points
 
 
 def _marked(cells: Array) -> Iterator[Array]:
@@ -75,11 +77,12 @@ def minima(grid: Array, survey: Callable[[Array], tuple[Array, Array, Array]]) -
         if not zoomed:
             unknown = np.isnan(slope).any(axis=0)
             grid = merged(*(_zoom(grid, index) for index in _marked(cells)))
-    lost = np.where(unknown | np.isnan(slope).any(axis=0) | ~cells.any(axis=0), np.nan, 0)
-    return [Bracket(_at(grid, index) + lost, _at(grid, index + 1) + lost) for index in _marked(cells)]
+    lost = unknown | np.isnan(slope).any(axis=0) | ~cells.any(axis=0)
+    grid = np.where(lost, np.nan, grid)
+    return [Bracket(_at(grid, index), _at(grid, index + 1)) for index in _marked(cells)]
 
 
-def _dips(values: Array, noise: Num) -> Array:
+def _dips(values: Array, noise: float) -> Array:
     """The points where a function turns back so near 0 that it may have crossed between two of them."""
     size, above = np.abs(values), values >= 0
     nearer, farther = np.minimum(size[:-2], size[2:]), np.maximum(size[:-2], size[2:])
@@ -100,10 +103,10 @@ class Crossing(NamedTuple):
     """Of the first value that is beyond the noise; 0 if none is."""
 
 
-def first_crossing(function: Callable[[Array], Array], grid: Array, noise: Num) -> Crossing:
+def first_crossing(function: Callable[[Array], Num], grid: Array, noise: float) -> Crossing:
     """Where a function first changes sign. Values within the noise at either end of the grid count for nothing."""
     for _ in range(_MOST_ZOOMS):
-        values = np.broadcast_arrays(function(grid), grid)[0]
+        values = np.broadcast_arrays(np.asarray(function(grid)), grid)[0]
         places, signs = _places(values), np.where(np.abs(values) <= noise, 0, np.sign(values))
         start = np.argmax(signs != 0, axis=0)
         first_sign = _at(signs, start)
@@ -120,14 +123,14 @@ def first_crossing(function: Callable[[Array], Array], grid: Array, noise: Num) 
     return Crossing(Bracket(_at(grid, last_before), _at(grid, end)), direction, first_sign)
 
 
-def last_shortfall(function: Callable[[Array], Array], grid: Array, noise: Num, most: float) -> tuple[Array, Array]:
+def last_shortfall(function: Callable[[Array], Num], grid: Array, noise: float, most: float) -> tuple[Array, Array]:
     """The last whole number at which a function is below 0 beyond doubt (0 if none, NaN if floats cannot tell).
 
     Also, by point and row, the later numbers at which it is within the noise of 0; the other points are NaN.
     A shortfall at `most` or beyond is not placed exactly.
     """
     for _ in range(_MOST_ZOOMS):
-        values, grid = np.broadcast_arrays(function(grid), grid)
+        values, grid = np.broadcast_arrays(np.asarray(function(grid)), grid)
         places = _places(values)
         last = np.where(values < -noise, places, -1).max(axis=0)
         shortfall = np.where(last < 0, 0, _at(grid, last))

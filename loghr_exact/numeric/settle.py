@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import TypeAlias, TypeVar
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx, fmpq, fmpz
 
 from ..errors import InputError, PrecisionError, UndefinedError
 from .balls import Balls, FinalBalls
@@ -27,7 +27,11 @@ MOST_SEARCHED_DIGITS = 100
 """Quadrature judges its errors in floats, which more digits would underflow."""
 _DOUBLE_BITS = 53
 _GUARD_BITS = 43
+"""With these the first try at a double has 96 bits, and nearly always settles it."""
+_QUADRATURE_GUARD_BITS = 11
+"""Fewer, since every bit of an integral costs nodes, and it need only be right to one unit."""
 _FINAL_BITS = 16384
+"""Enough to tell the smallest input, 1e-1000, from 0 beside 1000 digits, with as much again to spare."""
 _FINAL_SEARCHED_BITS = 4096
 _SLOW_RUNG = 1100, 880
 """Tried only for an integral that is too close to call."""
@@ -54,7 +58,7 @@ def check_digits(digits: object, exact: bool = False) -> None:
 def _rungs(digits: int | None, searched: bool) -> tuple[int, list[tuple[int, int]]]:
     """The bits asked for, and the working and quadrature bits of each try."""
     goal = max(_DOUBLE_BITS, math.ceil((digits or 0) * math.log2(10)))
-    rungs = [(goal + _GUARD_BITS, goal + 11)]
+    rungs = [(goal + _GUARD_BITS, goal + _QUADRATURE_GUARD_BITS)]
     if searched:
         if digits and digits > MOST_SEARCHED_DIGITS:
             raise InputError(f"digits = {digits}: an integral or a global search gives {MOST_SEARCHED_DIGITS} at most")
@@ -97,24 +101,30 @@ def settle(
     raise PrecisionError("its digits could not be established at the highest working precision")
 
 
+def _rational(value: Num) -> fmpq:
+    assert isinstance(value, fmpq | fmpz | int)
+    return fmpq(value)
+
+
 def _as_rational(value: Num | None) -> Fraction | float | None:
     if value is None or isinstance(value, float):
         return value
     if type(value) is arb:
         raise UndefinedError("exact=True: this value is not known to be rational; ask for digits instead")
-    return as_fraction(fmpq(value))
+    return as_fraction(_rational(value))
 
 
 def _rounded(ops: Balls, value: Num | None, digits: int | None, enough_bits: int | None) -> Result:
     if type(value) is not arb:
         if value is None or isinstance(value, float):
             return value if value is None or digits is None else Decimal(value)
-        return round_rational(fmpq(value), digits)
+        return round_rational(_rational(value), digits)
     if not value.is_finite():
         raise Undecided
     low, high = round_ends(value, digits)
     if low == high:
         return low
+    # Two bits beyond those asked for put the midpoint within one unit.
     if enough_bits and value.rel_accuracy_bits() >= enough_bits + 2:
         return round_ends(value.mid(), digits)[0]
     if isinstance(ops, FinalBalls):

@@ -1,18 +1,33 @@
 """What quadrature needs of a number system whose numbers are NumPy arrays."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import InputError
 from ..lazy import lazy
+from .given import spell
 from .ops import Condition, Num, Ops
 
 Array: TypeAlias = NDArray[Any]
 """Of floats, balls, recorded terms, conditions or indices. A NumPy scalar counts as one with no dimensions."""
 ArrayFunction: TypeAlias = Callable[[Any], Array]
 """NumPy applies it to each element of an array, or to a lone number."""
+
+
+class RowsDiffer(Exception):
+    """Rows took different branches, and must be evaluated apart."""
+
+    def __init__(self, mask: Array) -> None:
+        self.mask = mask
+
+
+class RowRefused(InputError):
+    def __init__(self, message: str, row: int) -> None:
+        super().__init__(message)
+        self.row = row
 
 
 class WideOps(Ops):
@@ -41,15 +56,18 @@ class WideOps(Ops):
         """Nodes and weights on [-1, 1], ascending."""
         raise NotImplementedError
 
-    def known_size(self, values: Array) -> Array:
+    def known_size(self, values: Num) -> Array:
         """As floats, the part of each absolute value that is not known to be rounding noise."""
         raise NotImplementedError
+
+    def point(self, x: Num) -> Array:
+        return cast(Array, x)
 
     @lazy
     def panel_rule(self) -> tuple[Array, Array]:
         """The nodes, and three rows of weights: the integral and the two highest Legendre coefficients."""
         nodes, weights = self.gauss_legendre()
-        before, last = nodes * 0 + 1, nodes
+        before, last = np.ones_like(nodes), nodes  # The Legendre polynomials of degrees 0 and 1.
         for degree in range(2, self.order):
             before, last = last, ((2 * degree - 1) * nodes * last - (degree - 1) * before) / degree
             before, last = self.point(before), self.point(last)
@@ -62,6 +80,22 @@ class WideOps(Ops):
     def from_wide(self, array: Array) -> Array:
         return array
 
+    def holds(self, condition: Condition) -> bool:
+        if not self.some(condition):
+            return False
+        if self.every(condition):
+            return True
+        raise RowsDiffer(np.asarray(condition))
+
+    def require(self, condition: Condition, message: str, *values: Num) -> None:
+        if not self.every(condition):
+            row = int(np.argmin(np.asarray(condition)))
+            in_row = [value[row] if isinstance(value, np.ndarray) and value.ndim else value for value in values]
+            raise RowRefused(message.format(*map(spell, in_row)), row)
+
+    def some(self, condition: Condition) -> bool:
+        return bool(condition.any() if isinstance(condition, np.ndarray) else condition)
+
     def every(self, condition: Condition) -> bool:
         return bool(condition.all() if isinstance(condition, np.ndarray) else condition)
 
@@ -71,4 +105,4 @@ class WideOps(Ops):
     def choose(self, condition: Condition, yes: Callable[[], Num], no: Callable[[], Num]) -> Num:
         if self.every(condition):
             return yes()
-        return self.where(condition, yes(), no()) if np.asarray(condition).any() else no()
+        return self.where(condition, yes(), no()) if self.some(condition) else no()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..engine import decisions, load, quantiles
+from ..engine import decisions, quantiles
 from ..engine.decisions import Criterion
 from ..engine.mixture import Mixture, Posterior
 from ..engine.parts import Normal, improper
@@ -117,5 +117,6 @@ class Analysis:
 
     @lazy
     def shortest(self) -> tuple[Num, Num]:
-        ends: tuple[Num, Num] = load("shortest").shortest_interval(self.current, self["level"])
-        return ends
+        from ..engine.shortest import shortest_interval  # It loads NumPy, which closed forms do without.
+
+        return shortest_interval(self.current, self["level"])

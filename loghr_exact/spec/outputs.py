@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
-from ..engine import conflict, decisions, load, quantiles
+from ..engine import conflict, decisions, quantiles
 from ..engine.mixture import ABOVE, BELOW, Mixture
 from ..generated import kernels
 from ..numeric.ops import Num
@@ -13,7 +13,10 @@ from .analysis import Analysis
 from .forms import HISTORY
 from .layout import Layout
 
-Compute = Callable[..., Num]
+if TYPE_CHECKING:
+    from ..engine.continuum import Continuum
+
+Compute = Callable[..., Num | None]
 ANY_NUMBER, NOT_NEGATIVE, NOT_POSITIVE, ZERO_TO_ONE = (-math.inf, math.inf), (0, math.inf), (-math.inf, 0), (0, 1)
 
 
@@ -85,7 +88,7 @@ def _location(name: str, meaning: str, compute: Compute, flipped: str | None = "
     return Output(name, meaning, compute, f"-{name}" if flipped == "" else flipped, **options)
 
 
-def _ratio(name: str, meaning: str, log: Compute, flipped: str | None, **options: Any) -> Output:
+def _ratio(name: str, meaning: str, log: Callable[[Analysis], Num], flipped: str | None, **options: Any) -> Output:
     return Output(name, meaning, lambda a: a.ops.hazard_ratio(log(a)), flipped, bounds=NOT_NEGATIVE, **options)
 
 
@@ -101,58 +104,97 @@ def _one(analysis: Analysis) -> Num:
     return analysis.ops.one
 
 
-def _sample_size(definition: str, meaning: str, **options: Any) -> Output:
+# The searches and integrals load NumPy, which closed forms do without. So each is imported where it is used.
+
+
+def _sample_size(definition: Literal["moment", "elir", "morita"], meaning: str, **options: Any) -> Output:
     def compute(a: Analysis) -> Num:
-        return kernels.sample_size(a.ops, getattr(load("information"), definition)(a.current), a["unit_sd"])
+        from ..engine.information import elir, moment, morita
+
+        information = {"moment": moment, "elir": elir, "morita": morita}[definition]
+        return kernels.sample_size(a.ops, information(a.current), a["unit_sd"])
 
     return Output(f"ess_{definition}", meaning, compute, shown="request", **options)
+
+
+def _mode(a: Analysis) -> Num:
+    from ..engine.mode import mode
+
+    return mode(a.current)
+
+
+def _continuum(a: Analysis) -> "Continuum":
+    """The part that every continuous model has first."""
+    return cast("Continuum", a.current.parts[0])
 
 
 def _hyperparameter(name: str, words: str) -> Iterator[Output]:
     need = Need(f"a continuous prior on the {words}", lambda layout: name in layout.model.hyperparameters)
     bounds = ZERO_TO_ONE if name == "discount" else NOT_NEGATIVE
 
-    def summary(suffix: str, meaning: str, compute: Callable[[Any, Analysis, Any], Num]) -> Output:
-        def bound(a: Analysis) -> Num:
-            return compute(load("hyperparameters"), a, a.current.parts[0])
+    def summary(suffix: str, meaning: str, compute: Compute) -> Output:
+        return Output(f"{name}_{suffix}", f"{meaning} of the {words}", compute, needs=(need,), bounds=bounds)
 
-        return Output(f"{name}_{suffix}", f"{meaning} of the {words}", bound, needs=(need,), bounds=bounds)
+    def mean(a: Analysis) -> Num:
+        from ..engine import hyperparameters
+
+        return hyperparameters.mean(_continuum(a), name)
+
+    def quantile(a: Analysis, probability: Num, side: int) -> Num:
+        from ..engine import hyperparameters
+
+        return hyperparameters.quantile(_continuum(a), name, probability, side)
 
     def tail(a: Analysis) -> Num:
         return kernels.central_tail(a.ops, a["level"])
 
-    yield summary("mean", "mean", lambda h, a, part: h.mean(part, name))
-    yield summary("median", "median", lambda h, a, part: h.quantile(part, name, a.ops.one / 2))
-    yield summary("lower", "lower limit", lambda h, a, part: h.quantile(part, name, tail(a), BELOW))
-    yield summary("upper", "upper limit", lambda h, a, part: h.quantile(part, name, tail(a), ABOVE))
+    yield summary("mean", "mean", mean)
+    yield summary("median", "median", lambda a: quantile(a, a.ops.one / 2, BELOW))
+    yield summary("lower", "lower limit", lambda a: quantile(a, tail(a), BELOW))
+    yield summary("upper", "upper limit", lambda a: quantile(a, tail(a), ABOVE))
 
 
-def _effect(prefix: str, j: str, words: str, view: str, **options: Any) -> Iterator[Output]:
+def _overall_effect(a: Analysis) -> Mixture:
+    from ..engine.hyperparameters import overall_effect
+
+    return overall_effect(_continuum(a))
+
+
+def _study_effect(a: Analysis, index: int) -> Mixture:
+    from ..engine.hyperparameters import study_effect
+
+    return study_effect(_continuum(a), index)
+
+
+def _effect(prefix: str, j: str, words: str, view: Callable[..., Mixture], **options: Any) -> Iterator[Output]:
     def of(summary: Callable[[Mixture, Analysis], Num]) -> Compute:
-        return lambda a, *index: summary(getattr(load("hyperparameters"), view)(a.current.parts[0], *index), a)
+        return lambda a, *index: summary(view(a, *index), a)
+
+    def limit(end: Callable[[Mixture, Num], Num], name: str, opposite: str) -> Output:
+        compute = of(lambda mixture, a: end(mixture, a["level"]))
+        flipped = f"-{prefix}_{opposite}{j}"
+        return _location(f"{prefix}_{name}{j}", f"{name} limit of {words}", compute, flipped, **located)
 
     options |= {"needs": (STUDIES,)}
     located = {**options, "least_scale": of(lambda mixture, _: _spread(mixture))}
     yield _location(f"{prefix}_mean{j}", f"mean of {words}", of(lambda mixture, _: mixture.mean), **located)
     yield _size(f"{prefix}_sd{j}", f"sd of {words}", of(lambda mixture, _: mixture.sd), **options)
-    for end, opposite in ((quantiles.lower, "upper"), (quantiles.upper, "lower")):
-        compute = of(lambda mixture, a, end=end: end(mixture, a["level"]))  # type: ignore[misc]
-        name = end.__name__
-        yield _location(
-            f"{prefix}_{name}{j}", f"{name} limit of {words}", compute, f"-{prefix}_{opposite}{j}", **located
-        )
+    yield limit(quantiles.lower, "lower", "upper")
+    yield limit(quantiles.upper, "upper", "lower")
 
 
-def _tipping_precision(a: Analysis) -> Num:
-    crossings = load("crossings")
-    robustification = (a["borrow_weight"], a.vague) if a.layout.robust else ()
-    return crossings.tipping_precision(crossings.Linked(a.read(HISTORY), a.estimate, robustification), a.criteria)
+def _tipping_precision(a: Analysis) -> Num | None:
+    from ..engine.crossings import Linked, tipping_precision
+
+    assert a.estimate
+    linked = Linked(a.read(HISTORY), a.estimate, (a["borrow_weight"], a.vague) if a.layout.robust else ())
+    return tipping_precision(linked, a.criteria)
 
 
-def _events_needed(a: Analysis) -> Num:
-    settings = a.log_of("true_hr"), a["target_power"], a["trial_allocation"]
-    crossings = load("crossings")
-    return crossings.events_needed(crossings.Sizing(a.prior, a.criteria, *settings))
+def _events_needed(a: Analysis) -> Num | None:
+    from ..engine.crossings import Sizing, events_needed
+
+    return events_needed(Sizing(a.prior, a.criteria, a.log_of("true_hr"), a["target_power"], a["trial_allocation"]))
 
 
 _PREDICTS: dict[str, Any] = {"needs": (ESTIMATE, PROPER)}
@@ -324,9 +366,7 @@ _DECLARED = [
         searched=True,
         cost=256,
     ),
-    _location(
-        "mode", "highest mode of θ; of equal ones, the lowest", lambda a: load("mode").mode(a.current), **_SEARCH
-    ),
+    _location("mode", "highest mode of θ; of equal ones, the lowest", _mode, **_SEARCH),
     _location(
         "shortest_lower",
         "lower end of the shortest interval at `level`",
@@ -339,7 +379,7 @@ _DECLARED = [
     *_hyperparameter("precision", "precision"),
     *_hyperparameter("discount", "discount"),
     *_hyperparameter("heterogeneity", "between-study sd"),
-    *_effect("effect", "", "the overall effect", "overall_effect"),
-    *_effect("shrunk", "_j", "study j's own effect", "study_effect", shown="request"),
+    *_effect("effect", "", "the overall effect", _overall_effect),
+    *_effect("shrunk", "_j", "study j's own effect", _study_effect, shown="request"),
 ]
 OUTPUTS = {output.name: output for output in _DECLARED}
