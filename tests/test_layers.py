@@ -11,7 +11,7 @@ from support import ROOT
 
 LAYERS = [
     "__version__ errors lazy",
-    "numeric",
+    "numeric derivations",
     "generated",
     "engine",
     "spec",
