@@ -1,9 +1,10 @@
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 from importlib.metadata import version
 
 from .. import __version__
-from ..audit.run import Audit, audit
+from ..audit.checks import KINDS, Check
+from ..audit.run import Audit, audit, audit_until_failure
 from ..files.writing import aligned, as_json
 from .common import say
 
@@ -11,9 +12,29 @@ EXAMPLES = """
   loghr-exact audit
   loghr-exact audit --format json"""
 
+_SCOPE = """\
+Proved, for all values of the symbols: the claims of the derivations, and that the shipped kernels are the derived ones.
+Only witnessed, at chosen inputs: exp, log, Φ and the other functions; root finding, quadrature, searches and rounding;
+boundary cases; arrays and the Python objects. The stored values come from a second implementation.
+A definition says what a thing means. It establishes nothing, and is not counted as a check.
+"""
+_MOST_FAILURES_SHOWN = 30
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("table", "json"), default="table", help="json lists every claim")
+    parser.add_argument("--fail-fast", action="store_true", help="stop at the first check that fails")
+
+
+def _verdict(checks: list[Check]) -> str:
+    counts, failed = Counter(check.kind for check in checks), [check for check in checks if not check.passed]
+    if not failed:
+        return f"PASSED: {counts['proof']} proofs and {counts['numerical check']} numerical checks hold\n"
+    lines = [f"FAILED: {len(failed)} of the {len(checks) - counts['definition']} checks that were made"]
+    lines += [f"FAILED {c.topic}, {c.name}: {c.statement} {c.detail}".strip() for c in failed[:_MOST_FAILURES_SHOWN]]
+    if len(failed) > _MOST_FAILURES_SHOWN:
+        lines.append(f"and {len(failed) - _MOST_FAILURES_SHOWN} more, which --format json lists")
+    return "\n".join(lines) + "\n"
 
 
 def _table(result: Audit, versions: dict[str, str]) -> str:
@@ -23,34 +44,28 @@ def _table(result: Audit, versions: dict[str, str]) -> str:
     rows = [
         (
             topic,
-            *(str(sum(c.method == method for c in checks)) for method in ("symbolic", "numeric")),
-            "ok" if all(c.passed for c in checks) else "FAILED",
+            *(str(sum(check.kind == kind for check in checks)) for kind in KINDS),
+            "ok" if all(check.passed for check in checks) else "FAILED",
         )
         for topic, checks in topics.items()
     ]
-    failures = [f"FAILED {c.topic}, {c.name}: {c.statement}\n" for c in result.checks if not c.passed]
-    verdict = (
-        f"PASSED: all {len(result.checks)} checks hold"
-        if result.passed
-        else f"FAILED: {len(failures)} of {len(result.checks)} checks"
-    )
-    return "\n".join(
-        [
-            verdict + "\n" + "".join(failures),
-            aligned([("topic", "proved symbolically", "checked numerically", "result"), *rows]),
+    blocks = [_verdict(result.checks), aligned([("topic", *(f"{kind}s" for kind in KINDS), "result"), *rows])]
+    if result.passed:
+        blocks += [
+            _SCOPE,
             "Misprints in the tutorials' worked examples, caused by rounded intermediate steps:",
             aligned([("example", "output", "printed", "true"), *result.misprints], "  "),
-            ", ".join(f"{name} {number}" for name, number in versions.items()) + "\n",
         ]
-    )
+    return "\n".join([*blocks, ", ".join(f"{name} {number}" for name, number in versions.items()) + "\n"])
 
 
 def run(options: argparse.Namespace) -> int:
-    result = audit(say)
-    versions = {"loghr-exact": __version__} | {name: version(name) for name in ("sympy", "python-flint")}
+    result = audit_until_failure() if options.fail_fast else audit(say)
+    versions = {"loghr-exact": __version__} | {name: version(name) for name in ("sympy", "python-flint", "mpmath")}
     if options.format == "json":
-        lists = {name: [item._asdict() for item in items] for name, items in result._asdict().items()}
-        print(as_json({"passed": result.passed, "versions": versions, **lists}), end="")
+        checks = [check._asdict() | {"method": check.method} for check in result.checks]
+        misprints = [misprint._asdict() for misprint in result.misprints]
+        print(as_json({"passed": result.passed, "versions": versions, "checks": checks, "misprints": misprints}), end="")
     else:
         print(_table(result, versions), end="")
     return int(not result.passed)

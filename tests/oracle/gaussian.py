@@ -95,3 +95,13 @@ class Normal:
 
     def integrate(self, fn, goals, at=None):
         return [self.weight * value for value in fn(self, math.ceil(3.33 * max(g[0] for g in goals)) + 20)]
+
+
+class Flat(Normal):
+    """The limit of a normal whose variance grows. Its predictive density tends to 0, and so does its weight."""
+
+    def observe(self, y, var):
+        return Normal(0 * self.weight, y, var)
+
+    def scaled(self, factor):
+        return Flat(self.weight * factor, self.mean, self.var)

@@ -5,7 +5,7 @@ from collections import namedtuple
 from fractions import Fraction
 
 from .continuum import Continuum, log_marks
-from .gaussian import Normal, probit
+from .gaussian import Flat, Normal, probit
 from .mixture import Mixture, Moments
 
 LINKED = ("commensurate-gamma", "commensurate-lognormal", "commensurate-halfnormal", "commensurate-halfcauchy")
@@ -25,9 +25,8 @@ def prior(model, given, budget):
     total = sum(weight for weight, _, _ in rows)
     if all(var == math.inf for weight, _, var in rows if weight):
         return None
-    if any(var == math.inf for _, _, var in rows):
-        raise NotImplementedError("a flat component inside a mixture")
-    return Mixture(budget, [Normal(*map(budget.number, (Fraction(w) / total, m, v))) for w, m, v in rows])
+    rows = [[budget.number(x) for x in (Fraction(w) / total, m, v)] for w, m, v in rows]
+    return Mixture(budget, [(Flat if v == math.inf else Normal)(w, m, v) for w, m, v in rows])
 
 
 def _inverse(x):

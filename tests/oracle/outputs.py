@@ -4,9 +4,10 @@ import re
 from functools import cached_property
 
 from . import decisions, events, hyper, models, shape
-from .gaussian import Normal, below, probit
+from .gaussian import Flat, Normal, below, probit
 from .mixture import Mixture
 from .precision import Undefined
+from .published import on_log_scale
 
 SUMMARIES = "mean|var|sd|median|lower|upper"
 
@@ -15,6 +16,7 @@ class Analysis:
     """Each get_NAME method is the output NAME."""
 
     def __init__(self, model, given, budget):
+        given = on_log_scale(given, budget)
         self.model, self.given, self.budget, self.ctx = model, given, budget, budget.ctx
         self.threshold = self.ctx.ln(self.number("threshold_hr"))
         self.criteria = [
@@ -92,7 +94,10 @@ class Analysis:
         if not weight and (informative is None or informative.continuous):
             return self.vague
         if informative is None:
-            raise NotImplementedError("a flat component inside a mixture")
+            if weight == 1 or self.estimate is None:
+                raise NotImplementedError("a flat part that no estimate takes the weight from")
+            centre = self.budget.number(self.given.get("hist_mean", 0))
+            informative = Mixture(self.budget, [Flat(self.ctx.one, centre, self.ctx.inf)])
         parts = [part.scaled(self.budget.number(weight)) for part in informative.parts]
         parts.append(self.vague.single.scaled(self.budget.number(1 - weight)))
         centre = informative.centre if weight == 1 or informative.centre == self.vague.centre else None

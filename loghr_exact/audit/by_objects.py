@@ -1,0 +1,203 @@
+"""A case of named inputs, asked of the Python objects as a user would."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import loghr_exact as lx
+
+from ..spec.inputs import split_index
+
+
+class Objects:
+    def __init__(self, model: str, inputs: dict[str, str]) -> None:
+        self.model, self.inputs = model, inputs
+
+    def __getitem__(self, name: str) -> str:
+        return self.inputs[name]
+
+    def keywords(self, **names: str) -> dict[str, Any]:
+        """Only those that the case gives, so that the objects' own defaults are checked too."""
+        return {keyword: self[name] for keyword, name in names.items() if name in self.inputs}
+
+    def numbered(self, *stems: str) -> list[str]:
+        return [f"_{j}" for j in range(1, len(self.inputs)) if any(f"{stem}_{j}" in self.inputs for stem in stems)]
+
+    def normal(self, prefix: str, j: str = "") -> lx.Distribution:
+        return lx.Normal(self[f"{prefix}_mean{j}"], **self.keywords(sd=f"{prefix}_sd{j}", var=f"{prefix}_var{j}"))
+
+    def spread(self, prefix: str, j: str = "") -> dict[str, Any]:
+        names = {part: f"{prefix}_{part}{j}" for part in ("se", "var", "events", "allocation")}
+        return self.keywords(**names) | self.keywords(se=f"{prefix}_sd")
+
+    def estimate(self, prefix: str, j: str = "") -> lx.Estimate:
+        if f"{prefix}_loghr{j}" in self.inputs:
+            return lx.Estimate(self[f"{prefix}_loghr{j}"], **self.spread(prefix, j))
+        ends = self.keywords(lower=f"{prefix}_hr_lower{j}", upper=f"{prefix}_hr_upper{j}", level=f"{prefix}_level{j}")
+        return lx.Estimate.from_hr(self[f"{prefix}_hr{j}"], **ends, **self.spread(prefix, j))
+
+    @cached_property
+    def history(self) -> lx.Distribution | lx.Estimate:
+        return self.normal("hist") if "hist_mean" in self.inputs else self.estimate("hist")
+
+    @cached_property
+    def trial(self) -> lx.Estimate:
+        return self.estimate("trial")
+
+    @cached_property
+    def informative(self) -> lx.Distribution:
+        return PRIORS[self.model](self)
+
+    @property
+    def robustification(self) -> dict[str, Any]:
+        robust = "borrow_weight" in self.inputs
+        return {"borrow_weight": self["borrow_weight"], "vague": self.normal("vague")} if robust else {}
+
+    @cached_property
+    def prior(self) -> lx.Distribution:
+        return self.informative.robustify(**self.robustification) if self.robustification else self.informative
+
+    @cached_property
+    def current(self) -> lx.Distribution:
+        return self.prior.update(self.trial) if {"trial_loghr", "trial_hr"} & set(self.inputs) else self.prior
+
+    @cached_property
+    def predictive(self) -> lx.Distribution:
+        return self.prior.predictive(**self.spread("trial"))
+
+    @property
+    def threshold_hr(self) -> str:
+        return self.inputs.get("threshold_hr", "1")
+
+    @property
+    def threshold(self) -> float:
+        return math.log(float(self.threshold_hr))
+
+    @property
+    def level(self) -> dict[str, Any]:
+        return self.keywords(level="level")
+
+    @property
+    def criteria(self) -> dict[str, Any]:
+        further = [(self["threshold_hr" + j], self["success_prob" + j]) for j in self.numbered("threshold_hr")]
+        if not further and not self.keywords(hr="threshold_hr", probability="success_prob"):
+            return {}
+        return {"criteria": [(self.threshold_hr, self.inputs.get("success_prob", "0.975")), *further]}
+
+    @property
+    def rule(self) -> dict[str, Any]:
+        """A tipping point also takes a single criterion as two keywords."""
+        single = self.keywords(threshold_hr="threshold_hr", success_prob="success_prob")
+        return self.criteria if self.numbered("threshold_hr") else single
+
+    @cached_property
+    def design(self) -> lx.Design:
+        return lx.Design(self.prior, **self.spread("trial"), **self.criteria)
+
+    def output(self, name: str) -> Any:
+        template, index = split_index(name)
+        return METHODS[template](self, index) if index else METHODS[template](self)
+
+
+def _lognormal(o: Objects) -> lx.Distribution:
+    sd = o.inputs.get("log_precision_sd") or math.sqrt(float(o["log_precision_var"]))
+    return lx.commensurate(o.history, precision=lx.LogNormal(log_mean=o["log_precision_mean"], log_sd=sd))
+
+
+def _map(o: Objects, heterogeneity: type[lx.HalfNormal | lx.HalfCauchy]) -> lx.Distribution:
+    return lx.map_prior(
+        [o.estimate("study", j) for j in o.numbered("study_loghr", "study_hr")],
+        overall=lx.no_borrowing() if o.inputs.get("overall_sd") == "inf" else o.normal("overall"),
+        heterogeneity=heterogeneity(scale=o["heterogeneity_scale"]),
+    )
+
+
+PRIORS: dict[str, Callable[[Objects], lx.Distribution]] = {
+    "no-borrowing": lambda _: lx.no_borrowing(),
+    "normal": lambda o: o.normal("prior"),
+    "elicit-interval": lambda o: lx.elicit_interval(o["prior_hr_lower"], o["prior_hr_upper"], level=o["prior_level"]),
+    "elicit-quantiles": lambda o: lx.elicit_quantiles(
+        hr_1=o["prior_hr_1"], p_1=o["prior_p_1"], hr_2=o["prior_hr_2"], p_2=o["prior_p_2"]
+    ),
+    "mixture": lambda o: lx.Mixture([(o["prior_weight" + j], o.normal("prior", j)) for j in o.numbered("prior_mean")]),
+    "commensurate": lambda o: lx.commensurate(o.history, precision=o["precision"]),
+    "commensurate-discrete": lambda o: lx.commensurate(
+        o.history, precision={o["precision" + j]: o["prior_weight" + j] for j in o.numbered("precision")}
+    ),
+    "commensurate-gamma": lambda o: lx.commensurate(
+        o.history, precision=lx.Gamma(shape=o["precision_shape"], rate=o["precision_rate"])
+    ),
+    "commensurate-lognormal": _lognormal,
+    "commensurate-halfnormal": lambda o: lx.commensurate(o.history, link_sd=lx.HalfNormal(scale=o["link_scale"])),
+    "commensurate-halfcauchy": lambda o: lx.commensurate(o.history, link_sd=lx.HalfCauchy(scale=o["link_scale"])),
+    "power-fixed": lambda o: lx.power_prior(o.history, discount=o["discount"]),
+    "power-beta": lambda o: lx.power_prior(o.history, discount=lx.Beta(o["discount_alpha"], o["discount_beta"])),
+    "map": lambda o: _map(o, lx.HalfNormal),
+    "map-halfcauchy": lambda o: _map(o, lx.HalfCauchy),
+}
+
+Method = Callable[..., Any]
+
+
+def _summaries(pattern: str, of: Method, names: str) -> dict[str, Method]:
+    methods: dict[str, Method] = {
+        "mean": lambda o, *j: of(o, *j).mean(),
+        "var": lambda o, *j: of(o, *j).var(),
+        "sd": lambda o, *j: of(o, *j).std(),
+        "median": lambda o, *j: of(o, *j).median(),
+        "lower": lambda o, *j: of(o, *j).interval(**o.level)[0],
+        "upper": lambda o, *j: of(o, *j).interval(**o.level)[1],
+    }
+    return {pattern.format(name): methods[name] for name in names.split()}
+
+
+def _hyperparameter(name: str) -> dict[str, Method]:
+    return _summaries(name + "_{}", lambda o: o.current.hyperparameter(name), "mean median lower upper")
+
+
+def _ess(definition: str) -> Method:
+    return lambda o: o.current.ess(definition, **o.keywords(unit_sd="unit_sd"))
+
+
+def _events_needed(o: Objects) -> int | None:
+    settings = o.keywords(true_hr="true_hr", target_power="target_power", allocation="trial_allocation")
+    return lx.events_needed(o.prior, **settings, **o.criteria)
+
+
+METHODS: dict[str, Method] = {
+    **_summaries("{}", lambda o: o.current, "mean var sd median lower upper"),
+    **_summaries("hr_{}", lambda o: o.current.hr, "mean median lower upper"),
+    **_summaries("{}_j", lambda o, j: o.current.components[j - 1], "mean var"),
+    **_summaries("predictive_{}", lambda o: o.predictive, "mean sd"),
+    **_summaries("effect_{}", lambda o: o.current.overall_effect(), "mean sd lower upper"),
+    **_summaries("shrunk_{}_j", lambda o, j: o.current.study_effect(j), "mean sd lower upper"),
+    **_hyperparameter("link_sd"),
+    **_hyperparameter("precision"),
+    **_hyperparameter("discount"),
+    **_hyperparameter("heterogeneity"),
+    **{f"ess_{definition}": _ess(definition) for definition in ("moment", "elir", "morita")},
+    "prob_below": lambda o: o.current.hr.cdf(o.threshold_hr),
+    "prob_above": lambda o: o.current.hr.sf(o.threshold_hr),
+    "log_prob_below": lambda o: o.current.logcdf(o.threshold),
+    "log_prob_above": lambda o: o.current.logsf(o.threshold),
+    "density": lambda o: o.current.pdf(o.threshold),
+    "log_density": lambda o: o.current.logpdf(o.threshold),
+    "weight_j": lambda o, j: o.current.weights()[j - 1],
+    "borrow_prob": lambda o: o.current.borrow_prob(),
+    "hist_weight": lambda o: o.prior.hist_weight(o.trial),
+    "discrepancy": lambda o: o.prior.discrepancy(o.trial),
+    "conflict_p": lambda o: o.prior.conflict_p(o.trial),
+    "tipping_weight": lambda o: lx.tipping_weight(o.informative, o.trial, vague=o.normal("vague"), **o.rule),
+    "tipping_precision": lambda o: lx.tipping_precision(o.history, o.trial, **o.robustification, **o.rule),
+    "critical_loghr": lambda o: o.design.critical_loghr(),
+    "critical_hr": lambda o: o.design.critical_hr(),
+    "type_1_error": lambda o: o.design.type_1_error(),
+    "power": lambda o: o.design.power(o["true_hr"]),
+    "assurance": lambda o: o.design.assurance(),
+    "events_needed": _events_needed,
+    "mode": lambda o: o.current.mode(),
+    "shortest_lower": lambda o: o.current.shortest_interval(**o.level)[0],
+    "shortest_upper": lambda o: o.current.shortest_interval(**o.level)[1],
+}
+"""The outputs that the objects have a method for."""

@@ -1,0 +1,19 @@
+"""The numerical checks of the code as it runs, cheapest first."""
+
+from collections.abc import Iterator
+
+from . import number_systems, objects, outputs, reach, worked
+from .checks import Check, Misprint
+
+
+def checks() -> Iterator[Check | Misprint]:
+    yield from worked.checks()
+    yield from number_systems.checks()
+    yield from reach.checks()
+    watch = reach.KernelWatch()
+    yield from outputs.exact_checks(continuous=False)
+    yield from watch.during(outputs.array_checks(continuous=False))
+    yield from watch.during(outputs.array_checks(continuous=True))
+    yield from watch.during(objects.checks())
+    yield from outputs.exact_checks(continuous=True)
+    yield from watch.checks()

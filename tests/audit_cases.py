@@ -1,0 +1,228 @@
+"""The cases of the audit's witnesses. `python tests/audit_cases.py` stores the oracle's values for those that are new.
+
+Cases with the same input names and outputs are the rows of one array, so give a new branch a neighbour.
+"""
+
+import json
+
+import mpmath
+import oracle
+
+from loghr_exact.audit.stored import STORED_FILE, UNDEFINED, digits_of, read_inputs
+from loghr_exact.spec.layout import layout_of
+from loghr_exact.spec.models import MODELS
+from loghr_exact.spec.selection import applicable
+
+SPARE_DIGITS = 2
+ROBUST = "borrow_weight=0.7 vague_mean=0.1 vague_sd=1.5"
+TRIAL = "trial_loghr=-0.25 trial_se=0.14"
+RULE = "threshold_hr=0.95 success_prob=0.93 level=0.9 true_hr=0.72 target_power=0.85 unit_sd=2.2"
+HISTORY = "hist_mean=-0.4 hist_sd=0.12"
+STUDIES = "study_loghr_1=-0.6 study_se_1=0.2 study_loghr_2=-0.05 study_se_2=0.14"
+OVERALL = "overall_mean=0.1 overall_sd=1.7"
+
+# No parameter is 0, 1 or equal to another, where a wrong formula could give the right value.
+PRIORS = {
+    "no-borrowing": "",
+    "normal": "prior_mean=-0.3 prior_sd=0.2",
+    "elicit-interval": "prior_hr_lower=0.6 prior_hr_upper=1.3 prior_level=0.8",
+    "elicit-quantiles": "prior_hr_1=0.65 prior_p_1=0.3 prior_hr_2=1.1 prior_p_2=0.95",
+    "mixture": "prior_weight_1=0.5 prior_mean_1=-0.45 prior_sd_1=0.1 prior_weight_2=0.3 prior_mean_2=-0.1 "
+    "prior_sd_2=0.25 prior_weight_3=0.2 prior_mean_3=0.3 prior_sd_3=0.7",
+    "commensurate": f"{HISTORY} precision=60",
+    "commensurate-discrete": f"{HISTORY} precision_1=3 prior_weight_1=0.4 precision_2=70 prior_weight_2=0.6",
+    "commensurate-gamma": f"{HISTORY} precision_shape=3.5 precision_rate=0.1",
+    "commensurate-lognormal": f"{HISTORY} log_precision_mean=3 log_precision_sd=0.8",
+    "commensurate-halfnormal": f"{HISTORY} link_scale=0.3",
+    "commensurate-halfcauchy": f"{HISTORY} link_scale=0.2",
+    "power-fixed": f"{HISTORY} discount=0.4",
+    "power-beta": f"{HISTORY} discount_alpha=2.5 discount_beta=3",
+    "map": f"{STUDIES} {OVERALL} heterogeneity_scale=0.4",
+    "map-halfcauchy": f"{STUDIES} {OVERALL} heterogeneity_scale=0.3",
+}
+
+EVERY = None
+MOMENTS = "mean sd hr_mean"
+SUMMARY = f"{MOMENTS} lower prob_below density"
+TAILS = "prob_below prob_above log_prob_below log_prob_above density log_density"
+CONFLICT = "predictive_mean predictive_sd predictive_density log_predictive_density discrepancy conflict_p"
+DESIGN = "critical_loghr type_1_error power"
+SHAPE = "mode shortest_lower shortest_upper"
+POSTERIOR = "mean var median lower upper hr_mean prob_below success"
+LINK = "link_sd_mean link_sd_lower precision_mean precision_lower"
+
+
+def pair(weight, first, second):
+    """Two components, each as "mean sd"."""
+    parts = zip((1, 2), (weight, round(1 - weight, 15)), (first.split(), second.split()), strict=True)
+    return " ".join(f"prior_weight_{j}={w} prior_mean_{j}={m} prior_sd_{j}={s}" for j, w, (m, s) in parts)
+
+
+def every_model():
+    """Each with and without robustification and a trial. Integrals are dear, so only one of their cases has it all."""
+    for model, prior in PRIORS.items():
+        fewer = SUMMARY if MODELS[model].hyperparameters else EVERY
+        yield f"{model}, robust, with a trial", model, f"{prior} {ROBUST} {TRIAL} {RULE}", EVERY
+        yield f"{model}, with a trial", model, f"{prior} {TRIAL} {RULE}", fewer
+        if prior:
+            yield f"{model}, robust", model, f"{prior} {ROBUST} {RULE}", fewer
+            yield model, model, f"{prior} {RULE}", fewer
+
+
+def input_forms():
+    few = "mean var"
+    yield "defaults", "normal", f"{PRIORS['normal']} {TRIAL} true_hr=0.7", EVERY
+    variances = "prior_mean=-0.3 prior_var=0.05 trial_loghr=-0.2 trial_var=0.03"
+    yield "variances", "normal", f"{variances} borrow_weight=0.6 vague_mean=0.2 vague_var=3", few
+    yield "variances of components", "mixture", pair(0.3, "-0.4 0.02", "0.1 0.3").replace("_sd", "_var"), few
+    yield "variance of the history", "commensurate", "hist_mean=-0.3 hist_var=0.02 precision=30", few
+    lognormal = f"{HISTORY} log_precision_mean=2 log_precision_var=0.5"
+    yield "variance of the log precision", "commensurate-lognormal", lognormal, few
+    for level in ("", "{}_level=0.8"):
+        for prefix, model, rest in (("trial", "no-borrowing", ""), ("hist", "power-fixed", "discount=0.3")):
+            published = f"{{}}_hr=0.7 {{}}_hr_lower=0.55 {{}}_hr_upper=0.9 {level}".replace("{}", prefix)
+            yield f"published {prefix}{level and ', at 80%'}", model, f"{published} {rest}", few
+    yield "hazard ratio and sd", "commensurate", "hist_hr=0.7 hist_sd=0.1 precision=30 trial_hr=0.8 trial_se=0.2", few
+    events = "trial_hr=0.8 trial_events=240 true_hr=0.7"
+    yield "events", "normal", f"{PRIORS['normal']} {events}", f"{few} {DESIGN}"
+    yield "allocation", "normal", f"{PRIORS['normal']} {events} trial_allocation=0.7", f"{few} {DESIGN} events_needed"
+    studies = "study_hr_1=0.7 study_hr_lower_1=0.5 study_hr_upper_1=0.98 study_level_1=0.9 study_hr_2=0.9 "
+    studies += "study_var_2=0.03 study_hr_3=0.6 study_hr_lower_3=0.4 study_hr_upper_3=0.9"
+    rest = "overall_mean=-0.1 overall_var=3 heterogeneity_scale=0.3"
+    yield "published studies", "map", f"{studies} {rest}", f"{few} shrunk_mean_3 shrunk_sd_3"
+
+
+def decisions():
+    robust = f"{HISTORY} precision=100 {ROBUST}"
+    outputs = f"{DESIGN} success assurance events_needed tipping_weight tipping_precision"
+    for first, second in (("1 0.975", "0.74 0.5"), ("0.74 0.5", "1 0.975"), ("1.2 0.9", "0.9 0.3"), ("1 0.9", "1.1 0.99")):
+        rule = "threshold_hr={} success_prob={} threshold_hr_2={} success_prob_2={}".format(*f"{first} {second}".split())
+        yield f"criteria {first} and {second}", "commensurate", f"{robust} {TRIAL} true_hr=0.66 {rule}", outputs
+    tipping = "success tipping_weight tipping_precision"
+    for history, estimate in ((-0.4, -0.2), (0.15, -0.31), (-0.4, -0.6), (-0.4, 0.3), (-0.9, -0.22), (-0.05, -0.3)):
+        inputs = f"hist_mean={history} hist_sd=0.1 precision=50 trial_loghr={estimate} trial_se=0.15"
+        yield f"tipping from {history} to {estimate}", "commensurate", inputs, "success tipping_precision"
+        yield f"robust tipping from {history} to {estimate}", "commensurate", f"{inputs} {ROBUST}", tipping
+    for hr in (0.5, 0.88, 0.98, 0.999, 1.1):
+        inputs = f"hist_mean=-0.27 hist_sd=0.08 precision=100 true_hr={hr}"
+        yield f"events for {hr}", "commensurate", inputs, "events_needed"
+    inputs = "prior_mean=-0.51 prior_sd=0.25 borrow_weight=0.71 vague_mean=0 vague_sd=1 true_hr=0.67 "
+    inputs += "threshold_hr_1=0.7 success_prob_1=0.5 target_power=0.734"
+    yield "power that dips", "normal", inputs, "events_needed"
+    yield "a prior that succeeds alone", "normal", "prior_mean=-0.6 prior_sd=0.1 true_hr=0.6", "events_needed success"
+    for probability in (0.2, 0.5, 0.999999):
+        inputs = f"{PRIORS['mixture']} trial_events=150 true_hr=0.8 success_prob={probability}"
+        yield f"design at {probability}", "mixture", inputs, f"{DESIGN} assurance events_needed"
+    tipping = f"{PRIORS['normal']} vague_mean=0 vague_sd=2 {TRIAL}"
+    yield "tipping without a weight", "normal", tipping, "tipping_weight"
+
+
+def boundaries():
+    usual = f"{POSTERIOR} {DESIGN} mode ess_elir"
+    for model, name, ends in (("commensurate", "precision", "0 inf 7"), ("power-fixed", "discount", "0 1 0.2")):
+        for end in ends.split():
+            inputs = f"{HISTORY} {name}={end} {TRIAL} true_hr=0.7"
+            yield f"{name} {end}", model, inputs, f"{usual} hist_weight events_needed"
+            yield f"robust {name} {end}", model, f"{inputs} {ROBUST}", f"{usual} borrow_prob tipping_weight {CONFLICT}"
+    ends = "precision_1=0 prior_weight_1=0.2 precision_2=inf prior_weight_2=0.5 precision_3=9 prior_weight_3=0.3"
+    inputs = f"{HISTORY} {ends} {TRIAL} true_hr=0.7"
+    yield "precisions 0 and inf", "commensurate-discrete", inputs, f"{usual} weight_1 weight_2 mean_1 var_1 {CONFLICT}"
+    for weight in (0, 1, 0.999999):
+        rest = f"borrow_weight={weight} vague_mean=0.1 vague_sd=1.5 {TRIAL} true_hr=0.7"
+        yield f"borrow_weight {weight}", "normal", f"{PRIORS['normal']} {rest}", EVERY
+        yield f"continuous, borrow_weight {weight}", "power-beta", f"{PRIORS['power-beta']} {rest}", "mean sd borrow_prob"
+    effects = f"{MOMENTS} prob_below heterogeneity_mean effect_mean effect_sd shrunk_mean_1 shrunk_sd_2"
+    flat = f"{STUDIES} overall_mean=0 overall_sd=inf"
+    for scale in (0.5, 0.85):
+        yield f"flat overall mean, scale {scale}", "map", f"{flat} heterogeneity_scale={scale}", effects
+    yield "flat overall mean, with a trial", "map", f"{flat} heterogeneity_scale=0.5 {TRIAL}", effects
+    three = f"{flat} heterogeneity_scale=0.4 study_loghr_3=-0.3 study_se_3=0.3"
+    yield "flat overall mean, three studies", "map-halfcauchy", three, effects
+    yield "flat overall mean, heavy tail", "map-halfcauchy", f"{flat} heterogeneity_scale=0.4", effects
+    for scale in (0.9, 1.1):
+        yield f"mean hazard ratio, scale {scale}", "map", f"{STUDIES} {OVERALL} heterogeneity_scale={scale}", MOMENTS
+        yield f"link scale {scale}", "commensurate-halfnormal", f"{HISTORY} link_scale={scale}", MOMENTS
+
+
+def heavy_tails():
+    for shape in (0.6, 1, 1.4, 40):
+        gamma = f"{HISTORY} precision_shape={shape} precision_rate=0.3"
+        yield f"Gamma shape {shape}", "commensurate-gamma", gamma, f"{MOMENTS} upper prob_above link_sd_mean"
+        beta = f"{HISTORY} discount_alpha={shape} discount_beta=0.7"
+        yield f"Beta shape {shape}", "power-beta", beta, f"{MOMENTS} prob_above discount_mean"
+    for shape in (0.3, 0.5):
+        gamma = f"{HISTORY} precision_shape={shape} precision_rate=0.3"
+        yield f"Gamma shape {shape}", "commensurate-gamma", gamma, "prob_below link_sd_mean precision_mean"
+        yield f"Gamma shape {shape}, with a trial", "commensurate-gamma", f"{gamma} {TRIAL}", f"{MOMENTS} {LINK}"
+
+
+def hard_shapes():
+    summaries = f"{POSTERIOR} {SHAPE} ess_moment ess_elir ess_morita"
+    for name, inputs in {
+        "symmetric": pair(0.5, "-0.5 0.3", "0.1 0.3"),
+        "one centre": pair(0.6, "-0.2 0.1", "-0.2 0.9"),
+        "twin modes": pair(0.5, "-0.7 0.1", "0.3 0.1"),
+        "nearly twin modes": pair(0.50000000000001, "0.19999999 0.1", "0.40000001 0.1"),
+        "the upper mode is higher": pair(0.55, "-0.7 0.2", "0.4 0.1"),
+        "a spike": pair(0.05, "0.6 0.002", "-0.3 0.4"),
+        "far apart": pair(0.3, "-3 0.05", "2 0.2"),
+        "a component without weight": pair(0, "-3 0.05", "0.2 0.3"),
+    }.items():
+        yield name, "mixture", f"{inputs} level=0.8", summaries
+    for hr in (0.001, 0.5, 30):
+        narrow = f"threshold_hr={hr} level=0.999999999999"
+        yield f"tails at {hr}", "normal", f"prior_mean=-0.3 prior_sd=0.1 {narrow}", f"{TAILS} lower upper"
+        yield f"mixed tails at {hr}", "mixture", f"{pair(0.4, '-0.3 0.1', '0.1 0.15')} {narrow}", f"{TAILS} lower upper"
+        yield f"continuous tails at {hr}", "commensurate-halfnormal", f"{HISTORY} link_scale=0.1 {narrow}", TAILS
+    for estimate in (-9, -0.4, 0.5, 2):
+        trial = f"trial_loghr={estimate} trial_se=0.1"
+        inputs = f"{HISTORY} precision=200 {ROBUST} {trial}"
+        yield f"conflict at {estimate}", "commensurate", inputs, f"{POSTERIOR} borrow_prob {CONFLICT}"
+        inputs = f"{PRIORS['commensurate-gamma']} {trial}"
+        yield f"continuous conflict at {estimate}", "commensurate-gamma", inputs, "mean sd conflict_p precision_mean"
+    centred = "study_loghr_1=-0.2 study_se_1=0.3 study_loghr_2=0.2 study_se_2=0.3 overall_mean=0 overall_sd=2"
+    yield "symmetric studies", "map", f"{centred} heterogeneity_scale=0.5", "mean median prob_below upper"
+    yield "a symmetric continuum", "power-beta", PRIORS["power-beta"], f"median {SHAPE}"
+
+
+GROUPS = every_model, input_forms, decisions, boundaries, heavy_tails, hard_shapes
+
+
+def oracle_values(model, inputs, outputs):
+    digits = digits_of(model) + SPARE_DIGITS
+    try:
+        values = oracle.evaluate(model, read_inputs(inputs), outputs, digits)
+    except oracle.Undefined:
+        if len(outputs) == 1:
+            return {outputs[0]: UNDEFINED}
+        return {name: x for output in outputs for name, x in oracle_values(model, inputs, [output]).items()}
+    return {name: None if x is None else mpmath.nstr(x, digits) for name, x in values.items()}
+
+
+def declared():
+    """Each case as it is stored, with the names of its outputs in place of their values."""
+    for group in GROUPS:
+        for name, model, inputs, outputs in group():
+            layout = layout_of(model, frozenset(read_inputs(inputs)))
+            names = outputs.split() if outputs else [output.name for output in applicable(layout)]
+            case = {"topic": group.__name__.replace("_", " "), "name": name, "model": model}
+            yield case | {"inputs": " ".join(inputs.split())}, names
+
+
+def store():
+    stored = json.loads(STORED_FILE.read_text()) if STORED_FILE.exists() else []
+    known = {(case["model"], case["inputs"]): case["values"] for case in stored}
+    cases = []
+    for case, names in declared():
+        values = known.get((case["model"], case["inputs"]), {})
+        if new := [name for name in names if name not in values]:
+            values = values | oracle_values(case["model"], case["inputs"], new)
+            print(case["name"], flush=True)
+        cases.append(case | {"values": {name: values[name] for name in names}})
+        if new:  # So that an interrupted run loses nothing.
+            STORED_FILE.write_text(json.dumps(stored + cases, indent=1) + "\n")
+    STORED_FILE.write_text(json.dumps(cases, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    store()
