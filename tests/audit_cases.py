@@ -4,6 +4,7 @@ Cases with the same input names and outputs are the rows of one array, so give a
 """
 
 import json
+from decimal import Decimal
 
 import mpmath
 import oracle
@@ -52,9 +53,14 @@ POSTERIOR = "mean var median lower upper hr_mean prob_below success"
 LINK = "link_sd_mean link_sd_lower precision_mean precision_lower"
 
 
+def double(x):
+    """All the digits of a double, where rounding an input on the way to an array would itself move the result."""
+    return str(Decimal(x))
+
+
 def pair(weight, first, second):
     """Two components, each as "mean sd"."""
-    parts = zip((1, 2), (weight, round(1 - weight, 15)), (first.split(), second.split()), strict=True)
+    parts = zip((1, 2), (weight, 1 - Decimal(str(weight))), (first.split(), second.split()), strict=True)
     return " ".join(f"prior_weight_{j}={w} prior_mean_{j}={m} prior_sd_{j}={s}" for j, w, (m, s) in parts)
 
 
@@ -110,7 +116,7 @@ def decisions():
     inputs += "threshold_hr_1=0.7 success_prob_1=0.5 target_power=0.734"
     yield "power that dips", "normal", inputs, "events_needed"
     yield "a prior that succeeds alone", "normal", "prior_mean=-0.6 prior_sd=0.1 true_hr=0.6", "events_needed success"
-    for probability in (0.2, 0.5, 0.999999):
+    for probability in (0.2, 0.5, double(1 - 2**-20)):
         inputs = f"{PRIORS['mixture']} trial_events=150 true_hr=0.8 success_prob={probability}"
         yield f"design at {probability}", "mixture", inputs, f"{DESIGN} assurance events_needed"
     tipping = f"{PRIORS['normal']} vague_mean=0 vague_sd=2 {TRIAL}"
@@ -127,7 +133,7 @@ def boundaries():
     ends = "precision_1=0 prior_weight_1=0.2 precision_2=inf prior_weight_2=0.5 precision_3=9 prior_weight_3=0.3"
     inputs = f"{HISTORY} {ends} {TRIAL} true_hr=0.7"
     yield "precisions 0 and inf", "commensurate-discrete", inputs, f"{usual} weight_1 weight_2 mean_1 var_1 {CONFLICT}"
-    for weight in (0, 1, 0.999999):
+    for weight in (0, 1, double(1 - 2**-20)):
         rest = f"borrow_weight={weight} vague_mean=0.1 vague_sd=1.5 {TRIAL} true_hr=0.7"
         yield f"borrow_weight {weight}", "normal", f"{PRIORS['normal']} {rest}", EVERY
         yield f"continuous, borrow_weight {weight}", "power-beta", f"{PRIORS['power-beta']} {rest}", "mean sd borrow_prob"
@@ -159,18 +165,20 @@ def heavy_tails():
 def hard_shapes():
     summaries = f"{POSTERIOR} {SHAPE} ess_moment ess_elir ess_morita"
     for name, inputs in {
-        "symmetric": pair(0.5, "-0.5 0.3", "0.1 0.3"),
+        "symmetric": pair(0.5, "-0.5 0.4", "0.1 0.4"),
         "one centre": pair(0.6, "-0.2 0.1", "-0.2 0.9"),
         "twin modes": pair(0.5, "-0.7 0.1", "0.3 0.1"),
-        "nearly twin modes": pair(0.50000000000001, "0.19999999 0.1", "0.40000001 0.1"),
+        "nearly twin modes": pair(double(0.5 + 2**-20), "0.125 0.125", "0.5 0.125"),
         "the upper mode is higher": pair(0.55, "-0.7 0.2", "0.4 0.1"),
         "a spike": pair(0.05, "0.6 0.002", "-0.3 0.4"),
         "far apart": pair(0.3, "-3 0.05", "2 0.2"),
         "a component without weight": pair(0, "-3 0.05", "0.2 0.3"),
     }.items():
         yield name, "mixture", f"{inputs} level=0.8", summaries
+    peaks = pair(double(0.5 + 2**-26), f"{double(0.25 - 2**-14)} 0.125", f"{double(0.5 + 2**-14)} 0.125")
+    yield "a nearly flat top", "mixture", peaks, "mode"
     for hr in (0.001, 0.5, 30):
-        narrow = f"threshold_hr={hr} level=0.999999999999"
+        narrow = f"threshold_hr={hr} level={double(1 - 2**-40)}"
         yield f"tails at {hr}", "normal", f"prior_mean=-0.3 prior_sd=0.1 {narrow}", f"{TAILS} lower upper"
         yield f"mixed tails at {hr}", "mixture", f"{pair(0.4, '-0.3 0.1', '0.1 0.15')} {narrow}", f"{TAILS} lower upper"
         yield f"continuous tails at {hr}", "commensurate-halfnormal", f"{HISTORY} link_scale=0.1 {narrow}", TAILS

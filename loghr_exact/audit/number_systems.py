@@ -88,7 +88,7 @@ def _faults(ops: Ops, number: Callable[[float], Num], name: str) -> list[str]:
     wrong = []
     with ctx.workprec(_BITS), np.errstate(all="ignore"):
         for point in product(*MEANINGS[name].points):
-            found = np.ravel(getattr(ops, name)(*map(number, point)))[0]
+            found = np.asarray(getattr(ops, name)(*map(number, point)), object).item()
             if not _is_right(found, _true(name, point), ops.rigorous):
                 wrong.append(f"at {point} it is {found}")
     return wrong

@@ -40,6 +40,8 @@ def _stored_checks() -> Iterator[Check]:
         if continuous and case.topic in ("heavy tails", "hard shapes"):
             continue
         names = [name for name in case.values if split_index(name)[0] in METHODS]
+        if not {"trial_loghr", "trial_hr"} & set(case.inputs):
+            names = [name for name in names if name != "tipping_weight"]  # The function takes a trial.
         if continuous or case.topic == "every model":
             names = [name for name in names if name not in asked or not (continuous or name in _DEAR) or name == "sd"]
         asked.update(names)
