@@ -101,8 +101,15 @@ def input_forms():
 def decisions():
     robust = f"{HISTORY} precision=100 {ROBUST}"
     outputs = f"{DESIGN} success assurance events_needed tipping_weight tipping_precision"
-    for first, second in (("1 0.975", "0.74 0.5"), ("0.74 0.5", "1 0.975"), ("1.2 0.9", "0.9 0.3"), ("1 0.9", "1.1 0.99")):
-        rule = "threshold_hr={} success_prob={} threshold_hr_2={} success_prob_2={}".format(*f"{first} {second}".split())
+    for first, second in (
+        ("1 0.975", "0.74 0.5"),
+        ("0.74 0.5", "1 0.975"),
+        ("1.2 0.9", "0.9 0.3"),
+        ("1 0.9", "1.1 0.99"),
+    ):
+        rule = "threshold_hr={} success_prob={} threshold_hr_2={} success_prob_2={}".format(
+            *f"{first} {second}".split()
+        )
         yield f"criteria {first} and {second}", "commensurate", f"{robust} {TRIAL} true_hr=0.66 {rule}", outputs
     tipping = "success tipping_weight tipping_precision"
     for history, estimate in ((-0.4, -0.2), (0.15, -0.31), (-0.4, -0.6), (-0.4, 0.3), (-0.9, -0.22), (-0.05, -0.3)):
@@ -136,7 +143,12 @@ def boundaries():
     for weight in (0, 1, double(1 - 2**-20)):
         rest = f"borrow_weight={weight} vague_mean=0.1 vague_sd=1.5 {TRIAL} true_hr=0.7"
         yield f"borrow_weight {weight}", "normal", f"{PRIORS['normal']} {rest}", EVERY
-        yield f"continuous, borrow_weight {weight}", "power-beta", f"{PRIORS['power-beta']} {rest}", "mean sd borrow_prob"
+        yield (
+            f"continuous, borrow_weight {weight}",
+            "power-beta",
+            f"{PRIORS['power-beta']} {rest}",
+            "mean sd borrow_prob",
+        )
     effects = f"{MOMENTS} prob_below heterogeneity_mean effect_mean effect_sd shrunk_mean_1 shrunk_sd_2"
     flat = f"{STUDIES} overall_mean=0 overall_sd=inf"
     for scale in (0.5, 0.85):

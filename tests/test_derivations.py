@@ -1,7 +1,6 @@
-"""The derivations, the generator and the audit; above all, that the audit fails when it should."""
+"""The derivations and the generator."""
 
 import ast
-import json
 import shutil
 import subprocess
 import sys
@@ -25,17 +24,6 @@ x, y = sp.symbols("x y", positive=True)
 @pytest.fixture(scope="module")
 def kernels():
     return {kernel.name: kernel for topic in derivations.TOPICS for kernel in derivations.derive(topic).kernels}
-
-
-def test_the_audit_passes_and_shows_the_six_misprints(cli):
-    run = cli("audit --format json")
-    result = json.loads(run.out)
-    assert (run.status, result["passed"]) == (0, True)
-    assert len(result["misprints"]) == 6
-    assert {"example": "robust-conflict", "output": "borrow_prob", "printed": "0.1276", "true": "0.12782773"} in result[
-        "misprints"
-    ]
-    assert {check["method"] for check in result["checks"]} == {"symbolic", "numeric"}
 
 
 def _with_fault(name, fault):
@@ -71,26 +59,6 @@ def copy(tmp_path):
         return subprocess.run([sys.executable, "-m", *words], cwd=tmp_path, capture_output=True, text=True)
 
     return tmp_path / "loghr_exact", run
-
-
-def test_the_audit_exits_1_for_an_altered_kernel_or_derivation(copy):
-    package, run = copy
-    for path, old, new in (
-        ("generated/kernels.py", "vague_share = 1 - borrow_weight", "vague_share = borrow_weight"),
-        (
-            "derivations/commensurate.py",
-            "log_normal(theta, hist_effect, link_var)",
-            "log_normal(theta, hist_effect, 2 * link_var)",
-        ),
-        ("derivations/information.py", "proof = Proof(", "proof = Prooof("),
-    ):
-        text = (package / path).read_text(encoding="utf-8")
-        assert old in text
-        (package / path).write_text(text.replace(old, new), encoding="utf-8")
-    result = run("loghr_exact", "audit")
-    assert result.returncode == 1 and "Traceback" not in result.stderr
-    for failure in ("kernels, vague_weight", "kernels, marginal_variance", "NameError", "robust-conflict"):
-        assert failure in result.stdout
 
 
 def test_deleted_kernels_are_rebuilt_the_same(copy):

@@ -12,6 +12,7 @@ from .checks import NUMERICAL, Check, Misprint, stopped_with
 STAGES = {
     "witnesses": "checking the code against independent values",
     "formulas": "deriving and proving the formulas",
+    "calculation": "proving that the calculation gives the defined outputs",
 }
 """Modules with a function `checks`, the quickest to find a fault first. Each loads late, since it may be broken."""
 

@@ -65,7 +65,9 @@ def run(options: argparse.Namespace) -> int:
     if options.format == "json":
         checks = [check._asdict() | {"method": check.method} for check in result.checks]
         misprints = [misprint._asdict() for misprint in result.misprints]
-        print(as_json({"passed": result.passed, "versions": versions, "checks": checks, "misprints": misprints}), end="")
+        print(
+            as_json({"passed": result.passed, "versions": versions, "checks": checks, "misprints": misprints}), end=""
+        )
     else:
         print(_table(result, versions), end="")
     return int(not result.passed)
