@@ -29,6 +29,8 @@ def events_needed(budget, prior, allocation, criteria, truth, target):
     short = 0
     for criterion in criteria:
         margin = _margin_by_events(budget, prior, trial, *criterion)
+        if any(margin(MOST_EVENTS * 10**power) < -10 * budget.tolerance for power in range(1, 19)):
+            return None  # A vast trial falls short again, as when the true effect sits on the threshold.
         short = _last_short(margin, _descent(ratio, leader), short, -10 * budget.tolerance)
     return None if short == MOST_EVENTS else ctx.mpf(short + 1)
 
