@@ -72,7 +72,8 @@ def every_model():
         yield f"{model}, with a trial", model, f"{prior} {TRIAL} {RULE}", fewer
         if prior:
             yield f"{model}, robust", model, f"{prior} {ROBUST} {RULE}", fewer
-            yield model, model, f"{prior} {RULE}", fewer
+            own = "".join(f" {name}_mean {name}_upper" for name in MODELS[model].hyperparameters)
+            yield model, model, f"{prior} {RULE}", fewer and fewer + own
 
 
 def input_forms():
@@ -89,9 +90,16 @@ def input_forms():
             published = f"{{}}_hr=0.7 {{}}_hr_lower=0.55 {{}}_hr_upper=0.9 {level}".replace("{}", prefix)
             yield f"published {prefix}{level and ', at 80%'}", model, f"{published} {rest}", few
     yield "hazard ratio and sd", "commensurate", "hist_hr=0.7 hist_sd=0.1 precision=30 trial_hr=0.8 trial_se=0.2", few
+    descending = "prior_hr_1=1.2 prior_p_1=0.9 prior_hr_2=0.8 prior_p_2=0.4"
+    yield "descending quantiles", "elicit-quantiles", descending, few
     events = "trial_hr=0.8 trial_events=240 true_hr=0.7"
-    yield "events", "normal", f"{PRIORS['normal']} {events}", f"{few} {DESIGN}"
-    yield "allocation", "normal", f"{PRIORS['normal']} {events} trial_allocation=0.7", f"{few} {DESIGN} events_needed"
+    yield "events", "normal", f"{PRIORS['normal']} {events}", f"{few} {DESIGN} predictive_sd"
+    yield (
+        "allocation",
+        "normal",
+        f"{PRIORS['normal']} {events} trial_allocation=0.7",
+        f"{few} {DESIGN} predictive_sd events_needed",
+    )
     studies = "study_hr_1=0.7 study_hr_lower_1=0.5 study_hr_upper_1=0.98 study_level_1=0.9 study_hr_2=0.9 "
     studies += "study_var_2=0.03 study_hr_3=0.6 study_hr_lower_3=0.4 study_hr_upper_3=0.9"
     rest = "overall_mean=-0.1 overall_var=3 heterogeneity_scale=0.3"
@@ -135,8 +143,13 @@ def boundaries():
     for model, name, ends in (("commensurate", "precision", "0 inf 7"), ("power-fixed", "discount", "0 1 0.2")):
         for end in ends.split():
             inputs = f"{HISTORY} {name}={end} {TRIAL} true_hr=0.7"
-            yield f"{name} {end}", model, inputs, f"{usual} hist_weight events_needed"
-            yield f"robust {name} {end}", model, f"{inputs} {ROBUST}", f"{usual} borrow_prob tipping_weight {CONFLICT}"
+            yield f"{name} {end}", model, inputs, f"{usual} hist_weight events_needed assurance {CONFLICT}"
+            yield (
+                f"robust {name} {end}",
+                model,
+                f"{inputs} {ROBUST}",
+                f"{usual} borrow_prob tipping_weight assurance {CONFLICT}",
+            )
     ends = "precision_1=0 prior_weight_1=0.2 precision_2=inf prior_weight_2=0.5 precision_3=9 prior_weight_3=0.3"
     inputs = f"{HISTORY} {ends} {TRIAL} true_hr=0.7"
     yield "precisions 0 and inf", "commensurate-discrete", inputs, f"{usual} weight_1 weight_2 mean_1 var_1 {CONFLICT}"
@@ -200,6 +213,11 @@ def hard_shapes():
         yield f"conflict at {estimate}", "commensurate", inputs, f"{POSTERIOR} borrow_prob {CONFLICT}"
         inputs = f"{PRIORS['commensurate-gamma']} {trial}"
         yield f"continuous conflict at {estimate}", "commensurate-gamma", inputs, "mean sd conflict_p precision_mean"
+    design = f"{PRIORS['commensurate-halfnormal']} {TRIAL} true_hr=0.7"
+    yield "a design on one continuum", "commensurate-halfnormal", design, f"{DESIGN} assurance events_needed mode"
+    for mean in (-0.4, 0.9):
+        inputs = f"{PRIORS['commensurate-lognormal']} borrow_weight=0.15 vague_mean={mean} vague_sd=0.3"
+        yield f"a continuum beside a normal at {mean}", "commensurate-lognormal", inputs, f"median {SHAPE}"
     centred = "study_loghr_1=-0.2 study_se_1=0.3 study_loghr_2=0.2 study_se_2=0.3 overall_mean=0 overall_sd=2"
     yield "symmetric studies", "map", f"{centred} heterogeneity_scale=0.5", "mean median prob_below upper"
     yield "a symmetric continuum", "power-beta", PRIORS["power-beta"], f"median {SHAPE}"

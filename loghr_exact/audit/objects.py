@@ -100,7 +100,9 @@ def hazard_ratio_moments() -> Pairs:
     for scale, var in ((0.45, moment(2, 0.45) - moment(1, 0.45) ** 2), (0.5, math.inf)):
         prior = lx.commensurate(lx.Normal("-0.3", var="0.04"), link_sd=lx.HalfNormal(scale=scale))
         yield f"var at scale {scale}", prior.hr.var(), var
-    yield "the default hyperparameter", prior.hyperparameter().ppf(0.8), 0.5 * NormalDist().inv_cdf(0.9)
+    yield "the link sd by default", prior.hyperparameter().ppf(0.8), 0.5 * NormalDist().inv_cdf(0.9)
+    prior = lx.commensurate(lx.Normal(0, sd=1), precision=lx.Gamma(shape=3, rate="0.2"))
+    yield "the precision by default", prior.hyperparameter().mean(), 3 / 0.2
 
 
 def estimates() -> Pairs:

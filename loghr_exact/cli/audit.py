@@ -13,10 +13,10 @@ EXAMPLES = """
   loghr-exact audit --format json"""
 
 _SCOPE = """\
-Proved, for all values of the symbols: the claims of the derivations, and that the shipped kernels are the derived ones.
-Only witnessed, at chosen inputs: exp, log, Φ and the other functions; root finding, quadrature, searches and rounding;
-boundary cases; arrays and the Python objects. The stored values come from a second implementation.
-A definition says what a thing means. It establishes nothing, and is not counted as a check.
+Proved: the claims of the derivations; that the shipped kernels are the derived ones; and that the calculation of an
+output is its definition, for all inputs that take the recorded branches (a root by its equation, an integral by its
+integrand). Only witnessed, at chosen inputs: exp, log, Φ and the other functions; root finding, quadrature, searches
+and rounding; other branches and larger mixtures; arrays and the Python objects. A definition is not counted as a check.
 """
 _MOST_FAILURES_SHOWN = 30
 

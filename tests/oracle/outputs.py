@@ -119,8 +119,15 @@ class Analysis:
         return self._updated(self.informative) if "borrow_weight" in self.given else self.current
 
     @cached_property
+    def predicting(self):
+        """The prior as it predicts. A precision or discount of 0 is the limit of ever wider normals."""
+        if self.prior is None and "hist_mean" in self.given:
+            return Mixture(self.budget, [Flat(self.ctx.one, self.number("hist_mean"), self.ctx.inf)])
+        return self._proper(self.prior)
+
+    @cached_property
     def predictive(self):
-        return self._proper(self.prior).widen(self.trial_var)
+        return self.predicting.widen(self.trial_var)
 
     def _components(self):
         if self.model in models.CONTINUOUS:
@@ -207,10 +214,10 @@ class Analysis:
         return self.trial_var / (self.trial_var + self.prior.single.var)
 
     def get_predictive_mean(self):
-        return self._summary(self._proper(self.prior), "mean")
+        return self._summary(self.predicting, "mean")
 
     def get_predictive_sd(self):
-        return self.ctx.sqrt(self._proper(self.prior).var + self.trial_var)
+        return self.ctx.sqrt(self.predicting.var + self.trial_var)
 
     def get_predictive_density(self):
         return self.predictive.density(self.estimate)
@@ -219,7 +226,7 @@ class Analysis:
         return self._log(self.get_predictive_density())
 
     def get_discrepancy(self):
-        mean, scale = self._proper(self.prior).mean
+        mean, scale = self.predicting.mean
         return self.budget.located(self.estimate - mean, scale) / self.get_predictive_sd()
 
     def get_conflict_p(self):

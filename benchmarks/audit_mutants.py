@@ -1,0 +1,219 @@
+"""Does the audit fail for every small change to the numeric code or the derivations that moves a result?
+
+Each mutant lives in a scratch copy of the package and in a fork of this process, which has loaded only the libraries.
+"""
+
+import argparse
+import contextlib
+import difflib
+import importlib
+import io
+import multiprocessing
+import os
+import random
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+import warnings
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+from mutation import mutations
+
+ROOT = Path(__file__).parents[1]
+FOLDERS = "numeric", "engine", "spec", "evaluation", "objects", "derivations"
+LIBRARIES = "flint", "mpmath", "scipy.special", "sympy"
+SEED = 1
+MOVED = 1e-6
+"""Relative to the result, or to 1e-3 if it is smaller, so that noise around 0 is no move."""
+PROBE_SECONDS, DERIVE_SECONDS, AUDIT_SECONDS = 3, 40, 120
+"""Of processor time. After that a mutant's probes stop, and one probe, `derive` or the audit counts as hanging."""
+MOST_CRASHES = 25
+"""After so many probes that crash, and none that moves, a mutant counts as one that only crashes."""
+
+MOVES, CRASHES, SAME, UNREACHED = "moves a result", "only crashes or hangs", "moves nothing", "not reached by a probe"
+
+
+def in_fork(folder, seconds, job, *arguments):
+    """What the job returns with the package in this folder; None if it crashes, or takes more processor time."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+
+    def work():
+        for name in [name for name in sys.modules if name.startswith(("loghr_exact", "audit_probes"))]:
+            del sys.modules[name]
+        sys.path.insert(0, str(folder))
+        sys.dont_write_bytecode = False
+        importlib.invalidate_caches()
+        warnings.simplefilter("ignore")
+        sys.stdout = sys.stderr = io.StringIO()
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        sender.send(job(*arguments))
+
+    process = context.Process(target=work)
+    process.start()
+    sender.close()
+    with receiver, contextlib.suppress(EOFError):  # The fork ended without an answer.
+        answer = receiver.recv()
+        process.join()
+        return answer
+    process.join()
+    return None
+
+
+def baseline(package, seed):
+    """Each probe's result and time, and the probes that run each line. Lines run on import are under None."""
+    reached, current = defaultdict(set), None
+
+    def trace(frame, _event, _argument):
+        if not frame.f_code.co_filename.startswith(str(package)):
+            return None
+        reached[frame.f_code.co_filename, frame.f_lineno].add(current if frame.f_code.co_name != "<module>" else None)
+        return trace
+
+    sys.settrace(trace)
+    threading.settrace(trace)
+    module, errors = importlib.import_module("audit_probes"), importlib.import_module("loghr_exact.errors")
+    for path in package.glob("engine/*.py"):
+        importlib.import_module(f"loghr_exact.engine.{path.stem}")
+    results = {}
+    for current, probe in enumerate(module.probes(seed).values()):
+        start = time.process_time()
+        with contextlib.suppress(errors.LoghrError):  # What the package refuses is no probe.
+            results[current] = module.result(probe), time.process_time() - start
+    return results, dict(reached)
+
+
+def probe(seed, expected):
+    """What became of the results: (the verdict, the first probe that shows it)."""
+    module, start, crashes = importlib.import_module("audit_probes"), time.process_time(), []
+    probes = list(module.probes(seed).items())
+    for number, true in expected:
+        name, one = probes[number]
+        try:
+            found = module.result(one)
+        except Exception as error:
+            crashes.append(f"{type(error).__name__} in {name}")
+        else:
+            if found.shape != true.shape or not np.allclose(found, true, MOVED, MOVED * 1e-3, equal_nan=True):
+                return MOVES, f"{name} gives {found}, not {true}"
+        if len(crashes) >= MOST_CRASHES or time.process_time() - start > PROBE_SECONDS:
+            break
+    return (CRASHES, crashes[0]) if crashes else (SAME, "")
+
+
+def derive():
+    """`loghr-exact derive`, and whether it wrote the kernels."""
+    return importlib.import_module("loghr_exact.cli.main").main(["derive"]) == 0
+
+
+def first_failure():
+    """The check at which `loghr-exact audit --fail-fast` stops; "" if it passes."""
+    last = importlib.import_module("loghr_exact.audit.run").audit_until_failure().checks[-1]
+    return "" if last.passed else f"{last.topic}, {last.name}"
+
+
+class Scratch:
+    """A copy of the package as a wheel lays it out."""
+
+    def __init__(self, folder):
+        self.folder, self.package = folder, folder / "loghr_exact"
+        shutil.copytree(ROOT / "loghr_exact", self.package, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / "derivations", self.package / "derivations", ignore=shutil.ignore_patterns("*.pyc"))
+        self.kernels = self.package / "generated" / "kernels.py"
+        for library in LIBRARIES:
+            importlib.import_module(library)
+
+    def run(self, seconds, job, *arguments):
+        return in_fork(self.folder, seconds, job, *arguments)
+
+    @contextlib.contextmanager
+    def changed(self, path, source):
+        originals = {file: file.read_text(encoding="utf-8") for file in (path, self.kernels)}
+
+        def write(texts):
+            for file, text in texts.items():
+                file.write_text(text, encoding="utf-8")
+                # Python would take a file of the same size and second for the one that it has compiled.
+                Path(importlib.util.cache_from_source(file)).unlink(missing_ok=True)
+
+        write(originals | {path: source})
+        try:
+            yield
+        finally:
+            write(originals)
+
+    def mutants(self, seed):
+        paths = [path for folder in FOLDERS for path in sorted((self.package / folder).rglob("*.py"))]
+        found = [(path, mutation) for path in paths for mutation in mutations(path.read_text(encoding="utf-8"))]
+        random.Random(seed).shuffle(found)
+        return found
+
+
+class Trial:
+    def __init__(self, scratch, seed):
+        self.scratch, self.seed = scratch, seed
+        self.results, self.reached = scratch.run(600, baseline, scratch.package, seed)
+
+    def probes_of(self, path, lines):
+        """Those that run one of the lines, or all if a line runs on import. Quick ones tend to come first."""
+        numbers = set().union(*(self.reached.get((str(path), line), ()) for line in lines))
+        numbers = self.results.keys() if None in numbers else numbers & self.results.keys()
+        draw = random.Random(self.seed)
+        order = sorted(sorted(numbers), key=lambda number: self.results[number][1] ** 0.5 * draw.random())
+        return [(number, self.results[number][0]) for number in order]
+
+    def effect(self, path, line):
+        """Of the mutant that is in place."""
+        scratch, lines = self.scratch, [line]
+        if path.is_relative_to(scratch.package / "derivations"):
+            before = scratch.kernels.read_text(encoding="utf-8").splitlines()
+            if not scratch.run(DERIVE_SECONDS, derive):
+                return CRASHES, "derive refuses it"
+            path, after = scratch.kernels, scratch.kernels.read_text(encoding="utf-8").splitlines()
+            if before == after:
+                return SAME, "derive writes the same kernels"
+            changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+            lines = [n for tag, start, end, *_ in changes if tag != "equal" for n in range(start + 1, end + 2)]
+        if not (expected := self.probes_of(path, lines)):
+            return UNREACHED, ""
+        return scratch.run(2 * PROBE_SECONDS, probe, self.seed, expected) or (CRASHES, "on import, or it hangs")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mutants", type=int, default=150, help="how many that move a result")
+    parser.add_argument("--seed", type=int, default=SEED)
+    options = parser.parse_args()
+    os.nice(5)
+    counts, caught = Counter(), Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Scratch(Path(folder))
+        trial, mutants = Trial(scratch, options.seed), scratch.mutants(options.seed)
+        print(f"{len(mutants)} mutations, {len(trial.results)} probes", flush=True)
+        for path, mutation in mutants:
+            with scratch.changed(path, mutation.applied_to(path.read_text(encoding="utf-8"))):
+                verdict, reason = trial.effect(path, mutation.line)
+                counts[verdict] += 1
+                if verdict == MOVES:
+                    failure = scratch.run(AUDIT_SECONDS, first_failure)
+                    caught[path.relative_to(scratch.package).parts[0]] += bool(failure)
+                    reason = (
+                        f"caught by {failure}" if failure else f"ESCAPED{' (no verdict)' * (failure is None)}: {reason}"
+                    )
+            print(f"{path.relative_to(scratch.package)} {mutation}"[:200], "|", verdict, "|", reason[:900], flush=True)
+            if counts[MOVES] == options.mutants:
+                break
+        if (failure := scratch.run(AUDIT_SECONDS, first_failure)) != "":
+            raise SystemExit(f"the audit fails without a mutant: {failure}")
+    print(f"\nOf {counts.total()} mutants: {dict(counts)}")
+    print(f"The audit fails for {caught.total()} of the {counts[MOVES]} that move a result: {dict(caught)}")
+    return int(caught.total() < options.mutants)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

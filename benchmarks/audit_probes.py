@@ -1,0 +1,137 @@
+"""Results at random inputs, which tell whether a mutant matters. They share no case and no code with the audit."""
+
+import math
+import random
+from functools import partial
+
+import numpy as np
+
+import loghr_exact as lx
+from loghr_exact.spec.layout import layout_of
+from loghr_exact.spec.models import MODELS
+from loghr_exact.spec.selection import applicable
+
+FINITE_DRAWS, CONTINUOUS_DRAWS, ROWS = 6, 2, 3
+SHARE_OF_DEAR = 0.15
+"""Of the exact searches through an integral, which take up to a second each."""
+
+
+def _moved_input(draw, name, text):
+    """A legal value near the model's example."""
+    value = float(text)
+    if "_mean" in name or "loghr" in name:
+        return value + draw.gauss(0, 0.4)
+    if any(part in name for part in ("_hr", "_p_", "level")):
+        return value * draw.uniform(0.93, 1.04)
+    if name == "precision":
+        return draw.choice([0, math.inf, *(value * math.exp(draw.gauss(0, 2)) for _ in range(6))])
+    if name == "discount":
+        return draw.choice([0, 1, *(draw.random() for _ in range(6))])
+    return value if "weight" in name else value * math.exp(draw.gauss(0, 0.8))
+
+
+def _inputs(draw, model, number):
+    """The layout follows from the number, and the values are drawn."""
+    inputs = {name: _moved_input(draw, name, text) for name, text in MODELS[model].example_inputs.items()}
+    se, centre = draw.uniform(0.05, 0.4), draw.gauss(-0.25, draw.choice([0.15, 0.15, 1]))
+    inputs |= {"true_hr": draw.uniform(0.5, 0.95), "level": draw.uniform(0.5, 0.999)}
+    inputs |= {"threshold_hr": draw.uniform(0.8, 1.3), "success_prob": draw.uniform(0.4, 0.99)}
+    if number % 3 != 1:
+        inputs |= {"borrow_weight": draw.random(), "vague_mean": draw.gauss(0, 0.3), "vague_sd": draw.uniform(0.7, 4)}
+    if number % 4 == 1:
+        inputs |= {"trial_hr": math.exp(centre), "trial_events": 4 / se**2, "trial_allocation": draw.uniform(0.3, 0.8)}
+    elif number % 4 == 3:
+        inputs |= {f"trial_hr{end}": math.exp(centre + k * se) for end, k in (("", 0), ("_lower", -2), ("_upper", 2))}
+    else:
+        inputs |= {"trial_se": se} | ({} if number == 2 else {"trial_loghr": centre})
+    if number > 4:
+        inputs |= {"threshold_hr_1": draw.uniform(0.6, 1.1), "success_prob_1": draw.uniform(0.3, 0.8)}
+    return inputs
+
+
+def _one_output(way_in, model, output, inputs):
+    return way_in(model, output, **inputs)[output]
+
+
+def _by_name(draw):
+    for model in MODELS.values():
+        for number in draw.sample(range(FINITE_DRAWS), CONTINUOUS_DRAWS if model.hyperparameters else FINITE_DRAWS):
+            rows = [_inputs(draw, model.name, number) for _ in range(ROWS)]
+            arrays = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+            for output in applicable(layout_of(model.name, frozenset(arrays))):
+                dear = model.hyperparameters and output.searched
+                for way_in, inputs in ((lx.evaluate, rows[0]), (lx.evaluate_arrays, arrays)):
+                    if dear and way_in is lx.evaluate and draw.random() > SHARE_OF_DEAR:
+                        continue
+                    name = f"{way_in.__name__}({model.name!r}, {output.name!r}, **{inputs})"
+                    yield name, partial(_one_output, way_in, model.name, output.name, inputs)
+
+
+PRIORS = """
+no_borrowing().update(trial)
+Normal(a, var=s)
+Mixture([(0.25, Normal(a, sd=s)), (0.75, Normal(b, sd=t))])
+elicit_interval(p, 1 + q, level=q)
+elicit_quantiles(hr_1=p, p_1=q / 2, hr_2=1 + q, p_2=q)
+commensurate(history, link_sd=t)
+commensurate(history, precision={1 / s: 0.25, 9 / t: 0.75})
+power_prior(history, discount=p)
+commensurate(history, precision=Gamma(shape=2 + p, rate=t))
+commensurate(history, precision=LogNormal(log_mean=2 + a, log_sd=p))
+commensurate(history, link_sd=HalfNormal(scale=t))
+power_prior(history, discount=Beta(2 + p, 1 + q))
+map_prior([history, trial.flip()], overall=vague, heterogeneity=HalfCauchy(scale=t))
+map_prior([history, trial], overall=no_borrowing(), heterogeneity=HalfNormal(scale=t))
+"""
+FOLLOWERS = "{} {}.robustify(borrow_weight=p,vague=vague).update(trial).flip() {}.update(trial).update(history)"
+METHODS = """
+mean() std() median() interval() interval(q) pdf(a) logpdf(a) cdf([a,b]) sf(a) logcdf(a) logsf(a) ppf(p) isf(p)
+hr.mean() hr.var() hr.std() hr.pdf([0,p]) hr.cdf([0,p,"inf"]) hr.logsf(p) hr.ppf([0,p,1]) hr.isf(q) weights()
+borrow_prob() components[0].mean() ess("moment") ess("moment",unit_sd=t) hist_weight(trial) discrepancy(trial)
+conflict_p(trial) predictive(events=99/p,allocation=q).std() hyperparameter().mean() hyperparameter().interval(q)
+hyperparameter().ppf(p) hyperparameter().median() overall_effect().mean() study_effect(1).std() mode() mean(digits=4)
+"""
+OF_A_PRIOR = """
+Design({},se=t).power([p,q]) Design({},events=99/p,criteria=[(1,q),(p,0.5)]).type_1_error()
+Design({},var=s).critical_hr() Design({},se=t).assurance() Design({},se=t).assurance(vague) {}.shortest_interval(q)
+events_needed({},true_hr=0.4+s,allocation=q) tipping_weight({},trial,vague=vague,success_prob=q)
+"""
+OTHERS = """
+precision_of_heterogeneity(s) heterogeneity_of_precision(s) rbest_weight(p) discount_of_precision(9/s,hist_sd=t)
+precision_of_discount(p,hist_var=s) history.flip().loghr() history.se() trial.flip().var()
+Estimate.from_hr(p,se=s).loghr() tipping_precision(Normal(-0.5,sd=s/3),Estimate(-1.7*t,se=t))
+tipping_precision(Normal(-0.5,sd=s/3),Estimate(-1.7*t,se=t),borrow_weight=p,vague=vague,threshold_hr=1+s/9)
+"""
+
+
+def _run_expression(expression, numbers):
+    names = {name: getattr(lx, name) for name in lx.__all__ if name in expression} | numbers
+    a, b, p, s, t = (numbers[name] for name in "abpst")
+    history = lx.Estimate.from_hr(math.exp(a), math.exp(a - s), math.exp(a + s))
+    return eval(
+        expression, names | {"history": history, "trial": lx.Estimate(b, events=9 / t / p), "vague": lx.Normal(0, sd=2)}
+    )
+
+
+def _by_objects(draw):
+    expressions = []
+    for prior in PRIORS.strip().splitlines():
+        expressions += [
+            f"{one}.{method}".replace("{}", prior) for one in FOLLOWERS.split() for method in METHODS.split()
+        ]
+        expressions += [expression.replace("{}", prior) for expression in OF_A_PRIOR.split()]
+    for expression in draw.sample(expressions, len(expressions) // 2) + OTHERS.split() * 2:
+        numbers = {name: draw.gauss(-0.2, 0.3) for name in "ab"} | {name: draw.uniform(0.1, 0.45) for name in "st"}
+        numbers |= {name: draw.uniform(0.55, 0.95) for name in "pq"}
+        yield f"{expression} with {numbers}", partial(_run_expression, expression, numbers)
+
+
+def probes(seed):
+    """Each by its description, which is enough to repeat it."""
+    draw = random.Random(seed)
+    return dict([*_by_name(draw), *_by_objects(draw)])
+
+
+def result(probe):
+    """As an array of floats, with NaN for "none"."""
+    return np.array(probe(), dtype=float)
