@@ -143,12 +143,12 @@ def boundaries():
     for model, name, ends in (("commensurate", "precision", "0 inf 7"), ("power-fixed", "discount", "0 1 0.2")):
         for end in ends.split():
             inputs = f"{HISTORY} {name}={end} {TRIAL} true_hr=0.7"
-            yield f"{name} {end}", model, inputs, f"{usual} hist_weight events_needed assurance {CONFLICT}"
+            yield f"{name} {end}", model, inputs, f"{usual} hist_weight events_needed {CONFLICT}"
             yield (
                 f"robust {name} {end}",
                 model,
                 f"{inputs} {ROBUST}",
-                f"{usual} borrow_prob tipping_weight assurance {CONFLICT}",
+                f"{usual} borrow_prob tipping_weight {CONFLICT}",
             )
     ends = "precision_1=0 prior_weight_1=0.2 precision_2=inf prior_weight_2=0.5 precision_3=9 prior_weight_3=0.3"
     inputs = f"{HISTORY} {ends} {TRIAL} true_hr=0.7"
