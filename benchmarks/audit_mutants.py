@@ -1,11 +1,13 @@
 """Does the audit fail for every small change to the numeric code or the derivations that moves a result?
 
-Each mutant lives in a scratch copy of the package and in a fork of this process, which has loaded only the libraries.
+Each mutant lives in a scratch copy of the package and in a fork of this process, which has the libraries loaded.
 """
 
 import argparse
+import ast
 import contextlib
 import difflib
+import functools
 import importlib
 import io
 import multiprocessing
@@ -30,7 +32,7 @@ LIBRARIES = "flint", "mpmath", "scipy.special", "sympy"
 SEED = 1
 MOVED = 1e-6
 """Relative to the result, or to 1e-3 if it is smaller, so that noise around 0 is no move."""
-PROBE_SECONDS, DERIVE_SECONDS, AUDIT_SECONDS = 3, 40, 120
+PROBE_SECONDS, DERIVE_SECONDS, AUDIT_SECONDS = 3, 20, 120
 """Of processor time. After that a mutant's probes stop, and one probe, `derive` or the audit counts as hanging."""
 MOST_CRASHES = 25
 """After so many probes that crash, and none that moves, a mutant counts as one that only crashes."""
@@ -38,14 +40,15 @@ MOST_CRASHES = 25
 MOVES, CRASHES, SAME, UNREACHED = "moves a result", "only crashes or hangs", "moves nothing", "not reached by a probe"
 
 
-def in_fork(folder, seconds, job, *arguments):
+def in_fork(folder, seconds, job, *arguments, kept=()):
     """What the job returns with the package in this folder; None if it crashes, or takes more processor time."""
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
 
     def work():
         for name in [name for name in sys.modules if name.startswith(("loghr_exact", "audit_probes"))]:
-            del sys.modules[name]
+            if name not in kept:
+                del sys.modules[name]
         sys.path.insert(0, str(folder))
         sys.dont_write_bytecode = False
         importlib.invalidate_caches()
@@ -69,11 +72,16 @@ def baseline(package, seed):
     """Each probe's result and time, and the probes that run each line. Lines run on import are under None."""
     reached, current = defaultdict(set), None
 
+    @functools.cache
+    def tracer_of(filename, on_import):
+        def note_line(frame, _event, _argument):
+            reached[filename, frame.f_lineno].add(None if on_import else current)
+            return note_line
+
+        return note_line if filename.startswith(str(package)) else None
+
     def trace(frame, _event, _argument):
-        if not frame.f_code.co_filename.startswith(str(package)):
-            return None
-        reached[frame.f_code.co_filename, frame.f_lineno].add(current if frame.f_code.co_name != "<module>" else None)
-        return trace
+        return tracer_of(frame.f_code.co_filename, frame.f_code.co_name == "<module>")
 
     sys.settrace(trace)
     threading.settrace(trace)
@@ -81,7 +89,7 @@ def baseline(package, seed):
     for path in package.glob("engine/*.py"):
         importlib.import_module(f"loghr_exact.engine.{path.stem}")
     results = {}
-    for current, probe in enumerate(module.probes(seed).values()):
+    for current, probe in enumerate(module.probes(seed)):
         start = time.process_time()
         with contextlib.suppress(errors.LoghrError):  # What the package refuses is no probe.
             results[current] = module.result(probe), time.process_time() - start
@@ -91,19 +99,25 @@ def baseline(package, seed):
 def probe(seed, expected):
     """What became of the results: (the verdict, the first probe that shows it)."""
     module, start, crashes = importlib.import_module("audit_probes"), time.process_time(), []
-    probes = list(module.probes(seed).items())
+    probes = module.probes(seed)
     for number, true in expected:
-        name, one = probes[number]
+        one = probes[number]
         try:
             found = module.result(one)
         except Exception as error:
-            crashes.append(f"{type(error).__name__} in {name}")
+            crashes.append(f"{type(error).__name__} in {one.args}")
         else:
             if found.shape != true.shape or not np.allclose(found, true, MOVED, MOVED * 1e-3, equal_nan=True):
-                return MOVES, f"{name} gives {found}, not {true}"
+                return MOVES, f"{found}, not {true}, from {one.args}"
         if len(crashes) >= MOST_CRASHES or time.process_time() - start > PROBE_SECONDS:
             break
     return (CRASHES, crashes[0]) if crashes else (SAME, "")
+
+
+def derived_kernels():
+    """What `derive` would write, without its proofs."""
+    derivations, emit = (importlib.import_module(f"loghr_exact.derivations{name}") for name in ("", ".emit"))
+    return emit.kernels_source([derivations.derive(topic) for topic in derivations.TOPICS])
 
 
 def derive():
@@ -128,8 +142,8 @@ class Scratch:
         for library in LIBRARIES:
             importlib.import_module(library)
 
-    def run(self, seconds, job, *arguments):
-        return in_fork(self.folder, seconds, job, *arguments)
+    def run(self, seconds, job, *arguments, kept=()):
+        return in_fork(self.folder, seconds, job, *arguments, kept=kept)
 
     @contextlib.contextmanager
     def changed(self, path, source):
@@ -158,6 +172,21 @@ class Trial:
     def __init__(self, scratch, seed):
         self.scratch, self.seed = scratch, seed
         self.results, self.reached = scratch.run(600, baseline, scratch.package, seed)
+        sys.path.insert(0, str(scratch.folder))
+        derived_kernels()
+
+    def untouched_by(self, path):
+        """The loaded derivations that do not depend on this file. Each is listed after those that it imports."""
+        stale, kept = {path.stem}, set()
+        for name, module in list(sys.modules.items()):
+            if name.startswith("loghr_exact.derivations."):
+                file = Path(module.__file__)
+                imports = [n for n in ast.walk(ast.parse(file.read_bytes())) if isinstance(n, ast.ImportFrom)]
+                if stale & {file.stem, *(n.module or alias.name for n in imports for alias in n.names)}:
+                    stale.add(file.stem)
+                else:
+                    kept.add(name)
+        return kept
 
     def probes_of(self, path, lines):
         """Those that run one of the lines, or all if a line runs on import. Quick ones tend to come first."""
@@ -172,11 +201,12 @@ class Trial:
         scratch, lines = self.scratch, [line]
         if path.is_relative_to(scratch.package / "derivations"):
             before = scratch.kernels.read_text(encoding="utf-8").splitlines()
-            if not scratch.run(DERIVE_SECONDS, derive):
+            kept = self.untouched_by(path)
+            if (source := scratch.run(DERIVE_SECONDS, derived_kernels, kept=kept)) and source.splitlines() == before:
+                return SAME, "derive writes the same kernels"
+            if not source or not scratch.run(DERIVE_SECONDS, derive, kept=kept):
                 return CRASHES, "derive refuses it"
             path, after = scratch.kernels, scratch.kernels.read_text(encoding="utf-8").splitlines()
-            if before == after:
-                return SAME, "derive writes the same kernels"
             changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
             lines = [n for tag, start, end, *_ in changes if tag != "equal" for n in range(start + 1, end + 2)]
         if not (expected := self.probes_of(path, lines)):

@@ -63,8 +63,7 @@ def _by_name(draw):
                 for way_in, inputs in ((lx.evaluate, rows[0]), (lx.evaluate_arrays, arrays)):
                     if dear and way_in is lx.evaluate and draw.random() > SHARE_OF_DEAR:
                         continue
-                    name = f"{way_in.__name__}({model.name!r}, {output.name!r}, **{inputs})"
-                    yield name, partial(_one_output, way_in, model.name, output.name, inputs)
+                    yield partial(_one_output, way_in, model.name, output.name, inputs)
 
 
 PRIORS = """
@@ -123,13 +122,13 @@ def _by_objects(draw):
     for expression in draw.sample(expressions, len(expressions) // 2) + OTHERS.split() * 2:
         numbers = {name: draw.gauss(-0.2, 0.3) for name in "ab"} | {name: draw.uniform(0.1, 0.45) for name in "st"}
         numbers |= {name: draw.uniform(0.55, 0.95) for name in "pq"}
-        yield f"{expression} with {numbers}", partial(_run_expression, expression, numbers)
+        yield partial(_run_expression, expression, numbers)
 
 
 def probes(seed):
-    """Each by its description, which is enough to repeat it."""
+    """Calls without arguments. The `args` of each are enough to repeat it."""
     draw = random.Random(seed)
-    return dict([*_by_name(draw), *_by_objects(draw)])
+    return [*_by_name(draw), *_by_objects(draw)]
 
 
 def result(probe):

@@ -72,7 +72,7 @@ def _true(name: str, point: tuple[float, ...]) -> mpmath.mpf:
     return MEANINGS[name].function(*map(_MP.mpf, point))
 
 
-def _is_right(found: Num, true: mpmath.mpf, rigorous: bool) -> bool:
+def _is_right(found: float | fmpq | arb, true: mpmath.mpf, rigorous: bool) -> bool:
     if not rigorous:
         return abs(float(found) - float(true)) <= _FLOAT_TOLERANCE * abs(float(true))
     ball = arb(found)

@@ -63,7 +63,7 @@ def bridges() -> Pairs:
     yield "precision_of_discount", lx.precision_of_discount("0.4", hist_var="0.3"), 1 / (0.3 / 0.4 - 0.3)
     yield "rbest_weight", lx.rbest_weight("0.7"), 0.3
     for bridge in (lx.precision_of_heterogeneity, lx.heterogeneity_of_precision):
-        yield f"{bridge.__name__} at the ends", [bridge(0), bridge(math.inf)], [math.inf, 0]
+        yield "heterogeneity at the ends", [bridge(0), bridge(math.inf)], [math.inf, 0]
     yield "discount at the ends", [lx.discount_of_precision(x, hist_var=3) for x in (0, math.inf)], [0, 1]
     yield "precision at the ends", [lx.precision_of_discount(x, hist_var=3) for x in (0, 1)], [0, math.inf]
     yield "link_sd", lx.commensurate(lx.Normal(0, var="0.3"), link_sd="0.4").var(), 0.3 + 0.4**2

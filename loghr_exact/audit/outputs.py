@@ -40,7 +40,7 @@ def _unrefused(case: StoredCase, way_in: Callable[..., object], inputs: Mapping[
 
 def _exact_faults(case: StoredCase) -> list[str]:
     digits = digits_of(case.model)
-    found = evaluate(case.model, list(case.values), digits, **case.inputs)
+    found = evaluate(case.model, list(case.values), digits=digits, **case.inputs)
     wrong = differences(case, {name: found[name] for name in case.values}, 10.0 ** (1 - digits))
     return wrong + _unrefused(case, evaluate, case.inputs)
 
