@@ -12,6 +12,7 @@ TOPICS = (
     "mixture",
     "hyperpriors",
     "meta_analysis",
+    "moments",
     "decisions",
     "information",
     "bridges",

@@ -44,7 +44,10 @@ def rational_limit(expression: Expr, x: Symbol, point: Expr) -> Expr:
     """A limit of a rational function. SymPy's limits of anything else cannot be relied on."""
     if not expression.is_rational_function(x):
         raise ValueError(f"not rational in {x}: {expression}")
-    return sp.limit(sp.cancel(expression), x, point)
+    above, below = sp.fraction(sp.cancel(expression))
+    if sp.sympify(point).is_finite and below.subs(x, point) != 0:
+        return (above / below).subs(x, point)
+    return sp.limit(above / below, x, point)
 
 
 def _canonical(expression: Expr) -> Expr:
@@ -87,8 +90,13 @@ def same(left: Expr, right: Expr) -> bool:
     return not _is_refuted(difference) and bool(sp.expand(sp.numer(sp.together(difference))) == 0)
 
 
+def reduced(expression: Expr) -> Expr:
+    """Factored, with whatever cancels among its logs and exponentials gone."""
+    return sp.factor(_canonical(expression))
+
+
 def positive(expression: Expr) -> bool:
-    return sp.factor(_canonical(expression)).is_positive is True
+    return reduced(expression).is_positive is True
 
 
 def numeric(expression: Expr, point: dict[Symbol, str]) -> Expr:

@@ -70,11 +70,36 @@ tipping = proof.step("It is 0 at one prior weight.", "tipping_weight", solved(ma
 borrow_prob, prob_below = sp.symbols("borrow_prob prob_below", positive=True)
 linked = commensurate.posterior
 informative_prob = tails.probability_below(threshold, linked.mean, linked.var)
-precision_slope = (
-    borrow_prob
-    * precision
-    * (sp.diff(informative_prob, precision) + (informative_prob - prob_below) * sp.diff(linked.log_mass, precision))
+
+own_prob, vague_prob = sp.symbols("own_prob vague_prob", positive=True)
+own_evidence = mixture.evidences[0]
+robust_prob = proof.step(
+    "Under a robust prior, the posterior probability below the threshold mixes those of the two parts.",
+    "prob_below",
+    mixture.weights[0] * own_prob + mixture.weights[1] * vague_prob,
 )
+
+
+def in_posterior_terms(expression: sp.Expr) -> sp.Expr:
+    """Write the prior weight and the vague part's probability by way of `borrow_prob` and `prob_below`."""
+    prior_weight = mixture.prior_weights[0]
+    expression = expression.subs(vague_prob, solved(robust_prob - prob_below, vague_prob))
+    return sp.factor(expression.subs(prior_weight, solved(mixture.weights[0] - borrow_prob, prior_weight)))
+
+
+by_probability = proof.step(
+    "Precision moves it through the informative part's own probability, at the rate",
+    "by_probability",
+    in_posterior_terms(sp.diff(robust_prob, own_prob)),
+)
+by_log_evidence = proof.step(
+    "and through the log of its evidence. The chain rule then gives the slope in log precision.",
+    "by_log_evidence",
+    in_posterior_terms(own_evidence * sp.diff(robust_prob, own_evidence)),
+)
+precision_slope = precision * (
+    by_probability * sp.diff(informative_prob, precision) + by_log_evidence * sp.diff(linked.log_mass, precision)
+).subs(own_prob, informative_prob)
 
 post_sd, total_var, link_var, pull = sp.symbols("post_sd total_var link_var pull", positive=True)
 marginal_var, post_var, post_mean, z_slope, evidence_slope = sp.symbols(
@@ -148,13 +173,16 @@ def slope_is_covariance() -> bool:
     return same(moved, moment.subs(centre, estimate) / estimate_var)
 
 
-def slope_of_robust_probability() -> bool:
-    evidence, informative = sp.Function("evidence")(precision), sp.Function("informative")(precision)
-    vague = sp.Symbol("vague")
-    share = mixture.weights[0].subs(mixture.evidences[0], evidence)
-    total = share * informative + (1 - share) * vague
-    slope = share * (informative.diff(precision) + (informative - total) * sp.log(evidence).diff(precision))
-    return bool(sp.cancel(total.diff(precision) - slope) == 0)
+def precision_slope_is_the_derivative() -> bool:
+    evidence = sp.Function("evidence", positive=True)(precision)
+    whole = robust_prob.xreplace({own_evidence: evidence, own_prob: informative_prob})
+    probability_slope, evidence_slope = sp.diff(informative_prob, precision), sp.diff(linked.log_mass, precision)
+    derivative = sp.diff(whole, precision).xreplace({evidence.diff(precision): evidence * evidence_slope})
+    claimed = precision_slope.xreplace({borrow_prob: mixture.weights[0], prob_below: whole})
+    # The identity holds whatever the long factors are, so they need not be multiplied out.
+    long_factors = [evidence_slope, *(factor for factor in probability_slope.args if not factor.is_number)]
+    shortened = {factor: sp.Dummy() for factor in (informative_prob, *long_factors)} | {evidence: own_evidence}
+    return same((precision * derivative).xreplace(shortened), claimed.xreplace(shortened))
 
 
 def falls_with_the_estimate() -> bool:
@@ -195,9 +223,9 @@ proof.prove(
     lambda: positive(sp.diff(margin, weight).subs(weight, 1 / (1 + pull)) / (informative_margin - vague_margin)),
 )
 proof.prove(
-    "precision-slope-form",
-    "Precision moves a robust probability through the informative part's own probability and its evidence.",
-    slope_of_robust_probability,
+    "precision-slope",
+    "`precision_slope` is the derivative of the robust posterior probability in log precision.",
+    precision_slope_is_the_derivative,
 )
 
 if __name__ == "__main__":

@@ -4,11 +4,11 @@ import mpmath
 import sympy as sp
 from sympy import Expr
 
-from . import normal
-from .algebra import log_normal, rational_limit, same, solved
+from . import commensurate
+from .algebra import log_normal, same, solved
 from .functions import expm1, log1p, log_blend, log_gamma_rest
 from .proof import Proof
-from .symbols import estimate, estimate_var, hist_mean, link_var, mean, order, precision, prior_var, var
+from .symbols import precision
 
 proof = Proof(
     "Continuous hyperpriors",
@@ -55,15 +55,18 @@ beta_prior = on_offset_scale(
     alpha * sp.exp(offset) / (alpha * sp.exp(offset) + beta),
 )
 
-link_share = normal.log_hr_moment.xreplace({mean: sp.S.Zero, var: halfnormal["value"] ** 2})
-tilted = proof.step(
-    "E[exp(order θ)] weighs a link sd by exp(order² sd² / 2). "
-    "That outgrows every density here but the half-normal, where it gives",
-    "log_density",
-    halfnormal["log_density"] + link_share,
-)
+BY_NAME = {
+    "gamma": gamma,
+    "lognormal": lognormal,
+    "halfnormal": halfnormal,
+    "halfcauchy": halfcauchy,
+    "beta": beta_prior,
+}
+"""The kernel of each is `<name>_prior`. Their tails are derived in `moments`."""
+
 link_sd = sp.Symbol("link_sd", positive=True)
 sd_of_precision = solved(link_sd**2 * precision - 1, link_sd)
+precision_of_sd = solved(link_sd - sd_of_precision, precision)
 
 ratio, square, excess, total, down, up = sp.symbols("ratio square excess total down up", positive=True)
 half_steps = {"ratio": sp.exp(offset), "value": scale * ratio, "square": ratio**2}
@@ -94,17 +97,6 @@ proof.kernel(
     {**half_steps, "log_density": offset + sp.log(2 / sp.pi) / 2 - square / 2},
 )
 proof.kernel(
-    "tilted_halfnormal_prior",
-    "A half-normal sd, and its log density times exp(order² sd² / 2), for a moment of the hazard ratio.",
-    [offset, scale, order],
-    {"value": halfnormal["value"], "log_density": tilted},
-    {
-        **half_steps,
-        "excess": 1 - order**2 * scale**2,
-        "log_density": offset + sp.log(2 / sp.pi) / 2 - square * excess / 2,
-    },
-)
-proof.kernel(
     "halfcauchy_prior",
     "A half-Cauchy sd and the log density of its offset.",
     [offset, scale],
@@ -127,52 +119,27 @@ proof.kernel(
 )
 proof.kernel("link_sd_of_precision", "The link sd at a precision.", [precision], {"link_sd": sd_of_precision})
 proof.kernel(
-    "precision_of_link_sd",
-    "The precision at a link sd.",
+    "link_variance_of_sd",
+    "Variance of θ around the effect that it is linked to, from a link sd or heterogeneity.",
     [link_sd],
-    {"precision": solved(link_sd - sd_of_precision, precision)},
+    {"link_var": commensurate.link.subs(precision, precision_of_sd)},
 )
+proof.kernel("precision_of_link_sd", "The precision at a link sd.", [link_sd], {"precision": precision_of_sd})
 
 
 def integrates_to_one() -> bool:
     context = mpmath.mp.clone()
     context.dps = 30
     point = {shape: 3, rate: 2, scale: 5, log_mean: 1, log_sd: 2, alpha: 2, beta: 3}
-    for prior in (gamma, lognormal, halfnormal, halfcauchy, beta_prior):
+    for prior in BY_NAME.values():
         density = sp.lambdify(offset, sp.exp(sp.factor(prior["log_density"].subs(point))), [vars(context), "math"])
         if abs(context.quad(density, [-40, -20, -8, -3, 0, 3, 8, 20, 40]) - 1) > 1e-15:
             return False
     return True
 
 
-def tail_powers() -> bool:
-    """The slope of the log density far out, per unit of log variance."""
-    far = sp.Symbol("far", positive=True)
-    tails = ((gamma, 0, -1, shape), (beta_prior, 0, -1, alpha), (halfcauchy, sp.oo, 2, sp.S.Half))
-    return all(
-        same(rational_limit(sp.diff(prior["log_density"], offset).subs(offset, sp.log(far)), far, end), -power * rise)
-        for prior, end, rise, power in tails
-    )
-
-
-def evidence_adds_half() -> bool:
-    log_evidence = normal.update(hist_mean, prior_var + link_var, estimate, estimate_var).log_mass
-    return same(rational_limit(link_var * sp.diff(log_evidence, link_var), link_var, sp.oo), -sp.S.Half)
-
-
+proof.define("hyperprior-densities", "Each density of the value is the textbook one; a Gamma has a rate, not a scale.")
 proof.check_numerically("densities-normalised", "Each density of the offset integrates to 1.", integrates_to_one)
-proof.prove(
-    "tail-powers",
-    "P(variance > v) falls as v to the power -shape (Gamma), -alpha (Beta) or -1/2 (half-Cauchy). "
-    "The mean of θ exists where that power exceeds 1/2, and its variance where it exceeds 1.",
-    tail_powers,
-)
-proof.prove("evidence-thins-tail", "Each estimate adds 1/2 to that power.", evidence_adds_half)
-proof.prove(
-    "hr-mean-converges",
-    "Under a half-normal link, the integrand of E[exp θ] falls off only if scale < 1.",
-    lambda: same(sp.diff(tilted.subs(order, 1), offset), 1 - (1 - scale**2) * sp.exp(2 * offset)),
-)
 
 if __name__ == "__main__":
     proof.show()

@@ -4,7 +4,7 @@ import sympy as sp
 from sympy import Expr
 
 from . import commensurate, normal
-from .algebra import log_normal, numeric, positive, same, solved
+from .algebra import complete_square, log_normal, numeric, positive, reduced, same, solved
 from .proof import Proof
 from .symbols import estimate, estimate_var, gap, hist_mean, mean, order, precision, theta, var
 
@@ -25,10 +25,18 @@ proof.step("with variance", "var_1", parts[0].var)
 weight, total, scaled = sp.symbols("weight total scaled", positive=True)
 log_weight, log_evidence, log_joint, largest = sp.symbols("log_weight log_evidence log_joint largest", real=True)
 evidences = sp.symbols("evidence_1 evidence_2", positive=True)
-masses = [w * evidence for w, evidence in zip(prior_weights, evidences, strict=True)]
-weights = [mass / sum(masses) for mass in masses]
+
+weighted = complete_square(sp.log(weight) + normal.joint, theta)
+evidence = sp.Symbol("evidence", positive=True)
+mass = proof.step(
+    "Integrate θ out of one term of prior times likelihood. The integral has the component's predictive density, "
+    "its evidence, as a factor.",
+    "mass",
+    evidence * reduced(sp.exp(weighted.log_mass - normal.posterior.log_mass)),
+)
+masses = [mass.xreplace({weight: w, evidence: e}) for w, e in zip(prior_weights, evidences, strict=True)]
+weights = [one / sum(masses) for one in masses]
 proof.step(
-    "Completing a square leaves the component's predictive density, its evidence, as a factor. "
     "Dividing by the total mass gives the posterior weight, which for a robust prior is the borrowing probability.",
     "weight_1",
     weights[0],
@@ -65,7 +73,9 @@ proof.step(
     sp.factor(parts[0].mean.xreplace(discrete)),
 )
 
-log_odds = sp.log(prior_weights[0] / prior_weights[1]) + parts[0].log_mass - parts[1].log_mass
+log_odds = sp.expand_log(sp.log(weights[0] / weights[1])).xreplace(
+    {sp.log(e): part.log_mass for e, part in zip(evidences, parts, strict=True)}
+)
 bend = proof.step(
     "The log odds of component 1 are quadratic in the estimate, with second derivative",
     "bend",
@@ -76,11 +86,7 @@ proof.kernel(
     "log_joint_weight",
     "A component's log posterior weight, before normalising.",
     [log_weight, log_evidence],
-    {
-        "log_joint": sp.expand_log(
-            sp.log(masses[0].subs({prior_weights[0]: sp.exp(log_weight), evidences[0]: sp.exp(log_evidence)}))
-        )
-    },
+    {"log_joint": sp.expand_log(sp.log(mass.subs({weight: sp.exp(log_weight), evidence: sp.exp(log_evidence)})))},
 )
 proof.kernel(
     "scaled_weight",
@@ -121,6 +127,15 @@ def is_bayes_rule() -> bool:
     )
 
 
+def weights_follow_bayes_rule() -> bool:
+    """The likelihood is common to both terms, so at every θ they stand in the same ratio before and after."""
+    before = [
+        sp.log(w) + log_normal(theta, m, v) for w, m, v in zip(prior_weights, prior_means, prior_vars, strict=True)
+    ]
+    after = [log_normal(theta, part.mean, part.var) for part in parts]
+    return same(log_odds + after[0] - after[1], before[0] - before[1])
+
+
 EXAMPLE = dict(
     zip(
         (*prior_weights, *prior_means, *prior_vars, estimate_var),
@@ -140,7 +155,12 @@ def borrowing_fades() -> bool:
 
 wider = sp.Symbol("wider", positive=True)
 proof.prove("bayes-rule", "Prior times likelihood is evidence times posterior, in each component.", is_bayes_rule)
-proof.prove("weights-sum-to-one", "The posterior weights sum to 1.", lambda: same(sum(weights), 1))
+proof.prove(
+    "posterior-weights",
+    "With these weights, the mixture of updated components is proportional to prior times likelihood.",
+    weights_follow_bayes_rule,
+)
+proof.prove_equal("weights-sum-to-one", "The posterior weights sum to 1.", sum(weights), sp.S.One)
 proof.prove(
     "zero-weight-stays",
     "A prior weight of 0 gives a posterior weight of 0, and the other component gets 1.",

@@ -3,7 +3,7 @@
 import sympy as sp
 from sympy import Expr
 
-from .algebra import log_normal, positive, same, solved
+from .algebra import log_normal, positive, reduced, same, solved
 from .functions import norm_cdf, norm_logcdf, norm_pdf, norm_ppf
 from .proof import Proof
 from .symbols import gap, mean, probability, sd, side, theta, x, z
@@ -16,12 +16,28 @@ proof = Proof(
 
 log_density = proof.step("The log density at x.", "log_density", log_normal(x, mean, sd**2))
 score = proof.step(
-    "Substituting x = mean + sd z turns the density into φ(z). For an estimate under its predictive "
-    "distribution, z is the discrepancy.",
+    "The distance of x from the mean in sd is z. For an estimate under its predictive distribution, "
+    "z is the discrepancy.",
     "z",
     sp.factor(solved(mean + sd * z - x, z)),
 )
-tail = proof.step("So each tail is a value of Φ.", "tail", norm_cdf(side * score))
+
+# A tail is the integral of the density from far out on one side to x. With θ = mean + side sd u, either side is
+# an integral over u from -∞, and side² = 1.
+u = sp.Symbol("u", real=True)
+theta_at_u = mean + side * sd * u
+jacobian = sp.diff(theta_at_u, u) / side
+integrand = proof.step(
+    "A tail is the integral of the density up to x. Substitute θ = mean + side sd u, so that u starts at -∞ "
+    "on either side. The integrand becomes",
+    "integrand",
+    reduced(sp.exp(log_density.subs(x, theta_at_u).subs(side**2, 1)) * jacobian),
+)
+multiple_of_phi = reduced(integrand / norm_pdf(u))
+upper_limit = sp.factor(solved(theta_at_u - x, u) * side**2)
+tail = proof.step(
+    "That is φ(u), so its integral is Φ at the upper limit.", "tail", multiple_of_phi * norm_cdf(upper_limit)
+)
 density = sp.diff(tail.subs(side, 1), x)
 quantile = proof.step(
     "Solve tail = probability for x, using side² = 1.",
@@ -102,12 +118,13 @@ def probability_below(point: Expr, normal_mean: Expr, normal_var: Expr) -> Expr:
     return tail.subs(side, 1).xreplace({x: point, mean: normal_mean, sd: sp.sqrt(normal_var)})
 
 
+proof.define("phi", "Φ is the integral of φ from -∞, Φ(-z) is 1 - Φ(z), and Φ⁻¹ is its inverse.")
 proof.prove(
     "tail-integrates-density",
     "The lower tail's derivative is the density.",
     lambda: same(density, sp.exp(log_density)) and positive(density),
 )
-proof.prove("tails-sum-to-one", "The two tails sum to 1.", lambda: same(tail.subs(side, 1) + tail.subs(side, -1), 1))
+proof.prove_equal("tails-sum-to-one", "The two tails sum to 1.", tail.subs(side, 1) + tail.subs(side, -1), sp.S.One)
 proof.prove(
     "quantile-round-trip",
     "The tail at a quantile is the probability asked for, on either side.",

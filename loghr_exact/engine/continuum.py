@@ -19,8 +19,19 @@ from .parts import Kernel, Normal, Part
 _FIRST_REACH = 100.0
 """The offsets that the first panels cover: 43 orders of magnitude or more on each side of the hyperprior's peak."""
 _PANEL_GROWTH = 3.3
+"""Each first panel ends at most this many times as far from the peak as the last, so a few cover the whole reach."""
 _UNDERFLOWING = 1e-250
+"""Below this, the terms of a tail's sum near the smallest float, 1e-308, so they are summed as logs."""
 _BLOCK_POINTS = 32_768
+"""Values computed at a time: few enough that a kernel's temporary arrays stay in the processor's cache."""
+_MEAN_FLOOR_PARTS = 64
+"""A mean may be 0, so one nearer to 0 than an sd over this has its error judged against that instead."""
+_DENSITY_FLOOR_PARTS = 1024
+"""Likewise a density below the peak's over this: a scan of the shape does not need it right in relative terms."""
+_NODES_DROPPED = 1024
+"""A node is left out of a sum if this many like it would together stay within the tolerance."""
+_LEAST_LOG_HEIGHT = -25
+"""A node whose density peaks below exp of this, 1e-11 of the typical peak, marks no place worth a scan."""
 
 View = Callable[["Measure", Nodes], Normal]
 """The normal of some quantity at each node."""
@@ -34,21 +45,22 @@ class Measure:
 
     @property
     def limits(self) -> tuple[float, float]:
-        """Of the offset. A discount only nears 1 as it grows, so nothing overflows on that side."""
-        return -self.ops.log_range, math.inf if self.family.hyperparameter == "discount" else self.ops.log_range
+        """Of the offset. A value with an upper bound only nears it, so nothing overflows on that side."""
+        return -self.ops.log_range, math.inf if self.family.hyperprior.has_upper_bound else self.ops.log_range
 
     def nodes(self, offset: Array) -> Nodes:
         return self.family.nodes(self.ops, offset, self.estimate)
 
     @lazy
     def rule(self) -> Rule:
+        """Panels that widen geometrically on both sides of the hyperprior's peak, to be refined as needed."""
         width = np.minimum(np.asarray(self.family.width, dtype=float), 1.0)
         count = math.ceil(math.log(_FIRST_REACH / width.min(), _PANEL_GROWTH))
         numbers = [n for normal in (self.estimate, *self.family.normals) if normal for n in (normal.mean, normal.var)]
         row_axes = max(1, *map(np.ndim, numbers))
         steps = np.linspace(0, 1, count + 1).reshape(-1, *[1] * row_axes)
         right = width * (_FIRST_REACH / width) ** steps
-        edges = np.concatenate([-right[::-1], 0 * right[:1], right])
+        edges = np.concatenate([-right[::-1], np.zeros_like(right[:1]), right])
         return rule_over(self.ops, "offset", edges, lambda offset: list(self.nodes(offset)), limits=self.limits)
 
     @lazy
@@ -97,12 +109,14 @@ class Measure:
 
     @lazy
     def peak(self) -> Nodes:
+        """For each row, the node with the largest weight."""
         nodes, log_weight = self.surveyed()
         index = np.argmax(log_weight.reshape(1, -1, *log_weight.shape[2:]), axis=1)
         return Nodes(*(np.take_along_axis(c.reshape(-1, *c.shape[2:]), index, 0)[0] for c in nodes))
 
 
 def _nodes(columns: Array, extra_axes: int = 0) -> Nodes:
+    """Split a rule's array, whose axes are panel, node, column and then the rows, into its named columns."""
     by_row = (slice(None), slice(None), *[None] * extra_axes)
     return Nodes(*(columns[:, :, index][by_row] for index in range(len(Nodes._fields))))
 
@@ -234,7 +248,9 @@ class Continuum(Part):
             raise UndefinedError("the mean is undefined: the tails of this prior are too heavy; use the median")
         if self.symmetric_about is not None:
             return self.symmetric_about
-        return self._average(lambda normal: normal.mean, floor=self.measure.ops.cast(self.typical.sd) / 64)
+        return self._average(
+            lambda normal: normal.mean, floor=self.measure.ops.cast(self.typical.sd) / _MEAN_FLOOR_PARTS
+        )
 
     @lazy
     def var(self) -> Num:
@@ -247,12 +263,11 @@ class Continuum(Part):
         if self.bounded:
             return self.ops.from_wide(measure.log_expect(lambda nodes: self.view(measure, nodes).log_hr_moment(order)))
         self._check_is_theta("the mean hazard ratio")
-        if not self.family.has_hr_moment(self.ops, order):
-            return math.inf
         # The link's share of exp(variance / 2) goes into the density, where it cancels on paper.
-        tilted = replace(
-            measure.family, density=kernels.tilted_halfnormal_prior, parameters=(*measure.family.parameters, order)
-        )
+        density = self.family.tilted(self.ops, order)
+        if density is None:
+            return math.inf
+        tilted = replace(measure.family, density=density, parameters=(*measure.family.parameters, order))
 
         def log_density(offset: Array) -> Array:
             nodes = tilted.nodes(measure.ops, offset, None)
@@ -264,19 +279,19 @@ class Continuum(Part):
         if self.ops.recorder:
             return self
         ops, measure, typical = self.measure.ops, self.measure, self.typical
-        # A density far below the peak's need not be right in relative terms.
-        checked = self.expect(kernels.normal_density, points, floor=1 / (1024 * typical.sd))
-        unless_failed = 1 + 0 * checked.reshape(-1, checked.shape[-1]).sum(axis=0)
-        nodes = measure.surveyed()[0]
-        normal, weights = (
-            self.view(measure, nodes),
-            measure.rule.weights * ops.exp(nodes.log_weight - measure.log_total),
-        )
+        # Integrating the density at the points refines the panels until they serve there.
+        densities = self.expect(kernels.normal_density, points, floor=1 / (_DENSITY_FLOOR_PARTS * typical.sd))
+        # A row whose integral failed has NaN in it. This is 1 for every other row, and hands the NaN on.
+        one_or_nan = 1 + 0 * densities.reshape(-1, densities.shape[-1]).sum(axis=0)
+        nodes, _ = measure.surveyed()
+        normal = self.view(measure, nodes)
+        weights = measure.rule.weights * ops.exp(nodes.log_weight - measure.log_total)
+        # A narrow node adds to the density as 1 / sd, and to its slope as 1 / sd².
         sharpness = typical.sd / normal.sd
-        influence = ops.known_size(1024 * weights * sharpness * (1 + sharpness) / ops.tolerance)
-        matters = ~(influence <= 1).reshape(*influence.shape[:2], -1).all(axis=2)
-        columns = np.broadcast_arrays(weights * unless_failed, normal.mean, normal.sd)
-        return NodeSum(ops, [column[matters] for column in columns], typical)
+        influence = ops.known_size(_NODES_DROPPED * weights * sharpness * (1 + sharpness) / ops.tolerance)
+        negligible = (influence <= 1).reshape(*influence.shape[:2], -1).all(axis=2)
+        columns = np.broadcast_arrays(weights * one_or_nan, normal.mean, normal.sd)
+        return NodeSum(ops, [column[~negligible] for column in columns], typical)
 
     def extreme_means(self) -> list[Num]:
         return [normal.mean for normal in (*self.family.normals, self.estimate) if normal]
@@ -285,7 +300,7 @@ class Continuum(Part):
         nodes, log_weight = self.measure.surveyed()
         normal, typical, middle = self.view(self.measure, nodes), self.typical, log_weight.shape[1] // 2
         height = log_weight[:, middle] - np.log(normal.sd[:, middle] / typical.sd)
-        matters = height > -25
+        matters = height > _LEAST_LOG_HEIGHT
         means = np.where(matters, normal.mean[:, middle], typical.mean)
         return [*typical.landmarks(), *zip(means, np.where(matters, normal.sd[:, middle], typical.sd), strict=True)]
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from ..generated import kernels
@@ -24,19 +25,116 @@ class Nodes(NamedTuple):
     value: Num
 
 
+Density = Callable[..., tuple[Num, Num]]
+"""From an offset and the parameters: the hyperparameter's value, and the log density of the offset."""
+
+
+class Tilt(NamedTuple):
+    """For a prior of an sd whose tail is thin enough to leave the hazard ratio some moments."""
+
+    density: Density
+    """Times exp(order² sd² / 2), with the order as a last parameter."""
+    tail_var: Callable[..., Num]
+    """Far out, the density falls as a normal with this variance does."""
+
+
+class Hyperprior(NamedTuple):
+    """A density on the positive numbers. Each function takes the number system first and the parameters last."""
+
+    density: Density
+    tails: Callable[..., tuple[Num, Num]]
+    """Its tail indices towards 0 and upwards, as derivations/moments.py defines them."""
+    width: Callable[..., Num]
+    """Roughly, of the density's peak on the scale of the offset. It only places the first panels and guesses."""
+    has_upper_bound: bool = False
+    tilt: Tilt | None = None
+
+
+class Quantity(NamedTuple):
+    """What a hyperprior is the prior of."""
+
+    name: str
+    link_var: Callable[[Ops, Num], Num]
+    theta_var: Callable[[Ops, Num, Num, Num], Num]
+    """From the anchor's variance, the value and the link variance."""
+    tails: Callable[[Ops, Num, Num], tuple[Num, Num]]
+    """From the hyperprior's tail indices to those of θ's sd and of the strength of borrowing."""
+    is_sd: bool
+    """Whether it is an sd. If not it is a strength of borrowing, and narrows θ as it grows."""
+    as_counterpart: Callable[[Ops, Num], Num] | None = None
+    """A precision as a link sd, or the reverse."""
+
+
+def _half_unit(ops: Ops, scale: Num) -> Num:
+    return ops.one / 2
+
+
+GAMMA = Hyperprior(kernels.gamma_prior, kernels.gamma_tails, width=lambda ops, shape, rate: 1 / ops.sqrt(shape))
+LOGNORMAL = Hyperprior(kernels.lognormal_prior, kernels.lognormal_tails, width=lambda ops, log_mean, log_sd: log_sd)
+HALFNORMAL = Hyperprior(
+    kernels.halfnormal_prior,
+    kernels.halfnormal_tails,
+    width=_half_unit,
+    tilt=Tilt(kernels.tilted_halfnormal_prior, kernels.halfnormal_tail_variance),
+)
+HALFCAUCHY = Hyperprior(kernels.halfcauchy_prior, kernels.halfcauchy_tails, width=_half_unit)
+BETA = Hyperprior(
+    kernels.beta_prior,
+    kernels.beta_tails,
+    width=lambda ops, alpha, beta: ops.sqrt(1 / alpha + 1 / beta),
+    has_upper_bound=True,
+)
+
+
+def _linked_var(ops: Ops, anchor_var: Num, value: Num, link_var: Num) -> Num:
+    return kernels.marginal_variance(ops, anchor_var, link_var)
+
+
+def _discounted_var(ops: Ops, anchor_var: Num, value: Num, link_var: Num) -> Num:
+    return kernels.power_variance(ops, anchor_var, value)
+
+
+def _no_link(ops: Ops, value: Num) -> Num:
+    return ops.zero
+
+
+PRECISION = Quantity(
+    "precision",
+    kernels.link_variance,
+    _linked_var,
+    kernels.tails_by_precision,
+    is_sd=False,
+    as_counterpart=kernels.link_sd_of_precision,
+)
+LINK_SD = Quantity(
+    "link_sd",
+    kernels.link_variance_of_sd,
+    _linked_var,
+    kernels.tails_by_sd,
+    is_sd=True,
+    as_counterpart=kernels.precision_of_link_sd,
+)
+HETEROGENEITY = Quantity("heterogeneity", kernels.link_variance_of_sd, _linked_var, kernels.tails_by_sd, is_sd=True)
+DISCOUNT = Quantity("discount", _no_link, _discounted_var, kernels.tails_by_discount, is_sd=False)
+
+
 @dataclass(frozen=True)
 class Family:
-    hyperparameter: str
-    """What has the density: precision, link_sd, discount or heterogeneity."""
-    density: Callable[..., tuple[Num, Num]]
+    """A hyperprior on a quantity, and the normals that θ borrows from."""
+
+    quantity: Quantity
+    hyperprior: Hyperprior
+    density: Density
+    """The hyperprior's own, unless a calculation has tilted it."""
     parameters: tuple[Num, ...]
     width: Num
-    """Of the density's peak, on the scale of its offset."""
-    tail_power: Num | None
-    """P(variance > v) falls as v to minus this power. None if it falls faster than any."""
     anchor: Normal | None
     """The historical effect, or the prior of the overall effect; None if that is flat."""
     studies: tuple[Normal, ...] = ()
+
+    @property
+    def hyperparameter(self) -> str:
+        return self.quantity.name
 
     def changed(self, change: Callable[[Normal], Normal]) -> "Family":
         return replace(self, anchor=self.anchor and change(self.anchor), studies=tuple(map(change, self.studies)))
@@ -46,7 +144,6 @@ class Family:
             self.changed(lambda normal: normal.converted(ops)),
             parameters=tuple(map(ops.cast, self.parameters)),
             width=ops.cast(self.width),
-            tail_power=None if self.tail_power is None else ops.cast(self.tail_power),
         )
 
     @property
@@ -54,12 +151,10 @@ class Family:
         return [*([self.anchor] if self.anchor else []), *self.studies]
 
     def link_var(self, ops: Ops, value: Num) -> Num:
-        return kernels.link_variance(ops, value) if self.hyperparameter == "precision" else value * value
+        return self.quantity.link_var(ops, value)
 
     def theta_var(self, ops: Ops, anchor_var: Num, value: Num, link_var: Num) -> Num:
-        if self.hyperparameter == "discount":
-            return kernels.power_variance(ops, anchor_var, value)
-        return kernels.marginal_variance(ops, anchor_var, link_var)
+        return self.quantity.theta_var(ops, anchor_var, value, link_var)
 
     def nodes(self, ops: Ops, offset: Num, estimate: Normal | None) -> Nodes:
         value, log_weight = self.density(ops, offset, *self.parameters)
@@ -75,42 +170,50 @@ class Family:
             theta = theta.update(estimate)
         return Nodes(log_weight, offset, theta.mean, theta.var, anchor.mean, anchor.var, value)
 
+    def _tail_indices(self, ops: Ops) -> tuple[Num, Num]:
+        low, high = self.hyperprior.tails(ops, *self.parameters)
+        return self.quantity.tails(ops, ops.cast(low), ops.cast(high))
+
     def has_moment(self, ops: Ops, order: int, estimates: int) -> bool:
-        """Whether E[link sd to this power] is finite. Each estimate that meets a proper prior thins the tail by 1/2."""
-        thinning = len(self.normals) - 1 + estimates
-        return self.tail_power is None or ops.holds(2 * self.tail_power + thinning > order)
+        """Whether E[θ's sd to this power] is finite, after the studies and this many estimates."""
+        sd_index, _ = self._tail_indices(ops)
+        # The first normal only locates the effect; each later one is evidence on the link.
+        comparisons = len(self.normals) - 1 + estimates
+        return ops.holds(kernels.sd_moment_margin(ops, sd_index, order, comparisons) > 0)
 
-    def has_hr_moment(self, ops: Ops, order: int) -> bool:
-        """Whether E[exp(order θ)] is finite before any trial: only a half-normal tail can outweigh it."""
-        if self.density is not kernels.halfnormal_prior:
-            return False
-        scale, count = order * self.parameters[0], len(self.studies)
-        if self.anchor is None:  # The overall effect's variance grows too, as heterogeneity² / count.
-            return ops.holds(scale * scale * (count + 1) < count)
-        # At scale 1 the exponentials cancel, and each study leaves a factor 1 / heterogeneity.
-        return ops.holds(scale <= 1 if count >= 2 else scale < 1)
+    def has_mean_strength(self, ops: Ops) -> bool:
+        """Whether the mean of the precision, or of the discount, is finite."""
+        _, strength_index = self._tail_indices(ops)
+        return ops.holds(kernels.mean_strength_margin(ops, strength_index) > 0)
 
-
-def gamma(ops: Ops, history: Normal, shape: Num, rate: Num) -> Family:
-    return Family("precision", kernels.gamma_prior, (shape, rate), 1 / ops.sqrt(shape), shape, history)
-
-
-def lognormal(ops: Ops, history: Normal, log_mean: Num, log_sd: Num) -> Family:
-    return Family("precision", kernels.lognormal_prior, (log_mean, log_sd), log_sd, None, history)
-
-
-def halfnormal(ops: Ops, history: Normal | None, scale: Num) -> Family:
-    return Family("link_sd", kernels.halfnormal_prior, (scale,), ops.one / 2, None, history)
-
-
-def halfcauchy(ops: Ops, history: Normal | None, scale: Num) -> Family:
-    return Family("link_sd", kernels.halfcauchy_prior, (scale,), ops.one / 2, ops.one / 2, history)
+    def tilted(self, ops: Ops, order: int) -> Density | None:
+        """The density for E[exp(order θ)] before any trial, or None if that moment is infinite."""
+        tilt, studies = self.hyperprior.tilt, len(self.studies)
+        if tilt is None or not self.quantity.is_sd:
+            return None
+        tail_var = tilt.tail_var(ops, *self.parameters)
+        if self.anchor is None:  # No rational scale makes this margin exactly 0.
+            finite = ops.holds(kernels.flat_hr_moment_margin(ops, tail_var, order, studies) > 0)
+        else:
+            margin = kernels.hr_moment_margin(ops, tail_var, order)
+            finite_at_zero = kernels.borderline_hr_moment_margin(ops, studies) > 0
+            finite = ops.holds(margin >= 0 if finite_at_zero else margin > 0)
+        return tilt.density if finite else None
 
 
-def beta(ops: Ops, history: Normal, alpha: Num, beta: Num) -> Family:
-    return Family("discount", kernels.beta_prior, (alpha, beta), ops.sqrt(1 / alpha + 1 / beta), alpha, history)
+def _family(quantity: Quantity, hyperprior: Hyperprior, ops: Ops, anchor: Normal | None, *parameters: Num) -> Family:
+    return Family(quantity, hyperprior, hyperprior.density, parameters, hyperprior.width(ops, *parameters), anchor)
+
+
+# Each takes the number system, the historical normal and the hyperprior's parameters.
+gamma = partial(_family, PRECISION, GAMMA)
+lognormal = partial(_family, PRECISION, LOGNORMAL)
+halfnormal = partial(_family, LINK_SD, HALFNORMAL)
+halfcauchy = partial(_family, LINK_SD, HALFCAUCHY)
+beta = partial(_family, DISCOUNT, BETA)
 
 
 def meta_analytic(link: Callable[..., Family], ops: Ops, overall: Normal, scale: Num, *studies: Normal) -> Family:
+    """The hyperprior of `link`, put on the heterogeneity of the studies."""
     anchor = None if ops.holds(overall.var == math.inf) else overall
-    return replace(link(ops, anchor, scale), hyperparameter="heterogeneity", studies=studies)
+    return replace(link(ops, anchor, scale), quantity=HETEROGENEITY, studies=studies)

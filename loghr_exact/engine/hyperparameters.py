@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..errors import NotApplicableError
 from ..generated import kernels
 from ..numeric.ops import Num, Ops
 from ..numeric.roots import Guess, solve
@@ -16,37 +17,49 @@ from .parts import Normal
 
 _FLOAT_REACH = 100.0
 """Past this offset a float quantile would integrate into overflow."""
+_RESOLUTION_IN_WIDTHS = 100
+"""A log tail is smoother than the density's peak, so its finest feature is taken as this many widths of the peak."""
+
+
+def _unchanged(ops: Ops, value: Num) -> Num:
+    return value
 
 
 def _transform(part: Continuum, name: str) -> tuple[Callable[[Ops, Num], Num], int]:
     """From the hyperparameter that has the density to the one named, and whether that rises (1) or falls (-1)."""
-    if name == part.family.hyperparameter:
-        return (lambda ops, value: value), 1
-    return (kernels.precision_of_link_sd if name == "precision" else kernels.link_sd_of_precision), -1
+    quantity = part.family.quantity
+    if name == quantity.name:
+        return _unchanged, 1
+    if quantity.as_counterpart is None:
+        raise NotApplicableError(f"this prior has a {quantity.name}, and no {name}")
+    return quantity.as_counterpart, -1
 
 
 def mean(part: Continuum, name: str) -> Num:
-    if name == "precision":
-        # A half-normal or half-Cauchy link sd keeps a positive density at 0, where 1 / sd² is not integrable.
-        finite = part.family.hyperparameter == "precision"
-    else:
-        finite = name == "discount" or part.has_moment(1)
-    if not finite:
+    ops, (transform, direction) = part.ops, _transform(part, name)
+    # The counterpart of an sd is a strength of borrowing, and the reverse.
+    is_sd = part.family.quantity.is_sd == (direction == 1)
+    if not (part.has_moment(1) if is_sd else part.family.has_mean_strength(ops)):
         return math.inf
-    ops, measure, (transform, _) = part.ops, part.measure, _transform(part, name)
-    wide = measure.ops
-    return ops.exp(ops.from_wide(measure.log_expect(lambda nodes: wide.log(transform(wide, nodes.value)))))
+    wide = part.measure.ops
+    return ops.exp(ops.from_wide(part.measure.log_expect(lambda nodes: wide.log(transform(wide, nodes.value)))))
+
+
+def _edges_of_tail(measure: Measure, at: Array, turn: int) -> Array:
+    """The rule's edges on one side of the offset `at`, as distances from it that rise to exactly 0."""
+    distances = np.minimum(turn * (measure.rule.edges[::turn] - np.nan_to_num(at.astype(float))), 0)
+    in_tail = distances[: 1 + (distances < 0).sum(axis=0).max()]
+    # One more edge at each end leaves a panel even where `at` lies beyond all the rule's edges.
+    return np.concatenate([in_tail[:1] - 1, in_tail, np.zeros_like(in_tail[:1])])
 
 
 def _log_tail_excess(offset: Num, part: Continuum, probability: Num, side: Num) -> tuple[Num, Num]:
+    """Log of the tail at `offset` over the probability wanted, signed so that it rises; and its slope."""
     ops, measure = part.ops, part.measure
     at, turn = np.atleast_1d(measure.ops.cast(offset)), int(side)
     if ops.every(ops.is_nan(offset)):
         return offset, offset
-    # Integrate over the distance from `offset` into the tail, so that the panels end exactly there.
-    edges = np.minimum(turn * (measure.rule.edges[::turn] - np.nan_to_num(at.astype(float))), 0)
-    edges = edges[: 1 + (edges < 0).sum(axis=0).max()]
-    edges = np.concatenate([edges[:1] - 1, edges, 0 * edges[:1]])
+    edges = _edges_of_tail(measure, at, turn)
     log_tail = measure.log_integral(lambda away: measure.nodes(at + turn * away).log_weight, edges)
     with np.errstate(all="ignore"):
         slope = measure.ops.exp(measure.nodes(at).log_weight - measure.log_total - log_tail)
@@ -55,12 +68,12 @@ def _log_tail_excess(offset: Num, part: Continuum, probability: Num, side: Num) 
 
 def _guess(part: Continuum, probability: Num, side: Num) -> Guess:
     width = part.ops.minimum(part.family.width, part.ops.one)
-    return Guess(part.ops.from_wide(part.measure.peak.offset), width, 100 * width)
+    return Guess(part.ops.from_wide(part.measure.peak.offset), width, _RESOLUTION_IN_WIDTHS * width)
 
 
 def quantile(part: Continuum, name: str, probability: Num, side: int = BELOW) -> Num:
     ops, measure, (transform, direction) = part.ops, part.measure, _transform(part, name)
-    if ops.holds(2 * probability > 1):
+    if ops.holds(2 * probability > 1):  # The smaller tail keeps its digits.
         probability, side = 1 - probability, -side
     offset = solve(ops, _log_tail_excess, _guess, part, probability, side * direction)
     if not ops.rigorous:
