@@ -7,7 +7,7 @@ from . import commensurate, hyperpriors, meta_analysis, normal
 from .algebra import rational_limit, same, solved
 from .hyperpriors import BY_NAME, offset, scale, value
 from .proof import Proof
-from .symbols import discount, hist_var, link_var, mean, order, precision, prior_var, var
+from .symbols import discount, estimate_var, hist_var, link_var, mean, order, precision, prior_var, var
 
 proof = Proof(
     "Finite moments",
@@ -237,7 +237,7 @@ def strength_margins_hold() -> bool:
 
 
 def flat_margin_follows_two_studies() -> bool:
-    first, second = (meta_analysis.study.var.subs(normal.estimate_var, own) for own in (hist_var, prior_var))
+    first, second = (meta_analysis.study.var.subs(estimate_var, own) for own in (hist_var, prior_var))
     return same(flat_margin.subs(studies, 2), 2 * hr_margin(normal.update(mean, first, mean, second).var))
 
 

@@ -57,11 +57,13 @@ class Measure:
         width = np.minimum(np.asarray(self.family.width, dtype=float), 1.0)
         count = math.ceil(math.log(_FIRST_REACH / width.min(), _PANEL_GROWTH))
         numbers = [n for normal in (self.estimate, *self.family.normals) if normal for n in (normal.mean, normal.var)]
-        row_axes = max(1, *map(np.ndim, numbers))
+        row_axes = max(1, *(np.asarray(number).ndim for number in numbers))
         steps = np.linspace(0, 1, count + 1).reshape(-1, *[1] * row_axes)
         right = width * (_FIRST_REACH / width) ** steps
         edges = np.concatenate([-right[::-1], np.zeros_like(right[:1]), right])
-        return rule_over(self.ops, "offset", edges, lambda offset: list(self.nodes(offset)), limits=self.limits)
+        return rule_over(
+            self.ops, "offset", edges, lambda offset: list(map(np.asarray, self.nodes(offset))), limits=self.limits
+        )
 
     @lazy
     def log_total(self) -> Array:
@@ -78,7 +80,7 @@ class Measure:
 
         return self.rule.integral(integrand, floor)
 
-    def log_integral(self, log_density: Callable[[Array], Array], half_line: Array | None = None) -> Array:
+    def log_integral(self, log_density: Callable[[Array], Num], half_line: Array | None = None) -> Array:
         """The log of an integral, relative to the total: over the offset, or up to the last of some edges."""
         if half_line is None:
             edges, ends, limits = self.rule.edges, (True, True), self.limits
@@ -88,14 +90,14 @@ class Measure:
             self.ops,
             "offset" if half_line is None else "distance",
             edges,
-            lambda offset: [log_density(offset)],
+            lambda offset: [np.asarray(log_density(offset))],
             ends,
             limits,
         )
         return rule.log_integral(self.log_total)
 
-    def log_expect(self, log_function: Callable[[Nodes], Array]) -> Array:
-        def log_density(offset: Array) -> Array:
+    def log_expect(self, log_function: Callable[[Nodes], Num]) -> Array:
+        def log_density(offset: Array) -> Num:
             nodes = self.nodes(offset)
             return nodes.log_weight + log_function(nodes)
 
@@ -105,14 +107,14 @@ class Measure:
         """The nodes, and in floats each one's log weight relative to the total."""
         log_total = self.log_total  # This refines the panels, so it comes first.
         nodes = _nodes(self.rule.panels.columns)
-        return nodes, (nodes.log_weight - log_total).astype(float)
+        return nodes, np.asarray(nodes.log_weight - log_total).astype(float)
 
     @lazy
     def peak(self) -> Nodes:
         """For each row, the node with the largest weight."""
         nodes, log_weight = self.surveyed()
         index = np.argmax(log_weight.reshape(1, -1, *log_weight.shape[2:]), axis=1)
-        return Nodes(*(np.take_along_axis(c.reshape(-1, *c.shape[2:]), index, 0)[0] for c in nodes))
+        return Nodes(*(np.take_along_axis(c.reshape(-1, *c.shape[2:]), index, 0)[0] for c in map(np.asarray, nodes)))
 
 
 def _nodes(columns: Array, extra_axes: int = 0) -> Nodes:
@@ -132,7 +134,7 @@ class NodeSum(Part):
         self.ops, self.columns, self.typical = ops, columns, typical
 
     def expect(self, kernel: Kernel, *arguments: Num) -> Any:
-        shape = np.broadcast_shapes(self.columns[0].shape[1:], *map(np.shape, arguments))
+        shape = np.broadcast_shapes(self.columns[0].shape[1:], *(np.asarray(x).shape for x in arguments))
         by_node = (slice(None), *[None] * (len(shape) + 1 - self.columns[0].ndim))
         step, sums = max(1, _BLOCK_POINTS // math.prod(shape)), 0
         for start in range(0, len(self.columns[0]), step):
@@ -236,7 +238,7 @@ class Continuum(Part):
     @lazy
     def typical(self) -> Normal:
         peak = self.view(self.measure, self.measure.peak)
-        return Normal(self.ops, self.ops.from_wide(peak.mean), self.ops.from_wide(peak.var))
+        return Normal(self.ops, self.ops.from_wide(np.asarray(peak.mean)), self.ops.from_wide(np.asarray(peak.var)))
 
     @lazy
     def has_variance(self) -> bool:
@@ -269,13 +271,13 @@ class Continuum(Part):
             return math.inf
         tilted = replace(measure.family, density=density, parameters=(*measure.family.parameters, order))
 
-        def log_density(offset: Array) -> Array:
+        def log_density(offset: Array) -> Num:
             nodes = tilted.nodes(measure.ops, offset, None)
             return nodes.log_weight + kernels.log_hr_moment(measure.ops, nodes.anchor_mean, nodes.anchor_var, order)
 
         return self.ops.from_wide(measure.log_integral(log_density))
 
-    def sampled(self, points: Array) -> Part:
+    def sampled(self, points: Num) -> Part:
         if self.ops.recorder:
             return self
         ops, measure, typical = self.measure.ops, self.measure, self.typical
@@ -290,7 +292,7 @@ class Continuum(Part):
         sharpness = typical.sd / normal.sd
         influence = ops.known_size(_NODES_DROPPED * weights * sharpness * (1 + sharpness) / ops.tolerance)
         negligible = (influence <= 1).reshape(*influence.shape[:2], -1).all(axis=2)
-        columns = np.broadcast_arrays(weights * one_or_nan, normal.mean, normal.sd)
+        columns = np.broadcast_arrays(weights * one_or_nan, np.asarray(normal.mean), np.asarray(normal.sd))
         return NodeSum(ops, [column[~negligible] for column in columns], typical)
 
     def extreme_means(self) -> list[Num]:
@@ -299,10 +301,11 @@ class Continuum(Part):
     def landmarks(self) -> list[tuple[Num, Num]]:
         nodes, log_weight = self.measure.surveyed()
         normal, typical, middle = self.view(self.measure, nodes), self.typical, log_weight.shape[1] // 2
-        height = log_weight[:, middle] - np.log(normal.sd[:, middle] / typical.sd)
+        node_means, node_sds = np.asarray(normal.mean)[:, middle], np.asarray(normal.sd)[:, middle]
+        height = log_weight[:, middle] - np.log(node_sds / np.asarray(typical.sd))
         matters = height > _LEAST_LOG_HEIGHT
-        means = np.where(matters, normal.mean[:, middle], typical.mean)
-        return [*typical.landmarks(), *zip(means, np.where(matters, normal.sd[:, middle], typical.sd), strict=True)]
+        means = np.where(matters, node_means, np.asarray(typical.mean))
+        return [*typical.landmarks(), *zip(means, np.where(matters, node_sds, np.asarray(typical.sd)), strict=True)]
 
     def _check_is_theta(self, what: str) -> None:
         if self.view is not _theta:

@@ -53,7 +53,7 @@ def _edges_of_tail(measure: Measure, at: Array, turn: int) -> Array:
     return np.concatenate([in_tail[:1] - 1, in_tail, np.zeros_like(in_tail[:1])])
 
 
-def _log_tail_excess(offset: Num, part: Continuum, probability: Num, side: Num) -> tuple[Num, Num]:
+def _log_tail_excess(offset: Num, part: Continuum, probability: Num, side: int) -> tuple[Num, Num]:
     """Log of the tail at `offset` over the probability wanted, signed so that it rises; and its slope."""
     ops, measure = part.ops, part.measure
     at, turn = np.atleast_1d(measure.ops.cast(offset)), int(side)
@@ -68,7 +68,7 @@ def _log_tail_excess(offset: Num, part: Continuum, probability: Num, side: Num) 
 
 def _guess(part: Continuum, probability: Num, side: Num) -> Guess:
     width = part.ops.minimum(part.family.width, part.ops.one)
-    return Guess(part.ops.from_wide(part.measure.peak.offset), width, _RESOLUTION_IN_WIDTHS * width)
+    return Guess(part.ops.from_wide(np.asarray(part.measure.peak.offset)), width, _RESOLUTION_IN_WIDTHS * width)
 
 
 def quantile(part: Continuum, name: str, probability: Num, side: int = BELOW) -> Num:
@@ -78,10 +78,10 @@ def quantile(part: Continuum, name: str, probability: Num, side: int = BELOW) ->
     offset = solve(ops, _log_tail_excess, _guess, part, probability, side * direction)
     if not ops.rigorous:
         offset = ops.where(abs(offset) > _FLOAT_REACH, ops.nan, offset)
-    return transform(ops, ops.from_wide(measure.nodes(np.atleast_1d(measure.ops.cast(offset))).value))
+    return transform(ops, ops.from_wide(np.asarray(measure.nodes(np.atleast_1d(measure.ops.cast(offset))).value)))
 
 
-def _overall(measure: Measure, nodes: Nodes) -> tuple[Normal, Array]:
+def _overall(measure: Measure, nodes: Nodes) -> tuple[Normal, Num]:
     """The overall effect with the trial as one more study, and the variance between studies."""
     ops, trial = measure.ops, measure.estimate
     effect, link_var = Normal(ops, nodes.anchor_mean, nodes.anchor_var), measure.family.link_var(ops, nodes.value)

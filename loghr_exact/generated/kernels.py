@@ -267,18 +267,6 @@ def halfnormal_prior(ops: Ops, offset: Num, scale: Num) -> tuple[Num, Num]:
     return value, log_density
 
 
-def tilted_halfnormal_prior(ops: Ops, offset: Num, scale: Num, order: Num) -> tuple[Num, Num]:
-    """A half-normal sd, and its log density times exp(order² sd² / 2), for a moment of the hazard ratio."""
-    ratio = ops.exp(offset)
-    value = ratio * scale
-    square = ratio * ratio
-    excess = 1 - order * order * scale * scale
-    log_density = offset + ops.log(2 / ops.pi) / 2 - excess * square / 2
-    if ops.recorder:
-        ops.recorder.name_steps("tilted_halfnormal_prior", locals())
-    return value, log_density
-
-
 def halfcauchy_prior(ops: Ops, offset: Num, scale: Num) -> tuple[Num, Num]:
     """A half-Cauchy sd and the log density of its offset."""
     ratio = ops.exp(offset)
@@ -311,6 +299,14 @@ def link_sd_of_precision(ops: Ops, precision: Num) -> Num:
     return link_sd
 
 
+def link_variance_of_sd(ops: Ops, link_sd: Num) -> Num:
+    """Variance of θ around the effect that it is linked to, from a link sd or heterogeneity."""
+    link_var = link_sd * link_sd
+    if ops.recorder:
+        ops.recorder.name_steps("link_variance_of_sd", locals())
+    return link_var
+
+
 def precision_of_link_sd(ops: Ops, link_sd: Num) -> Num:
     """The precision at a link sd."""
     precision = 1 / (link_sd * link_sd)
@@ -336,6 +332,139 @@ def shrunk_study(
     if ops.recorder:
         ops.recorder.name_steps("shrunk_study", locals())
     return mean, var
+
+
+def gamma_tails(ops: Ops, shape: Num, rate: Num) -> tuple[Num, Num]:
+    """The tail indices of this hyperprior."""
+    low_index = 1 / shape
+    high_index = 0
+    if ops.recorder:
+        ops.recorder.name_steps("gamma_tails", locals())
+    return low_index, high_index
+
+
+def lognormal_tails(ops: Ops, log_mean: Num, log_sd: Num) -> tuple[Num, Num]:
+    """The tail indices of this hyperprior."""
+    low_index = 0
+    high_index = 0
+    if ops.recorder:
+        ops.recorder.name_steps("lognormal_tails", locals())
+    return low_index, high_index
+
+
+def halfnormal_tails(ops: Ops, scale: Num) -> tuple[Num, Num]:
+    """The tail indices of this hyperprior."""
+    low_index = 1
+    high_index = 0
+    if ops.recorder:
+        ops.recorder.name_steps("halfnormal_tails", locals())
+    return low_index, high_index
+
+
+def halfcauchy_tails(ops: Ops, scale: Num) -> tuple[Num, Num]:
+    """The tail indices of this hyperprior."""
+    low_index = 1
+    high_index = 1
+    if ops.recorder:
+        ops.recorder.name_steps("halfcauchy_tails", locals())
+    return low_index, high_index
+
+
+def beta_tails(ops: Ops, alpha: Num, beta: Num) -> tuple[Num, Num]:
+    """The tail indices of this hyperprior."""
+    low_index = 1 / alpha
+    high_index = 0
+    if ops.recorder:
+        ops.recorder.name_steps("beta_tails", locals())
+    return low_index, high_index
+
+
+def tails_by_precision(ops: Ops, low_index: Num, high_index: Num) -> tuple[Num, Num]:
+    """The tail indices of θ's sd and of the precision or discount, under a hyperprior on the precision."""
+    sd_index = low_index / 2
+    strength_index = high_index
+    if ops.recorder:
+        ops.recorder.name_steps("tails_by_precision", locals())
+    return sd_index, strength_index
+
+
+def tails_by_sd(ops: Ops, low_index: Num, high_index: Num) -> tuple[Num, Num]:
+    """The tail indices of θ's sd and of the precision or discount, under a hyperprior on the sd."""
+    sd_index = high_index
+    strength_index = 2 * low_index
+    if ops.recorder:
+        ops.recorder.name_steps("tails_by_sd", locals())
+    return sd_index, strength_index
+
+
+def tails_by_discount(ops: Ops, low_index: Num, high_index: Num) -> tuple[Num, Num]:
+    """The tail indices of θ's sd and of the precision or discount, under a hyperprior on the discount."""
+    sd_index = low_index / 2
+    strength_index = high_index
+    if ops.recorder:
+        ops.recorder.name_steps("tails_by_discount", locals())
+    return sd_index, strength_index
+
+
+def sd_moment_margin(ops: Ops, sd_index: Num, order: Num, comparisons: Num) -> Num:
+    """Positive where θ has a finite moment of this order, once this many estimates have met a proper prior."""
+    excess = order - comparisons
+    margin = 1 - excess * sd_index
+    if ops.recorder:
+        ops.recorder.name_steps("sd_moment_margin", locals())
+    return margin
+
+
+def mean_strength_margin(ops: Ops, strength_index: Num) -> Num:
+    """Positive where the precision or discount has a finite mean."""
+    margin = 1 - strength_index
+    if ops.recorder:
+        ops.recorder.name_steps("mean_strength_margin", locals())
+    return margin
+
+
+def halfnormal_tail_variance(ops: Ops, scale: Num) -> Num:
+    """The variance of the normal that a half-normal's tail follows."""
+    tail_var = scale * scale
+    if ops.recorder:
+        ops.recorder.name_steps("halfnormal_tail_variance", locals())
+    return tail_var
+
+
+def tilted_halfnormal_prior(ops: Ops, offset: Num, scale: Num, order: Num) -> tuple[Num, Num]:
+    """A half-normal sd, and its log density times exp(order² sd² / 2), for a moment of the hazard ratio."""
+    ratio = ops.exp(offset)
+    value = ratio * scale
+    square = ratio * ratio
+    excess = 1 - order * order * scale * scale
+    log_density = offset + ops.log(2 / ops.pi) / 2 - excess * square / 2
+    if ops.recorder:
+        ops.recorder.name_steps("tilted_halfnormal_prior", locals())
+    return value, log_density
+
+
+def hr_moment_margin(ops: Ops, tail_var: Num, order: Num) -> Num:
+    """Positive where E[exp(order θ)] is finite before any trial."""
+    margin = 1 - tail_var * order * order
+    if ops.recorder:
+        ops.recorder.name_steps("hr_moment_margin", locals())
+    return margin
+
+
+def flat_hr_moment_margin(ops: Ops, tail_var: Num, order: Num, studies: Num) -> Num:
+    """Positive where E[exp(order θ)] is finite before any trial, if the overall effect has a flat prior."""
+    margin = studies - studies * tail_var * order * order - tail_var * order * order
+    if ops.recorder:
+        ops.recorder.name_steps("flat_hr_moment_margin", locals())
+    return margin
+
+
+def borderline_hr_moment_margin(ops: Ops, studies: Num) -> Num:
+    """Positive where the studies make E[exp(order θ)] finite although `hr_moment_margin` is 0."""
+    margin = studies - 1
+    if ops.recorder:
+        ops.recorder.name_steps("borderline_hr_moment_margin", locals())
+    return margin
 
 
 def normal_critical(
