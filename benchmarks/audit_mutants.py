@@ -21,6 +21,7 @@ import threading
 import time
 import warnings
 from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ ROOT = Path(__file__).parents[1]
 FOLDERS = "numeric", "engine", "spec", "evaluation", "objects", "derivations"
 LIBRARIES = "flint", "mpmath", "scipy.special", "sympy"
 SEED = 1
+WORKERS = 2
 MOVED = 1e-6
 """Relative to the result, or to 1e-3 if it is smaller, so that noise around 0 is no move."""
 PROBE_SECONDS, DERIVE_SECONDS, AUDIT_SECONDS = 3, 20, 120
@@ -68,14 +70,16 @@ def in_fork(folder, seconds, job, *arguments, kept=()):
     return None
 
 
-def baseline(package, seed):
-    """Each probe's result and time, and the probes that run each line. Lines run on import are under None."""
+def baseline(package, seed, part):
+    """For a part of the probes, each result and time, and those that run each line. Import counts as probe None."""
     reached, current = defaultdict(set), None
 
     @functools.cache
     def tracer_of(filename, on_import):
+        name = os.path.relpath(filename, package)
+
         def note_line(frame, _event, _argument):
-            reached[filename, frame.f_lineno].add(None if on_import else current)
+            reached[name, frame.f_lineno].add(None if on_import else current)
             return note_line
 
         return note_line if filename.startswith(str(package)) else None
@@ -89,7 +93,7 @@ def baseline(package, seed):
     for path in package.glob("engine/*.py"):
         importlib.import_module(f"loghr_exact.engine.{path.stem}")
     results = {}
-    for current, probe in enumerate(module.probes(seed)):
+    for current, probe in list(enumerate(module.probes(seed)))[part::WORKERS]:
         start = time.process_time()
         with contextlib.suppress(errors.LoghrError):  # What the package refuses is no probe.
             results[current] = module.result(probe), time.process_time() - start
@@ -134,10 +138,11 @@ def first_failure():
 class Scratch:
     """A copy of the package as a wheel lays it out."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, copy_of=None):
         self.folder, self.package = folder, folder / "loghr_exact"
-        shutil.copytree(ROOT / "loghr_exact", self.package, ignore=shutil.ignore_patterns("__pycache__"))
-        shutil.copytree(ROOT / "derivations", self.package / "derivations", ignore=shutil.ignore_patterns("*.pyc"))
+        shutil.copytree(copy_of or ROOT / "loghr_exact", self.package)
+        if not copy_of:
+            shutil.copytree(ROOT / "derivations", self.package / "derivations")
         self.kernels = self.package / "generated" / "kernels.py"
         for library in LIBRARIES:
             importlib.import_module(library)
@@ -163,15 +168,20 @@ class Scratch:
 
     def mutants(self, seed):
         paths = [path for folder in FOLDERS for path in sorted((self.package / folder).rglob("*.py"))]
-        found = [(path, mutation) for path in paths for mutation in mutations(path.read_text(encoding="utf-8"))]
+        found = [(path.relative_to(self.package), one) for path in paths for one in mutations(path.read_text("utf-8"))]
         random.Random(seed).shuffle(found)
         return found
 
 
 class Trial:
     def __init__(self, scratch, seed):
-        self.scratch, self.seed = scratch, seed
-        self.results, self.reached = scratch.run(600, baseline, scratch.package, seed)
+        self.seed, self.results, self.reached = seed, {}, defaultdict(set)
+        with workers() as pool:
+            parts = [pool.submit(scratch.run, 600, baseline, scratch.package, seed, part) for part in range(WORKERS)]
+        for results, reached in (part.result() for part in parts):
+            self.results |= results
+            for line, numbers in reached.items():
+                self.reached[line] |= numbers
         sys.path.insert(0, str(scratch.folder))
         derived_kernels()
 
@@ -196,9 +206,9 @@ class Trial:
         order = sorted(sorted(numbers), key=lambda number: self.results[number][1] ** 0.5 * draw.random())
         return [(number, self.results[number][0]) for number in order]
 
-    def effect(self, path, line):
+    def effect(self, scratch, path, line):
         """Of the mutant that is in place."""
-        scratch, lines = self.scratch, [line]
+        lines = [line]
         if path.is_relative_to(scratch.package / "derivations"):
             before = scratch.kernels.read_text(encoding="utf-8").splitlines()
             kept = self.untouched_by(path)
@@ -209,9 +219,29 @@ class Trial:
             path, after = scratch.kernels, scratch.kernels.read_text(encoding="utf-8").splitlines()
             changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
             lines = [n for tag, start, end, *_ in changes if tag != "equal" for n in range(start + 1, end + 2)]
-        if not (expected := self.probes_of(path, lines)):
+        if not (expected := self.probes_of(path.relative_to(scratch.package), lines)):
             return UNREACHED, ""
         return scratch.run(2 * PROBE_SECONDS, probe, self.seed, expected) or (CRASHES, "on import, or it hangs")
+
+
+def workers(*initializer_and_arguments):
+    return ProcessPoolExecutor(WORKERS, multiprocessing.get_context("fork"), *initializer_and_arguments)
+
+
+WORKER = {}
+
+
+def start_worker(trial, folder):
+    WORKER.update(trial=trial, scratch=Scratch(folder / str(os.getpid()), folder / "loghr_exact"))
+
+
+def judge(mutant):
+    """What it does to the results, why we say so, and the audit's first failure if a result moves."""
+    (name, mutation), trial, scratch = mutant, WORKER["trial"], WORKER["scratch"]
+    path = scratch.package / name
+    with scratch.changed(path, mutation.applied_to(path.read_text(encoding="utf-8"))):
+        verdict, reason = trial.effect(scratch, path, mutation.line)
+        return verdict, reason, scratch.run(AUDIT_SECONDS, first_failure) if verdict == MOVES else ""
 
 
 def main():
@@ -225,19 +255,18 @@ def main():
         scratch = Scratch(Path(folder))
         trial, mutants = Trial(scratch, options.seed), scratch.mutants(options.seed)
         print(f"{len(mutants)} mutations, {len(trial.results)} probes", flush=True)
-        for path, mutation in mutants:
-            with scratch.changed(path, mutation.applied_to(path.read_text(encoding="utf-8"))):
-                verdict, reason = trial.effect(path, mutation.line)
+        with workers(start_worker, (trial, scratch.folder)) as pool:
+            for (name, mutation), (verdict, reason, failure) in zip(mutants, pool.map(judge, mutants), strict=True):
                 counts[verdict] += 1
-                if verdict == MOVES:
-                    failure = scratch.run(AUDIT_SECONDS, first_failure)
-                    caught[path.relative_to(scratch.package).parts[0]] += bool(failure)
-                    reason = (
-                        f"caught by {failure}" if failure else f"ESCAPED{' (no verdict)' * (failure is None)}: {reason}"
-                    )
-            print(f"{path.relative_to(scratch.package)} {mutation}"[:200], "|", verdict, "|", reason[:900], flush=True)
-            if counts[MOVES] == options.mutants:
-                break
+                if failure:
+                    caught[name.parts[0]] += 1
+                    reason = f"caught by {failure}"
+                elif verdict == MOVES:
+                    reason = f"ESCAPED{', with no verdict in time' * (failure is None)}: {reason}"
+                print(f"{name} {mutation}"[:200], "|", verdict, "|", reason[:900], flush=True)
+                if counts[MOVES] == options.mutants:
+                    break
+            pool.shutdown(cancel_futures=True)
         if (failure := scratch.run(AUDIT_SECONDS, first_failure)) != "":
             raise SystemExit(f"the audit fails without a mutant: {failure}")
     print(f"\nOf {counts.total()} mutants: {dict(counts)}")

@@ -31,7 +31,11 @@ KNOWN_FAULTS = {
         "power_variance(ops, history.var, discount)",
         "power_variance(ops, discount, history.var)",
     ),
-    "an inverted Gamma rate": ("engine/families.py", "(shape, rate)", "(shape, 1 / rate)"),
+    "an inverted Gamma rate": (
+        "engine/families.py",
+        "kernels.gamma_prior",
+        "(lambda ops, offset, shape, rate: kernels.gamma_prior(ops, offset, shape, 1 / rate))",
+    ),
     "the logistic for Φ": ("numeric/arrays.py", "special.ndtr,", "special.expit,"),
     "ess_moment halved in its derivation": (
         "derivations/information.py",

@@ -1,6 +1,6 @@
 """The stages of the audit, and running them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from multiprocessing import get_context
@@ -15,6 +15,8 @@ STAGES = {
     "calculation": "proving that the calculation gives the defined outputs",
 }
 """Modules with a function `checks`, the quickest to find a fault first. Each loads late, since it may be broken."""
+_MOST_FAILURES = 10
+"""A stage stops after so many. Broken code can spend minutes on an integral that never settles."""
 
 
 class Audit(NamedTuple):
@@ -34,8 +36,18 @@ def _findings(stage: str) -> Iterator[Check | Misprint]:
         yield Check(stage.capitalize(), "runs", "The stage runs to its end.", NUMERICAL, False, stopped_with(error))
 
 
+def _until(most_failures: int, findings: Iterable[Check | Misprint]) -> list[Check | Misprint]:
+    kept, failures = [], 0
+    for finding in findings:
+        kept.append(finding)
+        failures += isinstance(finding, Check) and not finding.passed
+        if failures == most_failures:
+            break
+    return kept
+
+
 def _all_findings(stage: str) -> list[Check | Misprint]:
-    return list(_findings(stage))
+    return _until(_MOST_FAILURES, _findings(stage))
 
 
 def _sorted_out(findings: list[Check | Misprint]) -> Audit:
@@ -56,9 +68,4 @@ def audit(announce: Callable[[str], object] = str) -> Audit:
 
 def audit_until_failure() -> Audit:
     """The checks up to the first that fails, in this process."""
-    findings = []
-    for finding in (finding for stage in STAGES for finding in _findings(stage)):
-        findings.append(finding)
-        if isinstance(finding, Check) and not finding.passed:
-            break
-    return _sorted_out(findings)
+    return _sorted_out(_until(1, (finding for stage in STAGES for finding in _findings(stage))))

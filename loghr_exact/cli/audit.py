@@ -18,7 +18,6 @@ output is its definition, for all inputs that take the recorded branches (a root
 integrand). Only witnessed, at chosen inputs: exp, log, Φ and the other functions; root finding, quadrature, searches
 and rounding; other branches and larger mixtures; arrays and the Python objects. A definition is not counted as a check.
 """
-_MOST_FAILURES_SHOWN = 30
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,9 +30,7 @@ def _verdict(checks: list[Check]) -> str:
     if not failed:
         return f"PASSED: {counts['proof']} proofs and {counts['numerical check']} numerical checks hold\n"
     lines = [f"FAILED: {len(failed)} of the {len(checks) - counts['definition']} checks that were made"]
-    lines += [f"FAILED {c.topic}, {c.name}: {c.statement} {c.detail}".strip() for c in failed[:_MOST_FAILURES_SHOWN]]
-    if len(failed) > _MOST_FAILURES_SHOWN:
-        lines.append(f"and {len(failed) - _MOST_FAILURES_SHOWN} more, which --format json lists")
+    lines += [f"FAILED {c.topic}, {c.name}: {c.statement} {c.detail}".strip() for c in failed]
     return "\n".join(lines) + "\n"
 
 
