@@ -7,6 +7,7 @@ from ..errors import InputError, PrecisionError
 from ..files.cells import PLAIN
 from ..files.consistency import is_log_midpoint
 from ..files.storage import read_bytes
+from ..files.writing import given_text
 from ..numeric.given import Given
 from ..numeric.settle import check_digits
 from ..spec.forms import HISTORY, TRIAL
@@ -24,6 +25,7 @@ EXAMPLES = """
   loghr-exact eval commensurate hist_mean=-0.3 hist_var=0.04 precision=100 trial_loghr=-0.25 trial_se=0.2
   loghr-exact eval commensurate --history "0.69 (0.59-0.81)" --trial "0.76 (0.57-1.02)" precision=1,10 --outputs sd
   loghr-exact eval normal prior_mean=0 prior_sd=2 trial_events=379 true_hr=0.6:1:0.1 --outputs power --format csv"""
+_SOURCES = "trial", "history", "studies", "mixture"
 _CELLS_PER_BLOCK = 500_000
 _MOST_EXACT_ROWS_PER_BLOCK = 1000
 """An exact cell may have a thousand digits."""
@@ -51,16 +53,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--term", help="the row of those Cox tables")
     parser.add_argument("--studies", metavar="FILE", help="the studies of a map model, from a table such as metafor's")
     parser.add_argument("--mixture", metavar="FILE", help="the components of the mixture model, from RBesT's JSON")
+    parser.add_argument(
+        "--flip",
+        action="append",
+        default=[],
+        choices=_SOURCES,
+        help="this source was reported as control over treatment; may be repeated for others",
+    )
 
 
 def _sourced(options: argparse.Namespace) -> dict[str, Given]:
-    if not (options.trial or options.history or options.studies or options.mixture):
+    for name in options.flip:
+        if not getattr(options, name):
+            raise InputError(f"--flip {name} needs --{name}: inputs given as name=value or in a table are not flipped")
+        if options.flip.count(name) > 1:
+            raise InputError(f"--flip {name} is given twice")
+    if not any(getattr(options, name) for name in _SOURCES):
         return {}
     from ..files import regression, sources, typed  # Most runs do without them.
 
     inputs: dict[str, Given] = {}
-    for source, form in ((options.trial, TRIAL), (options.history, HISTORY)):
-        if source:
+    for name, form in (("trial", TRIAL), ("history", HISTORY)):
+        if source := getattr(options, name):
             is_file = (
                 source == "-" or Path(source).suffix[1:].isalpha() or (len(source) < 250 and Path(source).exists())
             )
@@ -69,10 +83,11 @@ def _sourced(options: argparse.Namespace) -> dict[str, Given]:
                 if is_file
                 else typed.parse_estimate(source)
             )
-            inputs |= estimate.as_inputs(form)
+            inputs |= (estimate.flip() if name in options.flip else estimate).as_inputs(form)
     if options.studies:
-        inputs |= sources.study_inputs(regression.read_estimates(options.studies, sheet=options.sheet))
-    return inputs | (sources.mixture_inputs(options.mixture) if options.mixture else {})
+        studies = regression.read_estimates(options.studies, sheet=options.sheet)
+        inputs |= sources.study_inputs(study.flip() if "studies" in options.flip else study for study in studies)
+    return inputs | (sources.mixture_inputs(options.mixture, "mixture" in options.flip) if options.mixture else {})
 
 
 def _lopsided_intervals(cases: Cases) -> dict[str, str]:
@@ -109,7 +124,7 @@ def _sweep(model: Model, options: argparse.Namespace) -> Sweep:
         check_input_name(model, name)
         if name in table.columns:
             say(f"note: {name}={text} replaces the column of that name")
-        values[name] = values_of(name, str(text))
+        values[name] = values_of(name, given_text(text))
     if unused := [name for name in table.labels if declared_input(name.lower())]:
         say(f"note: {model.name} does not use the columns {', '.join(unused)}")
     return Sweep(table, values)

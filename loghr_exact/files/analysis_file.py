@@ -30,8 +30,15 @@ _SOURCE_KEYS = "label", "text", "file", "term", "sheet"
 
 class Source(NamedTuple):
     label: str
-    estimate: Estimate
+    reported: Estimate
     origin: str
+    flipped: bool = False
+    """Whether it was reported as control over treatment."""
+
+    @property
+    def estimate(self) -> Estimate:
+        """As treatment over control."""
+        return self.reported.flip() if self.flipped else self.reported
 
 
 class Prior(NamedTuple):
@@ -41,6 +48,8 @@ class Prior(NamedTuple):
     """What the file says of this prior."""
     inputs: dict[str, Given]
     """Those, with the history, the trial and the settings."""
+    flipped: bool = False
+    """Whether its file has control over treatment. `own` is then already turned round."""
 
 
 @dataclass
@@ -70,6 +79,13 @@ def _text(table: dict[str, Any], key: str, default: str | None = None) -> Any:
     return value
 
 
+def _flip(table: dict[str, Any]) -> bool:
+    value = table.pop("flip", False)
+    if not isinstance(value, bool):
+        raise InputError(f"flip = {value}: must be true or false, without quotes")
+    return value
+
+
 def _tables(value: object) -> list[object]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
@@ -86,7 +102,11 @@ class _Reader:
         return path
 
     def sources(self, value: object, default_label: str, all_rows: bool = False) -> list[Source]:
-        table = _table(value, _SOURCE_KEYS + _NUMBER_KEYS)
+        table = _table(value, (*_SOURCE_KEYS, *_NUMBER_KEYS, "flip"))
+        flipped = _flip(table)
+        return [source._replace(flipped=flipped) for source in self._reported(table, default_label, all_rows)]
+
+    def _reported(self, table: dict[str, Any], default_label: str, all_rows: bool) -> list[Source]:
         label, text, name, term, sheet = (_text(table, key) for key in _SOURCE_KEYS)
         label = label or default_label
         if sum(map(bool, (text, name, table))) != 1 or ((term or sheet) and not name):
@@ -109,10 +129,13 @@ class _Reader:
         own = _table(value)
         model = find_model(_text(own, "model") or "")
         name, mixture = _text(own, "name", model.name), _text(own, "file")
+        if (flipped := _flip(own)) and not mixture:
+            raise InputError("flip applies to a prior's file; put it in [history] or [[studies]] to flip those")
         if shared := own.keys() & {*TRIAL.names(), *SETTINGS}:
             raise InputError(f"{min(shared)} belongs in [trial] or [settings], since all priors share it")
         if mixture:  # [settings] overrides the file's unit_sd.
-            own = {key: x for key, x in mixture_inputs(self.file(mixture)).items() if key not in plan.settings} | own
+            from_file = mixture_inputs(self.file(mixture), flipped)
+            own = {key: x for key, x in from_file.items() if key not in plan.settings} | own
         past: dict[str, Given] = {}
         if HISTORY in model.forms and own.keys().isdisjoint(HISTORY.names()):
             if len(plan.past) != 1:
@@ -123,7 +146,7 @@ class _Reader:
         inputs = past | own | plan.trial.estimate.as_inputs(TRIAL) | plan.settings
         if Case.read(model.name, inputs).layout.has_vague and "borrow_weight" not in own:
             raise InputError("borrow_weight is missing")
-        return Prior(name, model.name, own, inputs)
+        return Prior(name, model.name, own, inputs, flipped)
 
     def plan(self, text: str) -> Plan:
         try:

@@ -6,9 +6,12 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
+from decimal import Context, Decimal
+
+from flint import fmpq
 
 from ..errors import printable as printable
+from ..numeric.given import MOST_CHARACTERS, Given
 from ..numeric.settle import Result
 from .cells import PLAIN, is_plain
 
@@ -20,6 +23,13 @@ def number_text(value: Result) -> str:
     if isinstance(value, Decimal):
         return str(value).lower() if value.is_finite() else repr(float(value))
     return repr(value)
+
+
+def given_text(value: Given) -> str:
+    """An input with every digit: a fraction is written as a decimal if that ends soon enough."""
+    if isinstance(value, fmpq) and 10**100 % int(value.q) == 0:
+        return str(Context(MOST_CHARACTERS).divide(int(value.p), int(value.q)))
+    return str(value)
 
 
 def _inert(cell: str) -> str:
