@@ -70,6 +70,11 @@ def in_fork(folder, seconds, job, *arguments, kept=()):
     return None
 
 
+def _asked(probe):
+    """The model and output, or the expression."""
+    return [argument for argument in probe.args if isinstance(argument, str)]
+
+
 def baseline(package, seed, part):
     """For a part of the probes, each result and time, and those that run each line. Import counts as probe None."""
     reached, current = defaultdict(set), None
@@ -96,7 +101,7 @@ def baseline(package, seed, part):
     for current, probe in list(enumerate(module.probes(seed)))[part::WORKERS]:
         start = time.process_time()
         with contextlib.suppress(errors.LoghrError):  # What the package refuses is no probe.
-            results[current] = module.result(probe), time.process_time() - start
+            results[current] = module.result(probe), time.process_time() - start, _asked(probe)
     return results, dict(reached)
 
 
@@ -104,7 +109,9 @@ def probe(seed, expected):
     """What became of the results: (the verdict, the first probe that shows it)."""
     module, start, crashes = importlib.import_module("audit_probes"), time.process_time(), []
     probes = module.probes(seed)
-    for number, true in expected:
+    if any(_asked(probes[number]) != asked for number, _, asked in expected):
+        return CRASHES, "it changes which outputs there are"
+    for number, true, _ in expected:
         one = probes[number]
         try:
             found = module.result(one)
@@ -204,7 +211,7 @@ class Trial:
         numbers = self.results.keys() if None in numbers else numbers & self.results.keys()
         draw = random.Random(self.seed)
         order = sorted(sorted(numbers), key=lambda number: self.results[number][1] ** 0.5 * draw.random())
-        return [(number, self.results[number][0]) for number in order]
+        return [(number, self.results[number][0], self.results[number][2]) for number in order]
 
     def effect(self, scratch, path, line):
         """Of the mutant that is in place."""
