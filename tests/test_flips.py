@@ -40,7 +40,7 @@ def test_only_the_named_estimates_are_flipped(cli, flips, fast):
 def test_studies_and_mixtures_are_flipped(cli, write, mixture_files):
     reported, right = write("yi,vi\n0.3,0.04\n-0.1,0.09\n", "a.csv"), write("yi,vi\n-0.3,0.04\n0.1,0.09\n", "b.csv")
     assert results(cli, f"{MAP} --flip studies --studies", reported) == results(cli, f"{MAP} --studies", right)
-    assert ",-0.3,0.04," in cli(f"{MAP} --outputs mean --format csv --flip studies --studies", reported).out
+    assert "\n-0.3,0.04," in cli(f"{MAP} --outputs mean --format csv --flip studies --studies", reported).out
     line = "eval mixture trial_loghr=-0.2 trial_se=0.2"
     reported, right = mixture_files
     assert results(cli, f"{line} --flip mixture --mixture", reported) == results(cli, f"{line} --mixture", right)
