@@ -14,6 +14,8 @@ TOPICS = (
     "meta_analysis",
     "moments",
     "decisions",
+    "looks",
+    "characteristics",
     "information",
     "bridges",
 )

@@ -50,7 +50,7 @@ class Comparison(Replay[Ratio]):
                 return Ratio.of(Fraction(term.detail))
             case "where":
                 return self._where(*term.arguments)
-            case "root" | "whole_root":
+            case "root" | "found_root":
                 return self._root(term)
             case "integral" | "log_integral":
                 return self._integral(term)

@@ -155,4 +155,4 @@ def events_needed(sizing: Sizing) -> Num | None:
         last = next((events for events in ties if ops.sign(sizing.margin(events)) < 0), ops.one * int(shortfall.item()))
     if ops.holds(last >= MOST_EVENTS):
         return None
-    return ops.recorder.whole_root(sizing.margin, last + 1) if ops.recorder else last + 1
+    return ops.recorder.found_root(sizing.margin, last + 1) if ops.recorder else last + 1

@@ -1,4 +1,4 @@
-"""Success criteria: the critical estimate, operating characteristics and the tipping weight."""
+"""Success criteria: the decision, the critical estimate and the tipping weight."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -26,9 +26,9 @@ class Criterion(NamedTuple):
     def converted(self, ops: Ops) -> "Criterion":
         return Criterion(ops.cast(self.threshold), ops.cast(self.probability))
 
-    def side(self, ops: Ops) -> int:
+    def side(self, ops: Ops) -> Num:
         """The tail that is small at the boundary, and so keeps its digits."""
-        return ABOVE if ops.holds(2 * self.probability > 1) else BELOW
+        return ops.choose(2 * self.probability > 1, lambda: ABOVE, lambda: BELOW)
 
     def smaller_tail(self, ops: Ops) -> Num:
         return ops.minimum(self.probability, 1 - self.probability)
@@ -37,8 +37,9 @@ class Criterion(NamedTuple):
         """P(θ < threshold) less the probability required."""
         if mixture.is_symmetric_about(self.threshold):
             return mixture.tail(self.threshold, BELOW) - self.probability
-        side = self.side(mixture.ops)
-        return excess(self.threshold, mixture, self.probability if side == BELOW else 1 - self.probability, side)[0]
+        ops, probability = mixture.ops, self.probability
+        tail = ops.choose(2 * probability > 1, lambda: 1 - probability, lambda: probability)
+        return excess(self.threshold, mixture, tail, self.side(ops))[0]
 
     def clear_margin(self, mixture: Mixture, noise: float) -> Num:
         """The margin, where its sign is beyond doubt."""
@@ -58,6 +59,12 @@ def success(mixture: Mixture, criteria: Sequence[Criterion]) -> Num:
     ops = mixture.ops
     least = reduce(ops.minimum, [criterion.clear_margin(mixture, DECISION_NOISE) for criterion in criteria])
     return ops.where(ops.sign(least) > 0, ops.one, ops.zero)
+
+
+def falls_short(mixture: Mixture, criterion: Criterion) -> Num:
+    """1 if the probability is below the criterion's, else 0."""
+    ops = mixture.ops
+    return ops.where(ops.sign(-criterion.clear_margin(mixture, DECISION_NOISE)) > 0, ops.one, ops.zero)
 
 
 def null_effect(ops: Ops, criteria: Sequence[Criterion]) -> Num:
@@ -94,17 +101,6 @@ def _critical(prior: Mixture, estimate_var: Num, criterion: Criterion) -> Num:
 def critical_value(prior: Mixture, estimate_var: Num, criteria: Sequence[Criterion]) -> Num:
     """The estimate below which every criterion is met."""
     return reduce(prior.ops.minimum, [_critical(prior, estimate_var, criterion) for criterion in criteria])
-
-
-def power(ops: Ops, critical: Num, estimate_var: Num, true_effect: Num) -> Num:
-    ops.check_resolves([true_effect], [estimate_var])
-    return Normal(ops, true_effect, estimate_var).tail(critical, BELOW)
-
-
-def assurance(design_prior: Mixture, critical: Num, estimate_var: Num) -> Num:
-    predictive = design_prior.predictive(estimate_var)
-    predictive.check_resolves(critical)
-    return predictive.tail(critical, BELOW)
 
 
 def tipping_weight(

@@ -194,6 +194,10 @@ class Mixture:
         bulk = Normal(ops, mean, self.average([kernels.spread_about(ops, n.mean, n.var, mean) for n in typical]))
         return bulk, reduce(ops.minimum, [_RESOLUTION_SDS * normal.sd for normal in typical], bulk.sd)
 
+    def extreme_means(self) -> list[Num]:
+        """Numbers between which the means of all its normals lie."""
+        return [mean for _, part in self.terms for mean in part.extreme_means()]
+
     def hr_moment(self, order: int) -> Num:
         logs = [part.log_hr_moment(order) for _, part in self.terms]
         return math.inf if any(log is math.inf for log in logs) else self.ops.hazard_ratio(self._log_average(logs))

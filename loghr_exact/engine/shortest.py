@@ -100,7 +100,7 @@ def _around_all_means(mixture: Mixture, mass: _Mass) -> tuple[Num, Num] | None:
     Beyond the means the density is monotone, so one such interval has equal densities at its ends. It and the
     equal-tailed interval are both centred among the means, so their ends differ by twice the means' spread at most.
     """
-    ops, means = mixture.ops, [mean for _, part in mixture.terms for mean in part.extreme_means()]
+    ops, means = mixture.ops, mixture.extreme_means()
     least, most = reduce(ops.minimum, means), reduce(ops.maximum, means)
     if not all(mixture.tail(end, side) > 1 - mass.level for end, side in ((least, BELOW), (most, ABOVE))):
         return None

@@ -14,10 +14,10 @@ from ..numeric.given import Exact, Given, exact, refuse_masked
 from ..numeric.ops import Undecided
 from ..numeric.wide import Array
 from ..spec.analysis import Analysis
+from ..spec.declaring import Output
 from ..spec.domains import FLOAT_RANGE
 from ..spec.inputs import domain_of
 from ..spec.layout import Layout, layout_of
-from ..spec.outputs import Output
 from ..spec.selection import OutputNames, Selection, names_of, select
 from .exact import Case, read_input
 
@@ -84,7 +84,7 @@ class Batch:
         self.failed = {}
         outputs, layout = selection.outputs, self.layout
         results = {output.name: np.empty(self.size) for output in outputs}
-        points = max(output.cost for output in outputs) * (_NODES_PER_ROW if layout.continuous else 1)
+        points = max(output.points(layout) for output in outputs) * (_NODES_PER_ROW if layout.continuous else 1)
         rows = max(1, _BLOCK_POINTS // points)
         if layout.components > 64:  # A block holds several arrays for each component.
             rows = max(1, min(rows, 64 * _BLOCK_POINTS // (layout.components * points)))

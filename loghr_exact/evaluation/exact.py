@@ -8,9 +8,9 @@ from ..numeric.given import Exact, Given
 from ..numeric.ops import Ops
 from ..numeric.settle import Result, at_first_precision, check_digits
 from ..spec.analysis import Analysis
+from ..spec.declaring import Compute, Output
 from ..spec.inputs import domain_of
 from ..spec.layout import Layout, layout_of
-from ..spec.outputs import Compute, Output
 from ..spec.selection import OutputNames, Selection, names_of, select
 from .precisions import Rebuildable
 from .result_types import function_gives_outputs
@@ -51,7 +51,7 @@ class Case(Rebuildable[Analysis]):
             if output.whole:  # A count is never rounded to fewer digits.
                 count = self._value(output.compute, None, False, output.searched)
                 return None if count is None else int(count)
-            return self._value(output.compute, digits, exact, output.searched)
+            return self._value(output.compute, digits, exact, output.is_searched(self.layout))
 
     def results(self, selection: Selection, digits: int | None = None, exact: bool = False) -> dict[str, Result]:
         """An output that cannot be established raises only after the others, which the error then carries."""

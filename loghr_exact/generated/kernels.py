@@ -541,6 +541,76 @@ def precision_slope(
     return slope
 
 
+def bridge_variance(ops: Ops, estimate_var: Num, next_var: Num) -> Num:
+    """Variance of a look's estimate, given the next."""
+    var = estimate_var - next_var
+    if ops.recorder:
+        ops.recorder.name_steps("bridge_variance", locals())
+    return var
+
+
+def next_look(
+    ops: Ops,
+    prior_mean: Num,
+    prior_var: Num,
+    estimate: Num,
+    estimate_var: Num,
+    next_var: Num,
+) -> tuple[Num, Num]:
+    """Mean and variance of the next look's estimate, given this look's."""
+    total_var = estimate_var + prior_var
+    step_var = estimate_var - next_var
+    shrinkage = step_var / total_var
+    gap = prior_mean - estimate
+    mean = estimate + gap * shrinkage
+    var = shrinkage * (next_var + prior_var)
+    if ops.recorder:
+        ops.recorder.name_steps("next_look", locals())
+    return mean, var
+
+
+def new_data_variance(ops: Ops, estimate_var: Num, next_var: Num) -> Num:
+    """Variance of the estimate from the data between an interim and a later look."""
+    step_var = estimate_var - next_var
+    var = estimate_var * next_var / step_var
+    if ops.recorder:
+        ops.recorder.name_steps("new_data_variance", locals())
+    return var
+
+
+def new_data_boundary(ops: Ops, estimate: Num, estimate_var: Num, next_var: Num, boundary: Num) -> Num:
+    """A later look's boundary, for the estimate from the new data alone."""
+    step_var = estimate_var - next_var
+    stretch = estimate_var / step_var
+    gap = boundary - estimate
+    new_boundary = estimate + gap * stretch
+    if ops.recorder:
+        ops.recorder.name_steps("new_data_boundary", locals())
+    return new_boundary
+
+
+def normal_error(ops: Ops, prior_mean: Num, prior_var: Num, theta: Num, estimate_var: Num) -> tuple[Num, Num]:
+    """Bias and mean squared error of the posterior mean under one normal prior."""
+    total_var = estimate_var + prior_var
+    hist_weight = estimate_var / total_var
+    trial_weight = prior_var / total_var
+    gap = prior_mean - theta
+    bias = gap * hist_weight
+    mse = bias * bias + estimate_var * trial_weight * trial_weight
+    if ops.recorder:
+        ops.recorder.name_steps("normal_error", locals())
+    return bias, mse
+
+
+def events_of_variance(ops: Ops, estimate_var: Num, allocation: Num) -> Num:
+    """The number of events that gives an estimate this variance."""
+    control_share = 1 - allocation
+    events = 1 / (allocation * control_share * estimate_var)
+    if ops.recorder:
+        ops.recorder.name_steps("events_of_variance", locals())
+    return events
+
+
 def density_and_slope(ops: Ops, mean: Num, sd: Num, x: Num) -> tuple[Num, Num]:
     """A normal density at x, and its slope."""
     gap = x - mean

@@ -10,6 +10,7 @@ from ..errors import InputError
 from .given import spell
 
 if TYPE_CHECKING:  # These load NumPy, which closed forms do without.
+    from .grids import Grid
     from .quadrature import Rule
     from .wide import Array, WideOps
 
@@ -81,8 +82,11 @@ class Recording(Protocol):
     ) -> "Rule":
         """A quadrature rule whose integrals keep their integrands."""
 
-    def whole_root(self, function: Function, found: Num) -> Num:
-        """The whole number from which a function stays at 0 or above, which a scan in floats has found."""
+    def grid(self, variable: str, ends: tuple[Num | None, Num | None], /, *layout: Any) -> "Grid":
+        """A grid whose integrals keep their integrands and their ends. An end of None is infinite."""
+
+    def found_root(self, function: Function, found: Num) -> Num:
+        """The number, which floats have found, at which a function without a known slope changes sign."""
 
 
 class Ops(ABC):

@@ -11,9 +11,9 @@ from ..evaluation.result_types import gives_list, gives_number, gives_pair
 from ..numeric.given import Given, spell
 from ..numeric.ops import Num, Ops
 from ..numeric.settle import Result, at_first_precision
+from ..spec.declaring import PROPER
 from ..spec.forms import TRIAL
 from ..spec.inputs import DEFAULTS
-from ..spec.outputs import PROPER
 from .arguments import expect_type, read
 from .estimate import Estimate, estimate_variance, expect_estimate
 from .question import Question

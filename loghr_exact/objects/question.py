@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ..engine.mixture import Mixture
 from ..engine.parts import Normal
 from ..numeric.ops import Num, Ops
-from ..numeric.settle import Result
+from ..numeric.settle import Result, at_first_precision
 from ..spec.forms import Form
 from ..spec.models import MODELS
 from ..spec.selection import find_output, select
@@ -45,5 +45,6 @@ class Question(Recipe[SuppliedAnalysis]):
             select(analysis.layout, (name,))  # Refuses an output whose needs are not met.
             return output.compute(analysis)
 
-        searched = output.searched or bool(design_prior and design_prior._searched)
+        layout = at_first_precision(self._build).layout
+        searched = output.is_searched(layout) or bool(design_prior and design_prior._searched)
         return self._value(compute, digits, exact, searched)

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from ..evaluation.exact import Case
 from ..files.writing import aligned
 from ..recording.working import working
+from ..spec.declaring import Output
 from ..spec.inputs import INPUTS, split_index
 from ..spec.models import COMMON_INPUTS, MODELS, Model
-from ..spec.outputs import OUTPUTS, Output
+from ..spec.outputs import OUTPUTS
 from ..spec.selection import applicable, find_output, unmet_need
 from ..spec.spelling import unknown_name
 
@@ -112,7 +113,7 @@ def reference_page(notice: str) -> str:
         ]
         return ", ".join(f"`{name}`" for name in names) or "none"
 
-    shown = {"always": "yes", "design": "in a design", "request": "no"}
+    shown = {"always": "yes", "design": "in a design", "looks": "with looks", "request": "no"}
     blocks = [
         f"<!-- {notice} -->\n# Models, inputs and outputs",
         "θ is the log hazard ratio, treatment over control. With a trial estimate the outputs describe the posterior; "

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..numeric.arrays import ARRAYS
+from ..numeric.grids import EVERY_NODE, Grid, panels
 from ..numeric.ops import Condition, Num
 from ..numeric.quadrature import Panels, Rule, stacked
 from ..numeric.wide import Array, WideOps
@@ -111,6 +112,9 @@ class Recorder(WideOps):
     def every(self, condition: Condition) -> bool:
         return all(map(self.holds, np.asarray(condition, dtype=object).flat))
 
+    def some(self, condition: Condition) -> bool:
+        return self.every(condition)
+
     def choose(self, condition: Condition, yes: Callable[[], Num], no: Callable[[], Num]) -> Num:
         return self.where(condition, yes(), no())
 
@@ -118,7 +122,8 @@ class Recorder(WideOps):
         return x is self.nan
 
     def from_wide(self, array: Array) -> Any:
-        return self.term_of(array)
+        """Within an integral, the engine goes on with the array."""
+        return array if np.ndim(array) > 1 else self.term_of(array)
 
     def name_steps(self, kernel: str, steps: Mapping[str, Any]) -> None:
         self.calls.append(Call(kernel, {name: step for name, step in steps.items() if step is not self}))
@@ -137,15 +142,48 @@ class Recorder(WideOps):
     def root(self, equation: Callable[[Num], tuple[Num, Num]], guess: Sequence[Num]) -> Term:
         return self._term("root", *self._function_of(float(guess[0]), equation), *map(self.term_of, guess))
 
-    def whole_root(self, function: Callable[[Num], Num], found: Num) -> Term:
+    def found_root(self, function: Callable[[Num], Num], found: Num) -> Term:
         number = np.asarray(found).item()
-        return self._term("whole_root", *self._function_of(number, lambda x: [function(x)]), detail=number)
+        return self._term("found_root", *self._function_of(number, lambda x: [function(x)]), detail=number)
 
     def rule(self, variable: str, edges: Array, columns_at: Callable[[Array], list[Array]], *reach: Any) -> Rule:
         return _RecordedRule(self, self._term("variable", detail=variable), edges, columns_at, *reach)
 
-    def integral(self, operation: str, variable: Term, integrand: Term, span: Span) -> Term:
-        return self._term(operation, variable, self.term_of(integrand), detail=span)
+    def grid(self, variable: str, ends: tuple[Num | None, Num | None], *layout: Any) -> Grid:
+        *numbers, finer = layout
+        low, high, sd = (np.asarray(number, dtype=float) for number in numbers)
+        at_example = tuple(tuple(column.ravel().tolist()) for column in panels(ARRAYS, low, high, sd, finer))
+        limits = [
+            self.term_of(side * math.inf if end is None else end) for end, side in zip(ends, (-1, 1), strict=True)
+        ]
+        return _RecordedGrid(self, self._term("variable", detail=variable), limits, at_example, self.one)
+
+    def integral(self, operation: str, variable: Term, integrand: Num, *limits: Term, nodes: object) -> Term:
+        return self._term(operation, variable, self.term_of(integrand), *limits, detail=nodes)
+
+
+class _RecordedGrid(NamedTuple):
+    """One node, which is the variable itself."""
+
+    recorder: Recorder
+    variable: Term
+    limits: list[Term]
+    at_example: object
+    factor: Num
+
+    @property
+    def nodes(self) -> Array:
+        return np.full((1, 1), self.variable)
+
+    def weighted(self, factors: Array) -> Grid:
+        return self._replace(factor=self.factor * factors.item())
+
+    def total(self, values: Array, window: slice = EVERY_NODE) -> Array:
+        integrand = self.factor * values.item()
+        integral = self.recorder.integral(
+            "integral_between", self.variable, integrand, *self.limits, nodes=self.at_example
+        )
+        return np.full(values.shape[1:], integral)
 
 
 class _RecordedRule(Rule):
@@ -178,7 +216,7 @@ class _RecordedRule(Rule):
 
     def _each(self, operation: str, integrands: Array) -> Array:
         def one(integrand: Term) -> Term:
-            return self._recorder.integral(operation, self._variable, integrand, self._span)
+            return self._recorder.integral(operation, self._variable, integrand, nodes=self._span)
 
         return np.asarray(np.frompyfunc(one, 1, 1)(integrands[0, 0]))
 

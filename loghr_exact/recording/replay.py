@@ -84,8 +84,11 @@ class InFloats(Replay[Floating]):
             if np.ndim(self(outer)):  # An inner root or integral, at each node of an outer one.
                 return np.vectorize(lambda x, outer=outer: self.given(outer, x)._bound(term))(self(outer))
         variable, function, *rest = term.arguments
-        if term.operation == "whole_root":
+        if term.operation == "found_root":
             return np.float64(term.detail)
+        if term.operation == "integral_between":
+            nodes, weights = map(np.array, term.detail)
+            return (weights * self.given(variable, nodes)(function)).sum()
         if term.operation == "root":
             slope, *guess = rest
 

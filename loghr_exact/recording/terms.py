@@ -25,7 +25,7 @@ CONDITIONS: dict[str, Callable[..., Any]] = {
     "and": operator.and_,
     "or": operator.or_,
 }
-BINDERS = "root", "whole_root", "integral", "log_integral"
+BINDERS = "root", "found_root", "integral", "log_integral", "integral_between"
 """Operations whose first argument is a variable that the others are functions of."""
 Constant = Fraction | float | bool
 """A float is infinite or NaN."""

@@ -1,20 +1,25 @@
 """One case, or one block of rows, in one number system. Each stage is computed when an output first needs it."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
-from ..engine import decisions, quantiles
+from ..engine import quantiles
 from ..engine.decisions import Criterion
+from ..engine.looks import Design, Rule, Stops
 from ..engine.mixture import Mixture, Posterior
 from ..engine.parts import Normal, improper
+from ..errors import InputError
 from ..lazy import lazy
-from ..numeric.given import exact
 from ..numeric.ops import Num, Ops
-from .forms import TRIAL, VAGUE, Form
+from .forms import DESIGN_PRIOR, TRIAL, VAGUE, Form
 from .inputs import INPUTS, split_index
 from .layout import Layout
+from .planning import check_looks_rise, rule_of
 
-_DEFAULTS = {name: exact(name, declared.default) for name, declared in INPUTS.items() if declared.default}
+_DEFAULTS = {
+    name: declared.domain.read(name, declared.default) for name, declared in INPUTS.items() if declared.default
+}
+Mirrored = TypeVar("Mirrored", Mixture, Normal)
 
 
 class Analysis:
@@ -36,10 +41,12 @@ class Analysis:
     def check(self) -> None:
         """Refuse inputs that do not fit together, whichever outputs are asked for."""
         _ = self.informative, self.estimate
+        if self.layout.looks:
+            check_looks_rise(self, self.layout.looks)
 
     def check_proper(self) -> None:
         """Refuse a flat prior with no trial at all, of which the usual outputs would say next to nothing."""
-        if not (self.layout.has_spread or self.prior.is_proper):
+        if not (self.layout.has_spread or self.layout.looks or self.prior.is_proper):
             improper()
 
     @lazy
@@ -94,14 +101,77 @@ class Analysis:
         self.current.check_resolves(self.threshold)
         return self.current
 
+    # The engine decides as if benefit were below. Where it is above, the stages from here on are mirror images.
+
+    @lazy
+    def is_mirrored(self) -> bool:
+        return "benefit" in self and self.ops.holds(self["benefit"] < 0)
+
+    def facing(self, distribution: Mirrored) -> Mirrored:
+        return distribution.flip() if self.is_mirrored else distribution
+
+    def turned(self, effect: Num) -> Num:
+        """A log hazard ratio into the mirror image, or back out of it."""
+        return -effect if self.is_mirrored else effect
+
     @lazy
     def criteria(self) -> list[Criterion]:
         suffixes = ["", *self.layout.further_criteria]
-        return [Criterion(self.log_of("threshold_hr" + j), self["success_prob" + j]) for j in suffixes]
+        return [Criterion(self.turned(self.log_of("threshold_hr" + j)), self["success_prob" + j]) for j in suffixes]
 
     @lazy
-    def critical(self) -> Num:
-        return decisions.critical_value(self.prior, self.estimate_var, self.criteria)
+    def rules(self) -> list[Rule]:
+        """One for each look. Without looks, the trial is the one look."""
+        if not self.layout.looks:
+            return [Rule(self.estimate_var, self.criteria)]
+        own = "futility_threshold_hr"
+        differs = own in self and not self.ops.same(self[own], self["threshold_hr"])
+        threshold = self.turned(self.log_of(own)) if differs else self.criteria[0].threshold
+        return [rule_of(self, j, self.criteria, threshold) for j in self.layout.looks]
+
+    @lazy
+    def looks_reached(self) -> int:
+        estimate = self.estimate
+        return sum(not rule.comes_after(estimate) for rule in self.rules) if estimate else 0
+
+    @property
+    def criteria_now(self) -> Sequence[Criterion]:
+        """Those of the last look that the data have reached, or of the first if they have reached none."""
+        return self.rules[max(0, self.looks_reached - 1)].criteria if self.layout.looks else self.criteria
+
+    @lazy
+    def design(self) -> Design:
+        """The boundaries, which are the same whatever the truth."""
+        return Design.of(self.facing(self.prior), self.rules)
+
+    @lazy
+    def design_prior(self) -> Mixture:
+        """What the true effect is drawn from. It is not mirrored."""
+        return Mixture.of(self.read(DESIGN_PRIOR)) if self.layout.has_design_prior else self.prior
+
+    @lazy
+    def true_effect(self) -> Num:
+        return self.turned(self.log_of("true_hr"))
+
+    @lazy
+    def stops(self) -> Stops:
+        return self.design.stops(self.true_effect)
+
+    @lazy
+    def rest_of_trial(self) -> Design:
+        assert self.estimate
+        if self.looks_reached == len(self.rules):
+            raise InputError(
+                "the estimate has no look after it: the data so far have as much information as the last look. "
+                "For the final analysis, ask for outputs such as success, or leave the looks out"
+            )
+        return self.design.after(self.facing(self.estimate), self.looks_reached)
+
+    @lazy
+    def bias_and_mse(self) -> tuple[Num, Num]:
+        from ..engine.characteristics import bias_and_mse  # It loads NumPy, which closed forms do without.
+
+        return bias_and_mse(self.prior, self.rules[0].var, self.log_of("true_hr"))
 
     @lazy
     def median(self) -> Num:

@@ -21,6 +21,8 @@ class Domain(NamedTuple):
     takes_infinity: bool = False
     float_floor: float = FLOAT_RANGE[0]
     """Smaller nonzero values cost a double its digits."""
+    words: tuple[tuple[str, int], ...] = ()
+    """If given, the input is one of these words, and the calculation sees its number."""
 
     def contains(self, x: Num) -> Condition:
         """For a rational, a float or an array of floats."""
@@ -37,6 +39,11 @@ class Domain(NamedTuple):
         return inside
 
     def read(self, name: str, value: object) -> Exact:
+        if self.words:
+            word = value.strip().lower() if isinstance(value, str) else None
+            if (code := dict(self.words).get(word or "")) is None:
+                raise InputError(f"{name} = {spell(value)}: must be {self.allowed}")
+            return fmpq(code)
         number = exact(name, value)
         # A double stands for the decimal bound that it rounds from.
         if not (self.contains(number) or (isinstance(value, float) and self.contains(value))):
@@ -57,6 +64,9 @@ PRECISION = Domain("0 or more, or inf", _ZERO, closed=(True, False), takes_infin
 SHARE = Domain("from 0 to 1", _ZERO, _ONE, (True, True))
 WEIGHT = Domain("from 0 to 1", _ZERO, fmpq(1001, 1000), (True, True))
 PROBABILITY = Domain("between 0 and 1, such as 0.95", _ZERO, _ONE)
+UP_TO_CERTAINTY = Domain("above 0 and at most 1", _ZERO, _ONE, (False, True))
+SHORT_OF_CERTAINTY = Domain("0 or more and below 1", _ZERO, _ONE, (True, False))
+SIDE = Domain("below or above", -_ONE, _ONE, (True, True), words=(("below", 1), ("above", -1)))
 LEVEL = PROBABILITY._replace(float_floor=1e-2)
 # Quadrature is tested within these, which are far beyond any hyperprior in use.
 SHAPE = _between("1e-6", "1e9")

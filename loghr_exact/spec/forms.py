@@ -8,9 +8,8 @@ from ..engine import priors
 from ..engine.parts import Normal
 from ..errors import InputError
 from ..generated import kernels
-from ..numeric.given import exact
 from ..numeric.ops import Num, Ops
-from .inputs import DEFAULTS
+from .inputs import DEFAULTS, domain_of
 
 
 class Values(Protocol):
@@ -30,7 +29,7 @@ class GivenValues:
         return name in self.values
 
     def __getitem__(self, name: str) -> Num:
-        return self.values[name] if name in self.values else exact(name, DEFAULTS[name])
+        return self.values[name] if name in self.values else domain_of(name).read(name, DEFAULTS[name])
 
 
 def exactly_one(given: Collection[str], *names: str) -> None:
@@ -156,10 +155,24 @@ class TrialForm(EstimateForm):
         return super().variance(values)
 
 
+@dataclass(frozen=True)
+class LookForm(Plain):
+    """A look's events or se, and its own probabilities if it has any."""
+
+    def names(self, j: str = "") -> list[str]:
+        return [f"look_{part}{j}" for part in ("events", "se", "success_prob", "futility_prob")]
+
+    def check(self, given: Collection[str], j: str = "") -> None:
+        exactly_one(given, *self.names(j)[:2])
+
+
 Form = Plain | NormalForm
 HISTORY = EstimateForm("hist_mean", Spread("hist_sd"))
 STUDY = EstimateForm("study_loghr", Spread("study_se"))
 TRIAL = TrialForm("trial_loghr", Spread("trial_se"))
 VAGUE = NormalForm("vague_mean", Spread("vague_sd"))
+DESIGN_PRIOR = NormalForm("design_mean", Spread("design_sd"))
+LOOK = LookForm("look_events")
 CRITERION = Plain("threshold_hr"), Plain("success_prob")
-SETTINGS = "level", "threshold_hr", "success_prob", "true_hr", "target_power", "unit_sd"
+DESIGN_SETTINGS = "futility_threshold_hr", *DESIGN_PRIOR.names(), "max_type_1_error"
+SETTINGS = "level", "threshold_hr", "benefit", "success_prob", "true_hr", "target_power", "unit_sd"

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from ..errors import InputError
-from .forms import CRITERION, TRIAL, VAGUE, Form
+from .forms import CRITERION, DESIGN_PRIOR, LOOK, TRIAL, VAGUE, Form
 from .inputs import split_index
 from .models import MODELS, Model
 from .spelling import unknown_name
+
+MOST_LOOKS = 50
 
 
 def find_model(name: str) -> Model:
@@ -55,6 +57,14 @@ class Layout:
         if self.has_vague:
             VAGUE.check(given)
         self.has_estimate, self.has_spread = TRIAL.has_estimate(given), TRIAL.has_spread(given)
+        self.looks = _groups([LOOK], given)
+        if len(self.looks) > MOST_LOOKS:
+            raise InputError(f"{len(self.looks)} looks: a design takes {MOST_LOOKS} at most")
+        if self.looks and (last := f"look_futility_prob{self.looks[-1]}") in given:
+            raise InputError(f"{last}: the last look is the final analysis, and only an interim can stop for futility")
+        self.has_design_prior = not given.isdisjoint(DESIGN_PRIOR.names())
+        if self.has_design_prior:
+            DESIGN_PRIOR.check(given)
         self.continuous = bool(model.hyperparameters)
         self.studies = len(self.groups) if self.continuous else 0
         self.components = 0 if self.continuous else max(1, len(self.groups)) + self.robust

@@ -9,7 +9,20 @@ from ..engine.mixture import Mixture
 from ..engine.parts import Flat, Normal, Part
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
-from .forms import CRITERION, HISTORY, SETTINGS, STUDY, TRIAL, VAGUE, Form, NormalForm, Plain, Spread
+from .forms import (
+    CRITERION,
+    DESIGN_SETTINGS,
+    HISTORY,
+    LOOK,
+    SETTINGS,
+    STUDY,
+    TRIAL,
+    VAGUE,
+    Form,
+    NormalForm,
+    Plain,
+    Spread,
+)
 
 MOST_COMPONENTS = 10_000
 MOST_STUDIES = 1_000
@@ -43,6 +56,7 @@ class Model:
 
 
 COMMON_INPUTS = ["borrow_weight", *VAGUE.names(), *TRIAL.names(), *SETTINGS, *(f.name + "_j" for f in CRITERION)]
+COMMON_INPUTS += [*LOOK.names("_j"), *DESIGN_SETTINGS]
 
 
 def _one(part: Callable[..., Part]) -> Callable[..., Mixture]:

@@ -5,9 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple, TypeGuard
 
 from ..errors import InputError, NotApplicableError
+from .declaring import ESTIMATE, FINITE, LOOKS, SIZE, TRUE_HR, VAGUE, Output
+from .forms import DESIGN_SETTINGS
 from .inputs import split_index
 from .layout import Layout
-from .outputs import ESTIMATE, OUTPUTS, TRUE_HR, Output
+from .outputs import OUTPUTS
 from .spelling import unknown_name
 
 OutputNames = str | Iterable[str] | None
@@ -37,10 +39,11 @@ def unmet_need(output: Output, layout: Layout) -> str | None:
     for need in output.needs:
         if not need.is_met(layout):
             return need.what
-    if layout.has_vague and not layout.robust and output.name != "tipping_weight":
+    if layout.has_vague and not layout.robust and VAGUE not in output.needs:
         return "borrow_weight, since a vague normal is given"
     index = split_index(output.name)[1]
-    return f"at least {index} components or studies" if index and index > output.count(layout) else None
+    counted = "looks" if LOOKS in output.needs else "components or studies"
+    return f"at least {index} {counted}" if index and index > output.count(layout) else None
 
 
 def numbered_names(names: Iterable[str], layouts: Collection[Layout]) -> list[str]:
@@ -61,18 +64,23 @@ def applicable(layout: Layout) -> list[Output]:
 
 def ignores_estimate(output: Output) -> bool:
     """Whether it describes the design, as it stood before the trial's result was known."""
-    return (output.shown == "design" or TRUE_HR in output.needs) and ESTIMATE not in output.needs
+    return (
+        output.shown == "design" or TRUE_HR in output.needs or SIZE in output.needs
+    ) and ESTIMATE not in output.needs
 
 
 def _usual(layout: Layout) -> list[Output]:
     if layout.has_vague and not layout.robust:
-        raise InputError("borrow_weight is missing: without it, a vague normal serves only the output tipping_weight")
-    design = "true_hr" in layout.given or (layout.has_spread and not layout.has_estimate)
+        raise InputError(
+            "borrow_weight is missing: without it, a vague normal serves only tipping_weight and calibrated_weight"
+        )
+    planned = bool(layout.looks) or not layout.given.isdisjoint(["true_hr", *DESIGN_SETTINGS])
+    design = planned or (layout.has_spread and not layout.has_estimate)
+    shown = {"always": True, "design": design, "looks": bool(layout.looks), "request": False}
     return [
         output
         for output in applicable(layout)
-        if (output.shown == "always" or (output.shown == "design" and design))
-        and not (layout.components == 1 and split_index(output.name)[1])
+        if shown[output.shown] and not (layout.components == 1 and FINITE in output.needs)
     ]
 
 
@@ -95,7 +103,7 @@ def select(layout: Layout, names: tuple[str, ...] | None) -> Selection:
         outputs = [o for o in applicable(layout) if names == ALL or not o.searched] if names else _usual(layout)
         if layout.model.name == "no-borrowing" and not layout.has_estimate:
             # Only a design can do without the estimate.
-            outputs = [output for output in outputs if output.shown == "design"]
+            outputs = [output for output in outputs if ignores_estimate(output)]
             if not outputs:
                 raise InputError("no-borrowing has a flat, improper prior: it needs a trial (trial_loghr and trial_se)")
         return Selection(outputs, named=False)

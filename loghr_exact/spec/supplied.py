@@ -1,10 +1,12 @@
 """An analysis in which objects stand in for some of the named inputs."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
+from ..engine.looks import Design
 from ..engine.mixture import Mixture
 from ..engine.parts import Flat, Normal
 from ..lazy import lazy
@@ -46,7 +48,7 @@ class SuppliedPrior(NamedTuple):
 class SuppliedAnalysis(Analysis):
     """`normals` stand in for forms, such as the trial or the vague part."""
 
-    design: Analysis | None = None
+    made_from: Analysis | None = None
     """The analysis that `under` made this one from."""
 
     def __init__(
@@ -63,16 +65,14 @@ class SuppliedAnalysis(Analysis):
 
     def under(self, design_prior: Mixture | None, truth: Mapping[str, Num]) -> Self:
         """The same design, with further inputs such as `true_hr`, or with the truth drawn from another prior."""
-        prior = SuppliedPrior.of(design_prior) if design_prior else self.supplied_prior
-        varied = type(self)(self.ops, prior, {**self.values, **truth}, self.normals)
-        varied.design = self
+        varied = type(self)(self.ops, self.supplied_prior, {**self.values, **truth}, self.normals)
+        varied.made_from = self
+        if design_prior:
+            varied.design_prior, varied.layout = design_prior, copy(varied.layout)
+            varied.layout.has_design_prior = True
         return varied
 
     @lazy
-    def critical(self) -> Num:
-        """A design has fixed it, whatever the true effect or the design prior. So a power curve computes it once."""
-        return self.design.critical if self.design else super().critical
-
-    @lazy
-    def estimate_var(self) -> Num:
-        return self.design.estimate_var if self.design else super().estimate_var
+    def design(self) -> Design:
+        """It is the same whatever the true effect or the design prior. So a power curve computes it once."""
+        return self.made_from.design if self.made_from else Design.of(self.facing(self.prior), self.rules)

@@ -15,10 +15,11 @@ from ...engine.parts import Flat, Normal, Part
 from ...lazy import lazy
 from ...numeric.ops import Num, Ops
 from ...spec.analysis import Analysis
+from ...spec.declaring import Compute, Output
 from ...spec.forms import HISTORY, SETTINGS, STUDY, TRIAL, Form, NormalForm
 from ...spec.inputs import split_index
 from ...spec.layout import Layout
-from ...spec.outputs import OUTPUTS, Compute, Output
+from ...spec.outputs import OUTPUTS
 
 Change = Callable[[Analysis, Any], Any]
 """(analysis, what the real calculation has at some point) -> what the mistaken one has there.

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import starmap
 from typing import NamedTuple
 
+from ...spec.declaring import Output
 from ...spec.layout import Layout
-from ...spec.outputs import Output
 from ...tables.evaluating import declared_order, float_batch
 from ..verdicts.comparison import ARITHMETIC, MISSING, WRONG, Comparison
 from ..verdicts.true_values import Reference, in_floats

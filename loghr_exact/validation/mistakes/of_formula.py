@@ -11,9 +11,9 @@ from ...engine.parts import Normal, Part
 from ...generated import kernels
 from ...numeric.ops import Num, Ops
 from ...spec.analysis import Analysis
+from ...spec.declaring import Compute
 from ...spec.forms import HISTORY, TRIAL, EstimateForm
 from ...spec.layout import Layout
-from ...spec.outputs import Compute
 from .changed_steps import (
     Change,
     Slip,

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ...spec.declaring import Output
 from ...spec.inputs import split_index
 from ...spec.layout import find_model
-from ...spec.outputs import Output
 from ...spec.selection import applicable, find_output
 from ...tables.evaluating import Advance
 from ...tables.reading import MCSE

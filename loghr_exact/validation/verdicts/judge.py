@@ -15,8 +15,8 @@ from ...files.cells import PLAIN, CellError, half_unit
 from ...numeric.given import Given, as_fraction
 from ...numeric.settle import MOST_DIGITS, MOST_SEARCHED_DIGITS
 from ...spec import domains
+from ...spec.declaring import ZERO_TO_ONE, Output
 from ...spec.layout import Layout
-from ...spec.outputs import ZERO_TO_ONE, Output
 from ...spec.selection import unmet_need
 from ...tables.reading import MCSE
 from .comparison import (

@@ -9,8 +9,8 @@ from ...evaluation.arrays import Batch
 from ...files.cells import PLAIN, half_unit
 from ...numeric.wide import Array
 from ...spec import domains
+from ...spec.declaring import Output
 from ...spec.inputs import domain_of, split_index
-from ...spec.outputs import Output
 from .true_values import Reference, in_floats
 
 _CHOSEN = frozenset(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from ...files.cells import half_unit
-from ...spec.outputs import NOT_POSITIVE, ZERO_TO_ONE
+from ...spec.declaring import NOT_POSITIVE, ZERO_TO_ONE
 from .comparison import MCSE_ALLOWED, Comparison
 
 TOO_WIDE = "the Monte Carlo error, bound or last digit is too wide to tell right from wrong"

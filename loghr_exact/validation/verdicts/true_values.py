@@ -20,8 +20,8 @@ from ...numeric.ops import Num
 from ...numeric.settle import Result
 from ...numeric.wide import Array
 from ...spec.analysis import Analysis
+from ...spec.declaring import Output
 from ...spec.layout import Layout
-from ...spec.outputs import Output
 from ...spec.selection import Selection
 from ...tables.evaluating import by_layout, exact_case, float_batch
 from ...tables.reading import Cases

@@ -1,0 +1,131 @@
+"""The borrowing weight, or the success probability, that holds the type I error to a cap. Futility is not counted on."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import UndefinedError
+from ..generated import kernels
+from ..numeric.arrays import ARRAYS
+from ..numeric.ops import Num, Ops, Undecided
+from ..numeric.scan import first_crossing
+from ..numeric.secant import solve_by_secant
+from .decisions import DECISION_NOISE, null_effect, success, tipping_weight
+from .looks import Design, Rule
+from .mixture import BELOW, Mixture
+from .parts import Normal
+
+_LOG_ODDS_OF_VAGUE = 2 * np.sinh(np.linspace(-3.5, 3.5, 29))[:, None]
+"""From a borrowing weight of 1 - 1e-14 down to 1e-14, in steps of 0.5 around even odds."""
+_PROBITS = np.array([-8, -4, -2, 0, 1, 1.5, 2, 2.5, 3, 4, 6, 8.0])[:, None]
+"""Of success probabilities from 1e-15 to 1 - 1e-15. The type I error only falls along them, so they can be few."""
+
+
+class Capped(NamedTuple):
+    """A design's rules and the cap on its type I error."""
+
+    rules: Sequence[Rule]
+    null: Num
+    cap: Num
+
+    @staticmethod
+    def of(ops: Ops, rules: Sequence[Rule], cap: Num) -> "Capped":
+        able = [Rule(rule.var, rule.criteria) for rule in rules if rule.criteria]
+        return Capped(able, null_effect(ops, able[0].criteria) if able else ops.zero, cap)
+
+    def converted(self, ops: Ops) -> "Capped":
+        return Capped([rule.converted(ops) for rule in self.rules], ops.cast(self.null), ops.cast(self.cap))
+
+    def room(self, prior: Mixture) -> Num:
+        """The share of the cap that is unused: below 0 where the type I error exceeds it."""
+        design = Design.of(prior, self.rules)
+        return 1 - design.power(design.stops(self.null)) / self.cap
+
+    def is_kept(self, prior: Mixture) -> bool:
+        ops, room = prior.ops, self.room(prior)
+        ops.check_sign(room, DECISION_NOISE)
+        return ops.holds(ops.sign(room) >= 0)
+
+    def boundary(self, ops: Ops) -> Normal:
+        """With one look, the cap is kept exactly if this estimate does not succeed."""
+        at_null = Normal(ops, self.null, self.rules[0].var)
+        return Normal(ops, at_null.expect(kernels.normal_quantile, self.cap, BELOW), at_null.var)
+
+
+def _first_with_room(
+    ops: Ops, room: Callable[..., Num], grid: np.ndarray, *given: Capped | Mixture | Normal
+) -> Num | None:
+    """Where `room` first rises above 0 along the grid. The caller has found it below 0 before the grid starts."""
+    rough = [each.converted(ARRAYS) for each in given]
+    bracket, direction, first_sign = first_crossing(lambda points: room(points, *rough), grid, DECISION_NOISE)
+    direction = ops.from_wide(direction)
+    if ops.holds(ops.is_nan(direction) | (ops.from_wide(first_sign) >= 0)):
+        raise Undecided
+    return None if ops.holds(direction == 0) else solve_by_secant(ops, room, bracket, *given)
+
+
+def _weight(ops: Ops, log_odds_of_vague: Num) -> Num:
+    return 1 / (1 + ops.exp(log_odds_of_vague))
+
+
+def _room_by_weight(log_odds: Num, capped: Capped, informative: Mixture, vague: Normal) -> Num:
+    return capped.room(informative.robustify(_weight(vague.ops, log_odds), vague))
+
+
+@np.errstate(all="ignore")
+def calibrated_weight(informative: Mixture, vague: Normal, capped: Capped) -> Num | None:
+    """The largest borrow weight that keeps the cap, if any does."""
+    ops, at_zero = informative.ops, Mixture.of(vague)
+    if not capped.rules:
+        return ops.one
+    if len(capped.rules) == 1:
+        boundary, criteria = capped.boundary(ops), capped.rules[0].criteria
+        if ops.holds(success(informative.update(boundary), criteria) == 0):
+            return ops.one
+        if informative.proper:
+            return tipping_weight(informative, vague, boundary, criteria)
+    elif capped.is_kept(informative):
+        return ops.one
+    elif informative.proper:
+        log_odds = _first_with_room(ops, _room_by_weight, _LOG_ODDS_OF_VAGUE, capped, informative, vague)
+        if log_odds is not None:
+            return _weight(ops, log_odds)
+    if not capped.is_kept(at_zero):
+        return None
+    if informative.proper:  # The weight is too near 0 for the scan to place it.
+        raise Undecided
+    raise UndefinedError("the informative part is flat, so every weight below 1 keeps the cap and none is the largest")
+
+
+def _with_probability(capped: Capped, free: Sequence[bool], probability: Num) -> Capped:
+    rules = [
+        Rule(rule.var, [rule.criteria[0]._replace(probability=probability), *rule.criteria[1:]]) if is_free else rule
+        for rule, is_free in zip(capped.rules, free, strict=True)
+    ]
+    return capped._replace(rules=rules)
+
+
+@np.errstate(all="ignore")
+def calibrated_success_prob(prior: Mixture, capped: Capped, free: Sequence[bool]) -> Num | None:
+    """The smallest probability for the first criterion of the `free` looks that keeps the cap; 0 if any would do."""
+    ops, looks = prior.ops, list(zip(capped.rules, free, strict=True))
+    if len(looks) == 1 and free[0]:
+        posterior, (first, *further) = prior.update(capped.boundary(ops)), capped.rules[0].criteria
+        posterior.check_resolves(first.threshold)
+        any_would_do = further and ops.holds(success(posterior, further) == 0)
+        return ops.zero if any_would_do else posterior.tail(first.threshold, BELOW)
+    # As the probability nears 1 the free looks never stop, and as it nears 0 only their further criteria are left.
+    if not capped._replace(rules=[rule for rule, is_free in looks if not is_free]).is_kept(prior):
+        return None
+    laxest = [Rule(rule.var, rule.criteria[is_free:]) for rule, is_free in looks]
+    if all(rule.criteria for rule in laxest) and capped._replace(rules=laxest).is_kept(prior):
+        return ops.zero
+
+    def room(probit: Num, capped: Capped, prior: Mixture) -> Num:
+        return _with_probability(capped, free, prior.ops.norm_cdf(probit)).room(prior)
+
+    probit = _first_with_room(ops, room, _PROBITS, capped, prior)
+    if probit is None:
+        raise Undecided
+    return ops.norm_cdf(probit)

@@ -1,0 +1,70 @@
+"""The root of a function whose slope is not known, within a bracket that a scan in floats has found."""
+
+from collections.abc import Callable
+
+import numpy as np
+from flint import arb
+
+from .arrays import ARRAYS
+from .balls import ball
+from .ops import Argument, Num, Ops, Undecided, convert
+from .scan import Bracket
+from .wide import Array
+
+_MOST_STEPS = 60
+_FLOAT_STEP = 1e-13
+"""The step at which the floats stop. The unknown is on a log-odds or normal scale, so this is relative too."""
+_SLOPE_STEP = 1e-5
+"""Of a central difference, which then has about seven digits."""
+_SPARE_WIDTH = 4
+
+
+def solve_by_secant(ops: Ops, function: Callable[..., Num], bracket: Bracket, *arguments: Argument) -> Num:
+    """Where `function(x, *arguments)` changes sign."""
+    rough_arguments = [convert(ARRAYS, argument) for argument in arguments]
+
+    def rough(x: Array) -> Array:
+        return np.asarray(function(x, *rough_arguments))
+
+    root = _false_position(rough, *bracket)
+    if ops.recorder:
+        return ops.recorder.found_root(lambda x: function(x, *arguments), root)
+    if not ops.rigorous:
+        return root
+    slope = (rough(root + _SLOPE_STEP) - rough(root - _SLOPE_STEP)) / (2 * _SLOPE_STEP)
+    return _enclose(lambda x: ball(function(x, *arguments)), arb(root.item()), arb(slope.item()))
+
+
+def _false_position(function: Callable[[Array], Array], kept: Array, latest: Array) -> Array:
+    """The Illinois method: an end that stays put has its value halved, so that both ends close in."""
+    at_kept, at_latest = function(kept), function(latest)
+    for _ in range(_MOST_STEPS):
+        step = at_latest * (latest - kept) / (at_latest - at_kept)
+        moving = np.abs(step) > _FLOAT_STEP
+        if not moving.any():
+            return np.asarray(latest - step)
+        x = np.where(moving, latest - step, latest)
+        value = function(x)
+        crossed = moving & (value * at_latest < 0)
+        kept, at_kept = np.where(crossed, latest, kept), np.where(crossed, at_latest, at_kept / (1 + moving))
+        latest, at_latest = x, value
+    return np.where(moving, np.nan, latest)
+
+
+def _enclose(function: Callable[[arb], arb], x: arb, slope: arb) -> arb:
+    """Secant steps until the value is lost in its own error; then two points at which its signs differ for certain."""
+    if not (x.is_finite() and slope.is_finite()):
+        raise Undecided
+    value = function(x)
+    for _ in range(_MOST_STEPS):
+        if value.contains(0) or not value.is_finite():
+            break
+        nearer = (x - value / slope).mid()
+        at_nearer = function(nearer)
+        if not at_nearer.contains(0):
+            slope = ((at_nearer - value) / (nearer - x)).mid()
+        x, value = nearer, at_nearer
+    width = _SPARE_WIDTH * (value / slope).abs_upper()
+    if not (width.is_finite() and function(x - width) * function(x + width) < 0):
+        raise Undecided
+    return arb(x, width)

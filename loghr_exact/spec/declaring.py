@@ -1,0 +1,116 @@
+"""What the declaration of an output says: what it needs, how its error is measured and what a flip makes of it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+from ..engine.mixture import Mixture
+from ..numeric.ops import Num
+from .analysis import Analysis
+from .layout import Layout
+
+Compute = Callable[..., Num | None]
+ANY_NUMBER, NOT_NEGATIVE, NOT_POSITIVE, ZERO_TO_ONE = (-math.inf, math.inf), (0, math.inf), (-math.inf, 0), (0, 1)
+_NODES_OF_A_LOOK = 256
+
+
+class Need(NamedTuple):
+    what: str
+    is_met: Callable[[Layout], bool]
+
+
+ESTIMATE = Need("a trial estimate", lambda layout: layout.has_estimate)
+SPREAD = Need("the trial's se or events", lambda layout: layout.has_spread)
+TRUE_HR = Need("true_hr", lambda layout: "true_hr" in layout.given)
+ROBUST = Need("borrow_weight and the vague normal", lambda layout: layout.robust)
+VAGUE = Need("vague_mean and vague_sd", lambda layout: layout.has_vague)
+FINITE = Need("a finite mixture", lambda layout: not layout.continuous)
+ONE_NORMAL = Need("a prior of one normal", lambda layout: layout.components == 1)
+PROPER = Need("a proper prior", lambda layout: layout.model.name != "no-borrowing")
+COMMENSURATE = Need("the model commensurate", lambda layout: layout.model.name == "commensurate")
+LOOKS = Need("looks (look_events_j or look_se_j)", lambda layout: bool(layout.looks))
+SIZE = Need("the trial's se or events, or looks", lambda layout: layout.has_spread or bool(layout.looks))
+ONE_LOOK = Need("a design without interim looks", lambda layout: len(layout.looks) <= 1)
+CAP = Need("max_type_1_error", lambda layout: "max_type_1_error" in layout.given)
+TRUTH = Need("a proper prior, or a design prior", lambda layout: PROPER.is_met(layout) or layout.has_design_prior)
+STUDIES = Need("a map model", lambda layout: layout.studies > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    name: str
+    meaning: str
+    compute: Compute
+    """(analysis) -> value. If the name ends in `_j`, it also takes an index from 0."""
+    flipped: str | None = ""
+    """The same value in the flipped analysis: an output, after `-` or `1/` if need be. "" is itself; None is none."""
+    needs: tuple[Need, ...] = ()
+    least_scale: Compute | None = None
+    """An error is judged against the value, or against this if it is larger."""
+    shown: Literal["always", "design", "looks", "request"] = "always"
+    searched: bool = False
+    """Whether it needs an integral or a global search even for a finite mixture."""
+    over_looks: bool = False
+    """Whether it is an integral where there are interim looks."""
+    may_be_none: bool = False
+    cost: int = 1
+    """Roughly how many points of a grid it evaluates for a row."""
+    bounds: tuple[float, float] = ANY_NUMBER
+    """The range of its values, with both ends."""
+    whole: bool = False
+    """Whether it is a count, or 0 or 1."""
+
+    def numbered(self, index: int) -> "Output":
+        def at_index(compute: Compute) -> Compute:
+            return lambda analysis: compute(analysis, index - 1)
+
+        return replace(
+            self,
+            name=self.name.removesuffix("j") + str(index),
+            compute=at_index(self.compute),
+            least_scale=self.least_scale and at_index(self.least_scale),
+            flipped=self.flipped and self.flipped.removesuffix("j") + str(index),
+        )
+
+    def is_searched(self, layout: Layout) -> bool:
+        """Whether, apart from a continuous prior, it has the promise of an integral and not that of a closed form."""
+        return self.searched or (self.over_looks and len(layout.looks) > 1)
+
+    def points(self, layout: Layout) -> int:
+        """Its cost for this layout."""
+        return self.cost * (_NODES_OF_A_LOOK if self.over_looks and len(layout.looks) > 1 else 1)
+
+    def count(self, layout: Layout) -> int:
+        """How many of a numbered output there are."""
+        if LOOKS in self.needs:
+            return len(layout.looks)
+        return layout.studies if STUDIES in self.needs else layout.components
+
+
+def spread(mixture: Mixture) -> Num:
+    """The sd; where that is infinite, the sd of the bulk, so that the tolerance stays finite."""
+    if mixture.has_variance:
+        return mixture.sd
+    return mixture.outline[0].sd if mixture.is_proper else mixture.ops.zero
+
+
+def location(name: str, meaning: str, compute: Compute, flipped: str | None = "", **options: Any) -> Output:
+    options.setdefault("least_scale", lambda a: spread(a.current))
+    return Output(name, meaning, compute, f"-{name}" if flipped == "" else flipped, **options)
+
+
+def ratio(name: str, meaning: str, log: Compute, flipped: str | None, **options: Any) -> Output:
+    def compute(analysis: Analysis, *index: int) -> Num | None:
+        value = log(analysis, *index)
+        return None if value is None else analysis.ops.hazard_ratio(value)
+
+    return Output(name, meaning, compute, flipped, bounds=NOT_NEGATIVE, **options)
+
+
+def size(name: str, meaning: str, compute: Compute, flipped: str | None = "", **options: Any) -> Output:
+    return Output(name, meaning, compute, flipped, bounds=NOT_NEGATIVE, **options)
+
+
+def probability(name: str, meaning: str, compute: Compute, flipped: str | None = "", **options: Any) -> Output:
+    return Output(name, meaning, compute, flipped, bounds=ZERO_TO_ONE, **options)

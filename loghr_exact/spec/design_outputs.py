@@ -1,0 +1,284 @@
+"""The outputs that follow from the decision rule: decisions, tipping points, boundaries and operating characteristics.
+
+The searches and integrals load NumPy, which closed forms do without. So each is imported where it is used.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..engine import decisions, looks
+from ..engine.mixture import ABOVE, BELOW
+from ..generated import kernels
+from ..numeric.ops import Num
+from .analysis import Analysis
+from .declaring import (
+    CAP,
+    COMMENSURATE,
+    ESTIMATE,
+    LOOKS,
+    ONE_LOOK,
+    SIZE,
+    TRUE_HR,
+    TRUTH,
+    VAGUE,
+    Output,
+    location,
+    probability,
+    ratio,
+    size,
+)
+from .forms import HISTORY
+
+
+def _success(a: Analysis) -> Num:
+    return decisions.success(a.facing(a.current), a.criteria_now) if a.criteria_now else a.ops.zero
+
+
+def _futility(a: Analysis) -> Num:
+    hopeless = a.rules[a.looks_reached - 1].futility if a.looks_reached else None
+    return decisions.falls_short(a.facing(a.current), hopeless) if hopeless else a.ops.zero
+
+
+def _tipping_weight(a: Analysis) -> Num | None:
+    if not a.criteria_now:
+        return None
+    estimate = a.facing(a.estimate) if a.estimate else None
+    return decisions.tipping_weight(a.facing(a.informative), a.facing(a.vague), estimate, a.criteria_now)
+
+
+def _tipping_precision(a: Analysis) -> Num | None:
+    from ..engine.crossings import Linked, tipping_precision
+
+    assert a.estimate
+    robustification = (a["borrow_weight"], a.facing(a.vague)) if a.layout.robust else ()
+    linked = Linked(a.facing(a.read(HISTORY)), a.facing(a.estimate), robustification)
+    return tipping_precision(linked, a.criteria_now) if a.criteria_now else None
+
+
+def _events_needed(a: Analysis) -> Num | None:
+    from ..engine.crossings import Sizing, events_needed
+
+    sizing = Sizing(a.facing(a.prior), a.criteria_now, a.true_effect, a["target_power"], a["trial_allocation"])
+    return events_needed(sizing) if a.criteria_now else None
+
+
+def _boundary(a: Analysis, index: int, side: int) -> Num | None:
+    boundary = a.design.looks[index].boundary(side)
+    return None if boundary is None else a.turned(boundary)
+
+
+def _critical(a: Analysis, index: int = -1) -> Num | None:
+    return _boundary(a, index, BELOW)
+
+
+def _futile(a: Analysis, index: int) -> Num | None:
+    return _boundary(a, index, ABOVE)
+
+
+def _se(a: Analysis, index: int = -1) -> Num:
+    return a.ops.sqrt(a.rules[index].var)
+
+
+def _null(a: Analysis) -> Num:
+    return decisions.null_effect(a.ops, a.criteria)
+
+
+def _power_at(design: looks.Design, effect: Num) -> Num:
+    return design.power(design.stops(effect))
+
+
+def _expected_events(a: Analysis) -> Num:
+    def events(j: str, var: Num) -> Num:
+        name = f"look_events{j}"
+        return a[name] if name in a else kernels.events_of_variance(a.ops, var, a["trial_allocation"])
+
+    return looks.expected_events(
+        a.stops, [events(j, rule.var) for j, rule in zip(a.layout.looks, a.rules, strict=True)]
+    )
+
+
+def _predictive_success(a: Analysis) -> Num:
+    assert a.estimate
+    rest, updated = a.rest_of_trial, a.design_prior.update(a.estimate)
+    updated.check_weights()
+    return rest.assurance(a.facing(updated))
+
+
+def _bias(a: Analysis) -> Num:
+    # No integral can show that it is exactly 0.
+    is_symmetric = a.prior.is_proper and a.prior.is_symmetric_about(a.log_of("true_hr"))
+    return a.ops.zero if is_symmetric else a.bias_and_mse[0]
+
+
+def _coverage(a: Analysis) -> Num:
+    from ..engine.characteristics import coverage
+
+    return coverage(a.prior, a.rules[0].var, a.log_of("true_hr"), a["level"])
+
+
+def _average_type_1_error(a: Analysis) -> Num:
+    from ..engine.characteristics import average_type_1_error
+
+    return average_type_1_error(a.design, a.facing(a.design_prior), _null(a))
+
+
+def _calibrated_weight(a: Analysis) -> Num | None:
+    from ..engine.calibration import Capped, calibrated_weight
+
+    capped = Capped.of(a.ops, a.rules, a["max_type_1_error"])
+    return calibrated_weight(a.facing(a.informative), a.facing(a.vague), capped)
+
+
+def _calibrated_success_prob(a: Analysis) -> Num | None:
+    from ..engine.calibration import Capped, calibrated_success_prob
+
+    named = zip(a.layout.looks or [""], a.rules, strict=True)
+    free = [f"look_success_prob{j}" not in a for j, rule in named if rule.criteria]
+    return calibrated_success_prob(a.facing(a.prior), Capped.of(a.ops, a.rules, a["max_type_1_error"]), free)
+
+
+_DESIGN: dict[str, Any] = {"flipped": None, "shown": "design"}
+_OVER_LOOKS: dict[str, Any] = {**_DESIGN, "over_looks": True}
+_TIPPING: dict[str, Any] = {"flipped": None, "shown": "request", "may_be_none": True}
+_SCAN: dict[str, Any] = {**_TIPPING, "searched": True, "cost": 256}
+_CALIBRATED: dict[str, Any] = {**_OVER_LOOKS, "may_be_none": True, "cost": 32}
+_OF_THE_MEAN: dict[str, Any] = {"needs": (SIZE, TRUE_HR, ONE_LOOK), "shown": "request", "searched": True, "cost": 256}
+
+
+def _boundaries() -> Iterator[Output]:
+    each: dict[str, Any] = {"needs": (LOOKS,), "may_be_none": True, **_DESIGN}
+    final = each | {"needs": (SIZE,)}
+    meaning = "the estimate beyond which every success criterion is met, at the final analysis"
+    yield location("critical_loghr", meaning, _critical, least_scale=_se, **final)
+    yield ratio("critical_hr", "exp `critical_loghr`", _critical, **final)
+    for name, compute, stop in (("critical", _critical, "success"), ("futility", _futile, "futility")):
+        meaning = f"the estimate beyond which look j stops for {stop}, if it can"
+        yield location(f"{name}_loghr_j", meaning, compute, least_scale=_se, **each)
+        yield ratio(f"{name}_hr_j", f"exp `{name}_loghr_j`", compute, **each)
+
+
+DECISIONS = [
+    probability("success", "1 if every success criterion is met, else 0", _success, None, whole=True),
+    probability(
+        "futility",
+        "1 if the futility rule of the look that the data have reached is met, else 0",
+        _futility,
+        None,
+        needs=(LOOKS, ESTIMATE),
+        whole=True,
+    ),
+]
+OF_THE_DESIGN = [
+    probability(
+        "tipping_weight",
+        "the smallest `borrow_weight` at which the decision changes, if any",
+        _tipping_weight,
+        needs=(VAGUE,),
+        **_TIPPING,
+    ),
+    size(
+        "tipping_precision",
+        "the smallest positive `precision` at which the decision changes, if any",
+        _tipping_precision,
+        needs=(COMMENSURATE, ESTIMATE),
+        **_SCAN,
+    ),
+    *_boundaries(),
+    probability(
+        "type_1_error",
+        "probability of success at the null, the least beneficial of the criteria's thresholds, ignoring futility stops",
+        lambda a: _power_at(a.design.without_futility, _null(a)),
+        needs=(SIZE,),
+        **_OVER_LOOKS,
+    ),
+    probability(
+        "type_1_error_binding",
+        "the same, obeying the futility stops",
+        lambda a: _power_at(a.design, _null(a)),
+        needs=(SIZE,),
+        **_OVER_LOOKS | {"shown": "looks"},
+    ),
+    probability(
+        "power",
+        "probability of success if the hazard ratio is `true_hr`",
+        lambda a: a.design.power(a.stops),
+        needs=(SIZE, TRUE_HR),
+        **_OVER_LOOKS,
+    ),
+    *(
+        probability(
+            f"stop_{reason}_j",
+            f"probability of stopping for {reason} at look j, at `true_hr`",
+            lambda a, j, side=side: a.stops.get((j, side), a.ops.zero),
+            needs=(LOOKS, TRUE_HR),
+            **_OVER_LOOKS,
+        )
+        for reason, side in (("success", BELOW), ("futility", ABOVE))
+    ),
+    size(
+        "expected_events",
+        "mean number of events when the trial ends, at `true_hr`",
+        _expected_events,
+        needs=(LOOKS, TRUE_HR),
+        **_OVER_LOOKS,
+    ),
+    probability(
+        "assurance",
+        "probability of success under the design prior",
+        lambda a: a.design.assurance(a.facing(a.design_prior)),
+        needs=(SIZE, TRUTH),
+        **_OVER_LOOKS,
+    ),
+    probability(
+        "conditional_power",
+        "probability of success at a later look, given the data so far, at `true_hr`",
+        lambda a: _power_at(a.rest_of_trial, a.true_effect),
+        needs=(LOOKS, ESTIMATE, TRUE_HR),
+        **_OVER_LOOKS,
+    ),
+    probability(
+        "predictive_success",
+        "the same, under the design prior updated by those data",
+        _predictive_success,
+        needs=(LOOKS, ESTIMATE),
+        **_OVER_LOOKS,
+    ),
+    size(
+        "events_needed",
+        "the fewest events from which every larger number gives `target_power`, if that is a million or fewer",
+        _events_needed,
+        needs=(TRUE_HR, ONE_LOOK),
+        whole=True,
+        **_SCAN,
+    ),
+    location("bias", "bias of the posterior mean of θ, at `true_hr`", _bias, least_scale=_se, **_OF_THE_MEAN),
+    size("mse", "its mean squared error", lambda a: a.bias_and_mse[1], **_OF_THE_MEAN),
+    probability(
+        "coverage",
+        "probability that the equal-tailed interval at `level` covers `true_hr`",
+        _coverage,
+        needs=(SIZE, TRUE_HR, ONE_LOOK),
+        shown="request",
+    ),
+    probability(
+        "average_type_1_error",
+        "probability of success under the design prior, given that θ is on the null side",
+        _average_type_1_error,
+        needs=(SIZE, TRUTH),
+        **_OVER_LOOKS | {"shown": "request", "searched": True, "cost": 256},
+    ),
+    probability(
+        "calibrated_weight",
+        "the largest `borrow_weight` whose `type_1_error` is at most `max_type_1_error`, if any",
+        _calibrated_weight,
+        needs=(SIZE, VAGUE, CAP),
+        **_CALIBRATED,
+    ),
+    probability(
+        "calibrated_success_prob",
+        "the smallest `success_prob` that does so, at the looks that have none of their own, if any",
+        _calibrated_success_prob,
+        needs=(SIZE, CAP),
+        **_CALIBRATED,
+    ),
+]
