@@ -55,14 +55,13 @@ def _sorted_out(findings: list[Check | Misprint]) -> Audit:
 
 
 def audit(announce: Callable[[str], object] = str) -> Audit:
-    """Every check. The witnesses run in a second process, beside the proofs."""
-    beside, *here = STAGES
+    """Every check. Each stage runs in a process of its own."""
     findings = []
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        witnessed = pool.submit(_all_findings, beside)
-        for number, stage in enumerate([*here, beside], 1):
+    with ProcessPoolExecutor(len(STAGES), get_context("spawn")) as pool:
+        running = {stage: pool.submit(_all_findings, stage) for stage in STAGES}
+        for number, stage in enumerate(STAGES, 1):
             announce(f"[{number}/{len(STAGES)}] {STAGES[stage]}")
-            findings += witnessed.result() if stage == beside else _all_findings(stage)
+            findings += running[stage].result()
     return _sorted_out(findings)
 
 
