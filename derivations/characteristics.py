@@ -9,8 +9,8 @@ from .symbols import estimate, estimate_var, gap, mean, prior_mean, prior_var, t
 
 proof = Proof(
     "Operating characteristics",
-    "The true effect is θ, so the estimate is N(θ, estimate_var). Under one normal prior the posterior mean is linear in "
-    "the estimate, and so is normal too. Under any other prior, bias and mean squared error are integrals.",
+    "The true effect is θ, so the estimate is N(θ, estimate_var). Under one normal prior the posterior mean is linear "
+    "in the estimate, and so is normal too. Under any other prior, bias and mean squared error are integrals.",
 )
 
 posterior_mean = normal.posterior.mean

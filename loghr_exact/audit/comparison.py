@@ -1,16 +1,17 @@
 """Bring a recorded calculation and its definition into one exact algebra, and compare them there."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
+from itertools import permutations
 from operator import add, mul
 from typing import Any, NamedTuple
 
 import sympy as sp
 
 from ..derivations import functions
-from ..derivations.outputs import IsPositive, Least, Solves
+from ..derivations.setting import IsPositive, Least, Solves, Using
 from ..recording.replay import Replay
 from ..recording.terms import ARITHMETIC, BINDERS, Term
 from .exact_algebra import ONE, ZERO, Algebra, Ratio
@@ -33,9 +34,9 @@ class Root(NamedTuple):
 class Comparison(Replay[Ratio]):
     """Calling it gives a term's value in the algebra. `outputs` gives the recorded term of an output."""
 
-    def __init__(self, positive_inputs: Collection[str], outputs: Callable[[str], Term]) -> None:
+    def __init__(self, inputs: Callable[[Algebra, str], Ratio], outputs: Callable[[str], Term]) -> None:
         super().__init__()
-        self.algebra, self.positive_inputs, self.outputs = Algebra(), positive_inputs, outputs
+        self.algebra, self.inputs, self.outputs = Algebra(), inputs, outputs
         self.roots: list[Root] = []
         self._formulas: dict[Any, Ratio] = {}
 
@@ -54,6 +55,8 @@ class Comparison(Replay[Ratio]):
                 return self._root(term)
             case "integral" | "log_integral":
                 return self._integral(term)
+            case "integral_between":
+                return self._integral_between(term)
             case "probability":
                 return self.arguments(term)[0]
             case operation if operation in ARITHMETIC:
@@ -63,7 +66,7 @@ class Comparison(Replay[Ratio]):
         return self._function(name, *self.arguments(term))
 
     def _input(self, name: str) -> Ratio:
-        return self.algebra.function(f"input {name}", positive=name in self.positive_inputs)
+        return self.inputs(self.algebra, name)
 
     def _function(self, name: str, *arguments: Ratio) -> Ratio:
         algebra = self.algebra
@@ -95,6 +98,17 @@ class Comparison(Replay[Ratio]):
         if term.operation == "integral":
             return algebra.integral(variable.detail, value)
         return algebra.log(algebra.integral(variable.detail, algebra.exp(value)))
+
+    def _range(self, low: Ratio | None, high: Ratio | None) -> str:
+        """A name that equal ranges share. None is an infinite end."""
+        ends = [end for end in (low, high) if end is not None]
+        return str(self.algebra.function(f"range {low is None} {high is None}", *ends).above)
+
+    def _integral_between(self, term: Term) -> Ratio:
+        variable, integrand, *limits = term.arguments
+        value = self.given(variable, self.algebra.variable(variable.detail))(integrand)
+        over = self._range(*(None if _is_not_finite(end) else self(end) for end in limits))
+        return self.algebra.integral(variable.detail, value, over)
 
     def _root(self, term: Term) -> Ratio:
         variable, equation, *rest = term.arguments
@@ -131,6 +145,10 @@ class Comparison(Replay[Ratio]):
             return self(self.outputs(expression.args[0].name))
         if name == "integral":
             return algebra.integral(expression.args[0].name, self.formula(expression.args[1]))
+        if name == "integral_between":
+            variable, integrand, *limits = expression.args
+            over = self._range(*(None if end in (sp.oo, -sp.oo) else self.formula(end) for end in limits))
+            return algebra.integral(variable.name, self.formula(integrand), over)
         arguments = [self.formula(argument) for argument in expression.args]
         if expression.is_Add or expression.is_Mul:
             return reduce(add if expression.is_Add else mul, arguments)
@@ -146,23 +164,30 @@ class Comparison(Replay[Ratio]):
         if isinstance(definition, IsPositive):
             return (value := _tested_for_sign(term)) is not None and self.is_defined_by(value, definition.value)
         value_here = self(term)
+        if isinstance(definition, Using):
+            roots = [self.symbol_for(root.unknown) for root in self._roots_in(value_here)]
+            return any(
+                self.algebra.equal(value_here, self.formula(definition.formula(*chosen)))
+                and all(self._solves(x, solves) for x, solves in zip(chosen, definition.solutions, strict=True))
+                for chosen in permutations(roots, len(definition.solutions))
+            )
         if not isinstance(definition, Solves):
             return self.algebra.equal(value_here, self.formula(definition))
         if definition.transform is None:
-            return self._is_zero_at_a_root(self.formula(definition.equation(self.symbol_for(value_here))))
+            return self._solves(self.symbol_for(value_here), definition)
         for root in self._roots_in(value_here):
             unknown = self.symbol_for(root.unknown)
             if self.algebra.equal(self.formula(definition.transform(unknown)), value_here):
-                return self._is_zero_at_a_root(self.formula(definition.equation(unknown)))
+                return self._solves(unknown, definition)
         return False
 
     def _roots_in(self, value: Ratio) -> list[Root]:
         names = self.algebra.variables(value)
         return [root for root in self.roots if root.name in names]
 
-    def _is_zero_at_a_root(self, residual: Ratio) -> bool:
-        """Whether it is 0 outright, or is, up to its sign, what a recorded root makes 0."""
-        algebra = self.algebra
+    def _solves(self, symbol: Any, definition: Solves) -> bool:
+        """Whether the equation is 0 there outright, or is, up to its sign, what a recorded root makes 0."""
+        algebra, residual = self.algebra, self.formula(definition.equation(symbol))
         if algebra.equal(residual, ZERO):
             return True
         for root in reversed(self._roots_in(algebra.simplified(residual))):

@@ -8,7 +8,9 @@ a condition is 0 or 1. So two expressions that are found equal are equal whereve
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from fractions import Fraction
+from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mpoly_ctx
@@ -52,7 +54,9 @@ class Ratio:
         return Ratio(self.above * other.above, self.below * other.below)
 
     def __neg__(self) -> "Ratio":
-        return self * -1
+        negated = copy(self)
+        negated.above = -self.above
+        return negated
 
     def __sub__(self, number: "Ratio | int") -> "Ratio":
         return self + -number
@@ -103,7 +107,8 @@ class Algebra:
         self._by_kind: dict[str, list[Unknown]] = defaultdict(list)
         self._relations: list[Polynomial] = []
         self._normal_cdfs: dict[str, list[tuple[Ratio, Ratio]]] = defaultdict(list)
-        self._integrals: dict[str, list[tuple[Ratio, Ratio]]] = defaultdict(list)
+        self._integrals: dict[tuple[str, str], list[tuple[Ratio, Ratio]]] = defaultdict(list)
+        self._factored: dict[str, Any] = {}
         self._samples: dict[int, list[Any]] = defaultdict(list)
 
     def new(
@@ -178,7 +183,9 @@ class Algebra:
         ratio, factors, rest = self.simplified(ratio), [], ONE
         for polynomial, side in ((ratio.above, 1), (ratio.below, -1)):
             short = polynomial if len(polynomial) <= _LONGEST_FACTORED else polynomial.term_content()
-            number, parts = short.factor()
+            if (text := str(short)) not in self._factored:
+                self._factored[text] = short.factor()
+            number, parts = self._factored[text]
             rest *= _whole(polynomial / short * (1 if number > 0 else -1)) ** side
             factors += [(Ratio.of(int(prime)), side * int(power)) for prime, power in fmpz(abs(number)).factor()]
             for part, power in parts:
@@ -296,14 +303,14 @@ class Algebra:
         swapped = (k for k in self._by_kind[kind] if all(map(self._vanishes, k.arguments, (other, one))))
         return next((known.value for known in swapped), None) or self.function(kind, one, other)
 
-    def assume_integral(self, variable: str, integrand: Ratio, value: Ratio) -> None:
-        self._integrals[variable].append((self.simplified(integrand), value))
+    def assume_integral(self, variable: str, integrand: Ratio, value: Ratio, over: str = "") -> None:
+        self._integrals[variable, over].append((self.simplified(integrand), value))
 
-    def integral(self, variable: str, integrand: Ratio) -> Ratio:
-        """Each variable has one range, so its name says which integral this is."""
+    def integral(self, variable: str, integrand: Ratio, over: str = "") -> Ratio:
+        """`over` names the range, for a variable that has more than one."""
 
         def of_case(case: Ratio) -> Ratio:
-            return sum((self._integral(variable, part) for part in self._apart(variable, case)), ZERO)
+            return sum((self._integral(variable, part, over) for part in self._apart(variable, case)), ZERO)
 
         return self._by_cases(of_case, integrand)
 
@@ -315,12 +322,12 @@ class Algebra:
                 parts = [piece for part in parts for piece in (part.at(index, 0), part - part.at(index, 0))]
         return [part for part in parts if not part.above.is_zero()]
 
-    def _integral(self, variable: str, integrand: Ratio) -> Ratio:
-        for known, value in self._integrals[variable]:
+    def _integral(self, variable: str, integrand: Ratio, over: str) -> Ratio:
+        for known, value in self._integrals[variable, over]:
             if variable not in self.variables(factor := self.simplified(integrand / known)):
                 return factor * value
         value = self.new("integral", integrand, variables=self.variables(integrand) - {variable})
-        self.assume_integral(variable, integrand, value)
+        self.assume_integral(variable, integrand, value, over)
         return value
 
     def derivative(self, ratio: Ratio, variable: str) -> Ratio:
@@ -340,8 +347,10 @@ class Algebra:
         return outer * self.derivative(inner, variable)
 
 
-_POINTS = [random.Random(seed).sample(range(2, 9999), MOST_UNKNOWNS) for seed in range(MOST_UNKNOWNS)]
+@cache
+def _point(seed: int) -> list[fmpz]:
+    return [fmpz(value) for value in random.Random(seed).sample(range(2, 9999), MOST_UNKNOWNS)]
 
 
 def _sample(ratio: Ratio, point: int) -> Any:
-    return fmpq(ratio.above(*_POINTS[point]), ratio.below(*_POINTS[point]))
+    return fmpq(ratio.above(*_point(point)), ratio.below(*_point(point)))

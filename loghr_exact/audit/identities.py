@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 
 from ..derivations.models import PRIORS
-from ..derivations.outputs import DEFINITIONS, Least, Setting, Solves
+from ..derivations.outputs import DEFINITIONS
 from ..derivations.proof import Claim
+from ..derivations.setting import Least, Setting, Solves
 from ..errors import UndefinedError
 from ..recording.recorder import Recorder
 from ..recording.terms import Term, in_order
@@ -20,7 +21,7 @@ from ..spec.models import MODELS
 from ..spec.outputs import OUTPUTS
 from ..spec.selection import applicable, find_output
 from .comparison import Comparison
-from .exact_algebra import MOST_UNKNOWNS, ONE, ZERO
+from .exact_algebra import MOST_UNKNOWNS, ONE, ZERO, Algebra, Ratio
 from .proved_cases import Example, examples
 
 
@@ -54,8 +55,16 @@ class Recorded:
             raise UndefinedError(f"{name} has no formula here")
         return term
 
+    def _input(self, algebra: Algebra, name: str) -> Ratio:
+        """An unknown, written so that the algebra sees what is positive: the input, 1 less it, or a rise in events."""
+        low, rising = domain_of(name).low, self.example.rising
+        unknown = algebra.function(f"input {name}", positive=low is not None and bool(low >= 0))
+        if name in rising[1:]:
+            return self._input(algebra, rising[rising.index(name) - 1]) + unknown
+        return unknown / (unknown + 1) if name == "trial_allocation" else unknown
+
     def _new_comparison(self) -> Comparison:
-        comparison = Comparison([name for name in self.example.inputs if _is_positive(name)], self._finite_term)
+        comparison = Comparison(self._input, self._finite_term)
         if self.setting.stated and (hyperprior := self.setting.stated.hyperprior) is not None:
             comparison.algebra.assume_integral("offset", comparison.formula(hyperprior), ONE)
         return comparison
@@ -97,11 +106,6 @@ class Recorded:
 
     def has_true_slope(self, name: str) -> bool:
         return self._holds(name, lambda comparison: comparison.has_true_slope(self._finite_term(name)))
-
-
-def _is_positive(name: str) -> bool:
-    low = domain_of(name).low
-    return low is not None and bool(low >= 0)
 
 
 def _claims(recorded: Recorded, proved: set[str]) -> Iterator[Claim]:

@@ -5,11 +5,13 @@ each other finite model by its normals. A continuous model is likewise proved by
 value of the hyperparameter, and every output for one of them.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from ..spec.declaring import LOOKS
 from ..spec.models import MODELS
+from ..spec.outputs import OUTPUTS
 
 _SETTINGS = {"level": 0.9, "threshold_hr": 0.95, "success_prob": 0.9, "true_hr": 0.6, "unit_sd": 2.5}
 _SETTINGS |= {"target_power": 0.8, "trial_allocation": 0.6}
@@ -28,6 +30,7 @@ _SLOW_AND_PROVED_ELSEWHERE = [
     *_OF_THE_HYPERPARAMETERS,
 ]
 """For a continuous prior, these are proved without robustification only."""
+_OF_REPEATED_TRIALS = ["bias", "mse", "coverage", "average_type_1_error"]
 _OF_THE_RULE = "success", "critical_loghr", "type_1_error", "power", "events_needed"
 
 
@@ -37,6 +40,8 @@ class Example(NamedTuple):
     inputs: dict[str, float]
     only: Collection[str] | None = None
     but: Collection[str] = ()
+    rising: Sequence[str] = ()
+    """Inputs of which each is above the one before."""
 
     def covers(self, output: str) -> bool:
         return (self.only is None or output in self.only) and output not in self.but
@@ -60,6 +65,10 @@ def _four_ways(name: str, model: str, own: dict[str, float]) -> Iterator[Example
     for robust, trial in product((False, True), repeat=2):
         inputs = own | _SETTINGS | (_ROBUST if robust else {}) | (_TRIAL if trial else {})
         but = ["events_needed"] if trial else []  # It ignores the trial.
+        if robust or len(own) > 3 or not trial:
+            but += _OF_REPEATED_TRIALS  # Their own examples follow.
+        else:
+            but += ["coverage"]  # Under one normal its ends are closed forms, which `normal_critical` derives.
         if robust and MODELS[model].hyperparameters:
             but += _SLOW_AND_PROVED_ELSEWHERE
         yield Example(name + ", robust" * robust + ", with a trial" * trial, model, inputs, but=but)
@@ -76,8 +85,28 @@ def _other_forms() -> Iterator[Example]:
         yield Example(name, "commensurate", inputs | {"precision": 25.0} | _SETTINGS, ("mean", "var"))
 
 
+def _designs() -> Iterator[Example]:
+    robust, capped = _mixture(1) | _SETTINGS | _ROBUST, {"trial_se": 0.2, "max_type_1_error": 0.15}
+    calibrated = ["calibrated_weight", "calibrated_success_prob"]
+    yield Example("repeated trials", "mixture", robust | capped, [*_OF_REPEATED_TRIALS, *calibrated])
+    above = robust | _TRIAL | capped | {"benefit": -1.0, "threshold_hr": 0.5, "true_hr": 0.8}
+    mirrored = [*_OF_THE_RULE, "assurance", "tipping_weight", "average_type_1_error", *calibrated]
+    yield Example("benefit above", "mixture", above, mirrored)
+    looks = {"look_events_1": 80.0, "look_events_2": 160.0, "look_events_3": 240.0, "look_success_prob_1": 0.99}
+    looks |= {"look_futility_prob_1": 0.2, "look_futility_prob_2": 0.4, "futility_threshold_hr": 1.05}
+    over_looks = [name for name, output in OUTPUTS.items() if output.over_looks or LOOKS in output.needs]
+    interim = {"trial_loghr": -0.25, "trial_events": 100.0}
+    rising = "look_events_1", "trial_events", "look_events_2", "look_events_3"
+    yield Example(
+        "three looks", "mixture", robust | looks | interim, ["success", *over_looks], _OF_REPEATED_TRIALS, rising
+    )
+    by_se = {"look_se_1": 0.2, "look_se_2": 0.15, "design_mean": -0.3, "design_sd": 0.2}
+    yield Example("two looks, with a design prior", "no-borrowing", _SETTINGS | by_se, over_looks)
+
+
 def examples() -> Iterator[Example]:
-    yield Example("no-borrowing", "no-borrowing", _SETTINGS | _TRIAL)
+    yield Example("no-borrowing", "no-borrowing", _SETTINGS | _TRIAL, but=["coverage"])
+    yield from _designs()
     for count in (1, 2, 3):
         yield from _four_ways(f"mixture of {count}", "mixture", _mixture(count))
     further = {"threshold_hr_2": 0.8, "success_prob_2": 0.4}

@@ -1,4 +1,4 @@
-"""The borrowing weight, or the success probability, that holds the type I error to a cap. Futility is not counted on."""
+"""The borrowing weight, or the success probability, that holds the type I error to a cap. They ignore futility."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

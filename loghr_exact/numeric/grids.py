@@ -9,7 +9,7 @@ from .ops import Num, Undecided
 from .wide import Array, WideOps
 
 _PANEL_WIDTH = 1.6
-"""In sd of the narrowest normal factor, times √order. The rule's error is then 2^(-2.4 order), well within tolerance."""
+"""In sd of the narrowest normal factor, times √order. The rule's error is then 2^(-2.4 order), which is enough."""
 _MOST_PANELS = 20_000
 EVERY_NODE = slice(None)
 

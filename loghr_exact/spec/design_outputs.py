@@ -186,7 +186,7 @@ OF_THE_DESIGN = [
     *_boundaries(),
     probability(
         "type_1_error",
-        "probability of success at the null, the least beneficial of the criteria's thresholds, ignoring futility stops",
+        "probability of success at the null (the criteria's least beneficial threshold), ignoring futility stops",
         lambda a: _power_at(a.design.without_futility, _null(a)),
         needs=(SIZE,),
         **_OVER_LOOKS,
