@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--command", metavar="CMD", help="gets the vectors as CSV on standard input; prints CSV with id and outputs"
     )
     parser.add_argument(
-        "--python", metavar="MODULE:FUNCTION", help="takes one case as keyword floats; returns a mapping of outputs"
+        "--python", metavar="MODULE:FUNCTION", help="takes one case as keywords; returns a mapping of outputs"
     )
     parser.add_argument("--outputs", metavar="a,b", help="judge these, and only these")
     parser.add_argument("--rtol", metavar="X", help=f"relative tolerance (default {DEFAULT_RTOL}; with --printed, 0)")

@@ -19,7 +19,8 @@ def add_vector_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tier",
         choices=TIERS,
-        help="which vectors (default: ordinary); all is ordinary and hard; forms has the other input forms",
+        help="which vectors (default: ordinary); all is ordinary and hard; forms has the other input forms; "
+        "designs has interim looks and benefit",
     )
     parser.add_argument(
         "--without", action="append", default=[], choices=OPTIONAL_COLUMNS, help="for a program that lacks this step"

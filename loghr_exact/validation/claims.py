@@ -8,16 +8,17 @@ from dataclasses import dataclass, field
 from ..errors import InputError
 from ..files.storage import checksum
 from ..files.writing import as_csv
+from ..spec.inputs import domain_of
 from ..spec.layout import is_input
 from ..spec.models import Model
 from ..tables.evaluating import Advance
 from ..tables.reading import Cases, check_label, is_claim, plain_name, read_cases
 from .programs import TIMED_OUT, Call, run_command
 from .reports.scope import Caveat
-from .vectors.catalogue import OPTIONAL_COLUMNS, TIERS, VERSION, Vector, as_cases, vectors, version_of
+from .vectors.catalogue import OPTIONAL_COLUMNS, TIERS, VERSION, Vector, Worded, as_cases, vectors, version_of
 
 _MOST_LISTED = 5
-_EVERY_TIER = "all+forms"
+_EVERY_TIER = "everything"
 
 
 def no_progress(_done: int) -> None:
@@ -43,13 +44,21 @@ class Claims:
     def note_vectors(self, tiers: Collection[str], without: Collection[str]) -> None:
         """Record how the vectors that were answered fall short of all there are."""
         self.narrowed += [Caveat.of(f"--without {part}", "no case had this step") for part in sorted(set(without))]
-        if others := " and ".join(tier for tier in TIERS[_EVERY_TIER] if tier not in tiers):
+        if others := _and([tier for tier in TIERS[_EVERY_TIER] if tier not in tiers]):
             self.not_compared.append(f"the {others} vectors; add --tier {_EVERY_TIER}")
-            choice = f"--tier {' and '.join(tiers)}"
+            choice = f"--tier {_and(list(tiers))}"
             is_default = "ordinary" in tiers
             self.narrowed.append(Caveat(f"the {others} vectors were not run", "" if is_default else choice))
         if self.version < VERSION:
             self.narrowed.append(Caveat(f"the vectors are of version {self.version}, not {VERSION}"))
+
+
+def _and(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _doubles_of(cases: Cases, row: int) -> dict[str, float | str]:
+    return {name: cell if domain_of(name).words else float(cell) for name, cell in cases.inputs_of(row).items()}
 
 
 def listed(names: Collection[str]) -> str:
@@ -101,7 +110,7 @@ def from_function(model: Model, cases: Cases, call: Call, seconds: float, advanc
         if TIMED_OUT in absent.values():
             absent[row] = "not reached within the time limit"
             continue
-        answer = call({name: float(cell) for name, cell in cases.inputs_of(row).items()}, deadline - time.monotonic())
+        answer = call(_doubles_of(cases, row), deadline - time.monotonic())
         if answer.failure:
             absent[row] = answer.failure
         for key, text in answer.outputs.items():
@@ -181,8 +190,8 @@ def _beside_inputs(
     return claims
 
 
-def _is_vector(table: Cases, row: int, inputs: dict[str, float]) -> bool:
+def _is_vector(table: Cases, row: int, inputs: Worded) -> bool:
     try:
-        return {name: float(cell) for name, cell in table.inputs_of(row).items()} == inputs
+        return _doubles_of(table, row) == inputs
     except ValueError:  # A cell such as "95%" is not how the vector was written.
         return False

@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import NamedTuple, SupportsFloat
 
 from ..errors import InputError
+from .vectors.catalogue import Worded
 
 MOST_REPLY_BYTES = 100_000_000
 Function = Callable[..., Mapping[str, object]]
@@ -33,7 +34,7 @@ class Answer(NamedTuple):
     failure: str = ""
 
 
-Call = Callable[[Mapping[str, float], float], Answer]
+Call = Callable[[Worded, float], Answer]
 """(inputs, seconds left) -> answer."""
 TIMED_OUT = "the time limit passed"
 
@@ -89,7 +90,7 @@ def _text(value: object) -> str:
         return repr(value)[:40]
 
 
-def _answer(function: Function, inputs: Mapping[str, float]) -> Answer:
+def _answer(function: Function, inputs: Worded) -> Answer:
     try:
         parameters = inspect.signature(function).parameters
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
@@ -104,7 +105,7 @@ def _answer(function: Function, inputs: Mapping[str, float]) -> Answer:
 def in_thread(function: Function) -> Call:
     """For a function that is already here. One that hangs is abandoned, since a thread cannot be stopped."""
 
-    def call(inputs: Mapping[str, float], seconds: float) -> Answer:
+    def call(inputs: Worded, seconds: float) -> Answer:
         answers: queue.SimpleQueue[Answer] = queue.SimpleQueue()
         threading.Thread(target=lambda: answers.put(_answer(function, inputs)), daemon=True).start()
         try:
@@ -150,7 +151,7 @@ class _Worker:
             raise TimeoutError
         return self.connection.recv()
 
-    def call(self, inputs: Mapping[str, float], seconds: float) -> Answer:
+    def call(self, inputs: Worded, seconds: float) -> Answer:
         try:
             if not self.process:
                 self._start(seconds)

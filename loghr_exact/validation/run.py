@@ -19,7 +19,7 @@ from .claims import Claims
 from .programs import Function, in_process, in_thread
 from .reports.building import ReportBuilder
 from .reports.report import Report
-from .vectors.catalogue import TIERS, Inputs, Vector, as_cases, vectors
+from .vectors.catalogue import TIERS, Vector, Worded, as_cases, vectors
 from .verdicts.judge import Tolerance
 
 DEFAULT_TIMEOUT = 60
@@ -104,18 +104,18 @@ def validate(
         # An output that the vectors got must come for every other input too.
         searching = replace(builder, asked=[find_output(name) for name in report.outputs])
 
-        def fails(case: Inputs) -> bool:
-            alone = claims_on([Vector("search", "", "", case)])
+        def fails(case: Worded) -> bool:
+            alone = claims_on([Vector("search", "", "", dict(case))])
             return bool(alone.problems) or any(comparison.failed for comparison in searching.compare(alone)[1])
 
         from .search import search as find_failure  # Loads Hypothesis.
 
-        found, tried = find_failure(declared, without, fails, search_seconds, forms="forms" in TIERS[str(tier)])
+        found, tried = find_failure(declared, without, fails, search_seconds, TIERS[str(tier)])
         if found:
-            report = judged(claims_on([*chosen, Vector("search", "", "", found)]), source)
+            report = judged(claims_on([*chosen, Vector("search", "", "", dict(found))]), source)
             if report.passed:
                 report.problems.append("the input that the search found fails alone, but passes among the vectors")
-        pasted = " ".join(f"{name}={value!r}".removesuffix(".0") for name, value in (found or {}).items())
+        pasted = " ".join(f"{name}={value}".removesuffix(".0") for name, value in (found or {}).items())
         outcome = f"the smallest failing one is {pasted}" if found else "none failed."
         report.notes.append(f"Search: {tried:,} inputs tried; {outcome}")
         return report

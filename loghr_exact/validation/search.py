@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 
 from hypothesis import HealthCheck, Phase, Verbosity, find, settings
 from hypothesis import strategies as st
@@ -13,7 +13,8 @@ from ..errors import InputError
 from ..evaluation.exact import Case
 from ..spec.inputs import domain_of
 from ..spec.models import Model
-from .vectors.drawing import USUAL_GROUPS, Inputs, stripped, with_whole_weights
+from .vectors.designs import STAGES, designed
+from .vectors.drawing import USUAL_GROUPS, Inputs, Worded, drawn, stripped, with_whole_weights
 from .vectors.other_forms import FORMS
 from .vectors.ranges import range_of, real_range_of
 from .vectors.wide import MOST_GROUPS, wide_names
@@ -49,29 +50,51 @@ def cases_of(
     model: Model, without: Collection[str] = (), most_groups: int = USUAL_GROUPS, forms: bool = False
 ) -> st.SearchStrategy[Inputs]:
     """Legal inputs in the columns of the model's vectors; with `forms`, in those of that tier too."""
-
-    def is_legal(inputs: Inputs) -> bool:
-        try:
-            Case.read(model.name, inputs)
-        except InputError:  # The inputs are drawn apart, so a lower limit may lie above its upper one.
-            return False
-        return True
-
     shapes = st.tuples(st.integers(1, most_groups) if model.group else st.just(0), st.booleans())
     cases = shapes.flatmap(lambda shape: _cases_with(tuple(wide_names(model, *shape)))).map(with_whole_weights)
     if forms:
         cases = st.builds(lambda inputs, form: form.rewrite(model, inputs), cases, st.sampled_from(FORMS))
-    return cases.map(lambda inputs: stripped(inputs, without)).filter(is_legal)
+    return cases.map(lambda inputs: stripped(inputs, without)).filter(partial(_is_legal, model))
+
+
+def designs_of(model: Model, without: Collection[str] = ()) -> st.SearchStrategy[Worded]:
+    """Legal inputs in the columns and ranges of the tier "designs"."""
+
+    @st.composite
+    def designs(draw: st.DrawFn) -> Worded:
+        prior = drawn(model, f"search-{draw(st.integers(0, 99))}", robust=draw(st.booleans()))
+        fraction_for = cache(lambda _name: draw(st.integers(0, 99)) / 100)
+        return stripped(designed(prior, draw(st.sampled_from(STAGES)), fraction_for), without)
+
+    return designs().filter(partial(_is_legal, model))
+
+
+def _is_legal(model: Model, inputs: Worded) -> bool:
+    try:
+        Case.read(model.name, inputs)
+    except InputError:  # The inputs are drawn apart, so a lower limit may lie above its upper one.
+        return False
+    return True
+
+
+def _cases_in(model: Model, without: Collection[str], tiers: Collection[str]) -> st.SearchStrategy[Worded]:
+    forms, designs = "forms" in tiers, [tier.endswith("designs") for tier in tiers]
+    kinds: list[st.SearchStrategy[Worded]] = []
+    if not all(designs):
+        kinds.append(cases_of(model, without, USUAL_GROUPS if forms else MOST_GROUPS, forms))
+    if any(designs):
+        kinds.append(designs_of(model, without))
+    return st.one_of(kinds)
 
 
 def search(
-    model: Model, without: Collection[str], fails: Callable[[Inputs], bool], seconds: float, forms: bool = False
-) -> tuple[Inputs | None, int]:
+    model: Model, without: Collection[str], fails: Callable[[Worded], bool], seconds: float, tiers: Collection[str]
+) -> tuple[Worded | None, int]:
     """The smallest failing input found in the time, and how many were tried."""
     deadline, tried = time.monotonic() + seconds, 0
-    failing: list[Inputs] = []
+    failing: list[Worded] = []
 
-    def condition(inputs: Inputs) -> bool:
+    def condition(inputs: Worded) -> bool:
         nonlocal tried
         if time.monotonic() > deadline:
             raise _OutOfTime
@@ -89,8 +112,7 @@ def search(
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
     )
-    cases = cases_of(model, without, USUAL_GROUPS if forms else MOST_GROUPS, forms)
     try:
-        return find(cases, condition, settings=options), tried
+        return find(_cases_in(model, without, tiers), condition, settings=options), tried
     except (_OutOfTime, NoSuchExample, Flaky):  # Flaky: the program failed on an input once, but not again.
         return (failing[-1] if failing else None), tried

@@ -6,13 +6,17 @@ RIGHT     model -> correct function
 WRONG     (mistake id, model, description, function), one mistake each
 UNLISTED  (model, description, function), mistakes that have no id
 
+`Sequential` and WRONG_DESIGNS are the same for interim looks, operating characteristics and `benefit`.
+
 A mistake shows only on cases that reach it: swapped weights need a mixture, an underflow an extreme tail.
 """
 
 from .careful import CONTINUOUS_MODELS, FINITE_MODELS, Careful, implement
+from .sequential import Sequential
 from .unlisted import UNLISTED
 from .wrong import WRONG
+from .wrong_sequential import WRONG_DESIGNS
 
 RIGHT = {model: implement(Careful, model) for model in FINITE_MODELS + CONTINUOUS_MODELS}
 
-__all__ = ["RIGHT", "UNLISTED", "WRONG"]
+__all__ = ["RIGHT", "UNLISTED", "WRONG", "WRONG_DESIGNS", "Sequential", "implement"]

@@ -448,6 +448,9 @@ class Careful:
             table |= self.design_outputs()
         if "true_hr" in self.case:
             table["events_needed"] = self.events_needed
+        return self.selected(table, outputs)
+
+    def selected(self, table, outputs):
         wanted = (name for name in table if outputs is None or re.sub(r"_\d+$", "_j", name) in outputs)
         values = {name: table[name]() for name in wanted}
         return {name: None if value is None else self.printed(value) for name, value in values.items()}

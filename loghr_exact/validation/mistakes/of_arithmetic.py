@@ -17,7 +17,10 @@ _NOISE = 8 * sys.float_info.epsilon
 """What a few operations on numbers near 1 lose."""
 _LOG_UNDERFLOW = math.log(sys.float_info.min)
 _LOG_SMALLEST = math.log(math.ulp(0)) - 1
-_TAILS = "prob_below", "prob_above", "conflict_p", "type_1_error", "power", "assurance", "borrow_prob", "weight_j"
+_TAILS = (
+    *("prob_below", "prob_above", "conflict_p", "type_1_error", "power", "assurance", "borrow_prob", "weight_j"),
+    *("type_1_error_binding", "stop_success_j", "stop_futility_j", "conditional_power", "predictive_success"),
+)
 
 
 class Loss(NamedTuple):

@@ -9,10 +9,10 @@ from ...spec.inputs import split_index
 from ...spec.layout import find_model
 from ...spec.models import Model
 from ...tables.reading import Cases
-from . import other_forms, typical, wide
+from . import designs, other_forms, typical, wide
 from .drawing import OPTIONAL_COLUMNS as OPTIONAL_COLUMNS
 from .drawing import USUAL_GROUPS, Entries, input_names, stripped
-from .drawing import Inputs as Inputs
+from .drawing import Worded as Worded
 
 VERSION = 2
 TIERS = {
@@ -21,16 +21,21 @@ TIERS = {
     "all": ("ordinary", "hard"),
     "forms": ("forms",),
     "all+forms": ("ordinary", "hard", "forms"),
+    "designs": ("designs",),
+    "hard-designs": ("hard-designs",),
+    "all-designs": ("designs", "hard-designs"),
+    "everything": ("ordinary", "hard", "forms", "designs", "hard-designs"),
 }
-"""What each choice runs. "all" keeps to the usual form of each input, which every adapter reads."""
+"""What each choice runs. "all" keeps to one analysis and the usual form of each input, which every adapter reads."""
+_OPTIONAL_TIERS = "forms", "designs"
 
 
 class Vector(NamedTuple):
     id: str
     tier: str
     purpose: str
-    inputs: Inputs
-    """Doubles. An input that the case does not have is left out."""
+    inputs: dict[str, float | str]
+    """Doubles, and the word for `benefit`. An input that the case does not have is left out."""
 
 
 class _Group(NamedTuple):
@@ -50,11 +55,13 @@ _GROUPS = [
     _Group(2, "forms", other_forms.other_forms),
     _Group(2, "forms", other_forms.tipping_criteria),
     _Group(2, "forms", other_forms.robust_flat),
+    _Group(2, "designs", designs.ordinary),
+    _Group(2, "hard-designs", designs.hard),
 ]
 
 
 @cache
-def _entries(model: Model, group: _Group) -> list[tuple[str, str, Inputs]]:
+def _entries(model: Model, group: _Group) -> list[tuple[str, str, Worded]]:
     return list(group.entries(model))
 
 
@@ -97,12 +104,13 @@ def as_cases(model: Model, chosen: list[Vector], without: Collection[str] = ()) 
     """Each double is spelt so that it reads back exactly.
 
     The columns are those that the vectors use. The usual ones come first and are there even if empty, for an adapter
-    reads them by name; so are all those of the tier "forms" beside any vector of it.
+    reads them by name; so are all those of the tier "forms" or "designs" beside any vector of its kind.
     """
-    beside = vectors(model.name, "forms", without) if any(vector.tier == "forms" for vector in chosen) else []
+    tiers = [tier for tier in _OPTIONAL_TIERS if any(vector.tier.endswith(tier) for vector in chosen)]
+    beside = [vector for tier in tiers for vector in vectors(model.name, tier, without)]
     used = dict.fromkeys(name for vector in beside + chosen for name in vector.inputs)
     numbers = [index for template, index in map(split_index, used) if index and template in model.own_inputs]
     names = list(dict.fromkeys([*input_names(model, max([USUAL_GROUPS, *numbers]), without), *used]))
-    columns = {name: [repr(v.inputs[name]) if name in v.inputs else "" for v in chosen] for name in names}
+    columns = {name: [str(v.inputs.get(name, "")) for v in chosen] for name in names}
     ids = [vector.id for vector in chosen]
     return Cases(len(chosen), {"id": ids, **columns}, names, locate=lambda row: f"{ids[row]}: ", doubles=True)

@@ -2,7 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from typing import TypeVar
 
 from ...evaluation.exact import evaluate
 from ...spec import domains
@@ -18,7 +19,10 @@ _SETTINGS = ["level", "threshold_hr", "success_prob", "true_hr", "unit_sd"]
 USUAL_GROUPS = 4
 
 Inputs = dict[str, float]
-Entries = Iterator[tuple[str, str, Inputs]]
+Worded = Mapping[str, float | str]
+"""Inputs among which may be a word, as `benefit` is."""
+Value = TypeVar("Value")
+Entries = Iterator[tuple[str, str, Worded]]
 """The key, purpose and inputs of each vector of a group."""
 
 
@@ -44,13 +48,19 @@ def with_whole_weights(inputs: Inputs) -> Inputs:
     }
 
 
-def stripped(inputs: Inputs, without: Collection[str]) -> Inputs:
+def stripped(inputs: Mapping[str, Value], without: Collection[str]) -> dict[str, Value]:
     left_out = {name for part in without for name in OPTIONAL_COLUMNS[part]}
     return {name: value for name, value in inputs.items() if name not in left_out}
 
 
 def fraction(model: Model, key: str, name: str) -> float:
     return int.from_bytes(hashlib.sha256(f"{model.name}.{key}.{name}".encode()).digest()[:6]) / 2**48
+
+
+def stratified(model: Model, series: str, number: int, of: int, name: str) -> float:
+    """A fraction from a Latin hypercube: the series has each name once in each of `of` equal parts of 0 to 1."""
+    parts = sorted(range(of), key=lambda other: fraction(model, f"{series}-order-{other}", name))
+    return (parts[number] + fraction(model, f"{series}-{number}", name)) / of
 
 
 def drawn(model: Model, key: str, groups: int = 2, robust: bool = False) -> Inputs:

@@ -29,20 +29,20 @@ class Range(NamedTuple):
         return float(f"{self.low * (self.high / self.low) ** fraction:.3g}")
 
 
-def _one_of(*choices: float, extremes: tuple[float, ...] = ()) -> Range:
+def one_of(*choices: float, extremes: tuple[float, ...] = ()) -> Range:
     return Range(min(choices), max(choices), extremes, choices)
 
 
 _BY_DOMAIN: dict[Domain, Range] = {
     domains.REAL: Range(-0.5, 0.1),
     domains.POSITIVE: Range(0.12, 0.5, (1e-4, 1e4)),
-    domains.POSITIVE_OR_INFINITE: _one_of(1, 2, 4, 10, extremes=(1e-3, math.inf)),
+    domains.POSITIVE_OR_INFINITE: one_of(1, 2, 4, 10, extremes=(1e-3, math.inf)),
     domains.HAZARD_RATIO: Range(0.55, 0.9),
     domains.PRECISION: Range(2, 400, (0, 1e-12, 1e12, math.inf)),
     domains.SHARE: Range(0.1, 0.9, (0, 1e-12, 1)),
     domains.WEIGHT: Range(0.15, 0.85),
-    domains.PROBABILITY: _one_of(0.8, 0.9, 0.95, 0.975, 0.975, 0.99),
-    domains.LEVEL: _one_of(0.95, 0.95, 0.9, 0.8, 0.99),
+    domains.PROBABILITY: one_of(0.8, 0.9, 0.95, 0.975, 0.975, 0.99),
+    domains.LEVEL: one_of(0.95, 0.95, 0.9, 0.8, 0.99),
     domains.SHAPE: Range(1.5, 8, (0.001, 0.5, 1, 1e4)),
     domains.RATE: Range(0.02, 0.5, (1e-6, 1000)),
     domains.SCALE: Range(0.1, 0.6, (1e-5, 1, 100)),
@@ -52,18 +52,18 @@ _BY_DOMAIN: dict[Domain, Range] = {
 _BY_NAME = {
     "prior_hr_lower": Range(0.35, 0.8, (1e-6,)),
     "prior_hr_upper": Range(0.95, 1.8, (1e6,)),
-    "prior_level": _one_of(0.95, 0.95, 0.9, 0.8, 0.5, extremes=(0.001, 0.999999999999)),
+    "prior_level": one_of(0.95, 0.95, 0.9, 0.8, 0.5, extremes=(0.001, 0.999999999999)),
     "prior_hr_1": Range(0.45, 0.8, (1e-6,)),
-    "prior_p_1": _one_of(0.025, 0.05, 0.1, 0.25, 0.5, extremes=(1e-15,)),
+    "prior_p_1": one_of(0.025, 0.05, 0.1, 0.25, 0.5, extremes=(1e-15,)),
     "prior_hr_2": Range(0.95, 1.6, (1e6,)),
-    "prior_p_2": _one_of(0.75, 0.9, 0.95, 0.975, extremes=(0.999999999999,)),
-    "borrow_weight": _one_of(0.2, 0.3, 0.6, 0.7, 0.8, 0.9),
-    "vague_mean": _one_of(0, 0, 0, -0.1, 0.1),
-    "vague_sd": _one_of(1.5, 2, 2, 3),
+    "prior_p_2": one_of(0.75, 0.9, 0.95, 0.975, extremes=(0.999999999999,)),
+    "borrow_weight": one_of(0.2, 0.3, 0.6, 0.7, 0.8, 0.9),
+    "vague_mean": one_of(0, 0, 0, -0.1, 0.1),
+    "vague_sd": one_of(1.5, 2, 2, 3),
     "trial_loghr": Range(-0.55, 0.15),
     "trial_se": Range(0.13, 0.4),
-    "threshold_hr": _one_of(1, 1, 1, 0.8, 0.9, 1.1),
-    "unit_sd": _one_of(2, 2, 2, 1.5),
+    "threshold_hr": one_of(1, 1, 1, 0.8, 0.9, 1.1),
+    "unit_sd": one_of(2, 2, 2, 1.5),
 }
 
 
@@ -93,7 +93,7 @@ _REAL_BY_NAME = {
     "trial_allocation": Range(0.15, 0.85, evenly=True),
     "vague_sd": Range(0.5, 10),
     "threshold_hr": Range(0.6, 1.6),
-    "success_prob": _one_of(0.3, 0.45, 0.5, 0.6, 0.75, 0.85, 0.9, 0.95, 0.975, 0.98, 0.995, 0.999),
+    "success_prob": one_of(0.3, 0.45, 0.5, 0.6, 0.75, 0.85, 0.9, 0.95, 0.975, 0.98, 0.995, 0.999),
     "true_hr": Range(0.35, 1.3),
     "target_power": Range(0.4, 0.99, evenly=True),
     "unit_sd": Range(0.7, 4),

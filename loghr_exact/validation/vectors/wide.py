@@ -9,10 +9,10 @@ from .drawing import (
     USUAL_GROUPS,
     Entries,
     Inputs,
-    fraction,
     in_conflict,
     input_names,
     own_names,
+    stratified,
     stripped,
     with_whole_weights,
 )
@@ -40,11 +40,10 @@ def wide_names(model: Model, groups: int, robust: bool) -> list[str]:
 def drawn_widely(
     model: Model, series: str, number: int = 0, of: int = 1, groups: int = 2, robust: bool = False
 ) -> Inputs:
-    """One vector of a Latin hypercube: the series has each input once in each of `of` equal parts of its range."""
+    """One of a series of `of` vectors that between them cover the real range of each input."""
 
     def value(name: str) -> float:
-        parts = sorted(range(of), key=lambda other: fraction(model, f"{series}-order-{other}", name))
-        return real_range_of(name).at((parts[number] + fraction(model, f"{series}-{number}", name)) / of)
+        return real_range_of(name).at(stratified(model, series, number, of, name))
 
     inputs = with_whole_weights({name: value(name) for name in wide_names(model, groups, robust)})
     for low, high in _RISING:

@@ -31,6 +31,11 @@ _CHOSEN = frozenset(
         "prior_level",
         "prior_p_1",
         "prior_p_2",
+        "look_events_j",
+        "look_success_prob_j",
+        "look_futility_prob_j",
+        "futility_threshold_hr",
+        "max_type_1_error",
     ]
 )
 """Inputs that are chosen or counted, never rounded: a threshold of 1 does not stand for 0.5 to 1.5."""
@@ -53,7 +58,7 @@ class _Box:
 
     def __init__(self, reference: Reference, row: int, output: Output, exact_inputs: Collection[str]) -> None:
         self.case, self.output = reference.case(row), output
-        texts = reference.cases.inputs_of(row)
+        texts = reference.measured_inputs(row)
         self.names = [
             name
             for name, text in texts.items()

@@ -21,6 +21,7 @@ from ...numeric.settle import Result
 from ...numeric.wide import Array
 from ...spec.analysis import Analysis
 from ...spec.declaring import Output
+from ...spec.inputs import domain_of, split_index
 from ...spec.layout import Layout
 from ...spec.selection import Selection
 from ...tables.evaluating import by_layout, exact_case, float_batch
@@ -29,6 +30,7 @@ from ...tables.reading import Cases
 _HALF_ULP = fmpq(1, 2**53)
 _NONE = -1.0
 """Stands for "none" in an array, where NaN could also be a failure. No such output is ever negative."""
+_SIZES = "trial_se", "look_se_j"
 _PROBE = 2.0**-40
 """The largest relative change of an input in a probe: 8,000 times what rounding can make, yet still tiny."""
 
@@ -114,11 +116,11 @@ class Reference:
 
         `only` names, for each row, the one input to change.
         """
-        batch = float_batch(layout, self.cases, rows)
+        batch, movable = float_batch(layout, self.cases, rows), [self.rounded_inputs(row) for row in rows]
 
         def changed(name: str) -> Array:
             share = 0.1 + 0.9 * int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) / 2**32
-            rounded = np.array([_is_rounded(self.cases.columns[name][row]) for row in rows])
+            rounded = np.array([name in names for names in movable])
             moves = rounded & (np.array(only) == name) if only else rounded
             return np.asarray(batch.columns[name] * (1 - _PROBE * share * moves))
 
@@ -127,8 +129,17 @@ class Reference:
         except LoghrError:  # An input sits on the edge of its domain.
             return {output.name: np.full(len(rows), np.nan) for output in outputs}
 
+    def measured_inputs(self, row: int) -> dict[str, str]:
+        """Those that rounding may have moved. A word has not, nor has the se of data that stand exactly at a look.
+
+        Moving either se alone would put that look ahead or behind, and the jump would excuse any error.
+        """
+        texts = {name: text for name, text in self.cases.inputs_of(row).items() if not domain_of(name).words}
+        sizes = {name: exact(name, text) for name, text in texts.items() if split_index(name)[0] in _SIZES}
+        return {name: text for name, text in texts.items() if list(sizes.values()).count(sizes.get(name, -1)) < 2}
+
     def rounded_inputs(self, row: int) -> list[str]:
-        return [name for name, text in self.cases.inputs_of(row).items() if _is_rounded(text)]
+        return [name for name, text in self.measured_inputs(row).items() if _is_rounded(text)]
 
     def rounded(
         self, row: int, names: Sequence[str], output: Output, digits: int | None
