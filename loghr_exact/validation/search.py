@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..evaluation.exact import Case
 from ..spec.inputs import domain_of
 from ..spec.models import Model
+from ..spec.selection import find_output
 from .vectors.designs import STAGES, designed
 from .vectors.drawing import USUAL_GROUPS, Inputs, Worded, drawn, stripped, with_whole_weights
 from .vectors.other_forms import FORMS
@@ -71,8 +72,10 @@ def designs_of(model: Model, without: Collection[str] = ()) -> st.SearchStrategy
 
 def _is_legal(model: Model, inputs: Worded) -> bool:
     try:
-        Case.read(model.name, inputs)
-    except InputError:  # The inputs are drawn apart, so a lower limit may lie above its upper one.
+        case = Case.read(model.name, inputs)
+        if "futility_threshold_hr" in inputs:
+            case.value(find_output("critical_loghr"))
+    except InputError:  # The inputs are drawn apart, so limits may be upside down and boundaries may cross.
         return False
     return True
 

@@ -247,7 +247,8 @@ class Sequential(Careful):
 
     def is_futile(self):
         threshold, target = self.futility_at(self.reached)
-        return target > 0 and self.criterion_margin(self.result, threshold, target) < 0
+        has_begun = self.trial_var <= self.variances[0]
+        return has_begun and target > 0 and self.criterion_margin(self.result, threshold, target) < 0
 
     # Of the estimate, at one look
 

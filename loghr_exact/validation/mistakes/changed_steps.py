@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ...engine import hyperparameters
 from ...engine.continuum import Continuum
@@ -58,7 +58,7 @@ class Slip:
         return bool(reaches and self.when(layout))
 
     def output(self, output: Output) -> Output:
-        def compute(analysis: Analysis) -> Num:
+        def compute(analysis: Analysis) -> Num | None:
             if _has_lost_its_subject(output, analysis):
                 return math.nan
             return self.outputs.get(output.name, output.compute)(analysis)
@@ -82,6 +82,12 @@ class Slip:
         for stage, change in self.stages.items():
             setattr(Mistaken, stage, _changed_stage(stage, change))
         return Mistaken
+
+
+class Mistake(NamedTuple):
+    id: str
+    advice: str
+    slips: list[Slip]
 
 
 def _has_lost_its_subject(output: Output, mistaken: Analysis) -> bool:

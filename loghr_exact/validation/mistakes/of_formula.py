@@ -1,7 +1,6 @@
 """The known mistakes, each in its plausible forms. Of two that fit equally, the earlier is named first."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from ...spec.forms import HISTORY, TRIAL, EstimateForm
 from ...spec.layout import Layout
 from .changed_steps import (
     Change,
+    Mistake,
     Slip,
     averaged,
     each,
@@ -35,12 +35,7 @@ from .changed_steps import (
     updated_apart,
     variance_to,
 )
-
-
-class Mistake(NamedTuple):
-    id: str
-    advice: str
-    slips: list[Slip]
+from .of_design import DESIGN_MISTAKES
 
 
 _PRIOR = "prior_mean", "prior_mean_j", "hist_mean", "study_loghr_j"
@@ -220,6 +215,10 @@ def _complement(name: str) -> Compute:
     return lambda a: None if (weight := true_output(name)(a)) is None else 1 - weight
 
 
+def _negated(name: str) -> Compute:
+    return lambda a: None if (value := true_output(name)(a)) is None else -value
+
+
 def _with_z(form: str, level: Change, probability: Change) -> Iterator[Slip]:
     """Another normal quantile than the level asks for."""
     interval, elicited = ("level",), ("prior_level", "trial_level", "hist_level", "study_level_j")
@@ -338,7 +337,7 @@ MISTAKES = [
                     log_prob_above="log_prob_below",
                 ),
             ),
-            Slip("the gap is taken the other way", outputs={"discrepancy": lambda a: -true_output("discrepancy")(a)}),
+            Slip("the gap is taken the other way", outputs={"discrepancy": _negated("discrepancy")}),
         ],
     ),
     Mistake(
@@ -594,4 +593,5 @@ MISTAKES = [
         "With a share r of the patients on treatment, the variance is 1 / (events · r · (1 - r)), not 4 / events.",
         [_fixed("trial_allocation", "the allocation is always 1:1", 50)],
     ),
+    *DESIGN_MISTAKES,
 ]

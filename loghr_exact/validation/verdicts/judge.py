@@ -99,13 +99,14 @@ class Judge:
                 self.skipped[output.name, f"needs {need}"] += len(rows)
         outputs = [output for output in outputs if not unmet_need(output, layout)]
         coarse = self.tolerance.printed or self.tolerance.rtol > 2 * _FLOAT_ERROR
-        in_floats = coarse and outputs and (layout.continuous or len(rows) >= _FLOATS_PAY_FROM)
-        rough = self.reference.rough(layout, outputs) if in_floats else {}
+        many = len(rows) >= _FLOATS_PAY_FROM
+        slow = [o for o in outputs if many or layout.continuous or (o.over_looks and o.is_searched(layout))]
+        rough = self.reference.rough(layout, slow) if coarse and slow else {}
         comparisons = []
         for index, row in enumerate(rows):
             for output in outputs:
                 comparison = self._read_claim(row, output, absent.get(row, ""))
-                estimate = rough[output.name][index] if rough else None
+                estimate = rough[output.name][index] if output.name in rough else None
                 if self._measure(comparison, estimate):
                     comparisons.append(comparison)
             advance(1)
@@ -159,7 +160,7 @@ class Judge:
         beyond_doubles = claimed and not _SMALLEST < abs(claimed) <= _LARGEST
         if needed <= 15 and not beyond_doubles:
             return None
-        searched = comparison.output.searched or self.reference.layouts[comparison.row].continuous
+        searched = _is_integral(comparison.output, self.reference.layouts[comparison.row])
         return min(max(needed, 20), MOST_SEARCHED_DIGITS if searched else MOST_DIGITS)
 
     def _measure(self, comparison: Comparison, estimate: Truth | None) -> bool:
@@ -175,9 +176,10 @@ class Judge:
     def _measure_exactly(self, comparison: Comparison) -> bool:
         digits = self._digits_for(comparison)
         comparison.known_digits = digits - 1 if digits else DOUBLE_DIGITS
+        self.reference.case(comparison.row)  # A bad input is refused here, and ends the run.
         try:
             self._weigh(comparison, self.reference.exact(comparison.row, comparison.output, digits))
-        except UndefinedError:
+        except (UndefinedError, InputError):  # The second, for conditional power once the last look is reached.
             if comparison.claimed is None:
                 self.skipped[comparison.output.name, "undefined"] += 1
                 return False
@@ -253,6 +255,10 @@ class Judge:
                 comparison.verdict, comparison.note = AGREES, ILL_CONDITIONED
                 comparison.allowed = comparison.error
                 return
+
+
+def _is_integral(output: Output, layout: Layout) -> bool:
+    return layout.continuous or output.is_searched(layout)
 
 
 def _could_cover(comparison: Comparison, probed: float) -> bool:

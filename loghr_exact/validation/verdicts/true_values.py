@@ -28,8 +28,8 @@ from ...tables.evaluating import by_layout, exact_case, float_batch
 from ...tables.reading import Cases
 
 _HALF_ULP = fmpq(1, 2**53)
-_NONE = -1.0
-"""Stands for "none" in an array, where NaN could also be a failure. No such output is ever negative."""
+_NONE = -1e300
+"""Stands for "none" in an array, where NaN could also be a failure. No boundary is that far out."""
 _SIZES = "trial_se", "look_se_j"
 _PROBE = 2.0**-40
 """The largest relative change of an input in a probe: 8,000 times what rounding can make, yet still tiny."""

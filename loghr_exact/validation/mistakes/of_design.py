@@ -1,0 +1,147 @@
+"""The known mistakes with interim looks and with `benefit`."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+
+from ...engine.looks import Design, Rule, Stops, expected_events, look_of
+from ...engine.mixture import Mixture, total
+from ...generated import kernels
+from ...lazy import lazy
+from ...numeric.ops import Num
+from ...spec.analysis import Analysis
+from ...spec.layout import Layout
+from .changed_steps import Change, Mistake, Slip, parts_to, true_output, variance_to
+
+
+def _has_interims(layout: Layout) -> bool:
+    return len(layout.looks) > 1
+
+
+def _has_interims_by_events(layout: Layout) -> bool:
+    return _has_interims(layout) and f"look_events{layout.looks[0]}" in layout.given
+
+
+class _Unconditional(Design):
+    """Each look's chances as if it were the only one."""
+
+    def alone(self, effect: Num) -> list[Stops]:
+        return [
+            {(index, side): chance for (_, side), chance in Design(self.ops, [look]).stops(effect).items()}
+            for index, look in self.active.items()
+        ]
+
+    def stops(self, effect: Num) -> Stops:
+        return {key: chance for stops in self.alone(effect) for key, chance in stops.items()}
+
+    @lazy
+    def without_futility(self) -> Design:
+        return type(self)(self.ops, [look._replace(futility=None) for look in self.looks])
+
+
+class _Independent(_Unconditional):
+    def stops(self, effect: Num) -> Stops:
+        found: Stops = {}
+        running = self.ops.one
+        for stops in self.alone(effect):
+            found |= {key: running * chance for key, chance in stops.items()}
+            running = running * (1 - total(stops.values()))
+        return found
+
+
+def _design_as(kind: type[Design]) -> dict[str, Change]:
+    return {"design": lambda a, design: kind(a.ops, design.looks)}
+
+
+def _added_up(_: Analysis, rules: Sequence[Rule]) -> list[Rule]:
+    informations = accumulate(1 / rule.var for rule in rules)
+    return [rule._replace(var=1 / information) for rule, information in zip(rules, informations, strict=True)]
+
+
+def _events_of_the_rules(a: Analysis) -> Num:
+    return expected_events(a.stops, [kernels.events_of_variance(a.ops, r.var, a["trial_allocation"]) for r in a.rules])
+
+
+def _boundaries_from(analysed: Callable[[Analysis, int], tuple[Mixture, Num]]) -> dict[str, Change]:
+    """`analysed` gives the prior and the estimate's variance that a look's posterior is made from."""
+
+    def design(a: Analysis, _: Design) -> Design:
+        looks = []
+        for index, rule in enumerate(a.rules):
+            prior, var = analysed(a, index)
+            looks.append(look_of(a.facing(prior), rule._replace(var=var), index + 1)._replace(var=rule.var))
+        return Design(a.ops, looks)
+
+    return {"design": design}
+
+
+def _stage_alone(a: Analysis, index: int) -> tuple[Mixture, Num]:
+    later = (kernels.new_data_variance(a.ops, one.var, other.var) for one, other in pairwise(a.rules))
+    return a.prior, [a.rules[0].var, *later][index]
+
+
+def _prior_repeated(a: Analysis, index: int) -> tuple[Mixture, Num]:
+    return parts_to(variance_to(lambda _, var: var / (index + 1)))(a, a.prior), a.rules[index].var
+
+
+DESIGN_MISTAKES = [
+    Mistake(
+        "looks-independent",
+        "The looks share their data: two estimates have the correlation sqrt(fewer events / more events).",
+        [
+            Slip("the looks' own chances are multiplied", stages=_design_as(_Independent), when=_has_interims),
+            Slip("each look is taken as the only one", stages=_design_as(_Unconditional), when=_has_interims),
+        ],
+    ),
+    Mistake(
+        "events-not-cumulative",
+        "look_events_j counts all the events so far, and each look's posterior uses all of them.",
+        [
+            *(
+                Slip(
+                    f"the looks' {size} read as increments and added up",
+                    stages={"rules": _added_up},
+                    outputs={"expected_events": _events_of_the_rules},
+                    when=when,
+                )
+                for size, when in (("events are", _has_interims_by_events), ("information is", _has_interims))
+            ),
+            *(
+                Slip("a look has only the events since the last", stages=_boundaries_from(_stage_alone), when=when)
+                for when in (_has_interims, _has_interims_by_events)
+            ),
+        ],
+    ),
+    Mistake(
+        "prior-counted-again",
+        "Update the original prior with all the data so far, or the last posterior with the new data only.",
+        [
+            Slip(
+                "the prior's information is added again at each look",
+                stages=_boundaries_from(_prior_repeated),
+                when=lambda layout: _has_interims(layout) and not layout.continuous,
+            )
+        ],
+    ),
+    Mistake(
+        "futility-taken-as-binding",
+        "type_1_error ignores the futility stops, since a trial may overrule them; type_1_error_binding obeys them.",
+        [
+            Slip(
+                "the type I error obeys the futility stops",
+                outputs={"type_1_error": true_output("type_1_error_binding")},
+                when=_has_interims,
+            )
+        ],
+    ),
+    Mistake(
+        "benefit-ignored",
+        "With benefit=above, success is prob_above > success_prob, and every boundary is on the other side.",
+        [
+            Slip(
+                "benefit is always below",
+                stages={"is_mirrored": lambda a, _: False},
+                when=lambda layout: "benefit" in layout.given,
+            )
+        ],
+    ),
+]
