@@ -3,6 +3,7 @@
 A mutant is one mutation, run as a program for one model that reaches the mutated line. It meets the vectors, tier by
 tier, until the validator's judge fails a value that it passes for the unmutated program. If none does, it meets random
 legal inputs, drawn here without the vectors' code. A failure there is an escape; without one the mutant does not count.
+With --designs, the mutants are those of the program for interim looks, and the vectors those of the design tiers.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import signal
 import sys
 import types
 from collections import Counter, defaultdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from mutation import mutations
@@ -27,8 +28,10 @@ from loghr_exact.validation.verdicts.judge import Judge, Tolerance
 from loghr_exact.validation.verdicts.true_values import Reference
 
 FOREIGN = Path(__file__).parents[1] / "tests" / "foreign"
-SOURCES = {name: (FOREIGN / f"{name}.py").read_text() for name in ("numerics", "forms", "careful")}
+SOURCES = {name: (FOREIGN / f"{name}.py").read_text() for name in ("numerics", "forms", "careful", "sequential")}
 STAGES = [("ordinary", 1), ("ordinary", VERSION), ("hard", 1), ("hard", VERSION), ("forms", VERSION)]
+DESIGN_STAGES = [("designs", VERSION), ("hard-designs", VERSION)]
+DESIGN_MODELS = "no-borrowing", "normal", "mixture", "commensurate"
 TOLERANCE = Tolerance.read(None, 0, False, False)
 TRACED_CASES = 15
 SECONDS_FOR_A_CASE = 1
@@ -41,6 +44,15 @@ FAMILIES = {
     "design": "critical_loghr type_1_error power",
     "searches": "tipping_weight tipping_precision events_needed",
     "summary": "mean sd prob_below lower upper",
+}
+DESIGN_FAMILIES = {
+    "boundaries": "critical_loghr critical_loghr_j critical_hr_j futility_loghr_j futility_hr_j",
+    "stops": "stop_success_j stop_futility_j power expected_events type_1_error type_1_error_binding",
+    "averages": "assurance average_type_1_error",
+    "interim": "conditional_power predictive_success",
+    "decisions": "success futility tipping_weight tipping_precision events_needed",
+    "estimation": "bias mse coverage",
+    "calibration": "calibrated_weight calibrated_success_prob",
 }
 # The random inputs are log-uniform, or uniform where the range holds 0. Now and then they take a listed edge.
 RANGES = {
@@ -57,30 +69,52 @@ RANGES = {
     "precision_shape": (0.1, 100, 0.5, 1),
     "precision_rate link_scale heterogeneity_scale unit_sd": (0.01, 5),
     "trial_events": (5, 5000),
+    "look_events": (20, 1500),
+    "look_success_prob": (0.6, 0.9999, 1),
+    "look_futility_prob": (0, 0.6, 0),
+    "futility_threshold_hr": (0.7, 1.4),
+    "design_mean": (-1, 1),
+    "design_sd": (0.02, 3),
+    "max_type_1_error": (0.001, 0.5),
 }
 RANGE_OF = {name: limits for names, limits in RANGES.items() for name in names.split()}
 
 
 def load(sources):
-    """The careful module, built from these sources."""
+    """The careful program's modules, built from these sources."""
     sys.modules["mutant"] = types.ModuleType("mutant")
     for name, source in sources.items():
         module = sys.modules[f"mutant.{name}"] = types.ModuleType(f"mutant.{name}")
         module.__package__ = "mutant"
         exec(compile(source, name, "exec"), vars(module))
-    return module
+    return types.SimpleNamespace(**{name: sys.modules[f"mutant.{name}"] for name in sources})
 
 
 ORIGINAL = load(SOURCES)
 
 
-def random_case(model, chance):
-    def draw(name):
-        low, high, *edges = RANGE_OF[name.rstrip("0123456789").rstrip("_")]
-        if edges and chance.random() < 0.1:
-            return float(chance.choice(edges))
-        return chance.uniform(low, high) if low <= 0 else low * (high / low) ** chance.random()
+def random_value(chance, name):
+    low, high, *edges = RANGE_OF[name.rstrip("0123456789").rstrip("_")]
+    if edges and chance.random() < 0.1:
+        return float(chance.choice(edges))
+    return chance.uniform(low, high) if low <= 0 else low * (high / low) ** chance.random()
 
+
+def random_design(model, chance):
+    draw, case = partial(random_value, chance), random_case(model, chance)
+    events = sorted({float(round(draw("look_events"))) for _ in range(chance.choice([0, 1, 2, 2, 3, 3, 4, 7]))})
+    by_se, optional = chance.random() < 0.3, ["futility_threshold_hr", "max_type_1_error"]
+    for j, count in enumerate(events, 1):
+        case |= {f"look_se_{j}": 2 / math.sqrt(count)} if by_se else {f"look_events_{j}": count}
+        optional += [f"look_success_prob_{j}", *[f"look_futility_prob_{j}"] * (j < len(events))]
+    if events and "trial_events" in case and not by_se:
+        case["trial_events"] = chance.choice(events)
+    names = [name for name in optional if chance.random() < 0.4] + chance.choice([[], ["design_mean", "design_sd"]])
+    return case | {name: draw(name) for name in names} | {"benefit": chance.choice(["below", "above"])}
+
+
+def random_case(model, chance):
+    draw = partial(random_value, chance)
     groups = range(1, chance.choice([1, 2, 2, 3, 4, chance.randint(5, 12)]) + 1)
     names = [name for j in groups for form in MODELS[model].group for name in form.usual_names(f"_{j}")]
     names += [name for form in MODELS[model].forms for name in form.usual_names()]
@@ -108,12 +142,12 @@ def random_case(model, chance):
 
 
 @cache
-def random_cases(model, count, seed):
+def random_cases(model, count, seed, designs):
     chance, cases = random.Random(f"{seed} {model}"), []
     while len(cases) < count:
-        case = random_case(model, chance)
+        case = (random_design if designs else random_case)(model, chance)
         try:
-            lx.evaluate(model, "prob_below", **case)
+            lx.evaluate(model, "critical_loghr" if designs else "prob_below", **case)
         except lx.LoghrError:  # Not legal, such as an interval upside down or a flat prior with no trial.
             continue
         cases.append(Vector(f"{model}.random.{len(cases)}", "", "", case))
@@ -126,8 +160,11 @@ def stage_vectors(model, tier, version):
     return [vector for vector in lx.vectors(model, tier, version=version) if vector.id not in earlier]
 
 
-def families_of(model):
-    return ["summary"] if model in ORIGINAL.CONTINUOUS_MODELS else [name for name in FAMILIES if name != "summary"]
+def families_by_model(designs):
+    if designs:
+        return {model: list(DESIGN_FAMILIES) for model in DESIGN_MODELS}
+    finite = {model: [name for name in FAMILIES if name != "summary"] for model in ORIGINAL.careful.FINITE_MODELS}
+    return finite | {model: ["summary"] for model in ORIGINAL.careful.CONTINUOUS_MODELS}
 
 
 def out_of_time(*_):
@@ -136,17 +173,18 @@ def out_of_time(*_):
 
 def answers(program, model, families, inputs):
     """None if the program stops with an error or does not end."""
-    outputs = " ".join(FAMILIES[family] for family in families).split()
+    outputs = " ".join((FAMILIES | DESIGN_FAMILIES)[family] for family in families).split()
+    kind = program.sequential.Sequential if families[0] in DESIGN_FAMILIES else program.careful.Careful
     signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_A_CASE)
     try:
-        return program.implement(program.Careful, model, outputs)(**inputs)
+        return program.careful.implement(kind, model, outputs)(**inputs)
     except Exception:
         return None
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def lines_reached(seed):
+def lines_reached(seed, designs):
     """(source, line) -> model -> the families of outputs that run that line."""
     reached = defaultdict(lambda: defaultdict(set))
 
@@ -156,9 +194,9 @@ def lines_reached(seed):
         reached[frame.f_code.co_filename, frame.f_lineno][model].add(family)
         return trace
 
-    for model in ORIGINAL.FINITE_MODELS + ORIGINAL.CONTINUOUS_MODELS:
-        for vector in random_cases(model, TRACED_CASES, seed):
-            for family in families_of(model):
+    for model, families in families_by_model(designs).items():
+        for vector in random_cases(model, TRACED_CASES, seed, designs):
+            for family in families:
                 sys.settrace(trace)
                 answers(ORIGINAL, model, [family], vector.inputs)
                 sys.settrace(None)
@@ -199,15 +237,16 @@ def is_close(first, second):
 
 def fate(sources, model, families, options):
     """The stage that catches the mutant, "escaped" or "no change"; and how."""
+    stages = DESIGN_STAGES if options.designs else STAGES
     try:
         mutant = load(sources)
     except Exception:
-        return STAGES[0], "a crash"
-    for stage in STAGES:
+        return stages[0], "a crash"
+    for stage in stages:
         for vector in stage_vectors(model, *stage):
             if fault := fault_at(mutant, model, families, vector):
                 return stage, fault
-    for vector in random_cases(model, options.inputs, options.seed):
+    for vector in random_cases(model, options.inputs, options.seed, options.designs):
         if fault := fault_at(mutant, model, families, vector):
             return "escaped", f"{fault} at {' '.join(f'{name}={value!r}' for name, value in vector.inputs.items())}"
     return "no change", ""
@@ -235,12 +274,14 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", type=int, nargs="+", metavar="N", help="repeat the mutants with these numbers")
     parser.add_argument("--models", nargs="+", metavar="MODEL", help="only the mutants that fall to these models")
+    parser.add_argument("--designs", action="store_true", help="mutate the program for interim looks")
     options = parser.parse_args()
     signal.signal(signal.SIGPROF, out_of_time)
-    every = [(name, m) for name, source in SOURCES.items() for m in mutations(source) if not is_tuning(name, m.line)]
+    mutated = [name for name in SOURCES if (name == "sequential") == options.designs]
+    every = [(name, m) for name in mutated for m in mutations(SOURCES[name]) if not is_tuning(name, m.line)]
     random.Random(options.seed).shuffle(every)
-    reached, fates, crashes = lines_reached(options.seed), Counter(), Counter()
-    anywhere = {model: families_of(model) for model in ORIGINAL.FINITE_MODELS + ORIGINAL.CONTINUOUS_MODELS}
+    reached, fates, crashes = lines_reached(options.seed, options.designs), Counter(), Counter()
+    anywhere = families_by_model(options.designs)
     for number in options.only or range(min(options.mutants, len(every))):
         name, mutation = every[number]
         models = reached.get((name, mutation.line)) or anywhere
@@ -253,7 +294,7 @@ def main():
         crashes[result] += how == "a crash"
         print(f"{number}. {result}: {model}, {name}.py {mutation}; {how}", file=sys.stderr, flush=True)
     print_heading("first caught by", "mutants", "of which crash")
-    for tier, version in STAGES:
+    for tier, version in DESIGN_STAGES if options.designs else STAGES:
         print_row(f"{tier}, version {version}", str(fates[tier, version]), str(crashes[tier, version]))
     print(f"\n{fates['escaped']} escaped; {fates['no change']} changed no result; {len(every)} mutations in all.")
     return bool(fates["escaped"])

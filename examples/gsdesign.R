@@ -11,7 +11,7 @@ answer_each(function(d) {
   at_truth <- crossing(d$effect, d$lower)
   at_null <- crossing(0, d$lower)
   c(
-    numbered("stop_success", at_truth$upper$prob),
+    numbered("stop_success", ifelse(is.finite(d$upper), at_truth$upper$prob, 0)),
     numbered("stop_futility", ifelse(is.finite(d$lower), at_truth$lower$prob, 0)),
     power = sum(at_truth$upper$prob),
     expected_events = at_truth$en * d$events_per_information,

@@ -85,14 +85,15 @@ def values_by_input(vectors):
 
 @pytest.mark.parametrize("model", FINITE + CONTINUOUS)
 def test_every_input_of_every_model_varies(model):
-    values = values_by_input(lx.vectors(model, "all+forms"))
-    assert {name for name in MODELS[model].inputs if len(values.get(name, ())) < 4} == set()
+    values = values_by_input(lx.vectors(model, "everything"))
+    assert {name for name in MODELS[model].inputs if len(values.get(name, ())) < 4} == {"benefit"}
+    assert values["benefit"] == {"below", "above"}
     assert all(len(seen) >= 8 for seen in values_by_input(lx.vectors(model)).values())
 
 
 @pytest.mark.parametrize("model", FINITE + CONTINUOUS)
 def test_the_other_forms_are_legal_and_have_ids_of_their_own(model):
-    every = lx.vectors(model, "all+forms")
+    every = lx.vectors(model, "everything")
     assert len({vector.id for vector in every}) == len(every)
     for vector in lx.vectors(model, "forms"):
         assert 0 <= lx.evaluate(model, "prob_below", **vector.inputs)["prob_below"] <= 1

@@ -148,7 +148,7 @@ class Sequential(Careful):
 
     @cached_property
     def criteria(self):
-        return self.criteria_at(self.reached if self.has_trial else len(self.variances) - 1)
+        return self.criteria_at(self.reached if self.has_trial else 0)
 
     def futility_at(self, k):
         name = "futility_threshold_hr" if "futility_threshold_hr" in self.case else "threshold_hr"
@@ -270,7 +270,7 @@ class Sequential(Careful):
         return scale(self.sign * boundary) if np.isfinite(boundary) else None
 
     def look_outputs(self):
-        table = {"type_1_error_binding": lambda: self.success_chance(point(self.null), self.highs)}
+        table = {}
         for k in range(len(self.variances)):
             for name, scale in (("loghr", float), ("hr", np.exp)):
                 table[f"critical_{name}_{k + 1}"] = lambda k=k, scale=scale: self.on_estimate(self.lows[k], scale)
@@ -289,13 +289,17 @@ class Sequential(Careful):
 
     def decision_outputs(self):
         table = {"critical_loghr": lambda: self.on_estimate(self.lows[-1]), "type_1_error": self.type_1_error}
+        table["type_1_error_binding"] = lambda: self.success_chance(point(self.null), self.highs)
         if np.isfinite(self.design_prior.variances).all():
             table["assurance"] = lambda: self.success_chance(self.design_prior, self.highs)
             table["average_type_1_error"] = self.average_type_1_error
-        if self.has_trial:
-            table["success"] = lambda: self.criteria[0][1] < 1 and self.margin(self.result) > 0
-        if self.has_trial and self.is_robust:
-            table["tipping_weight"] = self.tipping_weight
+        can_succeed = self.criteria[0][1] < 1
+        if self.has_trial or np.isfinite(self.prior.variances).all() or not can_succeed:
+            table["success"] = lambda: can_succeed and self.margin(self.result) > 0
+        if self.is_robust:
+            table["tipping_weight"] = lambda: self.tipping_weight() if can_succeed else None
+        if self.model == "commensurate" and self.has_trial:
+            table["tipping_precision"] = lambda: self.tipping_precision() if can_succeed else None
         if "max_type_1_error" in self.case:
             table["calibrated_success_prob"] = self.calibrated_success_prob
         if "max_type_1_error" in self.case and self.is_robust:
@@ -304,7 +308,11 @@ class Sequential(Careful):
             table["power"] = lambda: min(self.at_truth[0].sum(), 1)
         if "true_hr" in self.case and len(self.variances) == 1:
             table["bias"] = lambda: self.sign * self.error_moment(1)
-            table |= {"mse": partial(self.error_moment, 2), "coverage": self.coverage}
+            table |= {
+                "mse": partial(self.error_moment, 2),
+                "coverage": self.coverage,
+                "events_needed": self.events_needed,
+            }
         return table
 
     def report(self, outputs):

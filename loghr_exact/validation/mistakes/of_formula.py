@@ -37,7 +37,6 @@ from .changed_steps import (
 )
 from .of_design import DESIGN_MISTAKES
 
-
 _PRIOR = "prior_mean", "prior_mean_j", "hist_mean", "study_loghr_j"
 _PRECISIONS = "precision", "precision_j"
 _ELICITED = "prior_hr_lower", "prior_hr_upper", "prior_hr_1", "prior_hr_2"

@@ -23,6 +23,8 @@ _RANGES = {
     "seen_effect": Range(-0.6, 0.25),
     "seen_share": Range(0.1, 0.9, evenly=True),
     "success_prob": one_of(0.975, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995),
+    "success_prob_2": Range(0.4, 0.7, evenly=True),
+    "target_power": Range(0.6, 0.95, evenly=True),
     "look_success_prob": one_of(0.999, 0.9, 0.96, 0.98, 0.99, 0.995, 0.9999),
     "look_futility_prob": Range(0.02, 0.6, evenly=True),
     "futility_shift": Range(0.92, 1.2),
@@ -104,7 +106,9 @@ STAGES = [
 
 def designed(prior: Inputs, stage: Stage, draw: Draw) -> Worded:
     """An ordinary case, with its trial and its rule replaced by a design."""
-    inputs = stripped(prior, ["trial"]) | {name: _value(draw, name) for name in ("threshold_hr", "success_prob")}
+    inputs = stripped(prior, ["trial"]) | {
+        name: _value(draw, name) for name in ("threshold_hr", "success_prob", "target_power")
+    }
     threshold, events = inputs["threshold_hr"], _events(draw)
     inputs["true_hr"] = _short(threshold * _value(draw, "true_effect"))
     by_se = _sometimes(draw, "by se", 0.3)
@@ -117,9 +121,11 @@ def designed(prior: Inputs, stage: Stage, draw: Draw) -> Worded:
         inputs["trial_loghr"] = round(math.log(threshold) + _value(draw, "seen_effect"), 3) + 0.0
         inputs |= _data_so_far(draw, events, by_se or not stage.has_looks)
     if _sometimes(draw, "second criterion", 0.2):
-        inputs |= {"threshold_hr_2": _short(0.8 * threshold), "success_prob_2": 0.55}
+        inputs |= {"threshold_hr_2": _short(0.8 * threshold), "success_prob_2": _value(draw, "success_prob_2")}
     if _sometimes(draw, "design prior", 0.5):
-        inputs |= {name: _value(draw, name) for name in ("design_mean", "design_sd")}
+        sd = _value(draw, "design_sd")
+        inputs["design_mean"] = _value(draw, "design_mean")
+        inputs |= {"design_var": _short(sd * sd)} if _sometimes(draw, "design variance", 0.3) else {"design_sd": sd}
     if _sometimes(draw, "cap", 0.25 if stage.has_looks else 0.8):
         inputs["max_type_1_error"] = _value(draw, "max_type_1_error")
     if _sometimes(draw, "benefit", 0.4):
@@ -159,7 +165,11 @@ def _hard_designs() -> Iterator[tuple[str, str, Inputs]]:
     yield "finished", "data at the last look", three | success([1, 0.99, 0.9]) | data | {"trial_events": 300.0}
     yield "hopeless", "a conditional power near 1e-15", three | {"trial_loghr": 0.5, "trial_events": 200.0}
     yield "sure-design", "a design prior that is nearly a point", three | {"design_mean": -0.001, "design_sd": 0.001}
-    yield "vague-design", "a very wide design prior", three | futility([0, 0.3]) | {"design_mean": 0.0, "design_sd": 50.0}
+    yield (
+        "vague-design",
+        "a very wide design prior",
+        three | futility([0, 0.3]) | {"design_mean": 0.0, "design_sd": 50.0},
+    )
     yield "tiny-cap", "a cap of 1e-6", three | {"max_type_1_error": 1e-6}
     yield "unreachable-cap", "own probabilities exceed the cap", three | success([0.6]) | {"max_type_1_error": 0.001}
     relevance = {"threshold_hr_2": 0.9, "success_prob_2": 0.999, "max_type_1_error": 0.5}

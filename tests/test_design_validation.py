@@ -1,0 +1,137 @@
+"""The validator on interim looks, operating characteristics and `benefit`."""
+
+import csv
+import io
+import sys
+
+import foreign
+import pytest
+from support import CONTINUOUS, FINITE
+
+import loghr_exact as lx
+from loghr_exact.spec.inputs import split_index
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+LOOKS = "look_events_1,look_events_2"
+
+
+def careful(model, *outputs):
+    return foreign.implement(foreign.Sequential, model, outputs)
+
+
+def table(rows):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def test_the_careful_program_passes_on_every_output(write):
+    every = foreign.implement(foreign.Sequential, "commensurate")
+    chosen = lx.vectors("commensurate", "designs")[1::6]
+    rows = [{"id": vector.id, **vector.inputs, **every(**vector.inputs)} for vector in chosen]
+    judged = {split_index(name)[0] for name in lx.assert_valid("commensurate", file=write(table(rows))).outputs}
+    assert {"calibrated_weight", "predictive_success", "futility_hr_j", "bias", "events_needed"} <= judged
+
+
+def test_the_careful_program_passes_the_hard_designs():
+    program = careful("normal", "power", "type_1_error", "conditional_power", "futility_loghr_j", "success")
+    report = lx.assert_valid("normal", program, tier="hard-designs")
+    assert "conditional_power in 1 of the cases: undefined" in report.not_compared
+
+
+@pytest.mark.parametrize(
+    ("mistake", "model", "description", "function"),
+    foreign.WRONG_DESIGNS,
+    ids=[" ".join(wrong[:2]) for wrong in foreign.WRONG_DESIGNS],
+)
+def test_a_mistake_is_caught_and_named_alone(mistake, model, description, function):
+    report = lx.validate(model, function, tier="designs")
+    assert not report.passed
+    assert [diagnosis.mistake for diagnosis in report.diagnoses] == [mistake]
+
+
+@pytest.mark.parametrize(
+    ("ignored", "output"),
+    [
+        ("look_success_prob", "critical_loghr_j"),
+        ("look_futility_prob", "futility_loghr_j"),
+        ("futility_threshold_hr", "futility_loghr_j"),
+        ("design_", "assurance"),
+    ],
+)
+def test_a_program_that_ignores_an_input_fails(ignored, output):
+    def program(**case):
+        return careful("normal", output)(**{name: x for name, x in case.items() if not name.startswith(ignored)})
+
+    assert not lx.validate("normal", program, tier="designs").passed
+
+
+@pytest.mark.parametrize("model", FINITE + CONTINUOUS)
+def test_designs_are_in_no_other_tier(model):
+    names = {name for vector in lx.vectors(model, "all+forms") for name in vector.inputs}
+    assert not [name for name in names if name.startswith(("look_", "design_", "benefit", "max_", "futility"))]
+
+
+def test_a_report_says_that_the_designs_were_left_out():
+    report = lx.validate("no-borrowing", lambda trial_loghr: {"mean": trial_loghr}, tier="all+forms")
+    assert "the designs and hard-designs vectors were not run" in report.summary
+
+
+def test_a_command_gets_the_word_and_a_file_carries_it(cli, write):
+    command = f'"{sys.executable}" -m loghr_exact eval normal - --outputs critical_loghr --format csv'
+    assert lx.assert_valid("normal", command=command, tier="designs").counts["agrees"] == 54
+    answers = cli("vectors normal --tier designs --answers --outputs critical_loghr").out
+    assert ",above," in answers
+    lx.assert_valid("normal", file=write(answers), tier="designs")
+    assert not lx.validate("normal", file=write(answers.replace(",above,", ",below,")), tier="designs").passed
+
+
+@pytest.mark.parametrize(("claims", "passes"), [(",", True), ("none,none", True), ("-9,", False), (",1", False)])
+def test_a_look_without_a_stop_has_no_boundary(write, claims, passes):
+    path = write(f"{LOOKS},look_success_prob_1,critical_loghr_1,futility_loghr_1\n100,200,1,{claims}\n")
+    assert lx.validate("no-borrowing", file=path).passed == passes
+
+
+def test_a_boundary_cannot_be_left_empty(write):
+    assert lx.validate("no-borrowing", file=write(f"{LOOKS},critical_loghr_1\n100,200,\n")).counts["missing"] == 1
+
+
+def test_data_at_a_look_earn_no_allowance_for_the_jump_there(write):
+    design = {"look_se_1": "0.2", "look_se_2": "0.1", "trial_loghr": "-0.5", "true_hr": "0.9", "trial_se": "0.2"}
+    just_before = lx.evaluate("no-borrowing", "conditional_power", **design | {"trial_se": "0.200000000001"})
+    path = write(table([design | just_before]))
+    assert lx.validate("no-borrowing", file=path).counts["wrong"] == 1
+    assert lx.validate("no-borrowing", file=path, rounded_inputs=True).counts["wrong"] == 1
+
+
+@pytest.mark.parametrize(
+    ("actual", "verdict"),
+    [
+        ({"prior_sd": "0.304"}, "input-rounding"),
+        ({"look_futility_prob_1": "0.34"}, "wrong"),
+        ({"look_events_1": "10.4"}, "wrong"),
+    ],
+)
+def test_a_design_is_chosen_and_not_rounded(write, actual, verdict):
+    stated = {"prior_sd": "0.30", "look_events_1": "10", "look_events_2": "200", "look_futility_prob_1": "0.3"}
+    stated |= {"benefit": "above"}
+    claim = lx.evaluate("normal", "futility_loghr_1", prior_mean=0, **stated | actual)
+    if verdict == "wrong":  # Then the prior is exact, so that only the design could be the excuse.
+        exact = {"prior_mean": "0", "prior_sd": stated.pop("prior_sd")}
+    else:
+        exact = {"prior_mean": "0"}
+    report = lx.validate("normal", file=write(table([stated | claim])), inputs=exact, rounded_inputs=True)
+    assert report.counts[verdict] == 1
+
+
+def test_the_search_tries_designs():
+    known = {vector.inputs["true_hr"] * vector.inputs["target_power"] for vector in lx.vectors("normal", "designs")}
+
+    def right_only_on_the_vectors(**case):
+        is_known = case["true_hr"] * case["target_power"] in known
+        return careful("normal", "critical_loghr")(**case if is_known else case | {"benefit": "below"})
+
+    report = lx.validate("normal", right_only_on_the_vectors, tier="designs", search=2)
+    assert not report.passed and "benefit=above" in report.notes[-1]
