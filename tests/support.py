@@ -17,7 +17,11 @@ from loghr_exact.validation.search import cases_of
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
-CASE_FILES = [ROOT / "loghr_exact" / "audit" / "worked.json", *sorted((ROOT / "tests" / "cases").glob("*.json"))]
+DESIGN_FILE = ROOT / "tests" / "cases" / "designs.json"  # Its figures have 12 digits, and their own test.
+CASE_FILES = [
+    ROOT / "loghr_exact" / "audit" / "worked.json",
+    *sorted({*DESIGN_FILE.parent.glob("*.json")} - {DESIGN_FILE}),
+]
 CASES = [case for path in CASE_FILES for case in json.loads(path.read_text())]
 FINITE = [name for name, model in MODELS.items() if not model.hyperparameters]
 CONTINUOUS = [name for name in MODELS if name not in FINITE]

@@ -1,6 +1,7 @@
 """A second implementation of every model and output, in mpmath, from prior x likelihood. It shares no code."""
 
 from .inputs import Inputs
+from .mirror import DECISIONS, mirrored, reflected
 from .models import CONTINUOUS
 from .outputs import Analysis
 from .precision import Budget, Imprecise, NotConverged, Undefined
@@ -14,7 +15,12 @@ def evaluate(model, inputs, outputs, digits=50):
     A location within 10^-digits sd of zero is right to about 10^(-2 digits) sd. A diverging moment is +inf.
     Raises Undefined for an output that does not exist, and NotConverged rather than return a doubtful value.
     """
-    given = Inputs(inputs)
+    given = Inputs({name: value for name, value in inputs.items() if name != "benefit"})
+    if inputs.get("benefit") == "above":
+        turned = [name for name in outputs if DECISIONS.fullmatch(name)]
+        values = evaluate(model, given, [name for name in outputs if name not in turned], digits)
+        values |= {name: reflected(name, x) for name, x in evaluate(model, mirrored(given), turned, digits).items()}
+        return {name: values[name] for name in outputs}
     analyses = {}
 
     def compute(name):

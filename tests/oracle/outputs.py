@@ -3,8 +3,9 @@
 import re
 from functools import cached_property
 
-from . import decisions, events, hyper, models, shape
-from .gaussian import Flat, Normal, below, probit
+from . import decisions, hyper, models, shape
+from .gaussian import Flat, Normal, probit
+from .looks import Design
 from .mixture import Mixture
 from .precision import Undefined
 from .published import on_log_scale
@@ -12,7 +13,7 @@ from .published import on_log_scale
 SUMMARIES = "mean|var|sd|median|lower|upper"
 
 
-class Analysis:
+class Analysis(Design):
     """Each get_NAME method is the output NAME."""
 
     def __init__(self, model, given, budget):
@@ -24,7 +25,7 @@ class Analysis:
             for suffix in ["", *(f"_{j}" for j in given.indices("threshold_hr"))]
         ]
         self.estimate, self.trial_var = self._trial()
-        self._effects = {}
+        self._effects, self._boundaries = {}, {}
 
     def output(self, name):
         if re.fullmatch(SUMMARIES, name):
@@ -40,6 +41,10 @@ class Analysis:
             return self._summary(self._effect(0), match[1])
         if match := re.fullmatch(rf"shrunk_({SUMMARIES})_(\d+)", name):
             return self._summary(self._effect(int(match[2])), match[1])
+        if match := re.fullmatch(r"(critical|futility)_(loghr|hr)(?:_(\d+))?", name):
+            return self.boundary(match[1], match[2], int(match[3] or len(self.schedule)))
+        if match := re.fullmatch(r"stop_(success|futility)_(\d+)", name):
+            return self.stop(match[1], int(match[2]))
         if not hasattr(self, "get_" + name):
             raise KeyError(name)
         return getattr(self, "get_" + name)()
@@ -235,58 +240,28 @@ class Analysis:
         return 2 * (tail if tail <= 0.5 else self.predictive.tail(self.estimate, -side))
 
     def get_success(self):
+        if self.criteria_now[0][1] == 1:
+            return self.ctx.zero
         current = self.current if self.estimate is None else self._updated(self.analysis_prior)
-        return self.ctx.mpf(int(decisions.succeeds(current, self.criteria)))
+        return self.ctx.mpf(int(decisions.succeeds(current, self.criteria_now)))
 
     def get_tipping_weight(self):
+        if self.criteria_now[0][1] == 1:
+            return None
         informative, vague = self.current_informative, self._updated(self.vague)
         if self.informative is None:
-            changes = decisions.succeeds(informative, self.criteria) != decisions.succeeds(vague, self.criteria)
+            changes = decisions.succeeds(informative, self.criteria_now) != decisions.succeeds(vague, self.criteria_now)
             return self.ctx.one if changes else None
-        return decisions.tipping_weight(informative, vague, self.criteria)
+        return decisions.tipping_weight(informative, vague, self.criteria_now)
 
     def get_tipping_precision(self):
+        if self.criteria_now[0][1] == 1:
+            return None
         robust = "borrow_weight" in self.given
         history = self.number("hist_mean"), self.budget.number(self.given.variance("hist_sd"))
         weight, vague = (self.number("borrow_weight"), self._updated(self.vague)) if robust else (1, None)
         trial = self.estimate, self.trial_var
-        return decisions.tipping_precision(self.budget, *history, *trial, self.criteria, weight, vague)
-
-    # Design
-
-    @cached_property
-    def _critical(self):
-        return min(decisions.critical(self.budget, self.analysis_prior, self.trial_var, *c) for c in self.criteria)
-
-    def _success_rate(self, truth):
-        (critical, scale), se = self._critical, self.ctx.sqrt(self.trial_var)
-        z = (critical - truth) / se
-        if z < 40:
-            self.budget.lose(scale / se * max(1, -z))
-        return below(z)
-
-    def get_critical_loghr(self):
-        return self.budget.located(*self._critical)
-
-    def get_critical_hr(self):
-        return self._exp(*self._critical)
-
-    def get_type_1_error(self):
-        return self._success_rate(max(threshold for threshold, _ in self.criteria))
-
-    def get_power(self):
-        return self._success_rate(self.ctx.ln(self.number("true_hr")))
-
-    def get_assurance(self):
-        critical, scale = self._critical
-        value = self.predictive.tail(critical, -1)
-        self.budget.lose(scale * self.predictive.local(critical, 2, tails=False).density / value)
-        return value
-
-    def get_events_needed(self):
-        truth = self.ctx.ln(self.number("true_hr"))
-        allocation, target = self.number("trial_allocation"), self.number("target_power")
-        return events.events_needed(self.budget, self.analysis_prior, allocation, self.criteria, truth, target)
+        return decisions.tipping_precision(self.budget, *history, *trial, self.criteria_now, weight, vague)
 
     # Effective sample size
 

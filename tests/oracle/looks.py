@@ -1,0 +1,294 @@
+"""The outputs of a design: its boundaries, its chances of stopping, and their calibration."""
+
+from functools import cached_property
+
+from . import decisions, estimation, events
+from .gaussian import Normal, below, probit
+from .mixture import Mixture
+from .precision import Undefined
+from .roots import solve
+from .sequential import FUTILITY, SUCCESS, Look, stages, still_to_come
+
+ROUGH = 6  # digits of a search's first pass
+
+
+class Design:
+    """The part of an Analysis that concerns trials not yet finished. Benefit is below the threshold."""
+
+    @cached_property
+    def schedule(self):
+        """The variance of the estimate at each look."""
+        given, share = self.given, self.given["trial_allocation"]
+        found = {j: 1 / (given[f"look_events_{j}"] * share * (1 - share)) for j in given.indices("look_events")}
+        found |= {j: given.variance(f"look_se_{j}") for j in given.indices("look_se") + given.indices("look_var")}
+        return [self.budget.number(found[j]) for j in sorted(found)] or [self.trial_var]
+
+    def _criteria_at(self, j, default=None):
+        (threshold, success), *further = self.criteria
+        if f"look_success_prob_{j}" in self.given:
+            success = self.number(f"look_success_prob_{j}")
+        elif default is not None:
+            success = default
+        return [(threshold, success), *further]
+
+    def _futility_rule(self, j):
+        if not 0 < j < len(self.schedule) or not self.given.get(f"look_futility_prob_{j}"):
+            return None
+        threshold = self.budget.number(self.given.get("futility_threshold_hr", self.given["threshold_hr"]))
+        return self.ctx.ln(threshold), self.number(f"look_futility_prob_{j}")
+
+    @cached_property
+    def reached(self):
+        """How many looks the data have reached."""
+        return 0 if self.estimate is None else sum(var >= self.trial_var for var in self.schedule)
+
+    @cached_property
+    def criteria_now(self):
+        return self._criteria_at(max(self.reached, 1))
+
+    def get_futility(self):
+        rule = self._futility_rule(self.reached)
+        return self.ctx.mpf(int(bool(rule) and decisions.surplus(self._updated(self.analysis_prior), *rule) < 0))
+
+    # Boundaries, each with the scale of its error
+
+    def _boundary(self, prior, var, threshold, probability):
+        if probability in (0, 1):
+            return (-self.ctx.inf if probability else self.ctx.inf), self.ctx.zero
+        key = prior, var, threshold, probability
+        if key not in self._boundaries:
+            self._boundaries[key] = decisions.critical(self.budget, *key)
+        return self._boundaries[key]
+
+    def _efficacy(self, prior, default=None):
+        return [
+            min(self._boundary(prior, var, *criterion) for criterion in self._criteria_at(j, default))
+            for j, var in enumerate(self.schedule, 1)
+        ]
+
+    @cached_property
+    def efficacy(self):
+        return self._efficacy(self.analysis_prior)
+
+    @cached_property
+    def futility(self):
+        found = [
+            self._boundary(self.analysis_prior, var, *(self._futility_rule(j) or (0, 0)))
+            for j, var in enumerate(self.schedule, 1)
+        ]
+        if any(high <= low for (low, _), (high, _) in zip(self.efficacy, found, strict=True)):
+            raise Undefined("the boundaries cross")
+        return found
+
+    def boundary(self, kind, scale, j):
+        found = (self.efficacy if kind == "critical" else self.futility)[j - 1]
+        if self.ctx.isinf(found[0]):
+            return None
+        return self._exp(*found) if scale == "hr" else self.budget.located(*found)
+
+    # Chances of stopping
+
+    @property
+    def _digits(self):
+        return self.budget.digits + 3
+
+    def _ignoring_futility(self, efficacy, digits):
+        looks = [Look(var, low, self.ctx.inf) for var, (low, _) in zip(self.schedule, efficacy, strict=True)]
+        return stages(looks, digits)
+
+    @cached_property
+    def _looks(self):
+        rows = zip(self.schedule, self.efficacy, self.futility, strict=True)
+        return [Look(var, low, high) for var, (low, _), (high, _) in rows]
+
+    @cached_property
+    def _stages(self):
+        return stages(self._looks, self._digits)
+
+    @cached_property
+    def _later_stages(self):
+        later = still_to_come(self._looks, self.estimate, self.trial_var)
+        if not later:
+            raise Undefined("no look is left")
+        return stages(later, self._digits)
+
+    def _checked(self, chance, found):
+        """Declare how far a chance magnifies the errors of the boundaries."""
+        if chance:
+            scale = max(scale for _, scale in self.efficacy)
+            self.budget.lose(scale / min(stage.unit for stage in found) * self.ctx.sqrt(1 + abs(self.ctx.ln(chance))))
+        return chance
+
+    def _chance(self, found, truth, side=SUCCESS):
+        return self.ctx.fsum(stage.stop(side, truth, 0, stage.bits) for stage in found)
+
+    def _chance_at(self, found, truth, side=SUCCESS):
+        return self._checked(self._chance(found, truth, side), found)
+
+    def _chance_under(self, found, prior):
+        def fn(c, bits):
+            return self.ctx.fsum(stage.stop(SUCCESS, c.mean, c.var, bits) for stage in found)
+
+        edges = [stage.look.low for stage in found if self.ctx.isfinite(stage.look.low)]
+        return self._checked(prior.expect(fn, edges[-1]), found) if edges else self.ctx.zero
+
+    @cached_property
+    def truth(self):
+        return self.ctx.ln(self.number("true_hr"))
+
+    @cached_property
+    def null(self):
+        return max(threshold for threshold, _ in self.criteria)
+
+    @cached_property
+    def stated_design_prior(self):
+        if "design_mean" not in self.given:
+            return None
+        var = self.budget.number(self.given.variance("design_sd"))
+        return Mixture(self.budget, [Normal(self.ctx.one, self.number("design_mean"), var)])
+
+    @cached_property
+    def design_prior(self):
+        if self.stated_design_prior:
+            return self.stated_design_prior
+        if self.given.get("borrow_weight") == 0:
+            return self.vague
+        if self.informative is None or any(self.ctx.isinf(part.typical.var) for part in self.prior.live):
+            raise Undefined("a prior with a flat part is not a distribution")
+        return self.prior
+
+    def stop(self, kind, j):
+        return self._chance_at([self._stages[j - 1]], self.truth, SUCCESS if kind == "success" else FUTILITY)
+
+    def get_power(self):
+        return self._chance_at(self._stages, self.truth)
+
+    def get_type_1_error(self):
+        return self._chance_at(self._ignoring_futility(self.efficacy, self._digits), self.null)
+
+    def get_type_1_error_binding(self):
+        return self._chance_at(self._stages, self.null)
+
+    def get_expected_events(self):
+        share = self.number("trial_allocation")
+        *interim, final = (1 / (var * share * (1 - share)) for var in self.schedule)
+        saved = [(final - n) * (self.stop("success", j) + self.stop("futility", j)) for j, n in enumerate(interim, 1)]
+        return final - self.ctx.fsum(saved)
+
+    def get_assurance(self):
+        return self._chance_under(self._stages, self.design_prior)
+
+    def get_conditional_power(self):
+        return self._chance_at(self._later_stages, self.truth)
+
+    def get_predictive_success(self):
+        return self._chance_under(self._later_stages, self._updated(self.stated_design_prior or self.analysis_prior))
+
+    def get_average_type_1_error(self):
+        prior = self.design_prior
+
+        def fn(c, bits):
+            return self.ctx.fsum(stage.false_success(self.null, c.mean, c.var, bits) for stage in self._stages)
+
+        return self._checked(prior.expect(fn, self.null) / prior.tail(self.null, 1), self._stages)
+
+    # One look
+
+    @property
+    def _only_var(self):
+        if len(self.schedule) > 1:
+            raise Undefined("this needs a trial with one look")
+        return self.schedule[0]
+
+    @cached_property
+    def _errors(self):
+        return estimation.bias_and_mse(self.budget, self.analysis_prior, self._only_var, self.truth)
+
+    def get_bias(self):
+        return self.budget.located(*self._errors[:2])
+
+    def get_mse(self):
+        return self._errors[2]
+
+    def get_coverage(self):
+        return estimation.coverage(self.budget, self.analysis_prior, self._only_var, self.truth, self.number("level"))
+
+    def get_events_needed(self):
+        if len(self.schedule) > 1:
+            raise Undefined("this needs a trial with one look")
+        allocation, target = self.number("trial_allocation"), self.number("target_power")
+        return events.events_needed(
+            self.budget, self.analysis_prior, allocation, self._criteria_at(1), self.truth, target
+        )
+
+    # Calibration
+
+    def _over_cap(self, efficacy, digits):
+        """The log of the type I error over its cap."""
+        if any(low == self.ctx.inf for low, _ in efficacy):
+            return -self.ctx.ln(self.number("max_type_1_error"))
+        error = self._chance(self._ignoring_futility(efficacy, digits), self.null)
+        return self.ctx.ln(error / self.number("max_type_1_error"))
+
+    def _root(self, excess, start, low=None, high=None):
+        """Where an increasing excess(x, digits) is 0, by secants: first roughly, then in full."""
+        x, slope = start, None
+        for digits in (ROUGH, self._digits + self.budget.spare // 4):
+            last = []
+
+            def fn(x, _, digits=digits, last=last):
+                nonlocal slope
+                value = excess(x, digits + 2)
+                if slope is None:
+                    slope = (excess(x + 0.01, digits + 2) - value) * 100
+                elif last and last[0] != x:
+                    slope = (value - last[1]) / (x - last[0])
+                last[:] = x, value
+                # The solver would stop early on the strength of an exact slope, so it is asked for more digits.
+                return (value if abs(value) > self.ctx.mpf(10) ** -digits else 0 * value), slope
+
+            x, _ = solve(self.ctx, fn, x, 2 * digits, 1, low, high, ramp=False)
+        return x
+
+    def get_calibrated_success_prob(self):
+        def excess(probability, digits):
+            return self._over_cap(self._efficacy(self.analysis_prior, probability), digits)
+
+        if excess(self.ctx.zero, self._digits) <= 0:
+            return self.ctx.zero
+        if excess(self.ctx.one, self._digits) >= 0:
+            return None
+        start = probit(self.number("max_type_1_error"))
+        return below(-self._root(lambda z, digits: excess(below(-z), digits), start))
+
+    def _weighted(self, log_odds):
+        weight, rest = 1 / (1 + self.ctx.exp(-log_odds)), 1 / (1 + self.ctx.exp(log_odds))
+        parts = [part.scaled(weight) for part in self.informative.parts]
+        return Mixture(self.budget, [*parts, self.vague.single.scaled(rest)])
+
+    def get_calibrated_weight(self):
+        def excess(log_odds, digits):
+            return self._over_cap(self._efficacy(self._weighted(self.ctx.mpf(log_odds))), digits)
+
+        if self._over_cap(self._efficacy(self.informative), self._digits) <= 0:
+            return self.ctx.one
+        vague_will_do = self._over_cap(self._efficacy(self.vague), self._digits) <= 0
+        if self.informative is None:
+            return self.ctx.one if vague_will_do else None
+        # Each boundary moves one way with the weight. Unless all move the same way, the error may fall and rise.
+        rising = {
+            self._boundary(self.informative, var, *criterion)[0] > self._boundary(self.vague, var, *criterion)[0]
+            for j, var in enumerate(self.schedule, 1)
+            for criterion in self._criteria_at(j)
+            if criterion[1] < 1
+        }
+        low = high = None
+        if len(rising) > 1:
+            for step in range(40, -41, -1):
+                if excess(step / 2, ROUGH) <= 0:
+                    low = self.ctx.mpf(step) / 2
+                    break
+                high = self.ctx.mpf(step) / 2
+        if low is None and not vague_will_do:
+            return None
+        return 1 / (1 + self.ctx.exp(-self._root(excess, low or high or 0, low, high)))
