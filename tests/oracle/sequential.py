@@ -110,7 +110,7 @@ class Stage:
         tilts = self._tilts(-rate, self.rule(width)[0])
         return [factor * tilt * sum(map(mul, row, fixed)) for row, tilt in zip(rows, tilts, strict=True)]
 
-    def _beyond(self, side, density, bits, cells=math.inf):
+    def _beyond(self, side, density, bits, cells=None):
         """The integral of density x the chance of having come this far, outwards from a boundary."""
         ctx, width = self.ctx, CELL * self.unit
 
@@ -122,13 +122,12 @@ class Stage:
             return ctx.fsum(values)
 
         total = ctx.zero
-        for i in count():
-            if i >= cells:
-                return total
+        for i in count() if cells is None else range(cells):
             part = cell(self._edge(side) + side * (i + 0.5) * width, width, i == 0)
             total += part
             if part <= ctx.ldexp(total, -min(bits, self.bits)):
-                return total
+                break
+        return total
 
     def _edge(self, side):
         return self.look.low if side == SUCCESS else self.look.high
@@ -140,7 +139,7 @@ class Stage:
             return ctx.zero
         # With no earlier boundary on this side, an estimate far enough out has surely passed every look.
         open_ended = all(ctx.isinf(look.low if side == SUCCESS else look.high) for look in self.earlier)
-        sd, cells, rest = ctx.sqrt(var + self.look.var), math.inf, 0
+        sd, cells, rest = ctx.sqrt(var + self.look.var), None, 0
         if open_ended:
             reach = [
                 side * ((look.high if side == SUCCESS else look.low) - edge)
