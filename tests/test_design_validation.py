@@ -118,10 +118,9 @@ def test_a_design_is_chosen_and_not_rounded(write, actual, verdict):
     stated = {"prior_sd": "0.30", "look_events_1": "10", "look_events_2": "200", "look_futility_prob_1": "0.3"}
     stated |= {"benefit": "above"}
     claim = lx.evaluate("normal", "futility_loghr_1", prior_mean=0, **stated | actual)
-    if verdict == "wrong":  # Then the prior is exact, so that only the design could be the excuse.
-        exact = {"prior_mean": "0", "prior_sd": stated.pop("prior_sd")}
-    else:
-        exact = {"prior_mean": "0"}
+    exact = {"prior_mean": "0"}
+    if verdict == "wrong":  # Then only the design could be the excuse.
+        exact["prior_sd"] = stated.pop("prior_sd")
     report = lx.validate("normal", file=write(table([stated | claim])), inputs=exact, rounded_inputs=True)
     assert report.counts[verdict] == 1
 

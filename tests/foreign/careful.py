@@ -437,7 +437,7 @@ class Careful:
     def printed(self, number):
         return float(number)
 
-    def report(self, outputs):
+    def table(self):
         proper = np.isfinite(self.prior.variances[self.prior.weights > 0]).all()
         table = {}
         if proper or self.has_trial:
@@ -448,9 +448,10 @@ class Careful:
             table |= self.design_outputs()
         if "true_hr" in self.case:
             table["events_needed"] = self.events_needed
-        return self.selected(table, outputs)
+        return table
 
-    def selected(self, table, outputs):
+    def report(self, outputs):
+        table = self.table()
         wanted = (name for name in table if outputs is None or re.sub(r"_\d+$", "_j", name) in outputs)
         values = {name: table[name]() for name in wanted}
         return {name: None if value is None else self.printed(value) for name, value in values.items()}

@@ -315,6 +315,5 @@ class Sequential(Careful):
             }
         return table
 
-    def report(self, outputs):
-        table = self.decision_outputs() | (self.look_outputs() if self.has_looks else {})
-        return self.selected(table, outputs)
+    def table(self):
+        return self.decision_outputs() | (self.look_outputs() if self.has_looks else {})

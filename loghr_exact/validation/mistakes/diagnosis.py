@@ -4,10 +4,11 @@ import decimal
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import starmap
+from itertools import groupby, islice, starmap
 from typing import NamedTuple
 
 from ...spec.declaring import Output
+from ...spec.inputs import split_index
 from ...spec.layout import Layout
 from ...tables.evaluating import declared_order, float_batch
 from ..verdicts.comparison import ARITHMETIC, MISSING, WRONG, Comparison
@@ -102,7 +103,13 @@ class _Diagnostician:
         for comparison in unexplained:
             by_output[comparison.output][self.reference.layouts[comparison.row]].append(comparison)
         cheapest_first = sorted(by_output, key=lambda output: (output.cost, declared_order(output.name)))
-        return [max(by_output[output].values(), key=len)[:_PROBES] for output in cheapest_first]
+        # An output of 50 looks shows its mistake at the first few that are wrong.
+        kinds = groupby(cheapest_first, lambda output: split_index(output.name)[0])
+        return [
+            max(by_output[output].items(), key=lambda group: (len(group[1]), -len(group[0].looks)))[1][:_PROBES]
+            for _, numbered in kinds
+            for output in islice(numbered, _PROBES)
+        ]
 
     def _beyond_rounding(self, wrong: list[Comparison]) -> list[Comparison]:
         """Without those that the right formulas give in floats: any slip that changes nothing would fit them."""
