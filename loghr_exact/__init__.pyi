@@ -20,8 +20,6 @@ from .objects.bridges import precision_of_heterogeneity as precision_of_heteroge
 from .objects.bridges import rbest_weight as rbest_weight
 from .objects.design import Design as Design
 from .objects.design import events_needed as events_needed
-from .objects.design import tipping_precision as tipping_precision
-from .objects.design import tipping_weight as tipping_weight
 from .objects.distribution import Distribution as Distribution
 from .objects.estimate import Estimate as Estimate
 from .objects.hyperpriors import Beta as Beta
@@ -37,6 +35,11 @@ from .objects.priors import elicit_quantiles as elicit_quantiles
 from .objects.priors import map_prior as map_prior
 from .objects.priors import no_borrowing as no_borrowing
 from .objects.priors import power_prior as power_prior
+from .objects.rules import Look as Look
+from .objects.tipping import tipping_precision as tipping_precision
+from .objects.tipping import tipping_weight as tipping_weight
+from .pages.plots import plot_boundaries as plot_boundaries
+from .pages.plots import plot_characteristics as plot_characteristics
 from .pages.plots import plot_densities as plot_densities
 from .pages.plots import plot_forest as plot_forest
 from .pages.plots import plot_power as plot_power

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..evaluation.exact import read_input
 from ..files.cells import PLAIN, NumberReader
 from ..numeric.given import MOST_CHARACTERS, exact
+from ..spec.inputs import domain_of
 from ..tables.reading import Cases
 
 MOST_CASES = 10_000_000
@@ -49,6 +50,11 @@ def _range(name: str, text: str) -> _Range:
 
 
 def values_of(name: str, text: str) -> Values:
+    if domain_of(name).words:
+        words = [word.strip().lower() for word in text.split(",")]
+        for word in words:
+            read_input(name, word)
+        return words
     if _DECIMAL_COMMA.fullmatch(text) and not (
         name.startswith("precision") and text.startswith("0,") and text[2] != "0"
     ):

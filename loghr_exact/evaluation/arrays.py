@@ -213,7 +213,8 @@ def _for_all_rows(value: float) -> Array:
 
 
 def _as_array(name: str, given: object) -> Array:
-    if isinstance(given, float):
+    is_word = bool(domain_of(name).words)
+    if isinstance(given, float) and not is_word:
         return _for_all_rows(given)
     refuse_masked(name, given)
     if isinstance(given, str) or not hasattr(given, "__len__"):
@@ -222,6 +223,8 @@ def _as_array(name: str, given: object) -> Array:
         array = np.asarray(given)
     except ValueError:
         raise InputError(f"{name} is ragged: its rows must have the same length") from None
+    if is_word:
+        return _from_words(name, array)
     if array.dtype.kind in "OU":
         return _from_objects(name, array)
     if array.dtype.kind not in "fiu":
@@ -234,6 +237,16 @@ def _from_objects(name: str, array: Array) -> Array:
     for position, element in np.ndenumerate(array):
         result[position] = float(exact(f"{name}{list(position)}", element))
     return result
+
+
+def _from_words(name: str, array: Array) -> Array:
+    """The number that stands for each word. A long column has few distinct words, and each is read once."""
+    words = list(map(str, array.ravel().tolist()))
+    numbers = {}
+    for word in dict.fromkeys(words):
+        position = list(map(int, np.unravel_index(words.index(word), array.shape)))
+        numbers[word] = float(domain_of(name).read(f"{name}{position}", word))
+    return np.array([numbers[word] for word in words], dtype=float).reshape(array.shape)
 
 
 def _refuse_differing_indexes(given: Mapping[str, object]) -> None:

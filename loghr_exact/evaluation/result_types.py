@@ -82,6 +82,10 @@ def gives_number(method: Method[Owner, P, Result]) -> Typed[P, float, Decimal, F
     return cast("Typed[P, float, Decimal, Fraction]", method)
 
 
+def gives_number_or_none(method: Method[Owner, P, Result]) -> Typed[P, float | None, Decimal | None, Fraction | None]:
+    return cast("Typed[P, float | None, Decimal | None, Fraction | None]", method)
+
+
 def gives_pair(method: Method[Owner, P, _Pair[Result]]) -> Typed[P, _Pair[float], _Pair[Decimal], _Pair[Fraction]]:
     return cast("Typed[P, _Pair[float], _Pair[Decimal], _Pair[Fraction]]", method)
 

@@ -63,6 +63,10 @@ class Plan:
     priors: list[Prior] = field(default_factory=list)
     checksums: dict[Path, str] = field(default_factory=dict)
 
+    @property
+    def benefit_is_above(self) -> bool:
+        return read_input("benefit", self.settings.get("benefit", "below")) == read_input("benefit", "above")
+
 
 def _table(value: object, keys: Collection[str] | None = None) -> dict[str, Any]:
     if not isinstance(value, dict):

@@ -1,60 +1,42 @@
-"""Operating characteristics of a design, and tipping points of an analysis."""
+"""A planned trial: its boundaries, its operating characteristics, and its prospects at an interim."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import TYPE_CHECKING
 
-from ..engine.parts import Normal
 from ..errors import InputError
-from ..evaluation.result_types import (
-    Points,
-    Results,
-    function_gives_number_or_none,
-    gives_number,
-    gives_number_or_array,
-)
-from ..numeric.given import Given
-from ..numeric.settle import Result
-from ..spec.forms import CRITERION, HISTORY, TRIAL, VAGUE, Form
+from ..evaluation.result_types import Points, Results, gives_number, gives_number_or_array, gives_number_or_none
+from ..numeric.given import Given, spell
+from ..numeric.ops import Num, Ops
+from ..numeric.settle import Result, at_first_precision
+from ..spec.forms import VAGUE
 from ..spec.inputs import DEFAULTS
-from .arguments import Inputs, expect_type, named, read, trial_size
-from .distribution import Distribution, History, one_normal
+from ..spec.layout import Layout
+from ..spec.selection import select
+from ..spec.supplied import SuppliedAnalysis
+from .arguments import Inputs, expect_type, named, one_of, read, setting, trial_size
+from .distribution import Distribution
 from .estimate import Estimate, expect_estimate
 from .question import Question
-from .recipe import Recipe
+from .rules import Benefit, Criteria, Looks, look_inputs, rule_inputs
 from .univariate import elementwise
 
-Criteria = Iterable[tuple[Given, Given]]
-"""Pairs (threshold_hr, success_prob). Success is P(hazard ratio < threshold_hr) > success_prob for every pair."""
+if TYPE_CHECKING:
+    from ..numeric.wide import Array
 
 
-def _criteria(
-    criteria: Criteria | None, threshold_hr: Given | None = None, success_prob: Given | None = None
-) -> Inputs:
-    """Several criteria, or one as two keywords."""
-    if criteria is None:
-        criteria = [
-            (
-                DEFAULTS["threshold_hr"] if threshold_hr is None else threshold_hr,
-                DEFAULTS["success_prob"] if success_prob is None else success_prob,
-            )
-        ]
-    elif threshold_hr is not None or success_prob is not None:
-        raise InputError("give criteria, or threshold_hr and success_prob, not both")
-    pairs = tuple(criteria)
-    if not pairs or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-        raise InputError(f"criteria = {pairs!r}: must be one or more pairs (threshold_hr, success_prob)")
-    return tuple(
-        (form.name if j == 1 else f"{form.name}_{j}", read(form.name, value))
-        for j, pair in enumerate(pairs, 1)
-        for form, value in zip(CRITERION, pair, strict=True)
-    )
-
-
-def _true_hr(value: object) -> Inputs:
-    return (("true_hr", read("true_hr", value)),)
+def _required(name: str, value: object) -> Inputs:
+    return ((name, read(name, value)),)
 
 
 class Design(Question):
-    """A trial of a given `se`, `var` or number of `events`, to be analysed under `prior`."""
+    """A trial to be analysed under `prior`: once, at a given `se`, `var` or number of `events`, or at several `looks`.
+
+    Looks count from 1. Success is stopping for success at any of them, and futility stops are obeyed.
+    """
+
+    _prior: Distribution
+    _inputs: Inputs
 
     def __init__(
         self,
@@ -63,36 +45,188 @@ class Design(Question):
         se: Given | None = None,
         var: Given | None = None,
         events: Given | None = None,
+        looks: Looks | None = None,
         allocation: Given | None = None,
         criteria: Criteria | None = None,
+        benefit: Benefit = "below",
+        futility_threshold_hr: Given | None = None,
     ) -> None:
         expect_type("prior", prior, Distribution, "a distribution")
-        super().__init__(prior, trial_size(se, var, events, allocation) + _criteria(criteria))
+        one_of(se=se, var=var, events=events, looks=looks)
+        if looks is None:
+            inputs = trial_size(se, var, events, allocation)
+        else:
+            inputs = look_inputs(looks) + named("trial_", allocation=allocation)
+        inputs += rule_inputs(benefit, criteria) + named(futility_threshold_hr=futility_threshold_hr)
+        super().__init__(prior, inputs)
+        self.__dict__.update(_prior=prior, _inputs=inputs)
+        at_first_precision(lambda ops: self._build(ops).check())
 
-    @gives_number
-    def critical_loghr(self, *, digits: int | None = None) -> Result:
-        """The estimate below which the trial succeeds."""
-        return self._answer("critical_loghr", digits)
+    @property
+    def number_of_looks(self) -> int:
+        """With the final analysis."""
+        return len(at_first_precision(self._build).layout.looks) or 1
 
-    @gives_number
-    def critical_hr(self, *, digits: int | None = None) -> Result:
-        return self._answer("critical_hr", digits)
+    def _ask(
+        self,
+        name: str,
+        digits: int | None,
+        inputs: Inputs = (),
+        design_prior: Distribution | None = None,
+        so_far: Estimate | None = None,
+    ) -> Result:
+        """The output of this name, given further inputs, a design prior or the data so far."""
+        expect_type("design_prior", design_prior, Distribution | None, "a distribution")
+
+        def varied(analysis: SuppliedAnalysis) -> SuppliedAnalysis:
+            ops = analysis.ops
+            return analysis.under(
+                dict(inputs),
+                design_prior._build(ops) if design_prior else None,
+                so_far._build(ops) if so_far else None,
+            )
+
+        return self._answer(name, digits, vary=varied, searched=bool(design_prior and design_prior._searched))
+
+    def _over_true_hr(
+        self, name: str, true_hr: Points, digits: int | None, inputs: Inputs = (), so_far: Estimate | None = None
+    ) -> Results:
+        return elementwise(lambda hr: self._ask(name, digits, _required("true_hr", hr) + inputs, None, so_far), true_hr)
+
+    def _at_look(self, name: str, look: int | None) -> str:
+        """The name of a numbered output. None is the final analysis."""
+        count = self.number_of_looks
+        if look is not None and (isinstance(look, bool) or not isinstance(look, Integral) or not 1 <= look <= count):
+            raise InputError(f"look = {spell(look)}: must be a whole number from 1 to {count}")
+        return f"{name}_{look or count}"
+
+    def _data(self, trial: Estimate) -> Estimate:
+        """Events must mean the same information in the data as at the looks."""
+        expect_estimate(trial)
+        planned = setting("trial_allocation", dict(self._inputs).get("trial_allocation"))
+        own = setting("trial_allocation", trial.given.get("allocation"))
+        if "events" in trial.given and "allocation" not in trial.given and own != planned:
+            raise InputError(
+                f"the design has allocation = {spell(planned)}, but the estimate's events assume equal arms: "
+                "give the Estimate that allocation too, or its se"
+            )
+        return trial
+
+    @gives_number_or_none
+    def critical_loghr(self, look: int | None = None, *, digits: int | None = None) -> Result:
+        """The estimate beyond which a look, by default the last, stops for success; None if it has no such stop."""
+        return self._ask(self._at_look("critical_loghr", look), digits)
+
+    @gives_number_or_none
+    def critical_hr(self, look: int | None = None, *, digits: int | None = None) -> Result:
+        return self._ask(self._at_look("critical_hr", look), digits)
+
+    @gives_number_or_none
+    def futility_loghr(self, look: int, *, digits: int | None = None) -> Result:
+        """The estimate beyond which a look stops for futility; None if it has no such stop."""
+        return self._ask(self._at_look("futility_loghr", look), digits)
+
+    @gives_number_or_none
+    def futility_hr(self, look: int, *, digits: int | None = None) -> Result:
+        return self._ask(self._at_look("futility_hr", look), digits)
 
     @gives_number
     def type_1_error(self, *, digits: int | None = None) -> Result:
-        """The probability of success at the least beneficial of the criteria's thresholds."""
-        return self._answer("type_1_error", digits)
+        """The probability of success at the least beneficial of the criteria's thresholds, ignoring futility stops."""
+        return self._ask("type_1_error", digits)
+
+    @gives_number
+    def type_1_error_binding(self, *, digits: int | None = None) -> Result:
+        """The same if every futility stop is obeyed."""
+        return self._ask("type_1_error_binding", digits)
 
     @gives_number_or_array
     def power(self, true_hr: Points, *, digits: int | None = None) -> Results:
         """The probability of success at a hazard ratio, or at each of several: the power curve."""
-        return elementwise(lambda hr: self._answer("power", digits, truth=_true_hr(hr)), true_hr)
+        return self._over_true_hr("power", true_hr, digits)
+
+    @gives_number_or_array
+    def stop_success(self, true_hr: Points, *, look: int, digits: int | None = None) -> Results:
+        """The probability that the trial reaches this look and stops there for success."""
+        return self._over_true_hr(self._at_look("stop_success", look), true_hr, digits)
+
+    @gives_number_or_array
+    def stop_futility(self, true_hr: Points, *, look: int, digits: int | None = None) -> Results:
+        """The probability that the trial reaches this look and stops there for futility."""
+        return self._over_true_hr(self._at_look("stop_futility", look), true_hr, digits)
+
+    @gives_number_or_array
+    def expected_events(self, true_hr: Points, *, digits: int | None = None) -> Results:
+        """The mean number of events when the trial ends."""
+        return self._over_true_hr("expected_events", true_hr, digits)
 
     @gives_number
     def assurance(self, design_prior: Distribution | None = None, *, digits: int | None = None) -> Result:
         """The probability of success under `design_prior`; by default under the prior of the analysis."""
-        expect_type("design_prior", design_prior, Distribution | None, "a distribution")
-        return self._answer("assurance", digits, design_prior=design_prior)
+        return self._ask("assurance", digits, design_prior=design_prior)
+
+    @gives_number
+    def average_type_1_error(self, design_prior: Distribution | None = None, *, digits: int | None = None) -> Result:
+        """The probability of success under `design_prior`, given that the true effect is on the null side."""
+        return self._ask("average_type_1_error", digits, design_prior=design_prior)
+
+    @gives_number_or_array
+    def bias(self, true_hr: Points, *, digits: int | None = None) -> Results:
+        """Of the posterior mean of the log hazard ratio, in a design of one look."""
+        return self._over_true_hr("bias", true_hr, digits)
+
+    @gives_number_or_array
+    def mse(self, true_hr: Points, *, digits: int | None = None) -> Results:
+        """The mean squared error of that posterior mean."""
+        return self._over_true_hr("mse", true_hr, digits)
+
+    @gives_number_or_array
+    def coverage(self, true_hr: Points, *, level: Given = DEFAULTS["level"], digits: int | None = None) -> Results:
+        """The probability that the equal-tailed interval covers `true_hr`, in a design of one look."""
+        return self._over_true_hr("coverage", true_hr, digits, _required("level", level))
+
+    @gives_number_or_none
+    def calibrated_weight(self, max_type_1_error: Given, *, digits: int | None = None) -> Result:
+        """The largest `borrow_weight` for this robustified prior that keeps to the cap; None if none does."""
+        informative, vague = self._prior._robust_parts()
+        inputs = self._inputs + _required("max_type_1_error", max_type_1_error)
+        return Question(informative, inputs, {VAGUE: vague})._answer("calibrated_weight", digits)
+
+    @gives_number_or_none
+    def calibrated_success_prob(self, max_type_1_error: Given, *, digits: int | None = None) -> Result:
+        """The smallest `success_prob`, at the looks that have none of their own, that keeps to the cap; or None."""
+        return self._ask("calibrated_success_prob", digits, _required("max_type_1_error", max_type_1_error))
+
+    def success(self, trial: Estimate) -> bool:
+        """Whether the data meet the success criteria of the last look that they have reached, or else the first."""
+        return self._ask("success", None, so_far=self._data(trial)) == 1
+
+    def futility(self, trial: Estimate) -> bool:
+        """Whether the data meet the futility rule of the last look that they have reached."""
+        return self._ask("futility", None, so_far=self._data(trial)) == 1
+
+    @gives_number_or_array
+    def conditional_power(self, true_hr: Points, *, trial: Estimate, digits: int | None = None) -> Results:
+        """The probability of success at a later look, given `trial`, the estimate from all data so far."""
+        return self._over_true_hr("conditional_power", true_hr, digits, so_far=self._data(trial))
+
+    @gives_number
+    def predictive_success(
+        self, design_prior: Distribution | None = None, *, trial: Estimate, digits: int | None = None
+    ) -> Result:
+        """The same under `design_prior`, by default the prior of the analysis, which is first updated by `trial`."""
+        return self._ask("predictive_success", digits, design_prior=design_prior, so_far=self._data(trial))
+
+    def _curves(self, names: Sequence[str], true_hr: "Array") -> dict[str, "Array"]:
+        """For drawing: outputs at many hazard ratios, on the array path."""
+        from ..evaluation.arrays import Batch  # Loads NumPy.
+
+        def at(_: Layout, values: Mapping[str, Num], ops: Ops) -> SuppliedAnalysis:
+            return self._build(ops).under(values)
+
+        layout = at_first_precision(self._build).under(dict(_required("true_hr", 1))).layout
+        batch = Batch(layout, {"true_hr": true_hr}, true_hr.shape, lambda row: f"at position [{row}]: ", at)
+        return batch.results(select(layout, tuple(names)))
 
 
 def events_needed(
@@ -102,49 +236,10 @@ def events_needed(
     target_power: Given = DEFAULTS["target_power"],
     allocation: Given | None = None,
     criteria: Criteria | None = None,
+    benefit: Benefit = "below",
 ) -> int | None:
     """The fewest events from which every larger number gives `target_power`; None if that is over a million."""
     expect_type("prior", prior, Distribution, "a distribution")
-    inputs = _true_hr(true_hr) + named(target_power=target_power) + named("trial_", allocation=allocation)
-    events = Question(prior, inputs + _criteria(criteria))._answer("events_needed")
+    inputs = _required("true_hr", true_hr) + named(target_power=target_power) + named("trial_", allocation=allocation)
+    events = Question(prior, inputs + rule_inputs(benefit, criteria))._answer("events_needed")
     return None if events is None else int(events)
-
-
-@function_gives_number_or_none
-def tipping_weight(
-    informative: Distribution,
-    trial: Estimate,
-    *,
-    vague: Distribution,
-    threshold_hr: Given | None = None,
-    success_prob: Given | None = None,
-    criteria: Criteria | None = None,
-    digits: int | None = None,
-) -> Result:
-    """The smallest `borrow_weight` at which the decision changes; None if it is the same at every weight."""
-    expect_type("informative", informative, Distribution, "a distribution")
-    inputs = _criteria(criteria, threshold_hr, success_prob)
-    question = Question(informative, inputs, {TRIAL: expect_estimate(trial), VAGUE: one_normal("vague", vague)})
-    return question._answer("tipping_weight", digits)
-
-
-@function_gives_number_or_none
-def tipping_precision(
-    history: History,
-    trial: Estimate,
-    *,
-    borrow_weight: Given | None = None,
-    vague: Distribution | None = None,
-    threshold_hr: Given | None = None,
-    success_prob: Given | None = None,
-    criteria: Criteria | None = None,
-    digits: int | None = None,
-) -> Result:
-    """The smallest positive commensurate precision at which the decision changes; None if it never does."""
-    normals: dict[Form, Recipe[Normal]] = {HISTORY: one_normal("history", history), TRIAL: expect_estimate(trial)}
-    # The model asks for a precision. The search tries them all, so any will do.
-    inputs = named(precision=0) + _criteria(criteria, threshold_hr, success_prob)
-    if borrow_weight is not None or vague is not None:
-        normals[VAGUE] = one_normal("vague", vague)
-        inputs += (("borrow_weight", read("borrow_weight", borrow_weight)),)
-    return Question("commensurate", inputs, normals)._answer("tipping_precision", digits)

@@ -1,7 +1,7 @@
 """A prior or posterior of the log hazard ratio."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from ..engine import conflict
 from ..engine.mixture import Mixture
@@ -18,6 +18,7 @@ from .arguments import expect_type, read
 from .estimate import Estimate, estimate_variance, expect_estimate
 from .question import Question
 from .recipe import Recipe
+from .rules import Benefit, Criteria, rule_inputs
 from .univariate import HazardRatio, Univariate
 
 if TYPE_CHECKING:
@@ -96,6 +97,16 @@ class Distribution(Univariate):
         normal = one_normal("vague", vague)
         return self._next(Mixture.robustify, read("borrow_weight", borrow_weight), normal)
 
+    def _robust_parts(self) -> tuple["Distribution", Recipe[Normal]]:
+        """The informative distribution and the vague normal that `robustify` was given."""
+        function, arguments = self._steps[-1]
+        if function is Mixture.flip:
+            informative, vague = self._without_last_step(Distribution)._robust_parts()
+            return informative.flip(), vague._then(Recipe, Normal.flip)
+        if function is not Mixture.robustify:
+            raise NotApplicableError("the prior has no borrow_weight: end it with robustify(borrow_weight=, vague=)")
+        return self._without_last_step(Distribution), cast("Recipe[Normal]", arguments[-1])
+
     def flip(self) -> "Distribution":
         """The same with control over treatment."""
         return self._next(Mixture.flip)
@@ -152,6 +163,17 @@ class Distribution(Univariate):
     def conflict_p(self, trial: Estimate, *, digits: int | None = None, exact: bool = False) -> Result:
         """Twice the smaller predictive tail at the estimate."""
         return self._against(trial)._answer("conflict_p", digits, exact)
+
+    def success(
+        self,
+        *,
+        threshold_hr: Given | None = None,
+        success_prob: Given | None = None,
+        criteria: Criteria | None = None,
+        benefit: Benefit = "below",
+    ) -> bool:
+        """Whether every criterion is met, decided exactly. By default, P(hazard ratio < 1) > 0.975."""
+        return Question(self, rule_inputs(benefit, criteria, threshold_hr, success_prob))._answer("success") == 1
 
     @gives_number
     def mode(self, *, digits: int | None = None, exact: bool = False) -> Result:

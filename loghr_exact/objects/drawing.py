@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
@@ -25,6 +26,7 @@ _DASHES = "-", "--", "-.", ":"
 _GUIDE: dict[str, Any] = {"color": "#777777", "linewidth": 0.8, "linestyle": ":"}
 _WIDEST_LOG_HR = 12.0
 _LONGEST_LABEL = 48
+_MOST_LABELLED_LOOKS = 8
 
 
 def _axes(height: float = 2.9) -> tuple[Figure, Axes]:
@@ -40,16 +42,20 @@ def _label(text: str) -> str:
     return " " * text.startswith("_") + printable(short).replace("$", r"\$")
 
 
-def _hazard_ratio_axis(axes: Axes, label: str = "Hazard ratio (log scale)") -> None:
-    axes.set_xscale("log")
-    low, high = axes.get_xlim()
+def _hazard_ratio_ticks(axis: Axis) -> None:
+    low, high = axis.get_view_interval()
     steps = (1, 1.2, 1.5, 2, 3, 4, 5, 6, 7, 8) if high / low < 6 else (1, 2, 5) if high / low < 500 else (1,)
     if high / low > 1.6:
-        axes.xaxis.set_major_locator(LogLocator(subs=steps))
+        axis.set_major_locator(LogLocator(subs=steps))
     else:
-        axes.set_xticks(np.linspace(low, high, 7)[1:-1].round(int(1.5 - np.log10(high - low))))
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_ticks(np.linspace(low, high, 7)[1:-1].round(int(1.5 - np.log10(high - low))))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+
+
+def _hazard_ratio_axis(axes: Axes, label: str = "Hazard ratio (log scale)") -> None:
+    axes.set_xscale("log")
+    _hazard_ratio_ticks(axes.xaxis)
     axes.set_xlabel(label)
 
 
@@ -123,8 +129,61 @@ def curve_figure(
     return figure
 
 
+def power_range(se: float, thresholds: Sequence[float], benefit_is_above: bool) -> tuple[float, float]:
+    """Hazard ratios between which power rises. They reach further on the side of benefit."""
+    left, right = np.exp(min(se, 2) * np.array((1.5, 5.5) if benefit_is_above else (5.5, 1.5)))
+    return min(thresholds) / left, max(thresholds) * right
+
+
 def power_figure(curves: Mapping[str, tuple[Array, Array]], threshold_hr: float | None = None) -> Figure:
     return curve_figure(curves, "True hazard ratio (log scale)", "Probability of success", "hazard ratio", threshold_hr)
+
+
+def _panels(count: int) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(7.2, 0.9 + 2.0 * count), layout="constrained")
+    panels = list(figure.subplots(count, sharex=True, squeeze=False)[:, 0])
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, panels
+
+
+def characteristics_figure(
+    ratios: Array, panels: Mapping[str, Mapping[str, Array]], thresholds: Iterable[float]
+) -> Figure:
+    """One panel above another, each with its label and its named curves against the true hazard ratio."""
+    figure, all_axes = _panels(len(panels))
+    for axes, (label, curves) in zip(all_axes, panels.items(), strict=True):
+        _lines(axes, {name: (ratios, curve) for name, curve in curves.items()})
+        axes.set_ylabel(label)
+        axes.ticklabel_format(axis="y", useOffset=False)
+    for threshold, axes in itertools.product(thresholds, all_axes):
+        axes.axvline(threshold, **_GUIDE)
+    _hazard_ratio_axis(all_axes[-1], "True hazard ratio (log scale)")
+    return figure
+
+
+def boundaries_figure(events: Array, boundaries: Mapping[str, tuple[Array, str]]) -> Figure:
+    """Each boundary has a hazard ratio at each look, NaN for none, and a marker that points to where it stops."""
+    figure, (axes,) = _panels(1)
+    figure.set_figheight(3.4)
+    for (name, (ratios, marker)), colour in zip(boundaries.items(), _COLOURS, strict=False):
+        if not (stops := np.isfinite(ratios)).any():
+            continue
+        # The line only leads the eye: between looks there is no boundary.
+        axes.plot(events[stops], ratios[stops], color=colour, linestyle=":", marker=marker, label=name)
+        if len(events) <= _MOST_LABELLED_LOOKS:
+            offset = 0, 7 if marker == "^" else -14
+            for place in zip(events[stops], ratios[stops], strict=True):
+                axes.annotate(f"{place[1]:#.3g}", place, offset, textcoords="offset points", ha="center", fontsize=9)
+    if len(events) <= _MOST_LABELLED_LOOKS:
+        axes.set_xticks(events, [f"{count:.0f}" for count in events])
+    axes.axhline(1, **_GUIDE)
+    axes.set(yscale="log", xlim=(0, 1.08 * events[-1]), xlabel="Events", ylabel="Estimated hazard ratio (log scale)")
+    axes.margins(y=0.15)
+    _hazard_ratio_ticks(axes.yaxis)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False, fontsize=9)
+    return figure
 
 
 def svg(figure: Figure, prefix: str = "figure") -> str:

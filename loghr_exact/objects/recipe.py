@@ -70,6 +70,11 @@ class Recipe(Rebuildable[Built]):
         follower.__dict__["_unit_sds"] = _unit_sds_in((self, arguments))
         return follower
 
+    def _without_last_step(self, kind: type[Follower]) -> Follower:
+        earlier = object.__new__(kind)
+        earlier.__dict__.update(self.__dict__, _steps=self._steps[:-1], _built={})
+        return earlier
+
     def _with_unit_sd(self, unit_sd: Given) -> Self:
         twin = copy.copy(self)
         twin.__dict__["_unit_sds"] = frozenset([read("unit_sd", unit_sd)])

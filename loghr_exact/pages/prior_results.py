@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..engine.continuum import Continuum
-from ..engine.mixture import BELOW, Mixture
+from ..engine.mixture import ABOVE, BELOW, Mixture
 from ..errors import PrecisionError, UndefinedError, within
 from ..evaluation.arrays import evaluate_arrays
 from ..evaluation.exact import Case
@@ -17,8 +18,10 @@ from ..files.analysis_file import NO_BORROWING, POOLING, Plan, Prior
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
 from ..numeric.given import Exact, Given
+from ..numeric.ops import Ops
 from ..numeric.settle import at_first_precision
 from ..numeric.wide import Array
+from ..objects.drawing import power_range
 from ..objects.priors import no_borrowing
 from ..recording.working import Worked, working
 from ..spec.analysis import Analysis
@@ -26,19 +29,26 @@ from ..spec.forms import CRITERION, HISTORY, TRIAL
 from ..spec.selection import applicable, find_output
 
 _CURVE_POINTS = 101
-_LEFT_OUT = "log_", "shortest_", "shrunk_", "mode", "density", "ess_"
+_LEFT_OUT = "log_", "shortest_", "shrunk_", "mode", "density", "ess_", "bias", "mse", "coverage", "average_", "calibrated_"
 _SIZES = "ess_moment", "ess_elir", "ess_morita"
 
 Curve = tuple[Array, Array]
+Working = tuple[list[Worked], list[dict[str, float]], tuple[str, float] | None]
 
 
 class Criterion(NamedTuple):
     threshold_hr: float
     success_prob: float
+    benefit_is_above: bool
+
+    @property
+    def output(self) -> str:
+        """The output that it judges."""
+        return "prob_above" if self.benefit_is_above else "prob_below"
 
     @property
     def probability(self) -> str:
-        return f"P(HR < {self.threshold_hr:.12g})"
+        return f"P(HR {'>' if self.benefit_is_above else '<'} {self.threshold_hr:.12g})"
 
     def __str__(self) -> str:
         return f"{self.probability} > {self.success_prob:.12g}"
@@ -136,41 +146,41 @@ def _sweeps(prior: Prior, case: Case, rule: list[Criterion], values: Mapping[str
             reach = 1000 if over == "precision" else 10
             points = np.geomspace(max(min(marks) / reach, 1e-10), min(max(marks) * reach, 1e10), _CURVE_POINTS)
         curves = {
-            each: _curve(prior, "prob_below", over, points, prior.inputs | {"threshold_hr": each.threshold_hr})
+            each: _curve(prior, each.output, over, points, prior.inputs | {"threshold_hr": each.threshold_hr})
             for each in rule
         }
         sweeps.append(Sweep(over, points, curves, chosen, point, tipping in values))
     return sweeps
 
 
-def _summarise(analysis: Analysis) -> object:
+def _summarise(side: int, analysis: Analysis) -> object:
     assert analysis.estimate
     posterior = analysis.prior.update(analysis.estimate)
-    return posterior.var, posterior.tail(analysis.threshold, BELOW)
+    return posterior.var, posterior.tail(analysis.threshold, side)
 
 
-def _working(case: Case) -> tuple[list[Worked], list[dict[str, float]], tuple[str, float] | None]:
+def _working(case: Case, side: int) -> Working:
     """The real calculation's kernel calls, and each component's weight, mean, spread and tail."""
 
-    def worked(ops: Any) -> Any:
+    def worked(ops: Ops) -> Working:
         analysis = Analysis(case.layout, case.values, ops)
         posterior, offset, at = analysis.posterior, 0.0, None
         if isinstance(part := posterior.parts[0], Continuum):
             peak = part.converted(ARRAYS).measure.peak
-            offset, at = float(peak.offset[0]), (part.family.hyperparameter, float(peak.value[0]))
-        calls = working(case, _summarise, offset)
+            offset, at = float(peak.offset[0]), (part.family.hyperparameter, float(np.asarray(peak.value)[0]))
+        calls = working(case, partial(_summarise, side), offset)
         components = [
             {
                 "weight": float(w),
                 "mean": float(p.mean),
                 "spread": float(kernels.spread_about(ops, p.mean, p.var, posterior.mean)),
-                "prob": float(p.tail(analysis.threshold, BELOW)),
+                "prob": float(p.tail(analysis.threshold, side)),
             }
             for w, p in posterior.terms
         ]
         return calls, components, at
 
-    return at_first_precision(worked)  # type: ignore[no-any-return]
+    return at_first_precision(worked)
 
 
 def _finding(plan: Plan, prior: Prior, is_reference: bool) -> Finding:
@@ -190,13 +200,12 @@ def _finding(plan: Plan, prior: Prior, is_reference: bool) -> Finding:
         }
     )
     design = _without_trial(prior.inputs) | {"trial_se": se}
+    above = plan.benefit_is_above
     rule = [
-        Criterion(float(analysis["threshold_hr" + j]), float(analysis["success_prob" + j]))
+        Criterion(float(analysis["threshold_hr" + j]), float(analysis["success_prob" + j]), above)
         for j in ("", *case.layout.further_criteria)
     ]
-    thresholds = np.log([criterion.threshold_hr for criterion in rule])
-    ends = thresholds.min() - 5.5 * min(se, 2), thresholds.max() + 1.5 * min(se, 2)
-    ratios = np.exp(np.linspace(*ends, _CURVE_POINTS))
+    ratios = np.geomspace(*power_range(se, [criterion.threshold_hr for criterion in rule], above), _CURVE_POINTS)
     borrowing = None
     if case.layout.robust:
         estimates = np.linspace(min(estimate, 0) - 1.2, max(estimate, 0) + 1.2, _CURVE_POINTS)
@@ -205,12 +214,14 @@ def _finding(plan: Plan, prior: Prior, is_reference: bool) -> Finding:
     sweeps = [] if is_reference else _sweeps(prior, case, rule, values)
     values |= _sizes(prior)
     unit_sd = float(analysis["unit_sd"])
-    return Finding(prior, is_reference, rule, unit_sd, values, shapes, power, borrowing, sweeps, *_working(case))
+    steps = _working(case, ABOVE if above else BELOW)
+    return Finding(prior, is_reference, rule, unit_sd, values, shapes, power, borrowing, sweeps, *steps)
 
 
 def _references(plan: Plan) -> list[Prior]:
     shared = plan.trial.estimate.as_inputs(TRIAL) | plan.settings
     references = [Prior(NO_BORROWING, "no-borrowing", {}, shared)]
+    histories: list[dict[str, Given]]
     if plan.past:
         pooled = no_borrowing()
         for source in plan.past:

@@ -13,8 +13,9 @@ from markupsafe import Markup
 from .. import __version__
 from ..audit.run import KERNELS_FILE
 from ..errors import printable
+from ..evaluation.exact import read_input
 from ..files.storage import checksum
-from ..numeric.given import exact, spell
+from ..numeric.given import spell
 from ..spec.inputs import INPUTS
 from ..spec.models import MODELS
 from ..validation.reports.report import Report
@@ -72,7 +73,7 @@ def analysis_page(plan: "Plan", findings: Sequence["Finding"]) -> str:
         designs=findings,
         findings=[finding for finding in findings if not finding.repeats_reference],
         priors=[finding for finding in findings if not finding.is_reference],
-        settings={name: float(exact(name, value)) for name, value in (defaults | plan.settings).items()},
+        settings={name: float(read_input(name, value)) for name, value in (defaults | plan.settings).items()},
         models=MODELS,
         most_calls=_MOST_CALLS,
         figures=figures,

@@ -10,7 +10,7 @@ from ..evaluation.exact import Case, read_input
 from ..files.cells import is_plain
 from ..files.writing import number_text
 from ..spec.analysis import Analysis
-from ..spec.inputs import split_index
+from ..spec.inputs import domain_of, split_index
 from ..spec.layout import Layout, layout_of
 from ..spec.outputs import OUTPUTS
 from ..spec.selection import Selection, are_named, find_output, numbered_names, select, unmet_need
@@ -60,6 +60,9 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
         cells = cells if rows == range(cases.size) else [cells[row] for row in rows]
         if cells.count(cells[0]) == len(cells):
             return cast("Array", np.float64(number(name, rows[0])))
+        if domain_of(name).words:
+            numbers = {word: number(name, rows[cells.index(word)]) for word in dict.fromkeys(cells)}
+            return np.array([numbers[word] for word in cells])
         values = np.array(cells, dtype=float) if is_plain(cells) else None
         # Text that overflows must be refused, not read as inf.
         return values if values is not None and np.isfinite(values).all() else np.array([number(name, r) for r in rows])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from ..errors import InputError
-from ..files.cells import PLAIN, CellError, NumberReader
+from ..files.cells import MISSING, PLAIN, CellError, NumberReader
 from ..files.tables import Table, is_workbook, read_table
 from ..spec.inputs import declared_input, domain_of
 from ..spec.layout import is_input
@@ -35,7 +35,8 @@ class Cases:
     """Whether an input stands for the double nearest to it, as in the vectors, rather than for its digits."""
 
     def given(self, name: str, row: int) -> str | float:
-        return float(self.columns[name][row]) if self.doubles else self.columns[name][row]
+        cell = self.columns[name][row]
+        return float(cell) if self.doubles and not domain_of(name).words else cell
 
     def inputs_of(self, row: int) -> dict[str, str]:
         return {name: cell for name in self.inputs if (cell := self.columns[name][row])}
@@ -138,6 +139,8 @@ def _check_foreign(model: Model, name: str) -> None:
 
 def _input_column(table: Table, index: int, name: str, numbers: NumberReader) -> list[str]:
     column, high = table.columns[index], domain_of(name).high
+    if domain_of(name).words:
+        return ["" if word in MISSING else word for word in (cell.strip().lower() for cell in column)]
     if numbers.leaves_as_is(column):
         return column
     cells = []
