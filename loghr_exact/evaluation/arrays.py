@@ -14,12 +14,12 @@ from ..numeric.given import Exact, Given, exact, refuse_masked
 from ..numeric.ops import Undecided
 from ..numeric.wide import Array
 from ..spec.analysis import Analysis
-from ..spec.declaring import Output
+from ..spec.declaring import TRUE_HR, Output
 from ..spec.domains import FLOAT_RANGE
 from ..spec.inputs import domain_of
 from ..spec.layout import Layout, layout_of
 from ..spec.selection import OutputNames, Selection, names_of, select
-from .exact import Case, read_input
+from .exact import Case, MakeAnalysis, read_input
 
 MOST_RESULTS = 250_000_000
 """Cases times outputs: 2 GB of doubles."""
@@ -47,7 +47,7 @@ class Batch:
     """Rows that share a layout. Each column has one value for all rows, or the full shape."""
 
     def __init__(
-        self, layout: Layout, columns: Columns, shape: tuple[int, ...], locate: Locate, kind: type[Analysis] = Analysis
+        self, layout: Layout, columns: Columns, shape: tuple[int, ...], locate: Locate, kind: MakeAnalysis = Analysis
     ) -> None:
         self.layout, self.columns, self.size, self.locate, self.kind = layout, columns, math.prod(shape), locate, kind
         self.undefined: set[str] = set()
@@ -71,6 +71,12 @@ class Batch:
                 raise InputError(self.locate(row) + str(error) if column.ndim else error) from None
         return max(-least, most) > FLOAT_RANGE[1] or (domain.float_floor > 0 and least < domain.float_floor)
 
+    def _points_per_row(self, output: Output) -> int:
+        # Along a power curve the prior enters only through the boundaries, which all rows share.
+        is_curve = all(name == "true_hr" or not column.ndim for name, column in self.columns.items())
+        is_shared = is_curve and (output.over_looks or TRUE_HR not in output.needs)
+        return output.points(self.layout) * (_NODES_PER_ROW if self.layout.continuous and not is_shared else 1)
+
     def results(self, selection: Selection, advance: Callable[[int], object] = _tell_nobody) -> dict[str, Array]:
         """One flat array for each output. "none" is NaN; so is an undefined output, unless it was named."""
         results = self.established(selection, advance)
@@ -84,7 +90,7 @@ class Batch:
         self.failed = {}
         outputs, layout = selection.outputs, self.layout
         results = {output.name: np.empty(self.size) for output in outputs}
-        points = max(output.points(layout) for output in outputs) * (_NODES_PER_ROW if layout.continuous else 1)
+        points = max(map(self._points_per_row, outputs))
         rows = max(1, _BLOCK_POINTS // points)
         if layout.components > 64:  # A block holds several arrays for each component.
             rows = max(1, min(rows, 64 * _BLOCK_POINTS // (layout.components * points)))

@@ -1,11 +1,11 @@
 """Evaluate a model by name, exactly."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from ..errors import PrecisionError, RangeError, UndefinedError, within
 from ..numeric.given import Exact, Given
-from ..numeric.ops import Ops
+from ..numeric.ops import Num, Ops
 from ..numeric.settle import Result, at_first_precision, check_digits
 from ..spec.analysis import Analysis
 from ..spec.declaring import Compute, Output
@@ -15,6 +15,8 @@ from ..spec.selection import OutputNames, Selection, names_of, select
 from .precisions import Rebuildable
 from .result_types import function_gives_outputs
 
+MakeAnalysis = Callable[[Layout, Mapping[str, Num], Ops], Analysis]
+
 
 def read_input(name: str, value: object) -> Exact:
     return domain_of(name).read(name, value)
@@ -23,7 +25,7 @@ def read_input(name: str, value: object) -> Exact:
 class Case(Rebuildable[Analysis]):
     """One set of inputs. Its outputs share whatever they have in common."""
 
-    def __init__(self, layout: Layout, values: Mapping[str, Exact], kind: type[Analysis] = Analysis) -> None:
+    def __init__(self, layout: Layout, values: Mapping[str, Exact], kind: MakeAnalysis = Analysis) -> None:
         self.layout, self.values, self.kind = layout, values, kind
         self._built, self._searched = {}, layout.continuous
         at_first_precision(lambda ops: self.analysis(ops).check())

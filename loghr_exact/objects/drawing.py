@@ -27,6 +27,8 @@ _GUIDE: dict[str, Any] = {"color": "#777777", "linewidth": 0.8, "linestyle": ":"
 _WIDEST_LOG_HR = 12.0
 _LONGEST_LABEL = 48
 _MOST_LABELLED_LOOKS = 8
+_TICKS = {6: (1, 1.2, 1.5, 2, 3, 4, 5, 6, 7, 8), 20: (1, 1.5, 2, 3, 5, 7), 500: (1, 2, 5)}
+"""The ticks of each decade, for an axis whose ends have up to this ratio."""
 
 
 def _axes(height: float = 2.9) -> tuple[Figure, Axes]:
@@ -44,7 +46,7 @@ def _label(text: str) -> str:
 
 def _hazard_ratio_ticks(axis: Axis) -> None:
     low, high = axis.get_view_interval()
-    steps = (1, 1.2, 1.5, 2, 3, 4, 5, 6, 7, 8) if high / low < 6 else (1, 2, 5) if high / low < 500 else (1,)
+    steps = next((steps for widest, steps in _TICKS.items() if high / low < widest), (1,))
     if high / low > 1.6:
         axis.set_major_locator(LogLocator(subs=steps))
     else:

@@ -1,6 +1,6 @@
 """Put objects and named inputs together as an analysis, and ask it for the outputs that spec/ declares."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ..engine.mixture import Mixture
 from ..engine.parts import Normal
@@ -33,18 +33,16 @@ class Question(Recipe[SuppliedAnalysis]):
         digits: int | None = None,
         exact: bool = False,
         *,
-        truth: Inputs = (),
-        design_prior: Recipe[Mixture] | None = None,
+        vary: Callable[[SuppliedAnalysis], SuppliedAnalysis] | None = None,
+        searched: bool = False,
     ) -> Result:
-        """The output of this name. For a design, `truth` or `design_prior` says what the true effect is."""
+        """The output of this name. `vary` first adds to the analysis, and `searched` says if that brings integrals."""
         output = find_output(name)
 
         def compute(analysis: SuppliedAnalysis) -> Num | None:
-            if truth or design_prior:
-                analysis = analysis.under(design_prior._build(analysis.ops) if design_prior else None, dict(truth))
+            analysis = vary(analysis) if vary else analysis
             select(analysis.layout, (name,))  # Refuses an output whose needs are not met.
             return output.compute(analysis)
 
         layout = at_first_precision(self._build).layout
-        searched = output.is_searched(layout) or bool(design_prior and design_prior._searched)
-        return self._value(compute, digits, exact, searched)
+        return self._value(compute, digits, exact, searched or output.is_searched(layout))

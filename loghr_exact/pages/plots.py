@@ -16,7 +16,15 @@ from ..numeric.wide import Array
 from ..objects.arguments import expect_type, read
 from ..objects.design import Design
 from ..objects.distribution import Distribution
-from ..objects.drawing import boundaries_figure, characteristics_figure, curve_figure, density_figure, forest_figure, power_figure, power_range
+from ..objects.drawing import (
+    boundaries_figure,
+    characteristics_figure,
+    curve_figure,
+    density_figure,
+    forest_figure,
+    power_figure,
+    power_range,
+)
 from ..objects.estimate import Estimate
 from ..objects.priors import no_borrowing
 from ..spec.inputs import DEFAULTS, declared_input
@@ -99,7 +107,9 @@ def plot_power(designs: Mapping[str, Design], true_hr: Iterable[Given] | None = 
     """The power curve of each named design."""
     designs = _named("designs", designs, Design, "a Design")
     ratios = _ratios(true_hr, designs.values())
-    return power_figure({name: (ratios, design._curves(["power"], ratios)["power"]) for name, design in designs.items()})
+    return power_figure(
+        {name: (ratios, design._curves(["power"], ratios)["power"]) for name, design in designs.items()}
+    )
 
 
 def plot_boundaries(design: Design) -> Figure:
@@ -127,7 +137,7 @@ def _of_looks(design: Design, ratios: Array) -> dict[str, dict[str, Array]]:
 
 
 def _of_one_look(design: Design, ratios: Array) -> dict[str, dict[str, Array]]:
-    found = design._curves(["power", "coverage", "bias", "mse"], ratios)
+    found = design._curves(["power", "coverage"], ratios) | design._curves(["bias", "mse"], ratios)
     return {
         "Probability": {"Success": found["power"], "Coverage of the 95% interval": found["coverage"]},
         "Log hazard ratio": {"Bias": found["bias"], "Root mean squared error": np.sqrt(found["mse"])},

@@ -29,7 +29,19 @@ from ..spec.forms import CRITERION, HISTORY, TRIAL
 from ..spec.selection import applicable, find_output
 
 _CURVE_POINTS = 101
-_LEFT_OUT = "log_", "shortest_", "shrunk_", "mode", "density", "ess_", "bias", "mse", "coverage", "average_", "calibrated_"
+_LEFT_OUT = (
+    "log_",
+    "shortest_",
+    "shrunk_",
+    "mode",
+    "density",
+    "ess_",
+    "bias",
+    "mse",
+    "coverage",
+    "average_",
+    "calibrated_",
+)
 _SIZES = "ess_moment", "ess_elir", "ess_morita"
 
 Curve = tuple[Array, Array]
@@ -167,7 +179,10 @@ def _working(case: Case, side: int) -> Working:
         posterior, offset, at = analysis.posterior, 0.0, None
         if isinstance(part := posterior.parts[0], Continuum):
             peak = part.converted(ARRAYS).measure.peak
-            offset, at = float(peak.offset[0]), (part.family.hyperparameter, float(np.asarray(peak.value)[0]))
+            offset, at = (
+                float(np.asarray(peak.offset)[0]),
+                (part.family.hyperparameter, float(np.asarray(peak.value)[0])),
+            )
         calls = working(case, partial(_summarise, side), offset)
         components = [
             {

@@ -1,7 +1,6 @@
 """An analysis in which objects stand in for some of the named inputs."""
 
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -12,7 +11,7 @@ from ..engine.parts import Flat, Normal
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
 from .analysis import Analysis
-from .forms import Form
+from .forms import TRIAL, Form
 from .layout import Layout
 from .models import MODELS, Model
 
@@ -63,13 +62,21 @@ class SuppliedAnalysis(Analysis):
     def read(self, form: Form, j: str = "") -> Any:
         return self.normals[form] if form in self.normals else super().read(form, j)
 
-    def under(self, design_prior: Mixture | None, truth: Mapping[str, Num]) -> Self:
-        """The same design, with further inputs such as `true_hr`, or with the truth drawn from another prior."""
-        varied = type(self)(self.ops, self.supplied_prior, {**self.values, **truth}, self.normals)
-        varied.made_from = self
+    def under(
+        self, further: Mapping[str, Num], design_prior: Mixture | None = None, so_far: Normal | None = None
+    ) -> Self:
+        """The same design, with further inputs such as `true_hr`, another design prior, or the data so far."""
+        values = {**self.values, **further}
+        if not self.layout.looks:  # The planned trial becomes the one look, which leaves `trial_*` for the data.
+            values = {name: value for name, value in values.items() if name not in TRIAL.spread_names()}
+            values["look_se_1"] = self.ops.sqrt(self.estimate_var)
+        prior = self.supplied_prior
+        if design_prior:  # What needs a proper prior now needs that of the design prior.
+            prior = prior._replace(model=SuppliedPrior.of(design_prior).model)
+        varied = type(self)(self.ops, prior, values, {**self.normals, TRIAL: so_far} if so_far else self.normals)
+        varied.made_from, varied.rules = self, self.rules
         if design_prior:
-            varied.design_prior, varied.layout = design_prior, copy(varied.layout)
-            varied.layout.has_design_prior = True
+            varied.design_prior = design_prior
         return varied
 
     @lazy
