@@ -147,7 +147,8 @@ def test_plots_draw_the_numbers():
     assert y == pytest.approx(prior.pdf(np.log(x)), rel=1e-9)
     assert list(lx.plot_forest({"prior": prior}).axes[0].lines[0].get_xdata()[::2]) == list(prior.hr.interval())
     design = lx.Design(prior, events=100)
-    assert lx.plot_power({"design": design}, [0.7, 1]).axes[0].lines[0].get_ydata()[1] == design.type_1_error()
+    drawn = lx.plot_power({"design": design}, [0.7, 1]).axes[0].lines[0].get_ydata()[1]
+    assert drawn == pytest.approx(design.type_1_error(), rel=1e-12, abs=0)  # The promise of the array path.
     rows = lx.sweep("normal", "prior_sd", ["1", "2"], "var", prior_mean=0)
     assert lx.plot_sweep(rows).axes[0].lines[0].get_xydata().tolist() == [[1, 1], [2, 4]]
 
