@@ -1,8 +1,11 @@
 """The few moves that every derivation is made of, and the test of equality that every proof ends in."""
 
+from functools import reduce
+from operator import add, mul
 from typing import NamedTuple
 
 import sympy as sp
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from sympy import Expr, Symbol
 
 from .functions import Opaque, norm_cdf
@@ -79,6 +82,34 @@ def _is_refuted(difference: Expr) -> bool:
     return (abs(value) > sp.Float("1e-50")) is sp.true if value.is_finite else False
 
 
+def _multiplies_out_to_zero(expression: Expr) -> bool:
+    """flint multiplies out a hundred times as fast as SymPy, but does not know that √a · √a = a. SymPy finishes."""
+
+    def is_arithmetic(part: Expr) -> bool:
+        return bool(part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer and part.exp > 0))
+
+    def leaves(part: Expr) -> set[Expr]:
+        return set().union(*map(leaves, part.args)) if is_arithmetic(part) else set() if part.is_Rational else {part}
+
+    unknowns = list(leaves(expression)) or [sp.Dummy()]
+    ring = fmpq_mpoly_ctx.get(("u", len(unknowns)), "lex")
+
+    def polynomial(part: Expr) -> fmpq_mpoly:
+        if not is_arithmetic(part):
+            return ring.constant(fmpq(part.p, part.q)) if part.is_Rational else ring.gen(unknowns.index(part))
+        if part.is_Pow:
+            return polynomial(part.base) ** int(part.exp)
+        return reduce(add if part.is_Add else mul, map(polynomial, part.args))
+
+    terms = [
+        sp.Mul(
+            sp.Rational(str(number)), *(unknown ** int(power) for unknown, power in zip(unknowns, powers, strict=True))
+        )
+        for powers, number in polynomial(expression).terms()
+    ]
+    return bool(sp.expand(sp.Add(*terms)) == 0)
+
+
 def same(left: Expr, right: Expr) -> bool:
     """Whether the difference reduces to the zero polynomial. What cannot be decided is not the same."""
     left, right = sp.sympify(left), sp.sympify(right)
@@ -87,7 +118,7 @@ def same(left: Expr, right: Expr) -> bool:
     difference = _canonical(left - right)
     if difference == 0:
         return True
-    return not _is_refuted(difference) and bool(sp.expand(sp.numer(sp.together(difference))) == 0)
+    return not _is_refuted(difference) and _multiplies_out_to_zero(sp.numer(sp.together(difference)))
 
 
 def reduced(expression: Expr) -> Expr:

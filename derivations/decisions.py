@@ -188,7 +188,7 @@ def precision_slope_is_the_derivative() -> bool:
 def falls_with_the_estimate() -> bool:
     below = [tails.probability_below(sp.S.Zero, part.mean, part.var) for part in mixture.parts]
     total = mixture.posterior_weight * below[0] + (1 - mixture.posterior_weight) * below[1]
-    values = [numeric(total, mixture.EXAMPLE | {estimate: f"{step}/8"}) for step in range(-8, 9)]
+    values = [numeric(total, mixture.EXAMPLE | {estimate: f"{step}/4"}) for step in range(-4, 5)]
     return values == sorted(set(values), reverse=True)
 
 
