@@ -58,8 +58,8 @@ def _first_with_room(
 ) -> Num | None:
     """Where `room` first rises above 0 along the grid. The caller has found it below 0 before the grid starts."""
     rough = [each.converted(ARRAYS) for each in given]
-    bracket, direction, first_sign = first_crossing(lambda points: room(points, *rough), grid, DECISION_NOISE)
-    direction = ops.from_wide(direction)
+    bracket, directions, first_sign = first_crossing(lambda points: room(points, *rough), grid, DECISION_NOISE)
+    direction = ops.from_wide(directions)
     if ops.holds(ops.is_nan(direction) | (ops.from_wide(first_sign) >= 0)):
         raise Undecided
     return None if ops.holds(direction == 0) else solve_by_secant(ops, room, bracket, *given)

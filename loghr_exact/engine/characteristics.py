@@ -79,5 +79,5 @@ def average_type_1_error(design: Design, truth: Mixture, null: Num) -> Num:
         rule = rule_over(wide, "distance", edges, columns, (True, False), (-math.inf, 0.0))
         return {(0, BELOW): ops.quotient(ops.from_wide(rule.integral(lambda at: at[:, :, 0])), on_null_side)}
 
-    ops.check_sign(on_null_side, ARRAYS.tiny / ARRAYS.tolerance)
+    ops.check_sign(on_null_side, float(ARRAYS.tiny / ARRAYS.tolerance))
     return design.power(design.established([null, *truth.extreme_means()], compute))

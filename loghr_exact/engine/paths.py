@@ -41,7 +41,8 @@ class Look(Protocol):
 class _Stage(NamedTuple):
     """A look that is not the last."""
 
-    index: int
+    at: int
+    """Its index among all the looks."""
     look: Look
     sd: Num
     """Of the narrowest normal factor in its integrands: the bridges from the look before and to the look after."""
@@ -105,7 +106,7 @@ class Paths:
         self.grids: list[Grid] = []
         wide, last_var = ops.wide, self.looks[-1].var
         numbers = [x for look in self.looks for x in (look.var, *map(look.boundary, (BELOW, ABOVE))) if x is not None]
-        rows = np.zeros(np.broadcast_shapes((1,), *map(np.shape, numbers)), int)
+        rows = np.zeros(np.broadcast_shapes((1,), *(np.shape(np.asarray(x)) for x in numbers)), np.int64)
         for place, (index, look, sd, far_ends) in enumerate(stages):
             beyond = ops.sqrt(kernels.bridge_variance(ops, look.var, last_var)) * reach
             ends = {side: look.boundary(side) for side in (BELOW, ABOVE)}
@@ -144,8 +145,8 @@ class Paths:
             then = Normal(wide, *kernels.next_look(wide, mean, var, x, look_var, wide.cast(following.var)))
             for key, end in exits.items():
                 if key[1] in sides:
-                    chance = grid.total(np.asarray(density * then.tail(wide.cast(end), key[1])))
-                    chance = ops.from_wide(chance * (1 + wide.tolerance * wide.unit_error) if ops.rigorous else chance)
+                    summed = grid.total(np.asarray(density * then.tail(wide.cast(end), key[1])))
+                    chance = ops.from_wide(summed * (1 + wide.tolerance * wide.unit_error) if ops.rigorous else summed)
                     stops[key] = stops[key] + chance if key in stops else chance
         return stops
 
@@ -169,7 +170,7 @@ def on_paths(
         side
         for stage in stages
         for side in (BELOW, ABOVE)
-        if stage.look.boundary(side) is None and Paths._next_stop(looks, stage.index, side) is not None
+        if stage.look.boundary(side) is None and Paths._next_stop(looks, stage.at, side) is not None
     }
     while reach <= _FARTHEST_CUT:
         if (finer, reach) not in known:

@@ -139,6 +139,7 @@ def _calibrated_success_prob(a: Analysis) -> Num | None:
 
 _DESIGN: dict[str, Any] = {"flipped": None, "shown": "design"}
 _OVER_LOOKS: dict[str, Any] = {**_DESIGN, "over_looks": True}
+_OVER_EFFECTS: dict[str, Any] = {**_OVER_LOOKS, "shown": "request", "searched": True, "cost": 256}
 _TIPPING: dict[str, Any] = {"flipped": None, "shown": "request", "may_be_none": True}
 _SCAN: dict[str, Any] = {**_TIPPING, "searched": True, "cost": 256}
 _CALIBRATED: dict[str, Any] = {**_OVER_LOOKS, "may_be_none": True, "cost": 32}
@@ -147,7 +148,7 @@ _OF_THE_MEAN: dict[str, Any] = {"needs": (SIZE, TRUE_HR, ONE_LOOK), "shown": "re
 
 def _boundaries() -> Iterator[Output]:
     each: dict[str, Any] = {"needs": (LOOKS,), "may_be_none": True, **_DESIGN}
-    final = each | {"needs": (SIZE,)}
+    final: dict[str, Any] = each | {"needs": (SIZE,)}
     meaning = "the estimate beyond which every success criterion is met, at the final analysis"
     yield location("critical_loghr", meaning, _critical, least_scale=_se, **final)
     yield ratio("critical_hr", "exp `critical_loghr`", _critical, **final)
@@ -265,7 +266,7 @@ OF_THE_DESIGN = [
         "probability of success under the design prior, given that θ is on the null side",
         _average_type_1_error,
         needs=(SIZE, TRUTH),
-        **_OVER_LOOKS | {"shown": "request", "searched": True, "cost": 256},
+        **_OVER_EFFECTS,
     ),
     probability(
         "calibrated_weight",
