@@ -113,3 +113,10 @@ def test_the_report_is_the_mirror_image(write):
     assert "P(HR &gt; 1.05) &gt; 0.975 and P(HR &gt; 1.25) &gt; 0.5" in page
     assert f"<td>{above[-1].values['prob_above']:.4f}</td>" in page and "higher hazard ratio is the benefit" in page
     assert "P(HR &lt;" not in page and "prob_below" not in page
+
+
+@pytest.mark.parametrize("key", ['benefit = "above"', "look_events_1 = 100", "design_mean = 0"])
+def test_a_prior_cannot_change_the_rule_behind_the_reports_back(write, key):
+    text = f'[trial]\nloghr = 0\nse = 1\n[[priors]]\nmodel = "normal"\nprior_mean = 0\nprior_sd = 1\n{key}\n'
+    with pytest.raises(lx.InputError, match=f"{key.split()[0]} (belongs in|is not an input of a prior)"):
+        read_analysis(write(text, "analysis.toml"))

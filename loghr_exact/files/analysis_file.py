@@ -11,7 +11,7 @@ from ..errors import InputError, within
 from ..evaluation.exact import Case, read_input
 from ..numeric.given import Given
 from ..objects.estimate import Estimate
-from ..spec.forms import HISTORY, SETTINGS, STUDY, TRIAL
+from ..spec.forms import DESIGN_SETTINGS, HISTORY, SETTINGS, STUDY, TRIAL
 from ..spec.layout import find_model
 from ..spec.spelling import unknown_name
 from .regression import read_estimate, read_estimates
@@ -137,6 +137,8 @@ class _Reader:
             raise InputError("flip applies to a prior's file; put it in [history] or [[studies]] to flip those")
         if shared := own.keys() & {*TRIAL.names(), *SETTINGS}:
             raise InputError(f"{min(shared)} belongs in [trial] or [settings], since all priors share it")
+        if planned := [key for key in own if key.startswith("look_") or key in DESIGN_SETTINGS]:
+            raise InputError(f"{planned[0]} is not an input of a prior: use it with `loghr-exact eval`")
         if mixture:  # [settings] overrides the file's unit_sd.
             from_file = mixture_inputs(self.file(mixture), flipped)
             own = {key: x for key, x in from_file.items() if key not in plan.settings} | own

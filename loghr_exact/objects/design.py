@@ -225,7 +225,7 @@ class Design(Question):
             return self._build(ops).under(values)
 
         layout = at_first_precision(self._build).under(dict(_required("true_hr", 1))).layout
-        batch = Batch(layout, {"true_hr": true_hr}, true_hr.shape, lambda row: f"at position [{row}]: ", at)
+        batch = Batch(layout, {"true_hr": true_hr}, true_hr.shape, lambda _: "", at)
         return batch.results(select(layout, tuple(names)))
 
 
