@@ -43,6 +43,7 @@ PRIORS = {
 }
 
 EVERY = None
+DEAR = "bias mse coverage average_type_1_error"  # over a continuum; these have cases of their own
 MOMENTS = "mean sd hr_mean"
 SUMMARY = f"{MOMENTS} lower prob_below density"
 TAILS = "prob_below prob_above log_prob_below log_prob_above density log_density"
@@ -223,7 +224,58 @@ def hard_shapes():
     yield "a symmetric continuum", "power-beta", PRIORS["power-beta"], f"median {SHAPE}"
 
 
-GROUPS = every_model, input_forms, decisions, boundaries, heavy_tails, hard_shapes
+def looks():
+    robust = f"{HISTORY} precision=60 {ROBUST}"
+    schedule = "look_events_1=90 look_events_2=210 look_events_3=320 trial_allocation=0.6 success_prob=0.96"
+    stops = "power type_1_error type_1_error_binding expected_events stop_success_2 stop_futility_2 stop_futility_3"
+    edges = "critical_loghr critical_loghr_1 critical_hr_2 futility_loghr_1 futility_hr_2"
+    interim = "conditional_power predictive_success success futility tipping_weight"
+    rule = "look_success_prob_1={} look_futility_prob_1={} look_futility_prob_2={} true_hr={}"
+    for name, values in {
+        "three looks": "0.995 0.2 0.45 0.72",
+        "futility alone at first": "1 0.3 0 0.9",
+        "a look that cannot stop": "1 0 0.4 0.8",
+        "looks in a far tail": "0.995 0.2 0.45 2.5",
+    }.items():
+        yield name, "commensurate", f"{robust} {schedule} {rule.format(*values.split())}", f"{stops} {edges}"
+    two = "look_events_1=120 look_events_2=300 look_success_prob_1=0.99 look_futility_prob_1=0.3"
+    averages = "assurance average_type_1_error"
+    yield "averages over looks", "commensurate", f"{robust} {two}", averages
+    design = "look_se_1=0.2 look_se_2=0.12 look_success_prob_1=1 look_futility_prob_1=0.3 design_mean=-0.2"
+    yield "a design prior", "no-borrowing", f"{design} design_var=0.3 true_hr=0.8", f"{averages} expected_events"
+    close = "look_events_1=200 look_events_2=201 look_futility_prob_1=0.4 true_hr=0.8"
+    yield "looks one event apart", "normal", f"{PRIORS['normal']} {close}", "stop_success_2 type_1_error_binding"
+    design = f"{robust} {schedule} {rule.format(0.995, 0.2, 0.45, 0.72)}"
+    for estimate, events in ((-0.3, 50), (0.5, 90), (-0.28, 250)):
+        yield f"interim at {events}", "commensurate", f"{design} trial_loghr={estimate} trial_events={events}", interim
+    above = f"hist_mean=0.4 hist_sd=0.12 precision=60 {ROBUST} benefit=above threshold_hr=1.05 true_hr=1.35"
+    further = "threshold_hr_1=1.3 success_prob_1=0.5 futility_threshold_hr=1.1 design_mean=0.25 design_sd=0.2"
+    inputs = f"{above} {two} {further} trial_loghr=0.33 trial_events=150"
+    outputs = "critical_loghr_1 critical_hr futility_hr_1 power type_1_error stop_futility_1"
+    yield "benefit above, with looks", "commensurate", inputs, f"{outputs} {averages} {interim}"
+    calibrated = "calibrated_weight calibrated_success_prob"
+    inputs = f"{above} trial_loghr=0.3 trial_se=0.14 max_type_1_error=0.05"
+    outputs = f"{DESIGN} {DEAR} {calibrated} success events_needed tipping_weight tipping_precision"
+    yield "benefit above", "commensurate", inputs, outputs
+    for cap in (0.001, 0.06, 0.4):
+        yield f"a cap of {cap}", "commensurate", f"{robust} {two} max_type_1_error={cap}", calibrated
+    inputs = f"{robust} trial_events=200 threshold_hr_1=0.8 success_prob_1=0.5 max_type_1_error=0.3"
+    yield "a cap that another criterion keeps", "commensurate", inputs, calibrated
+    inputs = f"{PRIORS['map']} {two} true_hr=0.75"
+    yield "looks on a continuum", "map", inputs, "futility_loghr_1 power assurance"
+    inputs = f"{PRIORS['commensurate-lognormal']} trial_events=60 true_hr=0.9"
+    yield "estimation on a continuum", "commensurate-lognormal", inputs, "bias mse coverage"
+
+
+def arrays_only():
+    """The audit holds these on the array path alone, since each would take the exact path over a second."""
+    for model, prior in PRIORS.items():
+        if MODELS[model].hyperparameters:
+            design = "" if model == "map" else "design_mean=-0.1 design_sd=0.3"
+            yield f"{model}, over repeated trials", model, f"{prior} {ROBUST} trial_se=0.14 {RULE} {design}", DEAR
+
+
+GROUPS = every_model, input_forms, decisions, boundaries, heavy_tails, hard_shapes, looks, arrays_only
 
 
 def oracle_values(model, inputs, outputs):
@@ -243,6 +295,8 @@ def declared():
         for name, model, inputs, outputs in group():
             layout = layout_of(model, frozenset(read_inputs(inputs)))
             names = outputs.split() if outputs else [output.name for output in applicable(layout)]
+            if not outputs and MODELS[model].hyperparameters:
+                names = [output for output in names if output not in DEAR.split()]
             case = {"topic": group.__name__.replace("_", " "), "name": name, "model": model}
             yield case | {"inputs": " ".join(inputs.split())}, names
 

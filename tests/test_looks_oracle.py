@@ -2,7 +2,9 @@
 
 import json
 import math
+import random
 from decimal import Decimal
+from itertools import accumulate
 
 import numpy as np
 import oracle
@@ -138,6 +140,23 @@ def test_hard_design(model, text, outputs):
     exact, doubles = lx.evaluate(model, names, DIGITS, **inputs), on_arrays(model, names, inputs)
     assert not {name: (exact[name], x) for name, x in true.items() if not exact_agrees(exact[name], x)}
     assert not {name: (doubles[name], x) for name, x in true.items() if not array_agrees(name, doubles[name], x)}
+
+
+def random_design(seed):
+    pick = random.Random(seed).choice
+    events = list(accumulate(pick([7, 60, 150, 1000]) for _ in range(pick([2, 3, 4]))))
+    success = " ".join(pick(["-", "1", "0.9", "0.9999"]) for _ in events[1:])
+    futility = " ".join(pick(["-", "0", "0.01", "0.5"]) for _ in events[1:])
+    return (
+        f"{ROBUST} {looks(' '.join(map(str, events)), success, futility)} true_hr={pick([0.5, 0.8, 1.1, 2])} "
+        f"benefit={pick(['below', 'above'])} threshold_hr={pick([0.9, 1, 1.2])} trial_allocation={pick([0.5, 0.75])} "
+        f"trial_loghr={pick([-0.6, -0.1, 0.4])} trial_events={pick([3, *events[:-1]])}"
+    )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_design(seed):
+    test_hard_design("commensurate", random_design(seed), f"{STOPS} {EDGES} {INTERIM} assurance")
 
 
 @pytest.mark.parametrize("name", ["one event apart", "one event apart, stricter", "far smaller tails"])

@@ -15,6 +15,8 @@ from .checks import Check, witness
 from .stored import Number, StoredCase, differences, digits_of, stored_cases
 
 EXACT, ARRAYS = "Outputs, exact path", "Outputs, array path"
+_ARRAYS_ONLY = "arrays only"
+"""The topic of cases that would each take the exact path over a second."""
 _MANY_ROWS = 150_001
 """Enough for several blocks, and a last one that is not full."""
 
@@ -47,6 +49,8 @@ def _exact_faults(case: StoredCase) -> list[str]:
 
 def exact_checks(continuous: bool) -> Iterator[Check]:
     for case in _cases(continuous):
+        if case.topic == _ARRAYS_ONLY:
+            continue
         statement = f"{len(case.values)} outputs of `{case.model}` are right to {digits_of(case.model)} digits."
         yield witness(EXACT, case.name, statement, partial(_exact_faults, case))
 
@@ -55,16 +59,20 @@ def _number(value: float) -> Number:
     return None if math.isnan(value) else float(value)
 
 
+def _double(name: str, text: str) -> float | str:
+    return text if name == "benefit" else float(text)
+
+
 def _array_faults(cases: Sequence[StoredCase], outputs: Sequence[str], shape: tuple[int, ...]) -> list[str]:
     """The cases, repeated to fill the shape. An input that they share is passed as one number."""
     model, inputs = cases[0].model, {}
     for name in cases[0].inputs:
         texts = [case.inputs[name] for case in cases]
-        inputs[name] = np.resize(np.array(texts, float), shape) if len(set(texts)) > 1 else float(texts[0])
+        inputs[name] = np.resize(np.array(texts, float), shape) if len(set(texts)) > 1 else _double(name, texts[0])
     found = {name: np.ravel(column) for name, column in evaluate_arrays(model, outputs, **inputs).items()}
     wrong = [f"{name} has the wrong size" for name in outputs if found[name].size != math.prod(shape)]
     for row, case in enumerate(cases):
-        wrong += _unrefused(case, evaluate_arrays, {name: float(text) for name, text in case.inputs.items()})
+        wrong += _unrefused(case, evaluate_arrays, {name: _double(name, text) for name, text in case.inputs.items()})
         for extreme in (np.min, np.max):
             values = {name: _number(extreme(found[name][row :: len(cases)])) for name in outputs}
             wrong += [f"{case.name}: {text}" for text in differences(case, values, 10.0 ** -_array_digits(model))]
