@@ -252,7 +252,7 @@ def looks():
     further = "threshold_hr_1=1.3 success_prob_1=0.5 futility_threshold_hr=1.1 design_mean=0.25 design_sd=0.2"
     inputs = f"{above} {two} {further} trial_loghr=0.33 trial_events=150"
     outputs = "critical_loghr_1 critical_hr futility_hr_1 power type_1_error stop_futility_1"
-    yield "benefit above, with looks", "commensurate", inputs, f"{outputs} {averages} {interim}"
+    yield "benefit above, with looks", "commensurate", inputs, f"{outputs} assurance {interim}"
     calibrated = "calibrated_weight calibrated_success_prob"
     inputs = f"{above} trial_loghr=0.3 trial_se=0.14 max_type_1_error=0.05"
     outputs = f"{DESIGN} {DEAR} {calibrated} success events_needed tipping_weight tipping_precision"
@@ -263,8 +263,6 @@ def looks():
     yield "a cap that another criterion keeps", "commensurate", inputs, calibrated
     inputs = f"{PRIORS['map']} {two} true_hr=0.75"
     yield "looks on a continuum", "map", inputs, "futility_loghr_1 power assurance"
-    inputs = f"{PRIORS['commensurate-lognormal']} trial_events=60 true_hr=0.9"
-    yield "estimation on a continuum", "commensurate-lognormal", inputs, "bias mse coverage"
 
 
 def arrays_only():

@@ -122,6 +122,7 @@ HARD = {
         f"{ESTIMATION} {CALIBRATED} {AVERAGES} events_needed critical_hr",
     ),
     "estimation in conflict": ("commensurate", f"{ROBUST} trial_events=400 true_hr=1.5 level=0.8", ESTIMATION),
+    "estimation with a heavy tail": ("commensurate-halfcauchy", f"{CAUCHY} trial_events=100 true_hr=1.4", ESTIMATION),
     "estimation without borrowing": ("no-borrowing", "trial_events=400 true_hr=1.5", ESTIMATION),
     "calibration with looks": ("commensurate", f"{ROBUST} {TWO} max_type_1_error=0.05", CALIBRATED),
     "no calibration will do": ("commensurate", f"{ROBUST} {TWO} max_type_1_error=0.001", CALIBRATED),
