@@ -39,6 +39,8 @@ def _stored_checks() -> Iterator[Check]:
         continuous = bool(MODELS[case.model].hyperparameters)
         if continuous and case.topic in ("heavy tails", "hard shapes"):
             continue
+        if case.topic == "looks":  # `Objects` builds no design with looks, a design prior or a benefit above.
+            continue
         names = [name for name in case.values if split_index(name)[0] in METHODS]
         if not {"trial_loghr", "trial_hr"} & set(case.inputs):
             names = [name for name in names if name != "tipping_weight"]  # The function takes a trial.
