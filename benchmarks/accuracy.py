@@ -4,6 +4,7 @@ import shlex
 import statistics
 import sys
 from collections import defaultdict
+from itertools import product
 
 from timing import print_heading, print_row
 
@@ -16,8 +17,9 @@ REGIONS = [(kind, tier) for kind in ("finite", "continuous") for tier in ("ordin
 
 if __name__ == "__main__":
     digits, passed, excused = defaultdict(list), True, 0
-    for model in [MODELS[name] for name in sys.argv[1:] or MODELS]:
-        kind, rtol = ("continuous", "1e-10") if model.hyperparameters else ("finite", "1e-12")
+    for model, tiers in product([MODELS[name] for name in sys.argv[1:] or MODELS], ("all+forms", "all-designs")):
+        kind = "continuous" if model.hyperparameters else "finite"
+        rtol = "1e-10" if model.hyperparameters or tiers == "all-designs" else "1e-12"  # Looks need integrals too.
         words = [
             sys.executable,
             "-m",
@@ -29,12 +31,12 @@ if __name__ == "__main__":
             "--outputs=all",
             "--format=csv",
         ]
-        report = lx.validate(model.name, command=shlex.join(words), tier="all+forms", rtol=rtol, timeout=3000)
+        report = lx.validate(model.name, command=shlex.join(words), tier=tiers, rtol=rtol, timeout=3000)
         print(report.headline if report.passed else report, file=sys.stderr)
         passed &= report.passed
         for comparison in report.comparisons:
-            # The other forms are of trial-like cases, so they count as ordinary.
-            tier = report.case_name(comparison.row).split(".")[1].replace("forms", "ordinary")
+            # The other forms and the designs are trial-like cases, so they count as ordinary.
+            tier = "hard" if report.case_name(comparison.row).split(".")[1].startswith("hard") else "ordinary"
             digits[split_index(comparison.output.name)[0], kind, tier].append(comparison.correct_digits)
             excused += comparison.note == "ill-conditioned"
     print_heading("output", *(f"{kind}, {tier}" for kind, tier in REGIONS))

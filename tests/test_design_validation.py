@@ -74,6 +74,15 @@ def test_designs_are_in_no_other_tier(model):
     assert not [name for name in names if name.startswith(("look_", "design_", "benefit", "max_", "futility"))]
 
 
+@pytest.mark.parametrize("model", FINITE + CONTINUOUS)
+def test_no_boundaries_cross(model):
+    """Only a futility threshold beyond the threshold of success could make them."""
+    for inputs in (vector.inputs for vector in lx.vectors(model, "all-designs")):
+        beyond = inputs.get("futility_threshold_hr", inputs["threshold_hr"]) - inputs["threshold_hr"]
+        if beyond * (1 if inputs.get("benefit") == "above" else -1) > 0:
+            assert abs(lx.evaluate_arrays(model, "critical_loghr", **inputs)["critical_loghr"]) < 10
+
+
 def test_a_report_says_that_the_designs_were_left_out():
     report = lx.validate("no-borrowing", lambda trial_loghr: {"mean": trial_loghr}, tier="all+forms")
     assert "the designs and hard-designs vectors were not run" in report.summary
