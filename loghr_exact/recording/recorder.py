@@ -5,7 +5,8 @@ integrand.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,12 +132,20 @@ class Recorder(WideOps):
     def _function_of(self, start: float, function: Callable[[Term], Sequence[Num]]) -> list[Term]:
         """An unknown, and the results of a function of it."""
         self._depth += 1
-        unknown, outside = self._term("variable", detail=f"x{self._depth}"), self._at_example
-        self._at_example = outside.given(unknown, np.float64(start))
+        unknown = self._term("variable", detail=f"x{self._depth}")
+        with self.example_at(unknown, start):
+            results = [unknown, *map(self.term_of, function(unknown))]
+        self._depth -= 1
+        return results
+
+    @contextmanager
+    def example_at(self, variable: Term, value: float) -> Iterator[None]:
+        """Within this, a branch that depends on the variable is taken as it is at that value."""
+        outside = self._at_example
+        self._at_example = outside.given(variable, np.float64(value))
         try:
-            return [unknown, *map(self.term_of, function(unknown))]
+            yield
         finally:
-            self._depth -= 1
             self._at_example = outside
 
     def root(self, equation: Callable[[Num], tuple[Num, Num]], guess: Sequence[Num]) -> Term:
@@ -205,7 +214,8 @@ class _RecordedRule(Rule):
         def columns(x: Num) -> Array:
             return stacked([np.full(shape, recorder.term_of(column)) for column in columns_at(np.full(shape, x))])
 
-        self._at_variable = columns(variable)
+        with recorder.example_at(variable, 0):
+            self._at_variable = columns(variable)
         calls = len(recorder.calls)
         self.panels = Panels(edges[:1], edges[-1:], columns(recorder.zero))
         del recorder.calls[calls:]
