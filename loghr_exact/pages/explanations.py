@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..evaluation.exact import Case
 from ..files.writing import aligned
 from ..recording.working import working
-from ..spec.declaring import Output
+from ..spec.declaring import CAP, LOOKS, TRUE_HR, Output
 from ..spec.inputs import INPUTS, split_index
 from ..spec.models import COMMON_INPUTS, MODELS, Model
 from ..spec.outputs import OUTPUTS
@@ -14,6 +14,11 @@ from ..spec.spelling import unknown_name
 
 _TRIAL = {"trial_loghr": "-0.25", "trial_se": "0.2"}
 _ROBUST = {"borrow_weight": "0.7", "vague_mean": "0", "vague_sd": "2"}
+_TO_MEET = {
+    TRUE_HR: {"true_hr": "0.7"},
+    CAP: {"max_type_1_error": "0.05"},
+    LOOKS: {"look_events_1": "100", "look_futility_prob_1": "0.3", "look_events_2": "300"},
+}
 _NEAREST, _ONE_UNIT = "correctly rounded", "within one unit of the last place"
 _INPUT_HEADING = "input", "meaning", "allowed", "default"
 
@@ -37,7 +42,9 @@ def _formulas(case: Case, output: Output) -> str:
 def _model(model: Model) -> str:
     example = model.example_inputs | _TRIAL
     formulas = _formulas(Case.read(model.name, example), find_output("mean"))
-    layout = Case.read(model.name, example | _ROBUST | {"true_hr": "0.7"}).layout
+    layout = Case.read(
+        model.name, example | _ROBUST | _TO_MEET[TRUE_HR] | _TO_MEET[CAP] | {"look_events_1": "300"}
+    ).layout
     offered = {split_index(output.name)[0] for output in applicable(layout)} | (
         {"hist_weight"} if layout.components == 2 else set()
     )
@@ -60,20 +67,19 @@ def _output(template: str) -> str:
         OUTPUTS[template],
         find_output(template.replace("_j", "_1") if template.endswith("_j") else template),
     )
+    needed = {name: value for need in output.needs for name, value in _TO_MEET.get(need, {}).items()}
     examples = [
-        (
-            MODELS[name],
-            MODELS[name].example_inputs | extra | _TRIAL | ({"true_hr": "0.7"} if "true_hr" in _needs(output) else {}),
-        )
+        (MODELS[name], MODELS[name].example_inputs | extra | _TRIAL | needed)
         for name in ("commensurate", *MODELS)
         for extra in (_ROBUST, {})
     ]
     model, inputs = next((m, x) for m, x in examples if not unmet_need(output, Case.read(m.name, x).layout))
 
+    unless = "under a continuous prior" + " or with interim looks" * output.over_looks
     flipped = "itself" if declared.flipped == "" else declared.flipped or "no other output"
     facts = [
         ("needs", _needs(declared) or "nothing more than the model"),
-        ("promise", _ONE_UNIT if output.searched else f"{_NEAREST}; under a continuous prior, {_ONE_UNIT}"),
+        ("promise", _ONE_UNIT if output.searched else f"{_NEAREST}; {unless}, {_ONE_UNIT}"),
         ("after a flip it equals", flipped),
     ]
     return (
