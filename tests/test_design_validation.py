@@ -37,8 +37,13 @@ def test_the_careful_program_passes_on_every_output(write):
 
 def test_the_careful_program_passes_the_hard_designs():
     program = careful("normal", "power", "type_1_error", "conditional_power", "futility_loghr_j", "success")
-    report = lx.assert_valid("normal", program, tier="hard-designs")
-    assert "conditional_power in 1 of the cases: undefined" in report.not_compared
+    lx.assert_valid("normal", program, tier="hard-designs")
+
+
+@pytest.mark.parametrize(("claim", "passes"), [("", True), ("1", False)])
+def test_there_is_no_conditional_power_at_the_last_look(write, claim, passes):
+    path = write(f"{LOOKS},trial_events,trial_loghr,true_hr,success,conditional_power\n100,200,200,-1,0.7,1,{claim}\n")
+    assert lx.validate("no-borrowing", file=path).passed == passes
 
 
 @pytest.mark.parametrize(

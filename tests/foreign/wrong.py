@@ -25,10 +25,10 @@ WRONG = []
 GAMMA, HALFNORMAL, DISCRETE = "commensurate-gamma", "commensurate-halfnormal", "commensurate-discrete"
 
 
-def mistake(mistake_id, outputs_by_model):
+def mistake(mistake_id, outputs_by_model, listing=WRONG):
     def register(program):
         for model, outputs in outputs_by_model.items():
-            WRONG.append((mistake_id, model, program.__doc__, implement(program, model, outputs)))
+            listing.append((mistake_id, model, program.__doc__, implement(program, model, outputs)))
         return program
 
     return register

@@ -1,9 +1,11 @@
 """Programs that each make one named mistake with looks or `benefit`. A class's docstring is its description."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import ndtr
 
-from .careful import implement
+from . import wrong
 from .numerics import Mixture
 from .sequential import Sequential, point
 
@@ -11,15 +13,7 @@ WRONG_DESIGNS = []
 BOUNDARIES = ("critical_loghr_j", "futility_loghr_j")
 RATES = ("type_1_error", "power", "expected_events")
 STOPS = ("stop_success_j", "stop_futility_j")
-
-
-def mistake(mistake_id, outputs_by_model):
-    def register(program):
-        for model, outputs in outputs_by_model.items():
-            WRONG_DESIGNS.append((mistake_id, model, program.__doc__, implement(program, model, outputs)))
-        return program
-
-    return register
+mistake = partial(wrong.mistake, listing=WRONG_DESIGNS)
 
 
 @mistake("looks-independent", {"no-borrowing": STOPS, "commensurate": RATES})

@@ -162,7 +162,6 @@ def _hard_designs() -> Iterator[tuple[str, str, Inputs]]:
     yield "50-looks", "50 looks", looks(*range(110, 610, 10)) | {"success_prob": 0.995}
     yield "just-before", "data one event before a look", three | data | {"trial_events": 199.0}
     yield "just-before-last", "data one event before the end", three | data | {"trial_events": 299.0}
-    yield "finished", "data at the last look", three | success([1, 0.99, 0.9]) | data | {"trial_events": 300.0}
     yield "hopeless", "a conditional power near 1e-15", three | {"trial_loghr": 0.5, "trial_events": 200.0}
     yield "sure-design", "a design prior that is nearly a point", three | {"design_mean": -0.001, "design_sd": 0.001}
     yield (
