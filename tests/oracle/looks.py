@@ -274,7 +274,9 @@ class Design:
             return self.ctx.one
         vague_will_do = self._over_cap(self._efficacy(self.vague), self._digits) <= 0
         if self.informative is None:
-            return self.ctx.one if vague_will_do else None
+            if vague_will_do:
+                raise Undefined("every weight below 1 keeps the cap, so none is the largest")
+            return None
         # Each boundary moves one way with the weight. Unless all move the same way, the error may fall and rise.
         rising = {
             self._boundary(self.informative, var, *criterion)[0] > self._boundary(self.vague, var, *criterion)[0]
