@@ -17,7 +17,7 @@ _ROBUST = {"borrow_weight": "0.7", "vague_mean": "0", "vague_sd": "2"}
 _TO_MEET = {
     TRUE_HR: {"true_hr": "0.7"},
     CAP: {"max_type_1_error": "0.05"},
-    LOOKS: {"look_events_1": "100", "look_futility_prob_1": "0.3", "look_events_2": "300"},
+    LOOKS: {"look_events_1": "80", "look_futility_prob_1": "0.3", "look_events_2": "300"},
 }
 _NEAREST, _ONE_UNIT = "correctly rounded", "within one unit of the last place"
 _INPUT_HEADING = "input", "meaning", "allowed", "default"
