@@ -108,6 +108,12 @@ def test_a_look_without_a_stop_has_no_boundary(write, claims, passes):
     assert lx.validate("no-borrowing", file=path).passed == passes
 
 
+@pytest.mark.parametrize(("sd", "passes"), [("", True), ("inf", True), ("1", False)])
+def test_a_flat_prior_need_not_be_described_before_the_data(write, sd, passes):
+    path = write(f"{LOOKS},success_prob,critical_loghr,sd\n100,200,0.5,0,{sd}\n")
+    assert lx.validate("no-borrowing", file=path).passed == passes
+
+
 def test_a_boundary_cannot_be_left_empty(write):
     assert lx.validate("no-borrowing", file=write(f"{LOOKS},critical_loghr_1\n100,200,\n")).counts["missing"] == 1
 

@@ -15,9 +15,9 @@ from ...files.cells import PLAIN, CellError, half_unit
 from ...numeric.given import Given, as_fraction
 from ...numeric.settle import MOST_DIGITS, MOST_SEARCHED_DIGITS
 from ...spec import domains
-from ...spec.declaring import ZERO_TO_ONE, Output
+from ...spec.declaring import PROPER, ZERO_TO_ONE, Output
 from ...spec.layout import Layout
-from ...spec.selection import unmet_need
+from ...spec.selection import ignores_estimate, unmet_need
 from ...tables.reading import MCSE
 from .comparison import (
     AGREES,
@@ -107,7 +107,9 @@ class Judge:
             for output in outputs:
                 comparison = self._read_claim(row, output, absent.get(row, ""))
                 estimate = rough[output.name][index] if output.name in rough else None
-                if self._measure(comparison, estimate):
+                if comparison.claimed is None and not comparison.note and _awaits_data(output, layout):
+                    self.skipped[output.name, "needs a trial estimate"] += 1
+                elif self._measure(comparison, estimate):
                     comparisons.append(comparison)
             advance(1)
         self._excuse(layout, [c for c in comparisons if c.verdict == WRONG and c.error.is_finite()])
@@ -255,6 +257,12 @@ class Judge:
                 comparison.verdict, comparison.note = AGREES, ILL_CONDITIONED
                 comparison.allowed = comparison.error
                 return
+
+
+def _awaits_data(output: Output, layout: Layout) -> bool:
+    """A design under a flat prior has nothing to describe yet, so a program may leave that out, as `eval` does."""
+    is_plan = bool(layout.looks) and not layout.has_estimate
+    return is_plan and not PROPER.is_met(layout) and not ignores_estimate(output)
 
 
 def _is_integral(output: Output, layout: Layout) -> bool:
