@@ -6,7 +6,7 @@ from .gaussian import Normal
 from .mixture import Mixture, Moments
 from .roots import solve_outwards
 
-# name: (the hyperparameter as a function of exp u and the historical variance, whether it rises with u)
+# name: (the hyperparameter as a function of the spread and the historical variance, whether it rises with u)
 SCALES = {
     "link_sd": (lambda s, var: s.context.sqrt(s), True),
     "heterogeneity": (lambda s, var: s.context.sqrt(s), True),
@@ -39,7 +39,7 @@ def quantile(mixture, name, hist_var, p):
     width = min(part.mass / part.factor / part.typical.weight / 2, 1)
     u, slope = solve_outwards(ctx, fn, ctx.mpf(part.peak), width, budget.goal)
     budget.lose(1 / slope)
-    return transform(ctx.exp(u), hist_var)
+    return transform(part.point(u).hyper.spread, hist_var)
 
 
 def _recast(mixture, trial, describe, finite=None):

@@ -13,7 +13,7 @@ DECISIONS = re.compile(
 def mirrored(given):
     image = {}
     for name, value in given.items():
-        if re.search(r"_(mean|loghr)(_\d+)?$", name) and name != "log_precision_mean":
+        if re.search(r"_(mean|loghr)(_\d+)?$", name) and not name.startswith("log_"):
             value = -value
         elif re.search(r"_hr(_|$)", name):
             name = name.replace("lower", "upper") if "lower" in name else name.replace("upper", "lower")

@@ -9,11 +9,11 @@ from .gaussian import Flat, Normal, probit
 from .mixture import Mixture, Moments
 
 LINKED = ("commensurate-gamma", "commensurate-lognormal", "commensurate-halfnormal", "commensurate-halfcauchy")
-META = ("map", "map-halfcauchy")
+META = ("map", "map-halfcauchy", "map-halft", "map-lognormal", "map-uniform")
 CONTINUOUS = (*LINKED, "power-beta", *META)
 HALF = Fraction(1, 2)
 
-# `spread` is exp(u). `effect` is the overall effect of a meta-analysis given that between-study variance.
+# `spread` is the variance that u stands for. `effect` is the overall effect of a meta-analysis given that variance.
 Hyper = namedtuple("Hyper", "spread effect", defaults=(None,))
 
 
@@ -21,6 +21,8 @@ def prior(model, given, budget):
     """The model's prior before any robustification; None if it is flat."""
     if model in CONTINUOUS:
         return _continuous(model, given, budget)
+    if model == "map-fixed":
+        return _known_heterogeneity(given, budget)
     rows = [] if model == "no-borrowing" else _finite(model, given, budget)
     total = sum(weight for weight, _, _ in rows)
     if all(var == math.inf for weight, _, var in rows if weight):
@@ -65,11 +67,23 @@ def _through(budget, hr_1, p_1, hr_2, p_2):
     return [(1, (x_1 * z_2 - x_2 * z_1) / (z_2 - z_1), ((x_2 - x_1) / (z_2 - z_1)) ** 2)]
 
 
+def _exact_studies(given):
+    return [(given[f"study_loghr_{j}"], given.variance(f"study_se_{j}")) for j in given.indices("study_loghr")]
+
+
 def studies(given, budget):
-    return [
-        (budget.number(given[f"study_loghr_{j}"]), budget.number(given.variance(f"study_se_{j}")))
-        for j in given.indices("study_loghr")
-    ]
+    return [(budget.number(y), budget.number(var)) for y, var in _exact_studies(given)]
+
+
+def _known_heterogeneity(given, budget):
+    """In rationals, so that a mean of exactly 0 stays so."""
+    spread, one = given["heterogeneity"] ** 2, budget.ctx.one
+    rows = [(y, var + spread) for y, var in _exact_studies(given)]
+    if given.variance("overall_sd") != math.inf:
+        rows.append((given["overall_mean"], given.variance("overall_sd")))
+    var = 1 / sum(1 / v for _, v in rows)
+    mean, var, spread = map(budget.number, (var * sum(y / v for y, v in rows), var, spread))
+    return Mixture(budget, [Normal(one, mean, var + spread, Hyper(spread, Normal(one, mean, var)))])
 
 
 def decay(model, given):
@@ -80,14 +94,17 @@ def decay(model, given):
         return given["discount_alpha"]
     if model == "commensurate-halfcauchy":
         return HALF
-    if model == "map-halfcauchy":
+    if model in ("map-halfcauchy", "map-halft"):
+        df = given.get("heterogeneity_df", 1)
         # Each study's likelihood falls like 1 / sd; integrating out a flat mean gives one such factor back.
-        return HALF * (1 + len(given.indices("study_loghr")) - (given.variance("overall_sd") == math.inf))
+        return HALF * (df + len(given.indices("study_loghr")) - (given.variance("overall_sd") == math.inf))
     return math.inf
 
 
 def _has_exp_moment(model, given):
-    """E[exp(var / 2)] is finite only against a half-normal tail that falls faster than it grows."""
+    """E[exp(var / 2)] is finite only if var is bounded, or against a half-normal tail that falls faster."""
+    if model == "map-uniform":
+        return True
     if model == "commensurate-halfnormal":
         return given["link_scale"] < 1
     if model != "map":
@@ -98,7 +115,7 @@ def _has_exp_moment(model, given):
 
 
 def _hyperprior(model, given, budget):
-    """The density of u as a function of (u, exp u), and where it turns."""
+    """The density of u as a function of (u, exp u), and where it turns. A meta-analysis normalises it."""
     ctx, number = budget.ctx, budget.number
 
     def exp(x):
@@ -121,7 +138,17 @@ def _hyperprior(model, given, budget):
         constant += alpha * ctx.ln(var)
         marks = log_marks(var * max(beta, 1) / max(alpha, 1))
         return lambda u, s: exp(constant + beta * u - (alpha + beta) * ctx.ln(var + s)), marks
+    if model == "map-lognormal":
+        mean, var = number(2 * given["log_heterogeneity_mean"]), number(4 * given.variance("log_heterogeneity_sd"))
+        return lambda u, s: exp((u - mean) ** 2 / (-2 * var)), [float(mean)]
+    if model == "map-uniform":
+        # The sd is its maximum times sqrt(s / (square + s)), and this is the derivative of that root.
+        square = number(given["heterogeneity_max"] ** 2)
+        return lambda u, s: ctx.sqrt(s / (square + s)) * square / (2 * (square + s)), log_marks(square)
     square = number(given["heterogeneity_scale" if model in META else "link_scale"] ** 2)
+    if model == "map-halft":
+        df = number(given["heterogeneity_df"])
+        return lambda u, s: exp(u / 2 - (df + 1) / 2 * ctx.log1p(s / (df * square))), log_marks(square * min(df, 1))
     if model.endswith("halfcauchy"):
         constant = ctx.sqrt(square) / ctx.pi
         return lambda u, s: constant * ctx.sqrt(s) / (square + s), log_marks(square)
@@ -148,6 +175,8 @@ def _continuous(model, given, budget):
 
 def _meta_analytic(given, budget, density, marks, finite):
     ctx = budget.ctx
+    # Under a largest variance, u is the log of 1 / (1 / spread - 1 / largest), so it still covers the real line.
+    largest = budget.number(given.get("heterogeneity_max", 0) ** 2)
     rows = studies(given, budget)
     overall_var = budget.number(given.variance("overall_sd"))
     overall = [] if overall_var == ctx.inf else [(budget.number(given["overall_mean"]), overall_var)]
@@ -155,14 +184,15 @@ def _meta_analytic(given, budget, density, marks, finite):
     centre = values[0] if len(set(values)) == 1 else None
 
     def component(u):
-        spread = ctx.exp(u)
+        s = ctx.exp(u)
+        spread = s * largest / (s + largest) if largest else s
         # The product of the densities of the overall effect: one normal, times a factor that weighs this spread.
         variances = [var + spread for _, var in rows] + [var for _, var in overall]
         precisions = [1 / var for var in variances]
         var = 1 / ctx.fsum(precisions)
         mean = ctx.fdot(precisions, values) * var if centre is None else centre
         misfit = ctx.fdot(precisions, [(y - mean) ** 2 for y in values])
-        weight = density(u, spread) * ctx.sqrt(math.prod(precisions, start=var)) * ctx.exp(-misfit / 2)
+        weight = density(u, s) * ctx.sqrt(math.prod(precisions, start=var)) * ctx.exp(-misfit / 2)
         return Normal(weight, mean, var + spread, Hyper(spread, Normal(ctx.one, mean, var)))
 
     variances = [var for _, var in rows + overall]

@@ -298,7 +298,7 @@ class Analysis(Design):
 
     def _effect(self, j):
         """Study j's own effect; the overall effect for j = 0."""
-        if self.model not in models.META:
+        if self.model not in (*models.META, "map-fixed"):
             raise Undefined(f"{self.model} is not a meta-analysis")
         if j not in self._effects:
             source = self.current_informative, None if self.estimate is None else (self.estimate, self.trial_var)
