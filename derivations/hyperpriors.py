@@ -18,6 +18,7 @@ proof = Proof(
 
 offset = sp.Symbol("offset", real=True)
 value, shape, rate, scale, log_sd, alpha, beta = sp.symbols("value shape rate scale log_sd alpha beta", positive=True)
+df, maximum = sp.symbols("df maximum", positive=True)
 log_mean = sp.Symbol("log_mean", real=True)
 log_density = sp.Symbol("log_density")
 
@@ -48,6 +49,13 @@ halfnormal = on_offset_scale("Half-normal", sp.log(2) + log_normal(value, 0, sca
 halfcauchy = on_offset_scale(
     "Half-Cauchy", sp.log(2 / (sp.pi * scale * (1 + value**2 / scale**2))), scale * sp.exp(offset)
 )
+log_t_constant = sp.log(sp.gamma((df + 1) / 2)) - sp.log(sp.gamma(df / 2)) - sp.log(df * sp.pi) / 2
+halft = on_offset_scale(
+    "Half-t",
+    sp.log(2 / scale) + log_t_constant - (df + 1) / 2 * sp.log(1 + value**2 / (df * scale**2)),
+    scale * sp.exp(offset),
+)
+uniform = on_offset_scale("Uniform", -sp.log(maximum), maximum * sp.exp(offset) / (sp.exp(offset) + 1))
 log_beta_function = sp.log(sp.gamma(alpha)) + sp.log(sp.gamma(beta)) - sp.log(sp.gamma(alpha + beta))
 beta_prior = on_offset_scale(
     "Beta",
@@ -60,6 +68,8 @@ BY_NAME = {
     "lognormal": lognormal,
     "halfnormal": halfnormal,
     "halfcauchy": halfcauchy,
+    "halft": halft,
+    "uniform": uniform,
     "beta": beta_prior,
 }
 """The kernel of each is `<name>_prior`. Their tails are derived in `moments`."""
@@ -84,7 +94,7 @@ proof.kernel(
 )
 proof.kernel(
     "lognormal_prior",
-    "A log-normal precision and the log density of its offset.",
+    "A log-normal precision or sd, and the log density of its offset.",
     [offset, log_mean, log_sd],
     lognormal,
     {"value": lognormal["value"], "log_density": log_normal(offset, 0, log_sd**2)},
@@ -103,6 +113,29 @@ proof.kernel(
     halfcauchy,
     {**half_steps, "log_density": offset + sp.log(2 / sp.pi) - log1p(square)},
 )
+power, log_scale = sp.Symbol("power", positive=True), sp.Symbol("log_scale")
+proof.kernel(
+    "halft_prior",
+    "A half-t sd and the log density of its offset.",
+    [offset, scale, df],
+    halft,
+    # Without the large terms of log Gamma, which cancel at many degrees of freedom.
+    steps={
+        **half_steps,
+        "power": df + 1,
+        "log_scale": log_gamma_rest(power / 2) - log_gamma_rest(df / 2) + sp.log(2 / sp.pi) / 2,
+        "excess": power * (log1p(square / df) - log1p(1 / df)) + 1,
+        "log_density": offset + log_scale - excess / 2,
+    },
+)
+uniform_steps = {
+    "ratio": sp.exp(-offset),
+    "value": maximum / (1 + ratio),
+    "log_density": -offset - 2 * log1p(ratio),
+}
+proof.kernel(
+    "uniform_prior", "A uniform sd and the log density of its offset.", [offset, maximum], uniform, uniform_steps
+)
 proof.kernel(
     "beta_prior",
     "A Beta(alpha, beta) discount and the log density of its offset.",
@@ -114,7 +147,7 @@ proof.kernel(
         "down": log_blend(beta / total, -offset),
         "up": log_blend(alpha / total, offset),
         "log_scale": log_gamma_rest(alpha) + log_gamma_rest(beta) - log_gamma_rest(total),
-        "log_density": -alpha * down - beta * up - sp.Symbol("log_scale"),
+        "log_density": -alpha * down - beta * up - log_scale,
     },
 )
 proof.kernel("link_sd_of_precision", "The link sd at a precision.", [precision], {"link_sd": sd_of_precision})
@@ -130,7 +163,7 @@ proof.kernel("precision_of_link_sd", "The precision at a link sd.", [link_sd], {
 def integrates_to_one() -> bool:
     context = mpmath.mp.clone()
     context.dps = 30
-    point = {shape: 3, rate: 2, scale: 5, log_mean: 1, log_sd: 2, alpha: 2, beta: 3}
+    point = {shape: 3, rate: 2, scale: 5, log_mean: 1, log_sd: 2, alpha: 2, beta: 3, df: 3, maximum: 2}
     for prior in BY_NAME.values():
         density = sp.lambdify(offset, sp.exp(sp.factor(prior["log_density"].subs(point))), [vars(context), "math"])
         if abs(context.quad(density, [-40, -20, -8, -3, 0, 3, 8, 20, 40]) - 1) > 1e-15:

@@ -55,6 +55,24 @@ proof.kernel(
     },
 )
 
+# A normal's log density is a quadratic in the overall effect. Those of several add up, coefficient by coefficient.
+log_study = log_normal(estimate, effect, estimate_var)
+terms = {"information": -sp.diff(log_study, effect, 2), "score": sp.diff(log_study, effect).subs(effect, 0)}
+information, score = sp.Symbol("information", positive=True), sp.Symbol("score", real=True)
+pooled = complete_square(score * effect - information * effect**2 / 2, effect)
+proof.kernel(
+    "pooling_terms",
+    "What one normal adds to the information on the overall effect, and to the sum of estimates weighted by it.",
+    [estimate, estimate_var],
+    terms,
+)
+proof.kernel(
+    "pooled_effect",
+    "Mean and variance of the overall effect, from the two sums over its prior and the studies.",
+    [information, score],
+    {"mean": pooled.mean, "var": pooled.var},
+)
+
 
 def updates_give_the_joint() -> bool:
     second, second_var = sp.Symbol("second", real=True), sp.Symbol("second_var", positive=True)

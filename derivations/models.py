@@ -107,11 +107,12 @@ def _on_discount(given: Inputs, power: Expr, density: Expr) -> Prior:
     return Prior(Belief.of(_discounted(given.history, power), density), {"discount": power}, density)
 
 
-def _on_heterogeneity(given: Inputs, heterogeneity: Expr, hyperprior: Expr) -> Prior:
+def _on_heterogeneity(given: Inputs, heterogeneity: Expr, hyperprior: Expr | None = None) -> Prior:
+    """Without a hyperprior, the heterogeneity is known."""
     overall, density, link = given.normal("overall_mean", "overall_sd"), hyperprior, heterogeneity**2
     for study in given.studies:
         data = as_evidence_on_overall(study, link)
-        overall, density = overall.update(data), density * overall.evidence(data)
+        overall, density = overall.update(data), None if density is None else density * overall.evidence(data)
     return Prior(Belief.of(linked(overall, link), density), {"heterogeneity": heterogeneity}, hyperprior, overall)
 
 
@@ -163,5 +164,18 @@ PRIORS: dict[str, Callable[[Inputs], Prior | None]] = {
     "map-halfcauchy": lambda given: _on_heterogeneity(
         given, *_hyperprior(hyperpriors.halfcauchy, scale=given["heterogeneity_scale"])
     ),
+    "map-halft": lambda given: _on_heterogeneity(
+        given, *_hyperprior(hyperpriors.halft, scale=given["heterogeneity_scale"], df=given["heterogeneity_df"])
+    ),
+    "map-lognormal": lambda given: _on_heterogeneity(
+        given,
+        *_hyperprior(
+            hyperpriors.lognormal, log_mean=given["log_heterogeneity_mean"], log_sd=given["log_heterogeneity_sd"]
+        ),
+    ),
+    "map-uniform": lambda given: _on_heterogeneity(
+        given, *_hyperprior(hyperpriors.uniform, maximum=given["heterogeneity_max"])
+    ),
+    "map-fixed": lambda given: _on_heterogeneity(given, given["heterogeneity"]),
 }
 """None is the flat prior."""

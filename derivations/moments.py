@@ -154,6 +154,24 @@ proof.kernel(
     },
 )
 
+uniform = hyperpriors.uniform
+proof.kernel(
+    "uniform_tail_variance",
+    "The same for a uniform, whose tail ends: the hazard ratio has every moment.",
+    [hyperpriors.maximum],
+    {"tail_var": 1 / tail_rate("uniform", "sd", sp.oo)},
+)
+proof.kernel(
+    "tilted_uniform_prior",
+    "A uniform sd, and its log density times exp(order² sd² / 2), for a moment of the hazard ratio.",
+    [offset, hyperpriors.maximum, order],
+    {"value": uniform["value"], "log_density": uniform["log_density"] + log_tilt.subs(var, uniform["value"] ** 2)},
+    {
+        **hyperpriors.uniform_steps,
+        "log_density": hyperpriors.uniform_steps["log_density"] + log_tilt.subs(var, value**2),
+    },
+)
+
 tail_var = sp.Symbol("tail_var", positive=True)
 
 
@@ -207,7 +225,10 @@ WIDE_ENDS = (
     ("lognormal", "precision", -sp.oo),
     ("beta", "discount", -sp.oo),
     ("halfcauchy", "sd", sp.oo),
+    ("halft", "sd", sp.oo),
+    ("lognormal", "sd", sp.oo),
     ("halfnormal", "sd", sp.oo),
+    ("uniform", "sd", sp.oo),
 )
 """Each hyperprior, what it is the prior of, and the end of the offset at which θ's variance grows."""
 
@@ -244,7 +265,8 @@ def flat_margin_follows_two_studies() -> bool:
 proof.prove(
     "sd-moments",
     "Under each hyperprior, `sd_moment_margin` is the share of the density's fall that a moment's integrand keeps. "
-    "Before any estimate, the variance needs shape > 1 (Gamma) or alpha > 1 (Beta), and a half-Cauchy gives no mean.",
+    "Before any estimate, the variance needs shape > 1 (Gamma) or alpha > 1 (Beta), and a half-Cauchy gives no mean. "
+    "A half-t needs df + comparisons > order.",
     sd_margins_hold,
 )
 proof.prove(
@@ -255,8 +277,10 @@ proof.prove(
 )
 proof.prove(
     "hr-mean-infinite",
-    "Before any trial, every hyperprior but the half-normal falls too slowly for the hazard ratio to have a mean.",
-    lambda: [name for name, quantity, end in WIDE_ENDS if tail_rate(name, quantity, end) != 0] == ["halfnormal"],
+    "Before any trial, only the half-normal and the uniform fall fast enough for the hazard ratio to have a mean.",
+    lambda: (
+        [name for name, quantity, end in WIDE_ENDS if tail_rate(name, quantity, end) != 0] == ["halfnormal", "uniform"]
+    ),
 )
 proof.prove_equal(
     "hr-mean-converges",

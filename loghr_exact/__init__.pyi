@@ -26,7 +26,9 @@ from .objects.hyperpriors import Beta as Beta
 from .objects.hyperpriors import Gamma as Gamma
 from .objects.hyperpriors import HalfCauchy as HalfCauchy
 from .objects.hyperpriors import HalfNormal as HalfNormal
+from .objects.hyperpriors import HalfT as HalfT
 from .objects.hyperpriors import LogNormal as LogNormal
+from .objects.hyperpriors import Uniform as Uniform
 from .objects.priors import Mixture as Mixture
 from .objects.priors import Normal as Normal
 from .objects.priors import commensurate as commensurate

@@ -9,6 +9,8 @@ import loghr_exact as lx
 
 from ..spec.inputs import split_index
 
+Heterogeneity = str | lx.HalfNormal | lx.HalfCauchy | lx.HalfT | lx.LogNormal | lx.Uniform
+
 
 class Objects:
     def __init__(self, model: str, inputs: dict[str, str]) -> None:
@@ -105,11 +107,11 @@ def _lognormal(o: Objects) -> lx.Distribution:
     return lx.commensurate(o.history, precision=lx.LogNormal(log_mean=o["log_precision_mean"], log_sd=sd))
 
 
-def _map(o: Objects, heterogeneity: type[lx.HalfNormal | lx.HalfCauchy]) -> lx.Distribution:
+def _map(o: Objects, heterogeneity: Heterogeneity) -> lx.Distribution:
     return lx.map_prior(
         [o.estimate("study", j) for j in o.numbered("study_loghr", "study_hr")],
         overall=lx.no_borrowing() if o.inputs.get("overall_sd") == "inf" else o.normal("overall"),
-        heterogeneity=heterogeneity(scale=o["heterogeneity_scale"]),
+        heterogeneity=heterogeneity,
     )
 
 
@@ -133,8 +135,14 @@ PRIORS: dict[str, Callable[[Objects], lx.Distribution]] = {
     "commensurate-halfcauchy": lambda o: lx.commensurate(o.history, link_sd=lx.HalfCauchy(scale=o["link_scale"])),
     "power-fixed": lambda o: lx.power_prior(o.history, discount=o["discount"]),
     "power-beta": lambda o: lx.power_prior(o.history, discount=lx.Beta(o["discount_alpha"], o["discount_beta"])),
-    "map": lambda o: _map(o, lx.HalfNormal),
-    "map-halfcauchy": lambda o: _map(o, lx.HalfCauchy),
+    "map": lambda o: _map(o, lx.HalfNormal(scale=o["heterogeneity_scale"])),
+    "map-halfcauchy": lambda o: _map(o, lx.HalfCauchy(scale=o["heterogeneity_scale"])),
+    "map-halft": lambda o: _map(o, lx.HalfT(scale=o["heterogeneity_scale"], df=o["heterogeneity_df"])),
+    "map-lognormal": lambda o: _map(
+        o, lx.LogNormal(log_mean=o["log_heterogeneity_mean"], log_sd=o["log_heterogeneity_sd"])
+    ),
+    "map-uniform": lambda o: _map(o, lx.Uniform(max=o["heterogeneity_max"])),
+    "map-fixed": lambda o: _map(o, o["heterogeneity"]),
 }
 
 Method = Callable[..., Any]

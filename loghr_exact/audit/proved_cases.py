@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from ..spec.declaring import LOOKS
+from ..spec.declaring import LOOKS, STUDIES
 from ..spec.models import MODELS
 from ..spec.outputs import OUTPUTS
 
@@ -117,6 +117,10 @@ def examples() -> Iterator[Example]:
     yield from _other_forms()
     one_study = {name: value for name, value in _own("map").items() if not name.endswith("_2")}
     yield from _four_ways("map of one study", "map", one_study)
+    yield Example("map-uniform", "map-uniform", _own("map-uniform") | _SETTINGS, ["hr_mean"])
+    of_studies = [name for name, output in OUTPUTS.items() if STUDIES in output.needs]
+    for name, trial in (("map-fixed", {}), ("map-fixed, with a trial", _TRIAL)):
+        yield Example(name, "map-fixed", _own("map-fixed") | _SETTINGS | trial, of_studies)
     for name, model in MODELS.items():
         if model.own_inputs and name != "mixture":
             yield Example(name, name, _own(name) | _SETTINGS, _OF_THE_PRIOR)

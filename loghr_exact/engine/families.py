@@ -1,7 +1,7 @@
 """Continuous priors: a hyperparameter with a density, and the normal prior on θ at each of its values."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -65,7 +65,7 @@ class Quantity(NamedTuple):
     """A precision as a link sd, or the reverse."""
 
 
-def _half_unit(ops: Ops, scale: Num) -> Num:
+def _half_unit(ops: Ops, *parameters: Num) -> Num:
     return ops.one / 2
 
 
@@ -78,6 +78,14 @@ HALFNORMAL = Hyperprior(
     tilt=Tilt(kernels.tilted_halfnormal_prior, kernels.halfnormal_tail_variance),
 )
 HALFCAUCHY = Hyperprior(kernels.halfcauchy_prior, kernels.halfcauchy_tails, width=_half_unit)
+HALFT = Hyperprior(kernels.halft_prior, kernels.halft_tails, width=_half_unit)
+UNIFORM = Hyperprior(
+    kernels.uniform_prior,
+    kernels.uniform_tails,
+    width=_half_unit,
+    has_upper_bound=True,
+    tilt=Tilt(kernels.tilted_uniform_prior, kernels.uniform_tail_variance),
+)
 BETA = Hyperprior(
     kernels.beta_prior,
     kernels.beta_tails,
@@ -213,7 +221,9 @@ halfcauchy = partial(_family, LINK_SD, HALFCAUCHY)
 beta = partial(_family, DISCOUNT, BETA)
 
 
-def meta_analytic(link: Callable[..., Family], ops: Ops, overall: Normal, scale: Num, *studies: Normal) -> Family:
-    """The hyperprior of `link`, put on the heterogeneity of the studies."""
+def meta_analytic(
+    hyperprior: Hyperprior, ops: Ops, overall: Normal, parameters: Sequence[Num], studies: Sequence[Normal]
+) -> Family:
+    """The hyperprior, put on the heterogeneity of the studies."""
     anchor = None if ops.holds(overall.var == math.inf) else overall
-    return replace(link(ops, anchor, scale), quantity=HETEROGENEITY, studies=studies)
+    return replace(_family(HETEROGENEITY, hyperprior, ops, anchor, *parameters), studies=tuple(studies))

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from ..errors import NotApplicableError
-from ..generated import kernels
 from ..numeric.ops import Num, Ops
 from ..numeric.roots import Guess, solve
 from ..numeric.wide import Array
 from .continuum import Continuum, Measure
 from .families import Nodes
+from .meta_analysis import MetaAnalysis
 from .mixture import BELOW, Mixture
 from .parts import Normal
 
@@ -81,24 +82,16 @@ def quantile(part: Continuum, name: str, probability: Num, side: int = BELOW) ->
     return transform(ops, ops.from_wide(np.asarray(measure.nodes(np.atleast_1d(measure.ops.cast(offset))).value)))
 
 
-def _overall(measure: Measure, nodes: Nodes) -> tuple[Normal, Num]:
-    """The overall effect with the trial as one more study, and the variance between studies."""
-    ops, trial = measure.ops, measure.estimate
-    effect, link_var = Normal(ops, nodes.anchor_mean, nodes.anchor_var), measure.family.link_var(ops, nodes.value)
-    if trial:
-        effect = effect.update(Normal(ops, trial.mean, kernels.marginal_variance(ops, trial.var, link_var)))
-    return effect, link_var
+def _effect(index: int | None, measure: Measure, nodes: Nodes) -> Normal:
+    ops, family = measure.ops, measure.family
+    overall, link_var = Normal(ops, nodes.anchor_mean, nodes.anchor_var), family.link_var(ops, nodes.value)
+    return MetaAnalysis(overall, link_var, family.studies, measure.estimate).effect(index)
 
 
 def overall_effect(part: Continuum) -> Mixture:
-    bounded = part.family.anchor is not None
-    return Mixture.of(part.viewed(lambda measure, nodes: _overall(measure, nodes)[0], bounded))
+    bounded = part.family.anchor is not None or part.family.hyperprior.has_upper_bound
+    return Mixture.of(part.viewed(partial(_effect, None), bounded))
 
 
 def study_effect(part: Continuum, index: int) -> Mixture:
-    def shrunk(measure: Measure, nodes: Nodes) -> Normal:
-        (effect, link_var), study = _overall(measure, nodes), measure.family.studies[index]
-        moments = kernels.shrunk_study(measure.ops, effect.mean, effect.var, link_var, study.mean, study.var)
-        return Normal(measure.ops, *moments)
-
-    return Mixture.of(part.viewed(shrunk, bounded=True, own=part.family.studies[index]))
+    return Mixture.of(part.viewed(partial(_effect, index), bounded=True, own=part.family.studies[index]))

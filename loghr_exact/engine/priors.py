@@ -74,7 +74,7 @@ def discrete(ops: Ops, history: Normal, *precisions_and_weights: tuple[Num, Num]
     return mixture(ops, *((weight, commensurate(history, precision)) for precision, weight in precisions_and_weights))
 
 
-def continuous(family: Callable[..., Family], ops: Ops, *arguments: Num | Normal) -> Mixture:
+def continuous(family: Callable[..., Family], ops: Ops, *arguments: object) -> Mixture:
     from .continuum import Continuum  # It loads NumPy, which closed forms do without.
 
     return Mixture.of(Continuum(ops, family(ops, *arguments)))

@@ -248,7 +248,7 @@ def gamma_prior(ops: Ops, offset: Num, shape: Num, rate: Num) -> tuple[Num, Num]
 
 
 def lognormal_prior(ops: Ops, offset: Num, log_mean: Num, log_sd: Num) -> tuple[Num, Num]:
-    """A log-normal precision and the log density of its offset."""
+    """A log-normal precision or sd, and the log density of its offset."""
     value = ops.exp(log_mean + offset)
     log_density = -offset * offset / (2 * log_sd * log_sd) - ops.log(2 * ops.pi * log_sd * log_sd) / 2
     if ops.recorder:
@@ -275,6 +275,30 @@ def halfcauchy_prior(ops: Ops, offset: Num, scale: Num) -> tuple[Num, Num]:
     log_density = offset + ops.log(2 / ops.pi) - ops.log1p(square)
     if ops.recorder:
         ops.recorder.name_steps("halfcauchy_prior", locals())
+    return value, log_density
+
+
+def halft_prior(ops: Ops, offset: Num, scale: Num, df: Num) -> tuple[Num, Num]:
+    """A half-t sd and the log density of its offset."""
+    ratio = ops.exp(offset)
+    value = ratio * scale
+    square = ratio * ratio
+    power = 1 + df
+    log_scale = ops.log(2 / ops.pi) / 2 + ops.log_gamma_rest(power / 2) - ops.log_gamma_rest(df / 2)
+    excess = 1 + power * (ops.log1p(square / df) - ops.log1p(1 / df))
+    log_density = log_scale + offset - excess / 2
+    if ops.recorder:
+        ops.recorder.name_steps("halft_prior", locals())
+    return value, log_density
+
+
+def uniform_prior(ops: Ops, offset: Num, maximum: Num) -> tuple[Num, Num]:
+    """A uniform sd and the log density of its offset."""
+    ratio = ops.exp(-offset)
+    value = maximum / (1 + ratio)
+    log_density = -2 * ops.log1p(ratio) - offset
+    if ops.recorder:
+        ops.recorder.name_steps("uniform_prior", locals())
     return value, log_density
 
 
@@ -334,6 +358,24 @@ def shrunk_study(
     return mean, var
 
 
+def pooling_terms(ops: Ops, estimate: Num, estimate_var: Num) -> tuple[Num, Num]:
+    """What one normal adds to the information on the overall effect, and to the sum of estimates weighted by it."""
+    information = 1 / estimate_var
+    score = estimate / estimate_var
+    if ops.recorder:
+        ops.recorder.name_steps("pooling_terms", locals())
+    return information, score
+
+
+def pooled_effect(ops: Ops, information: Num, score: Num) -> tuple[Num, Num]:
+    """Mean and variance of the overall effect, from the two sums over its prior and the studies."""
+    mean = score / information
+    var = 1 / information
+    if ops.recorder:
+        ops.recorder.name_steps("pooled_effect", locals())
+    return mean, var
+
+
 def gamma_tails(ops: Ops, shape: Num, rate: Num) -> tuple[Num, Num]:
     """The tail indices of this hyperprior."""
     low_index = 1 / shape
@@ -367,6 +409,24 @@ def halfcauchy_tails(ops: Ops, scale: Num) -> tuple[Num, Num]:
     high_index = 1
     if ops.recorder:
         ops.recorder.name_steps("halfcauchy_tails", locals())
+    return low_index, high_index
+
+
+def halft_tails(ops: Ops, scale: Num, df: Num) -> tuple[Num, Num]:
+    """The tail indices of this hyperprior."""
+    low_index = 1
+    high_index = 1 / df
+    if ops.recorder:
+        ops.recorder.name_steps("halft_tails", locals())
+    return low_index, high_index
+
+
+def uniform_tails(ops: Ops, maximum: Num) -> tuple[Num, Num]:
+    """The tail indices of this hyperprior."""
+    low_index = 1
+    high_index = 0
+    if ops.recorder:
+        ops.recorder.name_steps("uniform_tails", locals())
     return low_index, high_index
 
 
@@ -440,6 +500,24 @@ def tilted_halfnormal_prior(ops: Ops, offset: Num, scale: Num, order: Num) -> tu
     log_density = offset + ops.log(2 / ops.pi) / 2 - excess * square / 2
     if ops.recorder:
         ops.recorder.name_steps("tilted_halfnormal_prior", locals())
+    return value, log_density
+
+
+def uniform_tail_variance(ops: Ops, maximum: Num) -> Num:
+    """The same for a uniform, whose tail ends: the hazard ratio has every moment."""
+    tail_var = 0
+    if ops.recorder:
+        ops.recorder.name_steps("uniform_tail_variance", locals())
+    return tail_var
+
+
+def tilted_uniform_prior(ops: Ops, offset: Num, maximum: Num, order: Num) -> tuple[Num, Num]:
+    """A uniform sd, and its log density times exp(order² sd² / 2), for a moment of the hazard ratio."""
+    ratio = ops.exp(-offset)
+    value = maximum / (1 + ratio)
+    log_density = order * order * value * value / 2 - 2 * ops.log1p(ratio) - offset
+    if ops.recorder:
+        ops.recorder.name_steps("tilted_uniform_prior", locals())
     return value, log_density
 
 

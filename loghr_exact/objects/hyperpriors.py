@@ -26,8 +26,8 @@ class Hyperprior(Recipe[tuple[Num, ...]]):
         self.__dict__["_parameters"] = parameters
         self._start(_values, type(self).__name__, parameters)
 
-    def _forms(self) -> tuple[object, ...]:
-        """What it gives the model: a value, or a recipe for one, for each of the model's forms."""
+    def _forms(self, keyword: str) -> tuple[object, ...]:
+        """What it gives the model of this keyword: a value, or a recipe for one, for each of the model's forms."""
         return tuple(value for _, value in self._parameters)
 
     def __repr__(self) -> str:
@@ -45,15 +45,17 @@ class Gamma(Hyperprior):
 
 
 class LogNormal(Hyperprior):
-    """For a precision whose log is normal."""
+    """For a precision, or a between-study sd, whose log is normal."""
 
-    _models: ClassVar = {"precision": "commensurate-lognormal"}
+    _models: ClassVar = {"precision": "commensurate-lognormal", "heterogeneity": "map-lognormal"}
     _inputs: ClassVar = {"log_mean": "log_precision_mean", "log_sd": "log_precision_sd"}
 
     def __init__(self, *, log_mean: Given, log_sd: Given) -> None:
         self._choose(log_mean=log_mean, log_sd=log_sd)
 
-    def _forms(self) -> tuple[object, ...]:
+    def _forms(self, keyword: str) -> tuple[object, ...]:
+        if keyword == "heterogeneity":
+            return super()._forms(keyword)
         (_, mean), (_, sd) = self._parameters
         return (Recipe._made(Normal, mean, sd**2),)
 
@@ -76,6 +78,26 @@ class HalfCauchy(Hyperprior):
 
     def __init__(self, *, scale: Given) -> None:
         self._choose(scale=scale)
+
+
+class HalfT(Hyperprior):
+    """For a between-study sd: `scale` times the size of a t with `df` degrees of freedom."""
+
+    _models: ClassVar = {"heterogeneity": "map-halft"}
+    _inputs: ClassVar = {"scale": "heterogeneity_scale", "df": "heterogeneity_df"}
+
+    def __init__(self, *, scale: Given, df: Given) -> None:
+        self._choose(scale=scale, df=df)
+
+
+class Uniform(Hyperprior):
+    """For a between-study sd, from 0 to `max`."""
+
+    _models: ClassVar = {"heterogeneity": "map-uniform"}
+    _inputs: ClassVar = {"max": "heterogeneity_max"}
+
+    def __init__(self, *, max: Given) -> None:
+        self._choose(max=max)
 
 
 class Beta(Hyperprior):

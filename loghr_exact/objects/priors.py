@@ -11,11 +11,12 @@ from ..numeric.given import Given
 from ..numeric.ops import Num, Ops
 from ..numeric.settle import at_first_precision
 from ..spec import domains
-from ..spec.models import MODELS
+from ..spec.models import MODELS, MOST_STUDIES
 from .arguments import counted, expect_type, keywords_of, one_of, read, variance
 from .distribution import Distribution, History, as_normal, one_normal
 from .estimate import Estimate
-from .hyperpriors import Beta, Gamma, HalfCauchy, HalfNormal, Hyperprior, LogNormal
+from .hyperpriors import Beta, Gamma, HalfCauchy, HalfNormal, HalfT, Hyperprior, LogNormal, Uniform
+from .known_heterogeneity import FixedMap
 from .recipe import Recipe
 
 Precision = TypeVar("Precision", bound=Given)
@@ -93,7 +94,7 @@ def commensurate(
     past = one_normal("history", history)
     keyword, link = one_of(precision=precision, link_sd=link_sd)
     if _is_hyperprior_for(link, keyword):
-        return _prior(link._models[keyword], past, *link._forms())
+        return _prior(link._models[keyword], past, *link._forms(keyword))
     if keyword == "link_sd":
         sd = domains.POSITIVE.read(keyword, link)
         return _prior("commensurate", past, at_first_precision(lambda ops: kernels.precision_of_link_sd(ops, sd)))
@@ -111,7 +112,7 @@ def power_prior(history: History, *, discount: Given | Beta) -> Distribution:
     """The historical likelihood to the power `discount`, a number from 0 to 1 or `Beta` (normalised)."""
     past = one_normal("history", history)
     if _is_hyperprior_for(discount, "discount"):
-        return _prior(discount._models["discount"], past, *discount._forms())
+        return _prior(discount._models["discount"], past, *discount._forms("discount"))
     return _prior("power-fixed", past, read("discount", discount))
 
 
@@ -121,12 +122,24 @@ def _overall_effect(ops: Ops, overall: mixture.Mixture) -> parts.Normal:
 
 
 def map_prior(
-    studies: Iterable[Estimate], *, overall: Distribution, heterogeneity: HalfNormal | HalfCauchy
+    studies: Iterable[Estimate],
+    *,
+    overall: Distribution,
+    heterogeneity: Given | HalfNormal | HalfCauchy | HalfT | LogNormal | Uniform,
 ) -> Distribution:
-    """The meta-analytic predictive prior. `overall` is the overall effect's prior: a `Normal`, or `no_borrowing()`."""
+    """The meta-analytic predictive prior. `overall` is the overall effect's prior: a `Normal`, or `no_borrowing()`.
+
+    `heterogeneity` is the between-study sd: a number (0 pools), `HalfNormal`, `HalfCauchy`, `HalfT`, `LogNormal`
+    or `Uniform`.
+    """
     expect_type("overall", overall, Distribution, "a Normal, or no_borrowing() for a flat one")
-    expect_type("heterogeneity", heterogeneity, HalfNormal | HalfCauchy, "HalfNormal or HalfCauchy")
-    model = heterogeneity._models["heterogeneity"]
-    listed = counted("studies", studies, MODELS[model].most_groups)
+    effect = Recipe._made(_overall_effect, overall)
+    listed = counted("studies", studies, MOST_STUDIES)
     groups = [(one_normal(f"study {j}", study),) for j, study in enumerate(listed, 1)]
-    return _prior(model, Recipe._made(_overall_effect, overall), *heterogeneity._forms(), *groups)
+    if _is_hyperprior_for(heterogeneity, "heterogeneity"):
+        return _prior(heterogeneity._models["heterogeneity"], effect, *heterogeneity._forms("heterogeneity"), *groups)
+    if isinstance(heterogeneity, Recipe):
+        raise InputError(
+            f"heterogeneity = {heterogeneity!r}: must be a number, HalfNormal, HalfCauchy, HalfT, LogNormal or Uniform"
+        )
+    return FixedMap._made(_build, "map-fixed", effect, read("heterogeneity", heterogeneity), *groups)._keeping()

@@ -146,6 +146,9 @@ def _sweeps(prior: Prior, case: Case, rule: list[Criterion], values: Mapping[str
         ("discount", ""),
         ("link_scale", ""),
         ("heterogeneity_scale", ""),
+        ("heterogeneity_max", ""),
+        ("heterogeneity", ""),
+        ("log_heterogeneity_mean", ""),
         ("precision_rate", ""),
     ):
         if over not in prior.inputs:
@@ -153,6 +156,10 @@ def _sweeps(prior: Prior, case: Case, rule: list[Criterion], values: Mapping[str
         chosen, point = float(case.values[over]), values.get(tipping)
         if over in ("borrow_weight", "discount"):
             points = np.linspace(0, 1, _CURVE_POINTS)
+        elif over == "heterogeneity":
+            points = np.linspace(0, max(1, 2 * chosen), _CURVE_POINTS)
+        elif over == "log_heterogeneity_mean":
+            points = np.linspace(max(chosen - 2.5, -50), min(chosen + 2.5, 50), _CURVE_POINTS)
         else:
             marks = [mark for mark in (chosen, point) if mark and math.isfinite(mark)] or [100.0]
             reach = 1000 if over == "precision" else 10

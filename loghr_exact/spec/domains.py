@@ -58,6 +58,7 @@ def _between(low: str, high: str) -> Domain:
 _ZERO, _ONE = fmpq(0), fmpq(1)
 REAL = Domain("a finite number", float_floor=0)
 POSITIVE = Domain("a finite number above 0", _ZERO)
+NOT_NEGATIVE = Domain("a finite number, 0 or more", _ZERO, closed=(True, False))
 HAZARD_RATIO = Domain("a hazard ratio above 0, not its log", _ZERO)
 POSITIVE_OR_INFINITE = Domain("above 0, or inf", _ZERO, takes_infinity=True)
 PRECISION = Domain("0 or more, or inf", _ZERO, closed=(True, False), takes_infinity=True)

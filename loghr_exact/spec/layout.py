@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from ..errors import InputError
-from .forms import CRITERION, DESIGN_PRIOR, LOOK, TRIAL, VAGUE, Form
+from .forms import CRITERION, DESIGN_PRIOR, LOOK, STUDY, TRIAL, VAGUE, Form
 from .inputs import split_index
 from .models import MODELS, Model
 from .spelling import unknown_name
@@ -66,8 +66,8 @@ class Layout:
         if self.has_design_prior:
             DESIGN_PRIOR.check(given)
         self.continuous = bool(model.hyperparameters)
-        self.studies = len(self.groups) if self.continuous else 0
-        self.components = 0 if self.continuous else max(1, len(self.groups)) + self.robust
+        self.studies = len(self.groups) if STUDY in model.group else 0
+        self.components = 0 if self.continuous else max(1, len(self.groups) - self.studies) + self.robust
 
 
 @lru_cache(maxsize=256)

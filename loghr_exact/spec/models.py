@@ -1,10 +1,11 @@
 """Every model: its inputs, and the prior that they give."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ..engine import families, priors
+from ..engine.meta_analysis import KnownHeterogeneity
 from ..engine.mixture import Mixture
 from ..engine.parts import Flat, Normal, Part
 from ..lazy import lazy
@@ -67,10 +68,34 @@ def _lognormal(ops: Ops, history: Normal, log_precision: Normal) -> Mixture:
     return priors.continuous(families.lognormal, ops, history, log_precision.mean, log_precision.sd)
 
 
-def _meta_analytic(
-    link: Callable[..., families.Family], ops: Ops, overall: Normal, scale: Num, *studies: tuple[Normal]
-) -> Mixture:
-    return priors.continuous(partial(families.meta_analytic, link), ops, overall, scale, *(s for (s,) in studies))
+def _meta_analytic(hyperprior: families.Hyperprior, ops: Ops, overall: Normal, *rest: Num | tuple[Normal]) -> Mixture:
+    """`rest` is the hyperprior's parameters, and then a group for each study."""
+    parameters = [value for value in rest if not isinstance(value, tuple)]
+    studies = [group[0] for group in rest if isinstance(group, tuple)]
+    return priors.continuous(partial(families.meta_analytic, hyperprior), ops, overall, parameters, studies)
+
+
+def _known_heterogeneity(ops: Ops, overall: Normal, heterogeneity: Num, *studies: tuple[Normal]) -> Mixture:
+    return KnownHeterogeneity(ops, overall, heterogeneity, [study for (study,) in studies])
+
+
+def _map(name: str, words: str, build: Callable[..., Mixture], example: str) -> Model:
+    """`example` gives the inputs on the heterogeneity, in the order in which `build` takes them."""
+    own = _plain(*(pair.partition("=")[0] for pair in example.split()))
+    return Model(
+        name,
+        f"meta-analytic predictive, with {words}",
+        (NormalForm("overall_mean", Spread("overall_sd")), *own),
+        build,
+        f"study_loghr_1=-0.6 study_se_1=0.1 study_loghr_2=-0.05 study_se_2=0.14 overall_mean=0 overall_sd=2 {example}",
+        group=(STUDY,),
+        most_groups=MOST_STUDIES,
+    )
+
+
+def _map_with(name: str, words: str, hyperprior: families.Hyperprior, example: str) -> Model:
+    model = _map(name, f"a {words} prior on the between-study sd", partial(_meta_analytic, hyperprior), example)
+    return replace(model, hyperparameters=("heterogeneity",))
 
 
 def _plain(*names: str) -> tuple[Form, ...]:
@@ -164,19 +189,11 @@ _DECLARED = [
         f"{_HISTORY} discount_alpha=2 discount_beta=2",
         hyperparameters=("discount",),
     ),
-    *(
-        Model(
-            f"map-{name}".removesuffix("-halfnormal"),
-            f"meta-analytic predictive, with a {words} prior on the between-study sd",
-            (NormalForm("overall_mean", Spread("overall_sd")), Plain("heterogeneity_scale")),
-            partial(_meta_analytic, link),
-            "study_loghr_1=-0.6 study_se_1=0.1 study_loghr_2=-0.05 study_se_2=0.14 "
-            "overall_mean=0 overall_sd=2 heterogeneity_scale=0.5",
-            group=(STUDY,),
-            most_groups=MOST_STUDIES,
-            hyperparameters=("heterogeneity",),
-        )
-        for name, (words, link) in _HALF.items()
-    ),
+    _map_with("map", "half-normal", families.HALFNORMAL, "heterogeneity_scale=0.5"),
+    _map_with("map-halfcauchy", "half-Cauchy", families.HALFCAUCHY, "heterogeneity_scale=0.5"),
+    _map_with("map-halft", "half-t", families.HALFT, "heterogeneity_scale=0.5 heterogeneity_df=4"),
+    _map_with("map-lognormal", "log-normal", families.LOGNORMAL, "log_heterogeneity_mean=-2 log_heterogeneity_sd=0.7"),
+    _map_with("map-uniform", "uniform", families.UNIFORM, "heterogeneity_max=1"),
+    _map("map-fixed", "a known between-study sd", _known_heterogeneity, "heterogeneity=0.2"),
 ]
 MODELS = {model.name: model for model in _DECLARED}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from ..engine import conflict, quantiles
+from ..engine.meta_analysis import KnownHeterogeneity
 from ..engine.mixture import ABOVE, BELOW, Mixture
 from ..generated import kernels
 from ..numeric.ops import Num
@@ -88,21 +89,19 @@ def _hyperparameter(name: str, words: str) -> Iterator[Output]:
     yield summary("upper", "upper limit", lambda a: quantile(a, tail(a), ABOVE))
 
 
-def _overall_effect(a: Analysis) -> Mixture:
-    from ..engine.hyperparameters import overall_effect
+def _of_studies(a: Analysis, index: int | None = None) -> Mixture:
+    """The overall effect, or the own effect of the study with this index."""
+    if not a.layout.continuous:
+        known = cast(KnownHeterogeneity, a.informative).meta_analysis
+        return Mixture.of((known.update(a.estimate) if a.estimate else known).effect(index))
+    from ..engine.hyperparameters import overall_effect, study_effect
 
-    return overall_effect(_continuum(a))
-
-
-def _study_effect(a: Analysis, index: int) -> Mixture:
-    from ..engine.hyperparameters import study_effect
-
-    return study_effect(_continuum(a), index)
+    return overall_effect(_continuum(a)) if index is None else study_effect(_continuum(a), index)
 
 
-def _effect(prefix: str, j: str, words: str, view: Callable[..., Mixture], **options: Any) -> Iterator[Output]:
+def _effect(prefix: str, j: str, words: str, **options: Any) -> Iterator[Output]:
     def of(summary: Callable[[Mixture, Analysis], Num]) -> Compute:
-        return lambda a, *index: summary(view(a, *index), a)
+        return lambda a, *index: summary(_of_studies(a, *index), a)
 
     def limit(end: Callable[[Mixture, Num], Num], name: str, opposite: str) -> Output:
         compute = of(lambda mixture, a: end(mixture, a["level"]))
@@ -235,7 +234,7 @@ _DECLARED = [
     *_hyperparameter("precision", "precision"),
     *_hyperparameter("discount", "discount"),
     *_hyperparameter("heterogeneity", "between-study sd"),
-    *_effect("effect", "", "the overall effect", _overall_effect),
-    *_effect("shrunk", "_j", "study j's own effect", _study_effect, shown="request"),
+    *_effect("effect", "", "the overall effect"),
+    *_effect("shrunk", "_j", "study j's own effect", shown="request"),
 ]
 OUTPUTS = {output.name: output for output in _DECLARED}

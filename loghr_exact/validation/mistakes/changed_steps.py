@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from ...engine import hyperparameters
 from ...engine.continuum import Continuum
 from ...engine.families import Family
+from ...engine.meta_analysis import KnownHeterogeneity
 from ...engine.mixture import Mixture, Weights
 from ...engine.parts import Flat, Normal, Part
 from ...lazy import lazy
@@ -27,8 +28,9 @@ Change = Callable[[Analysis, Any], Any]
 That is a number, a normal or a mixture, as the name of the input or stage decides."""
 Subject = TypeVar("Subject")
 _OF_A_COMPONENT = "weight_j", "mean_j", "var_j"
-_OF_A_CONTINUUM = "link_sd_", "precision_", "discount_", "heterogeneity_", "effect_", "shrunk_"
+_OF_A_CONTINUUM = "link_sd_", "precision_", "discount_", "heterogeneity_"
 """How the names begin of the outputs that need a continuous hyperparameter."""
+_OF_THE_STUDIES = "effect_", "shrunk_"
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,9 @@ def _has_lost_its_subject(output: Output, mistaken: Analysis) -> bool:
         return number is not None and number > len(mistaken.current.parts)
     if name == "borrow_prob":
         return not mistaken.current.robust
-    if name.startswith(_OF_A_CONTINUUM):
+    if name.startswith(_OF_THE_STUDIES) and not mistaken.layout.continuous:
+        return not isinstance(mistaken.informative, KnownHeterogeneity)
+    if name.startswith((*_OF_A_CONTINUUM, *_OF_THE_STUDIES)):
         return not isinstance(mistaken.current.parts[0], Continuum)
     return False
 
@@ -216,7 +220,13 @@ def theta_variance_to(variance: Callable[[Num, Num], Num]) -> Change:
         def theta_var(self, ops: Ops, anchor_var: Num, value: Num, link_var: Num) -> Num:
             return variance(anchor_var, link_var)
 
-    return family_to(lambda _, family: Bent(**vars(family)))
+    def changed(a: Analysis, prior: Mixture) -> object:
+        if not isinstance(prior, KnownHeterogeneity):
+            return family_to(lambda _, family: Bent(**vars(family)))(a, prior)
+        overall, link_var = prior.meta_analysis.overall, prior.meta_analysis.link_var
+        return patched(prior, **vars(Mixture.of(Normal(a.ops, overall.mean, variance(overall.var, link_var)))))
+
+    return changed
 
 
 def updated_apart(a: Analysis, part: Part) -> Part:

@@ -15,6 +15,8 @@ from .drawing import USUAL_GROUPS, Entries, input_names, stripped
 from .drawing import Worded as Worded
 
 VERSION = 2
+_FIRST_VERSION = {"map-halft": 2, "map-lognormal": 2, "map-uniform": 2, "map-fixed": 2}
+"""Of each model that version 1 does not have. All its vectors belong to that version or a later one."""
 TIERS = {
     "ordinary": ("ordinary",),
     "hard": ("hard",),
@@ -52,6 +54,7 @@ _GROUPS = [
     _Group(2, "hard", wide.many_groups),
     _Group(2, "hard", wide.extreme_designs),
     _Group(2, "hard", wide.edges),
+    _Group(2, "hard", wide.lone_study),
     _Group(2, "forms", other_forms.other_forms),
     _Group(2, "forms", other_forms.tipping_criteria),
     _Group(2, "forms", other_forms.robust_flat),
@@ -77,6 +80,8 @@ def vectors(model: str, tier: str = "ordinary", without: Collection[str] = (), v
         raise InputError(f"without = {part}: must be {' or '.join(OPTIONAL_COLUMNS)}")
     if version not in range(1, VERSION + 1):
         raise InputError(f"version = {version}: must be a whole number from 1 to {VERSION}")
+    if version < (first := _FIRST_VERSION.get(model, 1)):
+        raise InputError(f"version = {version}: the vectors of {model} begin with version {first}")
     suffix = "".join(f".no-{part}" for part in sorted(set(without)))
     return [
         Vector(f"{model}.{group.tier}.{key}{suffix}", group.tier, purpose, stripped(inputs, without))
@@ -97,7 +102,7 @@ def version_of(model: str | Model, ids: Collection[str]) -> int:
         for group in _GROUPS
         if any(f"{declared.name}.{group.tier}.{key}" in plain for key, _, _ in _entries(declared, group))
     )
-    return max(versions, default=1)
+    return max([_FIRST_VERSION.get(declared.name, 1), *versions])
 
 
 def as_cases(model: Model, chosen: list[Vector], without: Collection[str] = ()) -> Cases:

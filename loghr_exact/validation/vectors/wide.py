@@ -26,6 +26,7 @@ _MOST_CONFLICT = 4
 """In predictive sd. More belongs to the hard tier."""
 _EDGES = {
     domains.PRECISION: (0.0, math.inf),
+    domains.NOT_NEGATIVE: (0.0,),
     domains.SHARE: (0.0, 1.0),
     domains.POSITIVE_OR_INFINITE: (math.inf,),
     domains.SHAPE: (0.3, 0.5, 0.503, 0.75, 1.0, 1.25, 2.0),  # The mean exists above 0.5, the variance above 1.
@@ -86,7 +87,7 @@ def edges(model: Model) -> Entries:
     """Each edge of an input under a robust prior, and without a trial, where a program takes other branches."""
     for name in [*own_names(model, 1), "borrow_weight"] if model.own_inputs else ():
         for edge in _EDGES.get(domain_of(name), ()):
-            is_flat = edge == 0 and name != "borrow_weight"
+            is_flat = edge == 0 and name not in ("borrow_weight", "heterogeneity")
             for robust, alone in ((True, False), (True, True), (False, True)):
                 if not robust and (is_flat or name == "borrow_weight"):
                     continue
@@ -95,3 +96,13 @@ def edges(model: Model) -> Entries:
                 if alone and is_flat:  # Proper only if the flat part has no weight.
                     inputs["borrow_weight"] = 0.0
                 yield key, f"{name} at an edge" + ", with no trial" * alone, stripped(inputs, ["trial"] * alone)
+
+
+def lone_study(model: Model) -> Entries:
+    """One study and a flat overall effect leave a half-t as it is: θ has a mean above 1 df, and a variance above 2."""
+    for df in (1.0, 1.5, 2.0, 2.5) if "heterogeneity_df" in model.inputs else ():
+        for alone in (False, True):
+            key = f"lone-study-df={df:g}" + "-alone" * alone
+            inputs = drawn_widely(model, key, groups=1) | {"overall_sd": math.inf, "heterogeneity_df": df}
+            purpose = "one study and a flat overall effect" + ", with no trial" * alone
+            yield key, purpose, stripped(inputs, ["trial"] * alone)
