@@ -19,6 +19,7 @@ LAYERS = [
     "objects",
     "files",
     "tables",
+    "export",
     "validation",
     "audit pages",
     "cli",

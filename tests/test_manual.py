@@ -70,7 +70,7 @@ def test_toml_examples(cli, checkout):
         assert cli("report examples/shown.toml -o shown.html").status == 0
 
 
-@pytest.mark.parametrize("name", ["audit", "derive", "explain", "eval", "vectors", "validate", "report"])
+@pytest.mark.parametrize("name", ["audit", "derive", "explain", "eval", "export", "vectors", "validate", "report"])
 def test_help_shows_examples_that_run(cli, checkout, name):
     examples = import_module(f"loghr_exact.cli.{name}").EXAMPLES
     assert examples in cli(f"{name} --help").out

@@ -1,6 +1,5 @@
 import argparse
 from decimal import Decimal
-from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from ..errors import InputError, PrecisionError
@@ -8,9 +7,7 @@ from ..files.cells import PLAIN
 from ..files.consistency import is_log_midpoint
 from ..files.storage import read_bytes
 from ..files.writing import given_text
-from ..numeric.given import Given
 from ..numeric.settle import check_digits
-from ..spec.forms import HISTORY, TRIAL
 from ..spec.inputs import declared_input
 from ..spec.layout import check_input_name, find_model
 from ..spec.models import Model
@@ -19,13 +16,13 @@ from ..tables.evaluating import FAILED, Evaluator
 from ..tables.reading import Cases, read_cases
 from .common import add_table_options, file_and_settings, pairs, progress, say
 from .results import Results
+from .sources import add_source_options, sourced_inputs, with_settings
 from .sweeps import Sweep, values_of
 
 EXAMPLES = """
   loghr-exact eval commensurate hist_mean=-0.3 hist_var=0.04 precision=100 trial_loghr=-0.25 trial_se=0.2
   loghr-exact eval commensurate --history "0.69 (0.59-0.81)" --trial "0.76 (0.57-1.02)" precision=1,10 --outputs sd
   loghr-exact eval normal prior_mean=0 prior_sd=2 trial_events=379 true_hr=0.6:1:0.1 --outputs power --format csv"""
-_SOURCES = "trial", "history", "studies", "mixture"
 _CELLS_PER_BLOCK = 500_000
 _MOST_EXACT_ROWS_PER_BLOCK = 1000
 """An exact cell may have a thousand digits."""
@@ -48,46 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fast", action="store_true", help="float64 arrays: 12 digits, 10 for integrals")
     parser.add_argument("--format", choices=("table", "csv", "json"), default="table")
     add_table_options(parser)
-    for option, what in (("--trial", "current estimate"), ("--history", "historical result")):
-        parser.add_argument(option, metavar="TEXT|FILE", help=f'the {what}, as "0.76 (0.57-1.02)" or as a Cox table')
-    parser.add_argument("--term", help="the row of those Cox tables")
-    parser.add_argument("--studies", metavar="FILE", help="the studies of a map model, from a table such as metafor's")
-    parser.add_argument("--mixture", metavar="FILE", help="the components of the mixture model, from RBesT's JSON")
-    parser.add_argument(
-        "--flip",
-        action="append",
-        default=[],
-        choices=_SOURCES,
-        help="this source was reported as control over treatment; may be repeated for others",
-    )
-
-
-def _sourced(options: argparse.Namespace) -> dict[str, Given]:
-    for name in options.flip:
-        if not getattr(options, name):
-            raise InputError(f"--flip {name} needs --{name}: inputs given as name=value or in a table are not flipped")
-        if options.flip.count(name) > 1:
-            raise InputError(f"--flip {name} is given twice")
-    if not any(getattr(options, name) for name in _SOURCES):
-        return {}
-    from ..files import regression, sources, typed  # Most runs do without them.
-
-    inputs: dict[str, Given] = {}
-    for name, form in (("trial", TRIAL), ("history", HISTORY)):
-        if source := getattr(options, name):
-            is_file = (
-                source == "-" or Path(source).suffix[1:].isalpha() or (len(source) < 250 and Path(source).exists())
-            )
-            estimate = (
-                regression.read_estimate(source, options.term, sheet=options.sheet)
-                if is_file
-                else typed.parse_estimate(source)
-            )
-            inputs |= (estimate.flip() if name in options.flip else estimate).as_inputs(form)
-    if options.studies:
-        studies = regression.read_estimates(options.studies, sheet=options.sheet)
-        inputs |= sources.study_inputs(study.flip() if "studies" in options.flip else study for study in studies)
-    return inputs | (sources.mixture_inputs(options.mixture, "mixture" in options.flip) if options.mixture else {})
+    add_source_options(parser)
 
 
 def _lopsided_intervals(cases: Cases) -> dict[str, str]:
@@ -107,7 +65,7 @@ def _lopsided_intervals(cases: Cases) -> dict[str, str]:
 
 def _sweep(model: Model, options: argparse.Namespace) -> Sweep:
     file, settings = file_and_settings(options.words)
-    sourced = _sourced(options)
+    sourced = sourced_inputs(options)
     table = (
         Cases(1)
         if file is None
@@ -115,12 +73,9 @@ def _sweep(model: Model, options: argparse.Namespace) -> Sweep:
     )
     if "unit_sd" in sourced and "unit_sd" in table.inputs:  # RBesT's sigma serves where the user gives none.
         table.columns["unit_sd"] = [cell or str(sourced["unit_sd"]) for cell in table.columns["unit_sd"]]
-    if "unit_sd" in settings or "unit_sd" in table.inputs:
-        sourced.pop("unit_sd", None)
-    for name in settings.keys() & sourced.keys():
-        raise InputError(f"{name} is given twice: as name=value and by an option")
+        del sourced["unit_sd"]
     values = {}
-    for name, text in (sourced | settings).items():
+    for name, text in with_settings(sourced, settings).items():
         check_input_name(model, name)
         if name in table.columns:
             say(f"note: {name}={text} replaces the column of that name")

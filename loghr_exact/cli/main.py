@@ -17,6 +17,7 @@ _COMMANDS = {
     "derive": "regenerate the kernels and the formula pages from the derivations",
     "explain": "describe the models and outputs, with their formulas",
     "eval": "evaluate a model, for one case or a table of them",
+    "export": "hand a calculation on to R, or a prior to RBesT or Stan",
     "vectors": "print a model's test vectors",
     "validate": "judge another implementation, and name its mistake",
     "report": "write an analysis as one HTML page",
@@ -46,7 +47,7 @@ def _run(arguments: Sequence[str]) -> int:
     command = import_module(f".{name}", __package__)
     parser = _parser(
         f"loghr-exact {name}",
-        _COMMANDS[name].capitalize().replace("html", "HTML") + ".",
+        f"{_COMMANDS[name][0].upper()}{_COMMANDS[name][1:]}.",
         f"examples:{command.EXAMPLES}",
     )
     command.add_arguments(parser)

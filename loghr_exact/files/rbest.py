@@ -3,8 +3,11 @@
 import json
 from typing import NamedTuple
 
+from ..engine import parts
+from ..engine.approximation import is_finite
 from ..errors import InputError, within
 from ..numeric.given import Given, exact
+from ..numeric.settle import at_first_precision
 from ..objects.distribution import Distribution
 from ..objects.priors import Mixture, Normal
 from ..spec import domains
@@ -57,14 +60,26 @@ def read_rbest(path: PathLike) -> Mixture:
     return mixture if sigma is None else mixture._with_unit_sd(sigma)
 
 
-def write_rbest(distribution: Distribution, path: PathLike, *, unit_sd: Given | None = None) -> None:
-    """Write a finite mixture for `read_mix_json`, with every digit of a double.
+def normal_rows(distribution: Distribution) -> list[tuple[float, float, float]]:
+    """The weight, mean and sd of each normal of a finite mixture."""
+    built = at_first_precision(distribution._build)
+    if not built.is_proper:
+        parts.improper()
+    if not is_finite(built):
+        raise InputError(
+            "RBesT holds finite mixtures only, and this prior is a continuous one. "
+            "Write the mixture of `mixture, error = prior.approximate()`, or use `loghr-exact export`"
+        )
+    return [
+        (weight, component.mean(), component.std())
+        for weight, component, part in zip(distribution.weights(), distribution.components, built.parts, strict=True)
+        if type(part) is parts.Normal  # Any other has no weight.
+    ]
 
-    `unit_sd` is RBesT's `sigma`: by default that of the file which the mixture came from, or else 2.
-    """
-    components = distribution.components
-    if distribution._searched:
-        raise InputError("RBesT holds finite mixtures only, and this prior is a continuous one")
+
+def rbest_json(distribution: Distribution, unit_sd: Given | None, note: str | None = None) -> str:
+    """RBesT passes over the note."""
+    components = normal_rows(distribution)
     # R would read two lists of three names as a matrix, which RBesT refuses. So three components go unnamed.
     names = None if len(components) == 3 else [f"comp{j + 1}" for j in range(len(components))]
     meta = {
@@ -75,5 +90,13 @@ def write_rbest(distribution: Distribution, path: PathLike, *, unit_sd: Given | 
         "class": ["normMix", "mix"],
         "likelihood": ["normal"],
     }
-    rows = [distribution.weights(), [part.mean() for part in components], [part.std() for part in components]]
-    write_whole(path, json.dumps({"meta": meta, "comp": rows}) + "\n")
+    content = {"meta": meta, "comp": list(zip(*components, strict=True))}
+    return json.dumps(content | ({"note": note} if note else {})) + "\n"
+
+
+def write_rbest(distribution: Distribution, path: PathLike, *, unit_sd: Given | None = None) -> None:
+    """Write a finite mixture for `read_mix_json`, with every digit of a double. `approximate` makes one of any prior.
+
+    `unit_sd` is RBesT's `sigma`: by default that of the file which the mixture came from, or else 2.
+    """
+    write_whole(path, rbest_json(distribution, unit_sd))

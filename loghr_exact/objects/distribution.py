@@ -1,14 +1,16 @@
 """A prior or posterior of the log hazard ratio."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from ..engine import conflict
+from ..engine import approximation, conflict
 from ..engine.mixture import Mixture
 from ..engine.parts import Normal
 from ..errors import InputError, NotApplicableError
 from ..evaluation.result_types import gives_list, gives_number, gives_pair
 from ..numeric.given import Given, spell
+from ..numeric.given import exact as read_exact
 from ..numeric.ops import Num, Ops
 from ..numeric.settle import Result, at_first_precision
 from ..spec.declaring import PROPER
@@ -110,6 +112,37 @@ class Distribution(Univariate):
     def flip(self) -> "Distribution":
         """The same with control over treatment."""
         return self._next(Mixture.flip)
+
+    def approximate(self, components: int = approximation.USUAL_COMPONENTS) -> tuple["Distribution", float]:
+        """A mixture of this many normals, and a bound on the largest difference between its cdf and this one.
+
+        A vague part stays as it is, and is not counted. A mixture with no more normals than that is its own answer.
+        """
+        most = approximation.MOST_COMPONENTS
+        if isinstance(components, bool) or not isinstance(components, Integral) or components < 1:
+            raise InputError(f"components = {components!r}: must be a whole number, 1 or more")
+        if approximation.is_small(at_first_precision(self._build), components):
+            return self, 0.0
+        if components > most:
+            raise InputError(f"components = {components}: at most {most} are fitted")
+        mixture, error = self._approximated(int(components))
+        mixture.__dict__["_unit_sds"] = self._unit_sds
+        return mixture, approximation.rounded_up(error)
+
+    def _approximated(self, components: int) -> tuple["Distribution", float]:
+        function, arguments = self._steps[-1]
+        if function is Mixture.flip or function is Mixture.robustify:
+            # The result ends with the same step, so that its borrow_weight can still be varied.
+            mixture, error = self._without_last_step(Distribution)._approximated(components)
+            share = float(cast("Num", arguments[0])) if arguments else 1
+            return mixture._next(function, *arguments), share * error
+        if approximation.is_small(at_first_precision(self._build), components):
+            return self, 0.0
+        rows, error = at_first_precision(lambda ops: approximation.fitted(self._build(ops), components))
+        exact_rows = tuple(tuple(read_exact("a fitted value", number) for number in row) for row in rows)
+        few = Distribution._made(approximation.of_rows, exact_rows)
+        is_robust = at_first_precision(self._build).robust
+        return self._next(approximation.with_informative, few) if is_robust else few, error
 
     def predictive(
         self,

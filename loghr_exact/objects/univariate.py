@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable
+from numbers import Integral
+from typing import TYPE_CHECKING, overload
 
 from ..engine import quantiles
 from ..engine.mixture import ABOVE, BELOW, Mixture, standard_deviation
+from ..errors import InputError
 from ..evaluation.result_types import (
     Points,
     Results,
@@ -21,6 +24,18 @@ from ..spec import domains
 from ..spec.inputs import DEFAULTS
 from .arguments import read
 from .recipe import Recipe
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from ..numeric.wide import Array
+
+_MOST_DRAWS = 100_000_000
+"""They need about 3 GB while they are made."""
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 0
 
 
 def elementwise(function: Callable[[object], Result], given: Points) -> Results:
@@ -116,6 +131,31 @@ class Univariate(Recipe[Mixture]):
             self._value(lambda m: self._from_theta(m, quantiles.upper(m, mass)), digits, exact),
         )
 
+    def _from_draws(self, thetas: "Array") -> "Array":
+        return thetas
+
+    @overload
+    def rvs(self, size: None = None, random_state: "int | Generator | None" = None) -> float: ...
+    @overload
+    def rvs(self, size: int | tuple[int, ...], random_state: "int | Generator | None" = None) -> "Array": ...
+    def rvs(
+        self, size: int | tuple[int, ...] | None = None, random_state: "int | Generator | None" = None
+    ) -> "float | Array":
+        """Independent draws: an array of this size or shape, or one float. `random_state` is a seed or a generator."""
+        import numpy as np
+
+        from ..engine.tabulated import tabulate
+
+        shape = () if size is None else size if isinstance(size, tuple) else (size,)
+        if not all(map(_is_count, shape)) or math.prod(map(int, shape)) > _MOST_DRAWS:
+            raise InputError(f"size = {size!r}: must be an int or a tuple of them, for 0 to {_MOST_DRAWS:,} draws")
+        is_generator = isinstance(random_state, np.random.Generator | np.random.RandomState | np.random.SeedSequence)
+        if not (random_state is None or is_generator or _is_count(random_state)):
+            raise InputError(f"random_state = {random_state!r}: must be an int, 0 or more, or a NumPy generator")
+        table = at_first_precision(lambda ops: tabulate(self._build(ops), self._build(ops).live))
+        draws = self._from_draws(table.draw(shape, np.random.default_rng(random_state)))
+        return float(draws) if size is None else draws
+
     def _mean(self, mixture: Mixture) -> Num:
         return mixture.mean
 
@@ -152,6 +192,12 @@ class HazardRatio(Univariate):
 
     def _from_theta(self, mixture: Mixture, theta: Num) -> Num:
         return mixture.ops.hazard_ratio(theta)
+
+    def _from_draws(self, thetas: "Array") -> "Array":
+        import numpy as np
+
+        with np.errstate(over="ignore"):  # Under a heavy tail, the nearest double may be inf.
+            return np.asarray(np.exp(thetas))
 
     def _log_density(self, mixture: Mixture, x: Exact) -> Num:
         return kernels.hr_log_density(mixture.ops, mixture.log_density(mixture.ops.log(x)), x)

@@ -1,0 +1,1 @@
+"""Hand a calculation or a prior on to R, RBesT or Stan."""
