@@ -82,6 +82,7 @@ def test_a_calibration_spends_exactly_the_cap(design, name):
         (looks(60, 120, look_success_prob_1="0.9999", trial_loghr=-0.6, trial_events=62), "success", 0),
         (looks(60, 120, look_success_prob_1="0.9999", trial_loghr=-0.6, trial_events=120), "success", 1),
         (looks(60, 120, look_futility_prob_1="0.3", trial_loghr=0.9, trial_events=60), "futility", 1),
+        (looks(100, 200, look_futility_prob_1="0.3", trial_loghr=0.9, trial_se=0.2), "futility", 1),
     ],
 )
 def test_edges(inputs, output, right):
@@ -108,3 +109,11 @@ def test_edges(inputs, output, right):
 def test_a_design_that_makes_no_sense_is_refused(way_in, inputs, message):
     with pytest.raises(lx.InputError, match=message):
         way_in("commensurate", **PRIOR, **inputs)
+
+
+def test_a_very_small_cap_is_calibrated():
+    design = looks(100, 200, max_type_1_error="1e-12")
+    found = answer("calibrated_success_prob", 30, **design)["calibrated_success_prob"]
+    assert answer("type_1_error", **design, success_prob=found)["type_1_error"] == pytest.approx(
+        1e-12, rel=1e-15, abs=0
+    )

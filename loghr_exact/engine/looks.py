@@ -13,8 +13,8 @@ from .parts import Normal
 if TYPE_CHECKING:
     from .paths import Paths
 
-_SAME_SIZE = 1e-9
-"""Floats leave it to the exact path to say which of two trials is larger, if their variances are this close."""
+CLOSEST_LOOKS = 10**7
+"""A look adds at least one part in this to the information. The work grows as the root of it."""
 
 
 class Rule(NamedTuple):
@@ -30,11 +30,8 @@ class Rule(NamedTuple):
         return Rule(ops.cast(self.var), criteria, self.futility and self.futility.converted(ops))
 
     def comes_after(self, estimate: Normal) -> bool:
-        ops = estimate.ops
-        if ops.same(estimate.var, self.var):
-            return False
-        ops.check_sign(estimate.var - self.var, _SAME_SIZE, self.var)
-        return ops.exceeds(estimate.var, self.var)
+        """Data that fall short of a look by less than a look must add have reached it: se 0.2 is 100 events."""
+        return estimate.ops.exceeds(CLOSEST_LOOKS * (estimate.var - self.var), self.var)
 
 
 class Look(NamedTuple):

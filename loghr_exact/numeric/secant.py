@@ -11,11 +11,13 @@ from .ops import Argument, Num, Ops, Undecided, convert
 from .scan import Bracket
 from .wide import Array
 
-_MOST_STEPS = 60
+_MOST_STEPS = 80
+_FALSE_POSITION_STEPS = 20
+"""After these the function is more noise than line, and the bracket is simply halved."""
 _FLOAT_STEP = 1e-13
 """The step at which the floats stop. The unknown is on a log-odds or normal scale, so this is relative too."""
-_SLOPE_STEP = 1e-5
-"""Of a central difference, which then has about seven digits."""
+_SLOPE_STEP = 1e-3
+"""Of a central difference, which then has about six digits."""
 _SPARE_WIDTH = 4
 
 
@@ -38,8 +40,8 @@ def solve_by_secant(ops: Ops, function: Callable[..., Num], bracket: Bracket, *a
 def _false_position(function: Callable[[Array], Array], kept: Array, latest: Array) -> Array:
     """The Illinois method: an end that stays put has its value halved, so that both ends close in."""
     at_kept, at_latest = function(kept), function(latest)
-    for _ in range(_MOST_STEPS):
-        step = at_latest * (latest - kept) / (at_latest - at_kept)
+    for count in range(_MOST_STEPS):
+        step = (latest - kept) * (at_latest / (at_latest - at_kept) if count < _FALSE_POSITION_STEPS else 0.5)
         moving = np.abs(step) > _FLOAT_STEP
         if not moving.any():
             return np.asarray(latest - step)

@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ..engine.decisions import Criterion
-from ..engine.looks import Rule
+from ..engine.looks import CLOSEST_LOOKS, Rule
 from ..generated import kernels
 from ..numeric.ops import Num
 from .forms import Values
-
-_CLOSEST_LOOKS = 10**7
-"""A look must add at least this share of its information. The work grows as the root of it."""
 
 
 def _size_name(values: Values, j: str) -> str:
@@ -31,8 +28,8 @@ def check_looks_rise(values: Values, looks: Sequence[str]) -> None:
             "the looks must rise. Events are cumulative, so each look has more, and a smaller se, than the one before"
         )
         values.ops.require(after < before, f"{pair}: {rise}", *sizes)
-        too_close = f"{pair}: a look must add at least one part in {_CLOSEST_LOOKS:,} to the information"
-        values.ops.require(_CLOSEST_LOOKS * (before - after) >= before, too_close, *sizes)
+        too_close = f"{pair}: a look must add at least one part in {CLOSEST_LOOKS:,} to the information"
+        values.ops.require(CLOSEST_LOOKS * (before - after) >= before, too_close, *sizes)
 
 
 def rule_of(values: Values, j: str, criteria: Sequence[Criterion], futility_threshold: Num) -> Rule:
