@@ -39,7 +39,11 @@ class Criterion(NamedTuple):
             return mixture.tail(self.threshold, BELOW) - self.probability
         ops, probability = mixture.ops, self.probability
         tail = ops.choose(2 * probability > 1, lambda: 1 - probability, lambda: probability)
-        return excess(self.threshold, mixture, tail, self.side(ops))[0]
+        side = self.side(ops)
+        margin = excess(self.threshold, mixture, tail, side)[0]
+        if ops.recorder:
+            ops.recorder.label(threshold=self.threshold, side=side, tail_required=tail, margin=margin)
+        return margin
 
     def clear_margin(self, mixture: Mixture, noise: float) -> Num:
         """The margin, where its sign is beyond doubt."""

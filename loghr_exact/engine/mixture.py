@@ -69,6 +69,9 @@ def log_sum_exp(ops: Ops, terms: Sequence[Num]) -> Num:
 class Mixture:
     """Weighted parts. If `robust`, the last is the vague one. `live` indexes those whose weight is not 0."""
 
+    rounded_locations: Sequence[Num] = ()
+    """Besides the point asked about, what the size of a mean's rounding error depends on."""
+
     def __init__(self, parts: Sequence[Part], weights: Weights, live: Sequence[int], robust: bool = False) -> None:
         self.ops = weights.ops
         self.parts, self.weights, self.live, self.robust = parts, weights, live, robust
@@ -87,7 +90,9 @@ class Mixture:
         return Mixture(parts, Weights(ops, weights), live, robust)
 
     def with_parts(self, parts: Sequence[Part]) -> "Mixture":
-        return Mixture(parts, self.weights, self.live, self.robust)
+        changed = Mixture(parts, self.weights, self.live, self.robust)
+        changed.rounded_locations = self.rounded_locations
+        return changed
 
     def converted(self, ops: Ops) -> "Mixture":
         if ops is self.ops:
@@ -192,6 +197,8 @@ class Mixture:
         ops, typical = self.ops, [part.typical for _, part in self.terms]
         mean = self.average([normal.mean for normal in typical])
         bulk = Normal(ops, mean, self.average([kernels.spread_about(ops, n.mean, n.var, mean) for n in typical]))
+        if ops.recorder:
+            ops.recorder.label(overall_mean=mean, overall_sd=bulk.sd)
         return bulk, reduce(ops.minimum, [_RESOLUTION_SDS * normal.sd for normal in typical], bulk.sd)
 
     def extreme_means(self) -> list[Num]:
@@ -202,14 +209,10 @@ class Mixture:
         logs = [part.log_hr_moment(order) for _, part in self.terms]
         return math.inf if any(log is math.inf for log in logs) else self.ops.hazard_ratio(self._log_average(logs))
 
-    def _rounded_locations(self) -> list[Num]:
-        """Besides the point asked about, what the size of a mean's rounding error depends on."""
-        return []
-
     def check_resolves(self, x: Num) -> None:
         """Give up on floats that cannot place x among the parts to 12 digits of their spread."""
         if not self.ops.rigorous:
-            self.ops.check_resolves([x, *self._rounded_locations()], [part.typical.var for _, part in self.terms])
+            self.ops.check_resolves([x, *self.rounded_locations], [part.typical.var for _, part in self.terms])
 
     def tail(self, x: Num, side: int) -> Num:
         if self.is_symmetric_about(x):
@@ -249,6 +252,10 @@ class Mixture:
             whole = whole + where(within, weight, 0)
             remainder = remainder + turn * weight * small_tail
             density = density + weight * part_density
+            if self.ops.recorder:
+                self.ops.recorder.label(centred_within_tail=within, turn=turn)
+        if self.ops.recorder:
+            self.ops.recorder.label(weight_within=whole, remainder=remainder)
         return whole, remainder, density
 
     def borrow_prob(self) -> Num:
@@ -264,7 +271,7 @@ class Posterior(Mixture):
 
     def __init__(self, prior: Mixture, estimate: Normal) -> None:
         ops = prior.ops
-        self.prior, self.estimate = prior, estimate
+        self.prior, self.estimate, self.rounded_locations = prior, estimate, (estimate.mean,)
         self.parts = parts = [part.update(estimate) for part in prior.parts]
         self._proper = proper = prior.proper
         if not proper or (len(proper) == len(prior.live) and self._evidence_is_equal()):
@@ -275,13 +282,12 @@ class Posterior(Mixture):
         else:
             super().__init__(parts, LogWeights(ops, self._log_joint(), len(parts)), proper, prior.robust)
 
-    def _rounded_locations(self) -> list[Num]:
-        return [self.estimate.mean]
-
     def check_weights(self) -> None:
         """Weights are differences of log evidences, which floats lose if every part is 45 sd from the estimate."""
         ops, weights = self.ops, self.weights
-        if not ops.rigorous and isinstance(weights, LogWeights) and ops.holds(weights.largest < _LOWEST_LOG_EVIDENCE):
+        if ops.rigorous or not isinstance(weights, LogWeights):
+            return
+        if ops.holds(weights.largest < _LOWEST_LOG_EVIDENCE * ops.leeway):
             raise Undecided
 
     def _evidence_is_equal(self) -> bool:

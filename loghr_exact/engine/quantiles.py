@@ -34,9 +34,13 @@ def _guess_far(mixture: Mixture, probability: Num, side: Num, centre: Num, scale
 
 def quantile(mixture: Mixture, probability: Num, side: int = BELOW) -> Num:
     """The point with this probability on that side."""
-    ops = mixture.ops
-    if ops.holds(2 * probability > 1):
+    if mixture.ops.holds(2 * probability > 1):
         probability, side = 1 - probability, -side
+    return _in_smaller_tail(mixture, probability, side)
+
+
+def _in_smaller_tail(mixture: Mixture, probability: Num, side: int) -> Num:
+    ops = mixture.ops
     if ops.every(2 * probability == 1) and mixture.symmetric_about is not None:
         return mixture.symmetric_about
     if normal := mixture.only_normal:
@@ -53,8 +57,8 @@ def median(mixture: Mixture) -> Num:
 
 
 def lower(mixture: Mixture, level: Num) -> Num:
-    return quantile(mixture, kernels.central_tail(mixture.ops, level), BELOW)
+    return _in_smaller_tail(mixture, kernels.central_tail(mixture.ops, level), BELOW)
 
 
 def upper(mixture: Mixture, level: Num) -> Num:
-    return quantile(mixture, kernels.central_tail(mixture.ops, level), ABOVE)
+    return _in_smaller_tail(mixture, kernels.central_tail(mixture.ops, level), ABOVE)

@@ -11,7 +11,7 @@ from .wide import Array, ArrayFunction, WideOps
 from .wide import RowRefused as RowRefused
 from .wide import RowsDiffer as RowsDiffer
 
-_MOST_SD = 500.0
+MOST_SD = 500.0
 """A location this many sd from 0 is rounded by 1e-13 sd, which is all that 12 digits of a tail can bear."""
 _STIRLING_FROM = 25
 """From here the first term left out of Stirling's series, 1 / (1188 a⁹), is below the rounding of a double."""
@@ -57,10 +57,10 @@ class Arrays(WideOps):
     def check_resolves(self, locations: Sequence[Num], variances: Sequence[Num]) -> None:
         places, spreads = [np.asarray(x) for x in locations], [np.asarray(var) for var in variances]
         # The extremes of a block are quick to find, and nearly always clear all its rows.
-        if sum(max(x.max(), -x.min()) for x in places) ** 2 <= _MOST_SD**2 * min(var.min() for var in spreads):
+        if sum(max(x.max(), -x.min()) for x in places) ** 2 <= MOST_SD**2 * min(var.min() for var in spreads):
             return
         size = sum(np.abs(x) for x in places)
-        if self.holds(size * size > _MOST_SD**2 * reduce(np.minimum, spreads)):
+        if self.holds(size * size > MOST_SD**2 * reduce(np.minimum, spreads)):
             raise Undecided
 
     def probability(self, x: Num) -> Num:

@@ -68,6 +68,9 @@ class Recording(Protocol):
     def name_steps(self, kernel: str, steps: Mapping[str, Any]) -> None:
         """A kernel has run, with these arguments and steps."""
 
+    def label(self, **steps: Num) -> None:
+        """The engine's own names for steps that no kernel names."""
+
     def root(self, equation: Callable[[Num], tuple[Num, Num]], guess: Sequence[Num]) -> Num:
         """Where an increasing function, given with its slope, is 0."""
 
@@ -98,6 +101,8 @@ class Ops(ABC):
     rigorous = False
     """Whether each number carries a bound on its error."""
     recorder: Recording | None = None
+    leeway = 1
+    """How many times the rounding error that 12 digits bear its results may have."""
     zero: Num = 0.0
     one: Num = 1.0
     pi: Num = math.pi

@@ -47,6 +47,7 @@ class Recorder(WideOps):
         self.recorder = self
         self.guards: list[Guard] = []
         self.calls: list[Call] = []
+        self.labels: dict[Term, str] = {}
         self._terms: dict[tuple[object, ...], Term] = {}
         self._at_example = InFloats(example)
         self._depth = 0
@@ -128,6 +129,9 @@ class Recorder(WideOps):
 
     def name_steps(self, kernel: str, steps: Mapping[str, Any]) -> None:
         self.calls.append(Call(kernel, {name: step for name, step in steps.items() if step is not self}))
+
+    def label(self, **steps: Num) -> None:
+        self.labels |= {self.term_of(step): name for name, step in steps.items()}
 
     def _function_of(self, start: float, function: Callable[[Term], Sequence[Num]]) -> list[Term]:
         """An unknown, and the results of a function of it."""

@@ -1,0 +1,164 @@
+# Written by loghr-exact @VERSION@: `loghr-exact export @MODEL@ --to r`. It needs base R and no packages.
+#
+# The model @MODEL@: the prior on theta, the log hazard ratio, is @PRIOR@.
+#
+#   source("this_file.R")
+#   @FUNCTION@(cases)                    # a data frame with one case a row, under loghr-exact's input names
+#   @FUNCTION@(cases, c("mean", "sd"))   # only these outputs
+#
+# NA is an input that is not given, or an output that does not apply or is "none". The results have about 11 digits; a
+# case that doubles cannot settle is an error. Run by Rscript, the file reads cases as CSV and prints the outputs:
+#
+#   loghr-exact validate @MODEL@ --command "Rscript this_file.R"
+
+@FUNCTION@ <- local({
+  stages <- outputs <- inputs <- flags <- alternatives <- list()
+
+  # ---- Formulas. Each works on one component, or on a vector of them. ----
+
+@KERNELS@
+
+  # ---- Stages. Each is computed when it is first needed, and is then case$<its name>. ----
+
+@STAGES@
+
+  # ---- Outputs. One whose name ends in _j has a value for each component or study. ----
+
+@OUTPUTS@
+
+  # ---- Inputs. ----
+
+  declare <- function(allowed, low, high, takes_low, takes_high, smallest, default = NULL, words = NULL) {
+    as.list(environment())
+  }
+@INPUTS@
+
+  # ---- Plumbing. There is no formula of the model below this line. ----
+
+  NONE <- NULL
+  where <- function(condition, yes, no) ifelse(rep_len(condition, max(lengths(list(condition, yes, no)))), yes, no)
+  for_each_of <- function(value, vector) rep_len(value, length(vector))
+  undefined <- function(why) stop(structure(list(message = why), class = c("undefined", "error", "condition")))
+  needs <- function(is_met, what) if (!is_met) undefined(paste("it needs", what))
+
+  insist <- function(condition, message, ...) {
+    if (isTRUE(all(condition))) return(invisible())
+    for (value in list(...)) message <- sub("{}", format(value, digits = 15), message, fixed = TRUE)
+    stop(message)
+  }
+
+  # The root of an increasing function. Its signs on either side must confirm the digits.
+  find_root <- function(equation, start, scale, resolution) {
+    ends <- start + c(-scale, scale)
+    root <- uniroot(equation, ends, extendInt = "upX", tol = 1e-17 * resolution, maxiter = 3000)$root
+    step <- 1e-12 * (abs(root) + resolution)
+    insist(equation(root - step) < 0 && equation(root + step) > 0, TOO_FINE)
+    root
+  }
+
+  template_of <- function(names) ifelse(names %in% names(inputs), names, sub("_[0-9]+$", "_j", names))
+  given <- function(case, name, j = "") paste0(name, j) %in% names(case$values)
+
+  input <- function(case, name, j = "") {
+    name <- paste0(name, j)
+    value <- if (given(case, name)) case$values[[name]] else inputs[[template_of(name)]]$default
+    if (is.null(value)) stop(name, " is missing")
+    value
+  }
+
+  for_each_group <- function(case, read) {
+    each <- lapply(case$groups, read)
+    if (is.list(each[[1]])) do.call(Map, c(list(c), each)) else unlist(each)
+  }
+
+  checked <- function(name, value) {
+    if (template_of(name) %in% NOT_EXPORTED) stop(name, " is not exported; use loghr-exact itself")
+    rule <- inputs[[template_of(name)]]
+    if (is.factor(value)) value <- as.character(value)
+    x <- if (is.null(rule$words)) suppressWarnings(as.numeric(value)) else unname(rule$words[tolower(trimws(value))])
+    inside <- (x > rule$low | (rule$takes_low & x == rule$low)) & (x < rule$high | (rule$takes_high & x == rule$high))
+    insist(inside & !is.logical(value), paste0(name, " = {}: must be ", rule$allowed), value)
+    in_range <- x == 0 | is.infinite(x) | (abs(x) >= rule$smallest & abs(x) <= LARGEST)
+    insist(in_range, paste0(name, " = {} is too extreme for doubles; use loghr-exact itself"), value)
+    x
+  }
+
+  new_case <- function(row) {
+    case <- new.env()
+    is_absent <- vapply(row, function(x) (is.na(x) && !(is.numeric(x) && is.nan(x))) || identical(as.character(x), ""), NA)
+    case$values <- Map(checked, names(row)[!is_absent], row[!is_absent])
+    present <- as.character(names(case$values))
+    numbers <- as.integer(sub(".*_", "", present[template_of(present) %in% GROUPED]))
+    case$groups <- paste0("_", if (length(numbers)) sort(unique(numbers)) else 1)
+    for (names in alternatives) for (j in case$groups) {
+      both <- intersect(sub("_j$", j, names), present)
+      if (length(both) > 1) stop("give ", both[1], " or ", both[2], ", not both")
+    }
+    for (flag in names(flags)) case[[flag]] <- any(flags[[flag]] %in% present)
+    case$components <- (if (GROUPS_ARE_COMPONENTS) length(case$groups) else 1) + case$robust
+    on_demand <- function(name, make) delayedAssign(name, make(name), assign.env = case)
+    Map(on_demand, setdiff(names(inputs), names(stages)), list(function(name) input(case, name)))
+    Map(on_demand, names(stages), list(function(name) stages[[name]](case)))
+    case
+  }
+
+  # The outputs of one case, as a named vector. One that does not apply is left out, unless it was asked for by name.
+  evaluate <- function(row, wanted) {
+    unlist(lapply(if (is.null(wanted)) names(outputs) else wanted, local({
+      case <- new_case(row)
+      function(name) {
+        value <- tryCatch(suppressWarnings(outputs[[name]](case)), error = function(failure) {
+          if (inherits(failure, "undefined") && is.null(wanted)) return(numeric())
+          stop(name, ": ", conditionMessage(failure), call. = FALSE)
+        })
+        if (is.null(value)) return(setNames(NA_real_, name))
+        if (anyNA(value)) stop(name, ": ", TOO_FINE)
+        names <- if (endsWith(name, "_j")) paste0(sub("j$", "", name), seq_along(value)) else name
+        if (length(value)) setNames(as.numeric(value), names)
+      }
+    })))
+  }
+
+  # Columns that are no inputs pass as labels, unless they look like a slip of the pen.
+  input_columns <- function(columns) {
+    known <- c(names(inputs), NOT_EXPORTED)
+    is_input <- template_of(columns) %in% known & !endsWith(columns, "_j")
+    for (label in columns[!is_input & !sub("_[0-9]+$", "_j", columns) %in% names(outputs)]) {
+      near <- known[utils::adist(tolower(template_of(label)), known) <= (nchar(label) > 4) + (nchar(label) > 8)]
+      if (length(near)) stop("the column ", label, " is not an input. Did you mean ", near[1], "?", call. = FALSE)
+    }
+    if (anyDuplicated(columns[is_input])) stop("an input has two columns", call. = FALSE)
+    columns[is_input]
+  }
+
+  wanted_outputs <- function(names) {
+    unknown <- setdiff(names, names(outputs))
+    if (length(unknown)) stop(unknown[1], " is not in this file. It has ", toString(names(outputs)), call. = FALSE)
+    names
+  }
+
+  function(cases, outputs = NULL) {
+    cases <- as.data.frame(cases, stringsAsFactors = FALSE)
+    columns <- input_columns(names(cases))
+    wanted <- wanted_outputs(outputs)
+    has_ids <- "id" %in% names(cases)
+    rows <- lapply(seq_len(nrow(cases)), function(i) {
+      tryCatch(evaluate(lapply(cases[columns], `[[`, i), wanted), error = function(failure) {
+        stop(if (has_ids) cases[["id"]][i] else paste("row", i), ": ", conditionMessage(failure), call. = FALSE)
+      })
+    })
+    result <- cases[if (has_ids) "id" else character()]
+    for (name in unique(unlist(lapply(rows, names)))) {
+      result[[name]] <- vapply(rows, function(row) if (name %in% names(row)) row[[name]] else NA_real_, 0)
+    }
+    result
+  }
+})
+
+if (sys.nframe() == 0L && !interactive()) local({
+  cases <- utils::read.csv(file("stdin"), colClasses = "character", check.names = FALSE)
+  results <- @FUNCTION@(cases)
+  numeric <- vapply(results, is.numeric, NA)
+  results[numeric] <- lapply(results[numeric], function(x) ifelse(is.na(x), "", sprintf("%.17g", x)))
+  utils::write.csv(results, stdout(), row.names = FALSE, quote = which(!numeric))
+})

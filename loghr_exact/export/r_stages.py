@@ -1,0 +1,188 @@
+"""Record one stage of an analysis at a time. Each sees the others only by name, as the R program's `case` holds them.
+
+A mixture is recorded with two sample components, which `r_steps.py` turns into R's vectors.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple, cast
+
+from ..engine.looks import Design, Look
+from ..engine.mixture import Mixture, Posterior, Weights
+from ..engine.parts import Flat, Normal
+from ..errors import InputError
+from ..numeric.ops import Num
+from ..recording.branches import Branching
+from ..spec.analysis import Analysis, Mirrored
+from ..spec.forms import DESIGN_PRIOR, TRIAL, VAGUE, Form, NormalForm
+from ..spec.layout import Layout
+from ..spec.models import Model
+
+SAMPLES = 1, 2
+GROUP = "_j"
+Packed = Num | dict[str, Sequence[Num]] | None
+"""A number, or an R list of vectors."""
+
+
+class Presence:
+    """`name in given`, as a branch of the recording."""
+
+    def __init__(self, ops: Branching) -> None:
+        self.ops = ops
+
+    def __contains__(self, name: str) -> bool:
+        arguments = f'"{name.removesuffix(GROUP)}", j' if name.endswith(GROUP) else f'"{name}"'
+        return self.ops.holds(self.ops.symbol(f"given(case, {arguments})"))
+
+
+class AnyLayout:
+    """What a layout says, as branches of the recording. There are no looks, and there is one criterion."""
+
+    looks: Sequence[str] = ()
+    further_criteria: Sequence[str] = ()
+    continuous = False
+
+    def __init__(self, model: Model, ops: Branching) -> None:
+        self.model, self.ops, self.given = model, ops, Presence(ops)
+        self.groups = [f"_{sample}" for sample in SAMPLES] if model.group else []
+        self.studies = len(self.groups) if any(name.startswith("study_") for name in model.own_inputs) else 0
+        self.components = ops.symbol("case$components")
+
+    def __getattr__(self, name: str) -> bool:
+        if name not in FLAGS:
+            raise AttributeError(name)
+        return self.ops.holds(self.ops.symbol(f"case${name}"))
+
+
+FLAGS = {
+    "robust": ["borrow_weight"],
+    "has_vague": ["borrow_weight", *VAGUE.names()],
+    "has_estimate": [name for name in TRIAL.names() if TRIAL.has_estimate([name])],
+    "has_spread": TRIAL.spread_names(),
+    "has_design_prior": DESIGN_PRIOR.names(),
+}
+"""Each is true if any of these inputs is given."""
+
+
+class _KnownWeights(Weights):
+    def __init__(self, ops: Branching, values: Sequence[Num], logs: Sequence[Num]) -> None:
+        super().__init__(ops, values)
+        self.logs = logs
+
+    def log(self, index: int) -> Num:
+        return self.logs[index]
+
+
+class _Updated(Mixture):
+    """A posterior, or what the outputs describe, as another stage has left it."""
+
+    prior: Mixture
+    log_evidence: Num
+
+
+def _vectors(a: "Staged", stage: str, field: str) -> list[Num]:
+    return [a.ops.symbol(f"case${stage}${field}", sample) for sample in SAMPLES]
+
+
+def _normals(a: "Staged", stage: str) -> list[Normal]:
+    return [Normal(a.ops, *pair) for pair in zip(_vectors(a, stage, "mean"), _vectors(a, stage, "var"), strict=True)]
+
+
+def _mixture(a: "Staged", stage: str) -> Mixture:
+    return Mixture(_normals(a, stage), Weights(a.ops, _vectors(a, stage, "weight")), range(len(SAMPLES)))
+
+
+def _updated(a: "Staged", stage: str) -> Mixture:
+    weights = _KnownWeights(a.ops, _vectors(a, stage, "weight"), _vectors(a, stage, "log_weight"))
+    mixture = _Updated(_normals(a, stage), weights, range(len(SAMPLES)))
+    mixture.rounded_locations = [a.ops.symbol(f"case${stage}$estimate")]
+    mixture.log_evidence = a.ops.symbol(f"case${stage}$log_evidence")
+    mixture.prior = _mixture(a, "prior")
+    return mixture
+
+
+def _number(a: "Staged", stage: str) -> Num:
+    return a.ops.symbol(f"case${stage}")
+
+
+def _design(a: "Staged", stage: str) -> Design:
+    return Design(a.ops, [Look(a.estimate_var, _number(a, stage), None)])
+
+
+def _pack_mixture(mixture: Mixture) -> dict[str, Sequence[Num]]:
+    if any(isinstance(part, Flat) and part.centre is not None for part in mixture.parts):
+        raise InputError("a precision or discount of 0 is not exported; it gives the results of no-borrowing")
+    return {
+        "weight": mixture.weights.values,
+        "mean": [part.mean for part in mixture.parts],
+        "var": [part.var for part in mixture.parts],
+    }
+
+
+def _pack_updated(mixture: Mixture) -> Packed:
+    ops = mixture.ops
+    packed = _pack_mixture(mixture) | {"log_weight": [mixture.weights.log(j) for j in range(len(mixture.parts))]}
+    packed["estimate"] = mixture.rounded_locations or [ops.zero]
+    return packed | ({"log_evidence": [mixture.log_evidence]} if isinstance(mixture, Posterior) else {})
+
+
+class Stage(NamedTuple):
+    meaning: str
+    by_name: Callable[["Staged", str], Any]
+    pack: Callable[[Any], Packed] = lambda number: number
+
+
+STAGES = {
+    "informative": Stage("The model's own prior.", _mixture, _pack_mixture),
+    "prior": Stage("With the vague normal as its last component, if there is one.", _mixture, _pack_mixture),
+    "estimate_var": Stage("The variance of the trial's estimate.", _number),
+    "posterior": Stage("The prior after the trial's estimate.", _updated, _pack_updated),
+    "current": Stage("What the outputs describe: the posterior if there is an estimate.", _updated, _pack_updated),
+    "predictive": Stage("The trial's estimate, as the prior predicts it.", _mixture, _pack_mixture),
+    "median": Stage("The median of θ.", _number),
+    "lower": Stage("The lower end of the equal-tailed interval.", _number),
+    "upper": Stage("Its upper end.", _number),
+    "design": Stage("The critical estimate, mirrored if benefit is above.", _design, lambda one: one.looks[0].success),
+}
+
+
+def stage_of(form: Form, in_group: bool) -> str:
+    name = form.centre.rpartition("_")[0] + "_normal" if isinstance(form, NormalForm) else form.name
+    return name + GROUP * in_group
+
+
+class Staged(Analysis):
+    """The stages in `written_out` are calculated. The others, and the forms of the inputs, are only named."""
+
+    ops: Branching
+
+    def __init__(self, model: Model, ops: Branching, written_out: Collection[str]) -> None:
+        super().__init__(cast(Layout, AnyLayout(model, ops)), {}, ops)
+        # A flat prior has no vectors to hold it, so whatever needs it makes it again.
+        flat = () if model.own_inputs else ("informative", "prior", "predictive")
+        self.named = STAGES.keys() - {*written_out, *flat}
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in STAGES and name in self.named:
+            return STAGES[name].by_name(self, name)
+        return super().__getattribute__(name)
+
+    def __contains__(self, name: str) -> bool:
+        return not name.startswith("look_") and name in self.layout.given
+
+    def __getitem__(self, name: str) -> Num:
+        return self.ops.symbol(f'input(case, "{name[:-2]}", j)' if name.endswith(GROUP) else f"case${name}")
+
+    def read(self, form: Form, j: str = "") -> Any:
+        stage, sample = f"case${stage_of(form, bool(j))}", int(j[1:]) if j else None
+        if isinstance(form, NormalForm):
+            return Normal(self.ops, *(self.ops.symbol(f"{stage}${field}", sample) for field in ("mean", "var")))
+        return self.ops.symbol(stage, sample)
+
+    def turned(self, effect: Num) -> Num:
+        """`benefit` is 1 or -1. A product spares each stage a second copy for the mirror image."""
+        return self["benefit"] * effect
+
+    def facing(self, distribution: Mirrored) -> Mirrored:
+        if isinstance(distribution, Normal):
+            return Normal(self.ops, self.turned(distribution.mean), distribution.var)
+        return distribution.with_parts([self.facing(p) if isinstance(p, Normal) else p for p in distribution.parts])

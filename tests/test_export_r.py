@@ -1,0 +1,122 @@
+"""The exported R, run by R itself and judged by the validator."""
+
+import csv
+import io
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+
+import pytest
+from support import FINITE, ROOT
+
+import loghr_exact as lx
+from loghr_exact.export.r import r_source
+
+needs_r = pytest.mark.skipif(shutil.which("Rscript") is None, reason="needs R")
+EACH_ROW_ALONE = """
+source("{program}"); analyse <- get(ls(pattern = "^loghr_"))
+cases <- read.csv("{cases}", colClasses = "character")
+rows <- lapply(seq_len(nrow(cases)), function(i) tryCatch(analyse(cases[i, ]), error = function(e) message(e$message)))
+for (row in Filter(Negate(is.null), rows)) for (name in names(row)[-1]) cat(row$id, name, sprintf("%.17g\\n", row[[name]]))
+"""
+
+
+def run_r(code):
+    return subprocess.run(["Rscript", "-"], input=code, capture_output=True, text=True, timeout=120)
+
+
+@pytest.fixture
+def exported(write):
+    return lambda model, outputs=None: write(r_source(model, outputs), f"{model}.R")
+
+
+@needs_r
+@pytest.mark.parametrize("model", FINITE)
+def test_it_is_its_own_adapter_and_passes_the_ordinary_tier(exported, model):
+    report = lx.assert_valid(model, command=f"Rscript {exported(model)}", rtol="1e-11")
+    assert {"mean", "lower", "prob_below", "success", "critical_hr", "power", "coverage"} <= set(report.outputs)
+
+
+@needs_r
+@pytest.mark.parametrize("tier", ["hard", "forms", "designs"])
+@pytest.mark.parametrize("model", FINITE)
+def test_on_other_vectors_it_agrees_or_stops_with_a_reason(cli, write, exported, model, tier):
+    vectors = cli(f"vectors {model} --tier {tier}").out
+    run = run_r(EACH_ROW_ALONE.format(program=exported(model), cases=write(vectors)))
+    rows = {row["id"]: row for row in csv.DictReader(io.StringIO(vectors))}
+    answered = {}
+    for case, name, value in map(str.split, run.stdout.splitlines()):
+        answered.setdefault(case, dict(rows[case]))[name] = value
+    reasons = run.stderr.splitlines()
+    assert len(answered) + len(reasons) == len(rows), run.stderr
+    assert all("loghr-exact itself" in reason or "not exported" in reason for reason in reasons), run.stderr
+    assert len(answered) >= (5 if tier == "designs" else len(rows) // 2)
+    table = io.StringIO()
+    writer = csv.DictWriter(table, list(dict.fromkeys(name for row in answered.values() for name in row)))
+    writer.writeheader()
+    writer.writerows(answered.values())
+    lx.assert_valid(model, file=write(table.getvalue(), "results.csv"), rtol="1e-11")
+
+
+@needs_r
+def test_sourced_it_takes_a_data_frame_and_leaves_one_name_behind(exported):
+    run = run_r(f"""
+source("{exported("commensurate", ("mean", "tipping_weight"))}")
+cases <- data.frame(site = c("a", "b"), hist_mean = -0.3, hist_sd = 0.2, precision = c(100, Inf), trial_loghr = -0.25,
+                    trial_se = 0.2)
+found <- loghr_commensurate(cases)
+cat(names(found), sprintf("%.12f", found$mean), setdiff(ls(), c("cases", "found")))""")
+    assert run.stdout == "mean -0.272222222222 -0.275000000000 loghr_commensurate"
+
+
+@needs_r
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ("prior_sd = -1", "row 1: prior_sd = -1: must be a finite number above 0"),
+        ("prior_sd = NaN", "must be a finite number above 0"),
+        ("prior_sd = '0,2'", "must be a finite number above 0"),
+        ("prior_sd = 1, prior_var = 1", "give prior_sd or prior_var, not both"),
+        ("level = 0.9", "prior_sd is missing"),
+        ("prior_sd = 1, treshold_hr = 0.8", "Did you mean threshold_hr?"),
+        ("prior_sd = 1, look_events_1 = 100", "look_events_1 is not exported"),
+        ("prior_sd = 1, threshold_hr_2 = 0.8", "threshold_hr_2 is not exported"),
+        ("prior_sd = 1, vague_mean = 0, vague_sd = 2", "borrow_weight is missing"),
+        ("prior_sd = 1, benefit = 'up'", "must be below or above"),
+        ("prior_sd = 1e-80", "too extreme for doubles"),
+    ],
+)
+def test_bad_input_stops_it(exported, columns, message):
+    run = run_r(f'source("{exported("normal")}"); loghr_normal(data.frame(prior_mean = 0, {columns}))')
+    assert run.returncode and message in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("model", "outputs", "message"),
+    [
+        ("map", None, "map cannot be exported to R: its prior is an integral"),
+        ("normal", ("mean", "mode"), "mode cannot be exported to R"),
+        ("normal", ("stop_success_1",), "stop_success_1 cannot be exported to R: it needs looks"),
+        ("normal", ("maen",), "Did you mean mean"),
+    ],
+)
+def test_what_cannot_be_exported_is_refused_by_name(model, outputs, message):
+    with pytest.raises(lx.InputError, match=message):
+        r_source(model, outputs)
+
+
+def test_the_file_is_plain_text_with_its_version_at_the_top():
+    source = r_source("mixture", None)
+    assert source.isascii() and lx.__version__ in source.splitlines()[0]
+    assert "library(" not in source and "# Posterior mean and variance of a normal prior" in source
+
+
+@needs_r
+def test_the_r_of_the_manual_prints_what_it_shows(exported, monkeypatch):
+    monkeypatch.chdir(exported("commensurate").parent)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    code = "".join(re.findall(r"```r\n(.*?)```", (ROOT / "docs" / "from-r.md").read_text(encoding="utf-8"), re.DOTALL))
+    run = run_r(code)
+    assert run.stdout.splitlines() == re.findall(r"^#> (.*)$", code, re.MULTILINE), run.stderr
