@@ -68,7 +68,7 @@ class Recording(Protocol):
     def name_steps(self, kernel: str, steps: Mapping[str, Any]) -> None:
         """A kernel has run, with these arguments and steps."""
 
-    def label(self, **steps: Num) -> None:
+    def label(self, **steps: Num | Condition) -> None:
         """The engine's own names for steps that no kernel names."""
 
     def root(self, equation: Callable[[Num], tuple[Num, Num]], guess: Sequence[Num]) -> Num:

@@ -130,7 +130,7 @@ class Recorder(WideOps):
     def name_steps(self, kernel: str, steps: Mapping[str, Any]) -> None:
         self.calls.append(Call(kernel, {name: step for name, step in steps.items() if step is not self}))
 
-    def label(self, **steps: Num) -> None:
+    def label(self, **steps: Num | Condition) -> None:
         self.labels |= {self.term_of(step): name for name, step in steps.items()}
 
     def _function_of(self, start: float, function: Callable[[Term], Sequence[Num]]) -> list[Term]:

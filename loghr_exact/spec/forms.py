@@ -13,7 +13,8 @@ from .inputs import DEFAULTS, domain_of
 
 
 class Values(Protocol):
-    ops: Ops
+    @property
+    def ops(self) -> Ops: ...
 
     def __contains__(self, name: str) -> bool: ...
     def __getitem__(self, name: str) -> Num: ...
