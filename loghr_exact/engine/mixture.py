@@ -18,6 +18,8 @@ _RESOLUTION_SDS = 1000
 """A search to 1e-14 of this many sd of the narrowest part places a root to 1e-11 of that sd, before its last step."""
 _LOWEST_LOG_EVIDENCE = -1000
 """That of an estimate 45 sd away. A double rounds it by 1e-13, which is all that 12 digits of a weight can bear."""
+_LOST_LOG_EVIDENCE = -(10**12)
+"""Down to this, rounding cannot hide a second part where one seems to have all the weight."""
 
 
 def total(terms: Iterable[Num]) -> Num:
@@ -288,7 +290,9 @@ class Posterior(Mixture):
         if ops.rigorous or not isinstance(weights, LogWeights):
             return
         if ops.holds(weights.largest < _LOWEST_LOG_EVIDENCE * ops.leeway):
-            raise Undecided
+            is_shared = total([weight * (1 - weight) for weight, _ in self.terms]) > 0
+            if ops.holds(is_shared | (weights.largest < _LOST_LOG_EVIDENCE)):
+                raise Undecided
 
     def _evidence_is_equal(self) -> bool:
         """Whether the estimate cannot tell the parts apart, so that exact weights stay exact."""

@@ -9,7 +9,7 @@ from .. import __version__
 from ..engine.parts import Normal
 from ..errors import InputError
 from ..recording.branches import TOO_FINE, Branching, paths
-from ..spec.declaring import Need, Output
+from ..spec.declaring import ROBUST, STUDIES, Need, Output
 from ..spec.domains import FLOAT_RANGE
 from ..spec.forms import CRITERION, DESIGN_PRIOR, LOOK, TRIAL, VAGUE, EstimateForm, Form, NormalForm, Spread
 from ..spec.inputs import INPUTS
@@ -24,8 +24,6 @@ _PLUMBING = Path(__file__).with_name("plumbing.R")
 _IN_ASCII = str.maketrans({"θ": "theta", "−": "-", "·": "*", "²": "^2", "√": "sqrt "})
 """R reads a file in the encoding of its locale, whichever that is."""
 _NOT_EXPORTED = [*LOOK.names(GROUP), *(form.name + GROUP for form in CRITERION), "futility_threshold_hr"]
-_WITH_THE_VAGUE_PART_APART = {"borrow_prob": ("prior", "posterior", "current")}
-"""Outputs that must know which component is the vague one, and the stages that they therefore write out."""
 
 
 def _when_met(model: Model, need: Need) -> list[dict[str, bool]]:
@@ -92,12 +90,19 @@ def _stage_lines(model: Model, name: str, vectoriser: Vectoriser) -> list[str]:
     return [f"# From the inputs: {meaning}.", *_function(f"stages${name}", "case", body)]
 
 
+def _written_out(output: Output) -> tuple[str, ...]:
+    """The stages of which it needs more than their vectors: the studies, or which component is the vague one."""
+    if STUDIES in output.needs:
+        return ("informative",)
+    return ("prior", "posterior", "current") if ROBUST in output.needs else ()
+
+
 def _output_lines(model: Model, output: Output, vectoriser: Vectoriser) -> list[str]:
     ways = [_when_met(model, need) for need in output.needs]
     known = {text: held for one in ways if len(one) == 1 for text, held in one[0].items()}
 
     def compute(ops: Branching) -> Packed:
-        analysis = Staged(model, ops, _WITH_THE_VAGUE_PART_APART.get(output.name, ()))
+        analysis = Staged(model, ops, _written_out(output))
         return output.compute(analysis, *[0] * output.name.endswith(GROUP))
 
     def any_of(one: list[dict[str, bool]]) -> str:
