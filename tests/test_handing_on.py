@@ -10,6 +10,7 @@ from scipy import stats
 from support import EXAMPLES
 
 import loghr_exact as lx
+from loghr_exact.export.r import r_source
 
 STUDIES = [lx.Estimate("-0.36", se="0.12"), lx.Estimate("-0.22", se="0.15"), lx.Estimate("-0.45", se="0.2")]
 VAGUE, TRIAL = lx.Normal(0, sd=2), lx.Estimate("0.2", se="0.15")
@@ -170,3 +171,8 @@ def test_the_command_refuses(cli, line, message):
     run = cli(f"export {line}")
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+def test_the_command_writes_the_r_source(cli, tmp_path):
+    assert cli("export normal --to r --outputs sd,lower -o", tmp_path / "a.R").status == 0
+    assert (tmp_path / "a.R").read_text(encoding="utf-8") == r_source("normal", ("sd", "lower"))

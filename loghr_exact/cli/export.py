@@ -12,6 +12,7 @@ from .common import pairs, say
 from .sources import SOURCES, add_source_options, sourced_inputs, with_settings
 
 EXAMPLES = """
+  loghr-exact export commensurate --to r --outputs mean,lower,upper -o commensurate.R
   loghr-exact export map --studies examples/studies.csv overall_mean=0 overall_sd=2 heterogeneity_scale=0.5 --to rbest
   loghr-exact export commensurate-halfnormal --history "0.69 (0.59-0.81)" link_scale=0.25 --to stan -o prior.stan"""
 
