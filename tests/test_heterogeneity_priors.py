@@ -140,3 +140,36 @@ def test_their_vectors_begin_with_version_2(model):
     assert len(lx.vectors(model, version=2)) == len(lx.vectors("map", version=2))
     with pytest.raises(lx.InputError, match="begin with version 2"):
         lx.vectors(model, version=1)
+
+
+@pytest.mark.parametrize(
+    ("model", "own", "swept"),
+    [
+        ("map-lognormal", TURNER, "exp(log_heterogeneity_mean), which the analysis sets to 0.13876"),
+        ("map-uniform", {"heterogeneity_max": 1}, "heterogeneity_max, which the analysis sets to 1"),
+        ("map-fixed", {"heterogeneity": 0}, "heterogeneity, which the analysis sets to 0"),
+    ],
+)
+def test_the_report_sweeps_the_heterogeneity(cli, tmp_path, model, own, swept):
+    lines = ["format = 1", "[trial]", "loghr = -0.21", "se = 0.15", "[[priors]]", 'name = "MAP"', f'model = "{model}"']
+    lines += [f"{name} = {value}" for name, value in (STUDIES | own).items()]
+    (tmp_path / "analysis.toml").write_text("\n".join(lines), encoding="utf-8")
+    cli(f"report {tmp_path / 'analysis.toml'} -o {tmp_path / 'report.html'}")
+    assert f"against {swept}" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("model", "factors", "mistake"),
+    [
+        ("map-fixed", {"heterogeneity": math.sqrt(2)}, "heterogeneity-factor-2"),
+        ("map-uniform", {"heterogeneity_max": math.sqrt(2)}, "heterogeneity-factor-2"),
+        ("map-lognormal", dict.fromkeys(TURNER, 0.5), "log-variance-for-log-sd"),
+        ("map-lognormal", dict.fromkeys(TURNER, 2), "log-variance-for-log-sd"),
+    ],
+)
+def test_the_validator_names_a_slip_in_the_heterogeneity(model, factors, mistake):
+    def program(**case):
+        return in_floats(model, "mean,sd", case | {name: case[name] * factor for name, factor in factors.items()})
+
+    report = lx.validate(model, program, outputs="mean,sd")
+    assert mistake in str(report)

@@ -168,7 +168,10 @@ def _sweeps(prior: Prior, case: Case, rule: list[Criterion], values: Mapping[str
             each: _curve(prior, each.output, over, points, prior.inputs | {"threshold_hr": each.threshold_hr})
             for each in rule
         }
-        sweeps.append(Sweep(over, points, curves, chosen, point, tipping in values))
+        if over == "log_heterogeneity_mean":  # Readers think in the between-study sd, of which this is the median.
+            sweeps.append(Sweep(f"exp({over})", np.exp(points), curves, math.exp(chosen), None, False))
+        else:
+            sweeps.append(Sweep(over, points, curves, chosen, point, tipping in values))
     return sweeps
 
 

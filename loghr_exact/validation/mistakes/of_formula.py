@@ -40,7 +40,7 @@ from .of_design import DESIGN_MISTAKES
 _PRIOR = "prior_mean", "prior_mean_j", "hist_mean", "study_loghr_j"
 _PRECISIONS = "precision", "precision_j"
 _ELICITED = "prior_hr_lower", "prior_hr_upper", "prior_hr_1", "prior_hr_2"
-_LINK_SDS = "link_scale", "heterogeneity_scale", "heterogeneity_max", "heterogeneity"
+_SCALES = "link_scale", "heterogeneity_scale", "heterogeneity_max"
 _BOTH_PARTS = "informative", "vague"
 
 
@@ -95,9 +95,8 @@ def _sd_for_variance() -> Iterator[Slip]:
             stages={"informative": parts_to(normal)},
             when=_elicited,
         )
-        yield Slip(f"the hyperprior's {words}", inputs=each(_LINK_SDS[:-1], change))
+        yield Slip(f"the hyperprior's {words}", inputs=each((*_SCALES, "log_heterogeneity_sd"), change))
         yield Slip(f"the between-study {words}", inputs={"heterogeneity": change})
-        yield Slip(f"the log-heterogeneity {words}", inputs={"log_heterogeneity_sd": change})
 
         def stand_in(a: Analysis, prior: Normal, estimate: Normal, normal: Change = normal) -> tuple[Normal, Normal]:
             return normal(a, prior.predictive(estimate.var)), Normal(a.ops, estimate.mean, a.ops.zero)
@@ -121,11 +120,7 @@ def _has_precision_prior(layout: Layout) -> bool:
 
 
 def _has_link_sd_prior(layout: Layout) -> bool:
-    return "link_scale" in layout.given or "heterogeneity" in layout.model.hyperparameters
-
-
-def _has_scale(layout: Layout) -> bool:
-    return not layout.given.isdisjoint(("link_scale", "heterogeneity_scale"))
+    return not layout.given.isdisjoint(_SCALES)
 
 
 def _link_variance_times(words: str, above: int, below: int) -> list[Slip]:
@@ -134,7 +129,7 @@ def _link_variance_times(words: str, above: int, below: int) -> list[Slip]:
 
     form = f"the link variance is {words}"
     return [
-        Slip(form, inputs=each(_LINK_SDS, scale)),
+        Slip(form, inputs=each((*_SCALES, "heterogeneity"), scale)),
         Slip(
             form,
             stages={"informative": hyperparameter_to(lambda ops, sd: sd * ops.sqrt(ops.one * above / below))},
@@ -155,7 +150,7 @@ def _plug_ins() -> Iterator[Slip]:
             change = plugged_in(lambda a, part, of=of, point=point: point(of(a, part)))  # type: ignore[misc]
             yield Slip(f"the {summary} of its {source} is plugged in", stages={"informative": change}, when=_continuous)
     scale = plugged_in(lambda a, part: part.family.parameters[0])
-    yield Slip("the scale of its prior is plugged in", stages={"informative": scale}, when=_has_scale)
+    yield Slip("the scale of its prior is plugged in", stages={"informative": scale}, when=_has_link_sd_prior)
     mode = plugged_in(lambda a, part: (a["precision_shape"] - 1) / a["precision_rate"])
     yield Slip("the mode of its prior is plugged in", stages={"informative": mode}, when=_has("precision_shape"))
 
@@ -582,6 +577,17 @@ MISTAKES = [
                 stages={"informative": theta_variance_to(lambda anchor_var, link_var: anchor_var)},
                 when=lambda layout: layout.studies,
             ),
+        ],
+    ),
+    Mistake(
+        "log-variance-for-log-sd",
+        "log_heterogeneity_mean and log_heterogeneity_sd describe the log of the sd; double both for the variance.",
+        [
+            Slip(form, stages={"informative": hyperparameter_to(change)}, when=_has("log_heterogeneity_mean"))
+            for form, change in (
+                ("the log-normal is put on the between-study variance", lambda ops, sd: ops.sqrt(sd)),
+                ("the figures for the variance are used for the sd", lambda _, sd: sd * sd),
+            )
         ],
     ),
     Mistake(
