@@ -163,8 +163,8 @@ def test_the_report_sweeps_the_heterogeneity(cli, tmp_path, model, own, swept):
     [
         ("map-fixed", {"heterogeneity": math.sqrt(2)}, "heterogeneity-factor-2"),
         ("map-uniform", {"heterogeneity_max": math.sqrt(2)}, "heterogeneity-factor-2"),
-        ("map-lognormal", dict.fromkeys(TURNER, 0.5), "log-variance-for-log-sd"),
-        ("map-lognormal", dict.fromkeys(TURNER, 2), "log-variance-for-log-sd"),
+        ("map-lognormal", dict.fromkeys(TURNER, 0.5), "sd-variance-confused"),
+        ("map-lognormal", dict.fromkeys(TURNER, 2), "sd-variance-confused"),
     ],
 )
 def test_the_validator_names_a_slip_in_the_heterogeneity(model, factors, mistake):

@@ -309,6 +309,13 @@ MISTAKES = [
                 stages={"informative": hyperparameter_to(lambda ops, sd: ops.sqrt(sd))},
                 when=_has_link_sd_prior,
             ),
+            *(
+                Slip(form, stages={"informative": hyperparameter_to(change)}, when=_has("log_heterogeneity_mean"))
+                for form, change in (
+                    ("the log-normal is put on the between-study variance", lambda ops, sd: ops.sqrt(sd)),
+                    ("the log-normal's figures are doubled, as if for the variance", lambda _, sd: sd * sd),
+                )
+            ),
         ],
     ),
     Mistake(
@@ -577,17 +584,6 @@ MISTAKES = [
                 stages={"informative": theta_variance_to(lambda anchor_var, link_var: anchor_var)},
                 when=lambda layout: layout.studies,
             ),
-        ],
-    ),
-    Mistake(
-        "log-variance-for-log-sd",
-        "log_heterogeneity_mean and log_heterogeneity_sd describe the log of the sd; double both for the variance.",
-        [
-            Slip(form, stages={"informative": hyperparameter_to(change)}, when=_has("log_heterogeneity_mean"))
-            for form, change in (
-                ("the log-normal is put on the between-study variance", lambda ops, sd: ops.sqrt(sd)),
-                ("the figures for the variance are used for the sd", lambda _, sd: sd * sd),
-            )
         ],
     ),
     Mistake(
