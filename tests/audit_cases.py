@@ -40,7 +40,13 @@ PRIORS = {
     "power-beta": f"{HISTORY} discount_alpha=2.5 discount_beta=3",
     "map": f"{STUDIES} {OVERALL} heterogeneity_scale=0.4",
     "map-halfcauchy": f"{STUDIES} {OVERALL} heterogeneity_scale=0.3",
+    "map-halft": f"{STUDIES} {OVERALL} heterogeneity_scale=0.35 heterogeneity_df=4.5",
+    "map-lognormal": f"{STUDIES} {OVERALL} log_heterogeneity_mean=-1.6 log_heterogeneity_sd=0.7",
+    "map-uniform": f"{STUDIES} {OVERALL} heterogeneity_max=0.8",
+    "map-fixed": f"{STUDIES} {OVERALL} heterogeneity=0.3",
 }
+# Every other continuous model differs from one of these in a single density, and needs fewer outputs on the exact path.
+TYPICAL = "commensurate-gamma", "power-beta", "map"
 
 EVERY = None
 DEAR = "bias mse coverage average_type_1_error"  # over a continuum; these have cases of their own
@@ -51,7 +57,13 @@ CONFLICT = "predictive_mean predictive_sd predictive_density log_predictive_dens
 DESIGN = "critical_loghr type_1_error power"
 SHAPE = "mode shortest_lower shortest_upper"
 POSTERIOR = "mean var median lower upper hr_mean prob_below success"
+SEARCHES = f"{DESIGN} {SHAPE} assurance events_needed ess_elir"
 LINK = "link_sd_mean link_sd_lower precision_mean precision_lower"
+TWO_LOOKS = "look_events_1=120 look_events_2=300 look_success_prob_1=0.99 look_futility_prob_1=0.3"
+DESIGN_PRIOR = (
+    "look_se_1=0.2 look_se_2=0.12 look_success_prob_1=1 look_futility_prob_1=0.3 "
+    "design_mean=-0.2 design_var=0.3 true_hr=0.8"
+)
 
 
 def double(x):
@@ -65,12 +77,34 @@ def pair(weight, first, second):
     return " ".join(f"prior_weight_{j}={w} prior_mean_{j}={m} prior_sd_{j}={s}" for j, w, (m, s) in parts)
 
 
+def all_outputs(model, inputs):
+    return [output.name for output in applicable(layout_of(model, frozenset(read_inputs(inputs))))]
+
+
+def full_case(model):
+    """Its inputs, the outputs for both paths, and those left to the array path because `map` has them on both."""
+    inputs = f"{PRIORS[model]} {ROBUST} {TRIAL} {RULE}"
+    if not MODELS[model].hyperparameters:
+        return inputs, EVERY, ""
+    names = [name for name in all_outputs(model, inputs) if name not in DEAR.split()]
+    if model in TYPICAL:
+        both = [name for name in names if model == "map" or name not in SEARCHES.split()]
+    else:
+        both = [name for name in names if name in f"mean var prob_below {LINK} borrow_prob effect_sd".split()]
+    return inputs, " ".join(both), " ".join(name for name in names if name not in both)
+
+
 def every_model():
     """Each with and without robustification and a trial. Integrals are dear, so only one of their cases has it all."""
     for model, prior in PRIORS.items():
-        fewer = SUMMARY if MODELS[model].hyperparameters else EVERY
-        yield f"{model}, robust, with a trial", model, f"{prior} {ROBUST} {TRIAL} {RULE}", EVERY
+        fewer = EVERY
+        if MODELS[model].hyperparameters:
+            fewer = SUMMARY if model in TYPICAL else "var hr_mean prob_below"
+        inputs, outputs, _ = full_case(model)
+        yield f"{model}, robust, with a trial", model, inputs, outputs
         yield f"{model}, with a trial", model, f"{prior} {TRIAL} {RULE}", fewer
+        if model not in ("normal", "mixture", "commensurate-discrete"):  # Any other finite prior is one normal.
+            fewer = fewer or SUMMARY
         if prior:
             yield f"{model}, robust", model, f"{prior} {ROBUST} {RULE}", fewer
             own = "".join(f" {name}_mean {name}_upper" for name in MODELS[model].hyperparameters)
@@ -171,6 +205,9 @@ def boundaries():
     three = f"{flat} heterogeneity_scale=0.4 study_loghr_3=-0.3 study_se_3=0.3"
     yield "flat overall mean, three studies", "map-halfcauchy", three, effects
     yield "flat overall mean, heavy tail", "map-halfcauchy", f"{flat} heterogeneity_scale=0.4", effects
+    for heterogeneity in (0, 0.4):
+        inputs = f"{flat} heterogeneity={heterogeneity} {TRIAL}"
+        yield f"heterogeneity {heterogeneity}", "map-fixed", inputs, effects.replace("heterogeneity_mean", "")
     for scale in (0.9, 1.1):
         yield f"mean hazard ratio, scale {scale}", "map", f"{STUDIES} {OVERALL} heterogeneity_scale={scale}", MOMENTS
         yield f"link scale {scale}", "commensurate-halfnormal", f"{HISTORY} link_scale={scale}", MOMENTS
@@ -186,6 +223,15 @@ def heavy_tails():
         gamma = f"{HISTORY} precision_shape={shape} precision_rate=0.3"
         yield f"Gamma shape {shape}", "commensurate-gamma", gamma, "prob_below link_sd_mean precision_mean"
         yield f"Gamma shape {shape}, with a trial", "commensurate-gamma", f"{gamma} {TRIAL}", f"{MOMENTS} {LINK}"
+    one = "study_loghr_1=-0.6 study_se_1=0.2 overall_mean=0 overall_sd=inf heterogeneity_scale=0.3"
+    for df in (1, 2, 2.6):
+        inputs = f"{one} heterogeneity_df={df}"
+        yield f"half-t with {df} df", "map-halft", inputs, "mean sd heterogeneity_mean effect_sd"
+
+
+def beside_a_normal(mean):
+    inputs = f"{PRIORS['commensurate-lognormal']} borrow_weight=0.15 vague_mean={mean} vague_sd=0.3"
+    return f"a continuum beside a normal at {mean}", "commensurate-lognormal", inputs, f"median {SHAPE}"
 
 
 def hard_shapes():
@@ -216,9 +262,7 @@ def hard_shapes():
         yield f"continuous conflict at {estimate}", "commensurate-gamma", inputs, "mean sd conflict_p precision_mean"
     design = f"{PRIORS['commensurate-halfnormal']} {TRIAL} true_hr=0.7"
     yield "a design on one continuum", "commensurate-halfnormal", design, f"{DESIGN} assurance events_needed mode"
-    for mean in (-0.4, 0.9):
-        inputs = f"{PRIORS['commensurate-lognormal']} borrow_weight=0.15 vague_mean={mean} vague_sd=0.3"
-        yield f"a continuum beside a normal at {mean}", "commensurate-lognormal", inputs, f"median {SHAPE}"
+    yield beside_a_normal(-0.4)
     centred = "study_loghr_1=-0.2 study_se_1=0.3 study_loghr_2=0.2 study_se_2=0.3 overall_mean=0 overall_sd=2"
     yield "symmetric studies", "map", f"{centred} heterogeneity_scale=0.5", "mean median prob_below upper"
     yield "a symmetric continuum", "power-beta", PRIORS["power-beta"], f"median {SHAPE}"
@@ -238,11 +282,8 @@ def looks():
         "looks in a far tail": "0.995 0.2 0.45 2.5",
     }.items():
         yield name, "commensurate", f"{robust} {schedule} {rule.format(*values.split())}", f"{stops} {edges}"
-    two = "look_events_1=120 look_events_2=300 look_success_prob_1=0.99 look_futility_prob_1=0.3"
-    averages = "assurance average_type_1_error"
-    yield "averages over looks", "commensurate", f"{robust} {two}", averages
-    design = "look_se_1=0.2 look_se_2=0.12 look_success_prob_1=1 look_futility_prob_1=0.3 design_mean=-0.2"
-    yield "a design prior", "no-borrowing", f"{design} design_var=0.3 true_hr=0.8", f"{averages} expected_events"
+    yield "assurance over looks", "commensurate", f"{robust} {TWO_LOOKS}", "assurance"
+    yield "a design prior", "no-borrowing", DESIGN_PRIOR, "assurance expected_events"
     close = "look_events_1=200 look_events_2=201 look_futility_prob_1=0.4 true_hr=0.8"
     yield "looks one event apart", "normal", f"{PRIORS['normal']} {close}", "stop_success_2 type_1_error_binding"
     design = f"{robust} {schedule} {rule.format(0.995, 0.2, 0.45, 0.72)}"
@@ -250,7 +291,7 @@ def looks():
         yield f"interim at {events}", "commensurate", f"{design} trial_loghr={estimate} trial_events={events}", interim
     above = f"hist_mean=0.4 hist_sd=0.12 precision=60 {ROBUST} benefit=above threshold_hr=1.05 true_hr=1.35"
     further = "threshold_hr_1=1.3 success_prob_1=0.5 futility_threshold_hr=1.1 design_mean=0.25 design_sd=0.2"
-    inputs = f"{above} {two} {further} trial_loghr=0.33 trial_events=150"
+    inputs = f"{above} {TWO_LOOKS} {further} trial_loghr=0.33 trial_events=150"
     outputs = "critical_loghr_1 critical_hr futility_hr_1 power type_1_error stop_futility_1"
     yield "benefit above, with looks", "commensurate", inputs, f"{outputs} assurance {interim}"
     calibrated = "calibrated_weight calibrated_success_prob"
@@ -258,19 +299,26 @@ def looks():
     outputs = f"{DESIGN} {DEAR} {calibrated} success events_needed tipping_weight tipping_precision"
     yield "benefit above", "commensurate", inputs, outputs
     for cap in (0.001, 0.06, 0.4):
-        yield f"a cap of {cap}", "commensurate", f"{robust} {two} max_type_1_error={cap}", calibrated
+        yield f"a cap of {cap}", "commensurate", f"{robust} {TWO_LOOKS} max_type_1_error={cap}", calibrated
     inputs = f"{robust} trial_events=200 threshold_hr_1=0.8 success_prob_1=0.5 max_type_1_error=0.3"
     yield "a cap that another criterion keeps", "commensurate", inputs, calibrated
-    inputs = f"{PRIORS['map']} {two} true_hr=0.75"
+    inputs = f"{PRIORS['map']} {TWO_LOOKS} true_hr=0.75"
     yield "looks on a continuum", "map", inputs, "futility_loghr_1 power assurance"
 
 
 def arrays_only():
-    """The audit holds these on the array path alone, since each would take the exact path over a second."""
+    """The audit holds these on the array path alone, since the exact path would take too long over them."""
+    yield beside_a_normal(0.9)
+    inputs = f"{PRIORS['commensurate']} {ROBUST} {TWO_LOOKS}"
+    yield "errors over looks", "commensurate", inputs, "average_type_1_error"
+    yield "errors under a design prior", "no-borrowing", DESIGN_PRIOR, "average_type_1_error"
     for model, prior in PRIORS.items():
         if MODELS[model].hyperparameters:
             design = "" if model == "map" else "design_mean=-0.1 design_sd=0.3"
             yield f"{model}, over repeated trials", model, f"{prior} {ROBUST} trial_se=0.14 {RULE} {design}", DEAR
+        inputs, _, outputs = full_case(model)
+        if outputs:
+            yield f"{model}, further outputs", model, inputs, outputs
 
 
 GROUPS = every_model, input_forms, decisions, boundaries, heavy_tails, hard_shapes, looks, arrays_only
@@ -291,17 +339,16 @@ def declared():
     """Each case as it is stored, with the names of its outputs in place of their values."""
     for group in GROUPS:
         for name, model, inputs, outputs in group():
-            layout = layout_of(model, frozenset(read_inputs(inputs)))
-            names = outputs.split() if outputs else [output.name for output in applicable(layout)]
-            if not outputs and MODELS[model].hyperparameters:
-                names = [output for output in names if output not in DEAR.split()]
+            names = outputs.split() if outputs else all_outputs(model, inputs)
             case = {"topic": group.__name__.replace("_", " "), "name": name, "model": model}
             yield case | {"inputs": " ".join(inputs.split())}, names
 
 
 def store():
     stored = json.loads(STORED_FILE.read_text()) if STORED_FILE.exists() else []
-    known = {(case["model"], case["inputs"]): case["values"] for case in stored}
+    known = {}
+    for case in stored:
+        known.setdefault((case["model"], case["inputs"]), {}).update(case["values"])
     cases = []
     for case, names in declared():
         values = known.get((case["model"], case["inputs"]), {})

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from support import CONTINUOUS, FINITE, analyses, assert_matches_oracle, outputs_of
 
 import loghr_exact as lx
+from loghr_exact.audit.stored import differences, stored_cases
 from loghr_exact.evaluation.exact import Case, read_input
 from loghr_exact.spec.inputs import INPUTS, split_index
 from loghr_exact.spec.selection import find_output
@@ -58,6 +59,17 @@ def test_continuous_priors_agree_with_the_oracle_to_20_digits(model, data):
     for output in data.draw(st.lists(st.sampled_from(outputs), min_size=2, max_size=2, unique=True)):
         if _holdable(model, inputs, output):
             assert_matches_oracle(model, inputs, output, 20)
+
+
+LEFT_TO_THE_ARRAYS = [
+    case for case in stored_cases().values() if case.topic == "arrays only" and "bias" not in case.values
+]  # A bias over a continuum takes too long even here.
+
+
+@pytest.mark.parametrize("case", LEFT_TO_THE_ARRAYS, ids=lambda case: case.name)
+def test_the_exact_path_gives_what_the_audit_leaves_to_the_arrays(case):
+    found = lx.evaluate(case.model, list(case.values), digits=15, **case.inputs)
+    assert not differences(case, {output: found[output] for output in case.values}, 1e-14)
 
 
 def _flipped(inputs):
