@@ -82,13 +82,14 @@ def all_outputs(model, inputs):
 
 
 def full_case(model):
-    """Its inputs, the outputs for both paths, and those left to the array path because `map` has them on both."""
+    """Its inputs, the outputs for both paths, and the dear or repetitive ones that are left to the array path."""
     inputs = f"{PRIORS[model]} {ROBUST} {TRIAL} {RULE}"
     if not MODELS[model].hyperparameters:
         return inputs, EVERY, ""
     names = [name for name in all_outputs(model, inputs) if name not in DEAR.split()]
     if model in TYPICAL:
-        both = [name for name in names if model == "map" or name not in SEARCHES.split()]
+        left = "ess_elir" if model == "map" else SEARCHES
+        both = [name for name in names if name not in left.split()]
     else:
         both = [name for name in names if name in f"mean var prob_below {LINK} borrow_prob effect_sd".split()]
     return inputs, " ".join(both), " ".join(name for name in names if name not in both)
@@ -99,12 +100,14 @@ def every_model():
     for model, prior in PRIORS.items():
         fewer = EVERY
         if MODELS[model].hyperparameters:
-            fewer = SUMMARY if model in TYPICAL else "var hr_mean prob_below"
+            fewer = SUMMARY if model == "map" else "var hr_mean prob_below"
+        elif model not in ("no-borrowing", "normal", "mixture", "commensurate-discrete"):
+            fewer = SUMMARY  # The prior is one normal, and `normal` has every output.
         inputs, outputs, _ = full_case(model)
         yield f"{model}, robust, with a trial", model, inputs, outputs
-        yield f"{model}, with a trial", model, f"{prior} {TRIAL} {RULE}", fewer
-        if model not in ("normal", "mixture", "commensurate-discrete"):  # Any other finite prior is one normal.
-            fewer = fewer or SUMMARY
+        inputs = f"{prior} {TRIAL} {RULE}"
+        outputs = fewer and fewer + " hist_weight" * ("hist_weight" in all_outputs(model, inputs))
+        yield f"{model}, with a trial", model, inputs, outputs
         if prior:
             yield f"{model}, robust", model, f"{prior} {ROBUST} {RULE}", fewer
             own = "".join(f" {name}_mean {name}_upper" for name in MODELS[model].hyperparameters)
