@@ -80,8 +80,8 @@ def same_name(name: str) -> str:
     return "".join(name.casefold().split())
 
 
-def refuse_repeated_studies(table: Table, first_column_has_names: bool) -> None:
-    """Two rows of one study, such as two endpoints, would count its patients twice."""
+def study_names(table: Table, first_column_has_names: bool) -> list[str]:
+    """Each row's name, or else "Study 1" and so on. Two rows of one study, which would count twice, are refused."""
     columns = dict(zip(map(key_of, table.header), table.columns, strict=True))
     names = next((columns[key] for key in _STUDY_HEADINGS if key in columns), None)
     if names is None:
@@ -97,3 +97,4 @@ def refuse_repeated_studies(table: Table, first_column_has_names: bool) -> None:
                 f"{table.locate(row)}study {name} is also in row {table.row_numbers[first]}, and would count twice. "
                 "Keep one row for each study; if these are different studies, give each its own name in a column study"
             )
+    return names if any(names) else [f"Study {row}" for row in range(1, len(table.row_numbers) + 1)]

@@ -1,6 +1,7 @@
 """Estimates from the tables of R's coxph, broom, metafor, lifelines and SAS PHREG."""
 
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 
 from ..errors import InputError, within
@@ -8,7 +9,7 @@ from ..lazy import lazy
 from ..objects.estimate import Estimate
 from .cells import MISSING, PLAIN, CellError, NumberReader
 from .consistency import Numbers, is_log_midpoint, limits_fit_se, possible_scales
-from .evidence import key_of, levels_of_row, refuse_other_models, refuse_repeated_studies
+from .evidence import key_of, levels_of_row, refuse_other_models, study_names
 from .storage import PathLike, read_bytes
 from .tables import Table, read_table
 from .typed import LEAST_PERCENT
@@ -158,27 +159,40 @@ class _Regression:
         return not names_studies and bool({"coef", "term", "covariate", "parameter", "variable"} & {*self.keys})
 
 
-def _read(path: PathLike, sheet: str | None) -> _Regression:
+def _read(path: PathLike, sheet: str | None, columns: Mapping[str, str] | None) -> _Regression:
     def recognise(heading: str) -> bool:
         return key_of(heading) in _HEADINGS or _RATIO_LIMIT.fullmatch(heading) is not None
 
-    return _Regression(read_table(read_bytes(path), str(path), recognise, sheet))
+    table = read_table(read_bytes(path), str(path), recognise, sheet)
+    table.header[:] = [(columns or {}).get(heading, heading) for heading in table.header]
+    return _Regression(table)
 
 
-def read_estimate(path: PathLike, term: str | None = None, *, sheet: str | None = None) -> Estimate:
+def read_estimate(
+    path: PathLike, term: str | None = None, *, sheet: str | None = None, columns: Mapping[str, str] | None = None
+) -> Estimate:
     """One row of a regression table. `term` may be left out where there is only one."""
-    regression = _read(path, sheet)
+    regression = _read(path, sheet, columns)
     return regression.estimate(regression.row_of(term))
 
 
-def read_estimates(path: PathLike, *, sheet: str | None = None) -> list[Estimate]:
-    """Every row, as for the studies of a meta-analysis."""
-    regression = _read(path, sheet)
+def read_studies(
+    path: PathLike, *, sheet: str | None = None, columns: Mapping[str, str] | None = None
+) -> list[tuple[str, Estimate]]:
+    """Every row with its name, as for the studies of a meta-analysis."""
+    regression = _read(path, sheet, columns)
     if regression.lists_covariates and len(regression.terms) > 1:
         terms = ", ".join(regression.terms[:5])
         raise InputError(
             f"{path}: its rows ({terms}) look like one model's terms. "
             "Choose one; or, if they are studies, head their column study"
         )
-    refuse_repeated_studies(regression.table, first_column_has_names=0 not in regression.roles.values())
-    return [regression.estimate(row) for row in range(len(regression.terms))]
+    names = study_names(regression.table, first_column_has_names=0 not in regression.roles.values())
+    return [(name, regression.estimate(row)) for row, name in enumerate(names)]
+
+
+def read_estimates(
+    path: PathLike, *, sheet: str | None = None, columns: Mapping[str, str] | None = None
+) -> list[Estimate]:
+    """Every row, without its name."""
+    return [estimate for _, estimate in read_studies(path, sheet=sheet, columns=columns)]
