@@ -46,6 +46,8 @@ def test_closed_forms_agree_with_the_oracle_to_50_digits(model, data):
         st.sampled_from([output for output in outputs if output.searched and output.name != "ess_elir"])
     )
     for output in [searched, *(output for output in outputs if not output.searched)]:
+        if output.name == "average_type_1_error" and inputs.get("trial_se", 0) > 10:
+            continue  # The oracle takes minutes over it when the trial is thousands of times wider than the prior.
         if _holdable(model, inputs, output):
             assert_matches_oracle(model, inputs, output, 50)
 
