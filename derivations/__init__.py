@@ -8,6 +8,7 @@ TOPICS = (
     "normal",
     "tails",
     "elicitation",
+    "logrank",
     "commensurate",
     "mixture",
     "hyperpriors",

@@ -7,9 +7,12 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr
 
-from . import commensurate, elicitation, hyperpriors, meta_analysis, tails
+from . import commensurate, elicitation, hyperpriors, logrank, meta_analysis, tails
 from .beliefs import Belief, Component, Normal
-from .symbols import discount, estimate, estimate_var, hist_var, link_var, mean
+from .symbols import discount, estimate, estimate_var, hist_var, link_var, mean, var, z
+
+CENTRES = "loghr", "hr", "o_minus_e", "z", "logrank_p"
+"""An estimate is given by one of these."""
 
 
 class Inputs:
@@ -42,9 +45,21 @@ class Inputs:
         solved = elicitation.from_interval
         return Normal(solved[mean].xreplace(values), solved[elicitation.sd].xreplace(values) ** 2)
 
+    def statistic(self, prefix: str, j: str = "") -> Expr | None:
+        """z, if it was given as itself or as a two-sided p-value with a sign."""
+        if f"{prefix}_logrank_p{j}" in self.names:
+            return logrank.z_of_p.xreplace({s: self[f"{prefix}_{s}{j}"] for s in (logrank.logrank_p, logrank.sign)})
+        return self[f"{prefix}_z{j}"] if f"{prefix}_z{j}" in self.names else None
+
     def normal(self, centre: str, spread: str, j: str = "") -> Normal:
-        """As a log hazard ratio or a hazard ratio, with its spread or its limits."""
+        """As a log hazard ratio or a hazard ratio, with its spread or its limits; or as a log-rank test."""
         prefix = centre.rpartition("_")[0]
+        if f"{prefix}_o_minus_e{j}" in self.names:
+            test = {symbol: self[f"{prefix}_{symbol}{j}"] for symbol in (logrank.o_minus_e, logrank.logrank_var)}
+            return Normal(logrank.peak.xreplace(test), logrank.peak_var.xreplace(test))
+        if (statistic := self.statistic(prefix, j)) is not None:
+            variance = self.variance(spread, j)
+            return Normal(logrank.from_z.xreplace({z: statistic, var: variance}), variance)
         location = self[centre + j] if centre + j in self.names else sp.log(self[f"{prefix}_hr{j}"])
         has_limits = f"{prefix}_hr_lower{j}" in self.names
         return Normal(location, self.interval(prefix, j).var if has_limits else self.variance(spread, j))
@@ -55,7 +70,8 @@ class Inputs:
 
     @property
     def studies(self) -> list[Normal]:
-        return [self.normal("study_loghr", "study_se", j) for j in self.numbered("study_loghr", "study_hr")]
+        numbers = self.numbered(*(f"study_{centre}" for centre in CENTRES))
+        return [self.normal("study_loghr", "study_se", j) for j in numbers]
 
 
 class Prior(NamedTuple):

@@ -9,7 +9,7 @@ from sympy import Expr
 
 from . import tails
 from .beliefs import BELOW, Belief, Component, Normal
-from .models import PRIORS, Inputs, Prior, as_evidence_on_overall, shrunk
+from .models import CENTRES, PRIORS, Inputs, Prior, as_evidence_on_overall, shrunk
 
 distance = sp.Symbol("distance", real=True)
 
@@ -84,7 +84,7 @@ class Setting:
 
     @cached_property
     def trial(self) -> Normal | None:
-        has_estimate = "trial_loghr" in self.given.names or "trial_hr" in self.given.names
+        has_estimate = any(f"trial_{centre}" in self.given.names for centre in CENTRES)
         return self.given.normal("trial_loghr", "trial_se") if has_estimate else None
 
     @property

@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _formatted(report: Report, form: str) -> str:
     if form == "html":
-        from ..pages.render import validation_page  # Loads Jinja.
+        from ..pages.validation_page import validation_page  # Loads Jinja.
 
         return validation_page(report)
     return as_json(as_dict(report)) if form == "json" else as_junit(report) if form == "junit" else str(report)

@@ -43,6 +43,10 @@ def from_published(
     return Normal(ops, ops.log(hr), var)
 
 
+def from_z(ops: Ops, z: Num, var: Num) -> Normal:
+    return Normal(ops, kernels.estimate_of_z(ops, z, var), var)
+
+
 def commensurate(history: Normal, precision: Num) -> Part:
     ops = history.ops
     if ops.holds(precision == math.inf):

@@ -12,7 +12,7 @@
 #   loghr-exact validate @MODEL@ --command "Rscript this_file.R"
 
 @FUNCTION@ <- local({
-  stages <- outputs <- inputs <- flags <- alternatives <- list()
+  stages <- outputs <- inputs <- flags <- alternatives <- companions <- list()
 
   # ---- Formulas. Each works on one component, or on a vector of them. ----
 
@@ -28,7 +28,7 @@
 
   # ---- Inputs. ----
 
-  declare <- function(allowed, low, high, takes_low, takes_high, smallest, default = NULL, words = NULL) {
+  declare <- function(allowed, low, high, takes_low, takes_high, smallest, default = NULL, words = NULL, ends_only = FALSE) {
     as.list(environment())
   }
 @INPUTS@
@@ -77,6 +77,7 @@
     if (is.factor(value)) value <- as.character(value)
     x <- if (is.null(rule$words)) suppressWarnings(as.numeric(value)) else unname(rule$words[tolower(trimws(value))])
     inside <- (x > rule$low | (rule$takes_low & x == rule$low)) & (x < rule$high | (rule$takes_high & x == rule$high))
+    if (rule$ends_only) inside <- x == rule$low | x == rule$high
     insist(inside & !is.logical(value), paste0(name, " = {}: must be ", rule$allowed), value)
     in_range <- x == 0 | is.infinite(x) | (abs(x) >= rule$smallest & abs(x) <= LARGEST)
     insist(in_range, paste0(name, " = {} is too extreme for doubles; use loghr-exact itself"), value)
@@ -93,6 +94,10 @@
     for (names in alternatives) for (j in case$groups) {
       both <- intersect(sub("_j$", j, names), present)
       if (length(both) > 1) stop("give ", both[1], " or ", both[2], ", not both")
+    }
+    for (pair in companions) for (j in case$groups) {
+      names <- sub("_j$", j, pair)
+      if (names[1] %in% present && !names[2] %in% present) stop(names[2], " is missing: ", names[1], " needs it")
     }
     for (flag in names(flags)) case[[flag]] <- any(flags[[flag]] %in% present)
     case$components <- (if (GROUPS_ARE_COMPONENTS) length(case$groups) else 1) + case$robust

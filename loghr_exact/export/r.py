@@ -139,6 +139,8 @@ def _input_lines(model: Model) -> Iterator[str]:
         ]
         if declared.default:
             options.append(f"default = {number_text(float(domain.read(name, declared.default)))}")
+        if domain.ends_only:
+            options.append("ends_only = TRUE")
         if domain.words:
             options.append(f"words = c({', '.join(f'{word} = {code}' for word, code in domain.words)})")
         yield f"inputs${name} <- declare({', '.join(options)})"
@@ -148,10 +150,15 @@ def _alternatives(model: Model) -> Iterator[list[str]]:
     """Names of which a case may have only one."""
     for form, j in _forms(model).values():
         if isinstance(form, EstimateForm):
-            yield from ([form.centre + j, form.published(j)[0]], form.spread_names(j))
-            yield [form.centre + j, form.published(j)[1]]
+            yield from (form.parts(j).centres, form.parts(j).spreads)
         elif isinstance(form, NormalForm | Spread):
             yield (form.spread if isinstance(form, NormalForm) else form).names(j)
+
+
+def _companions(model: Model) -> Iterator[tuple[str, str]]:
+    for form, j in _forms(model).values():
+        if isinstance(form, EstimateForm):
+            yield from form.parts(j).companions
 
 
 def _declarations(model: Model) -> list[str]:
@@ -165,6 +172,7 @@ def _declarations(model: Model) -> list[str]:
         f"GROUPS_ARE_COMPONENTS <- {str(not any(name.startswith('study_') for name in grouped)).upper()}",
         *(f"flags${name} <- {_strings(names)}" for name, names in FLAGS.items()),
         *(f"alternatives <- c(alternatives, list({_strings(names)}))" for names in _alternatives(model)),
+        *(f"companions <- c(companions, list({_strings(pair)}))" for pair in _companions(model)),
     ]
 
 

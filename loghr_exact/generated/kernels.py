@@ -171,6 +171,31 @@ def events_variance(ops: Ops, events: Num, allocation: Num) -> Num:
     return var
 
 
+def logrank_estimate(ops: Ops, o_minus_e: Num, logrank_var: Num) -> tuple[Num, Num]:
+    """The estimate and its variance, from O − E and the log-rank variance."""
+    estimate = o_minus_e / logrank_var
+    var = 1 / logrank_var
+    if ops.recorder:
+        ops.recorder.name_steps("logrank_estimate", locals())
+    return estimate, var
+
+
+def estimate_of_z(ops: Ops, z: Num, var: Num) -> Num:
+    """The estimate that has this z and this variance."""
+    estimate = z * ops.sqrt(var)
+    if ops.recorder:
+        ops.recorder.name_steps("estimate_of_z", locals())
+    return estimate
+
+
+def z_of_p(ops: Ops, logrank_p: Num, sign: Num) -> Num:
+    """The z that has this two-sided p-value and this sign."""
+    z = -sign * ops.norm_ppf(logrank_p / 2)
+    if ops.recorder:
+        ops.recorder.name_steps("z_of_p", locals())
+    return z
+
+
 def link_variance(ops: Ops, precision: Num) -> Num:
     """Variance of θ around the historical effect."""
     link_var = 1 / precision

@@ -16,7 +16,9 @@ from ..spec.inputs import DEFAULTS
 from .arguments import Inputs, expect_type, one_of, read, trial_size, variance
 from .recipe import Recipe
 
-_INTERVAL_KEYWORDS = {"trial_hr": "hr", "trial_hr_lower": "lower", "trial_hr_upper": "upper", "trial_level": "level"}
+_INPUT_OF = TRIAL.parts()._asdict()
+_SIGNED = {"o_minus_e": "from_logrank", "z": "from_z", "sign": "from_logrank_p"}
+"""The keyword that a flip negates in each log-rank form, and the method that takes it."""
 
 
 def estimate_variance(se: Given | None, var: Given | None, events: Given | None, allocation: Given | None) -> Exact:
@@ -24,6 +26,10 @@ def estimate_variance(se: Given | None, var: Given | None, events: Given | None,
         return variance("trial_", se=se, var=var)
     size = dict(trial_size(se, var, events, allocation))
     return cast("Exact", at_first_precision(lambda ops: TRIAL.variance(GivenValues(ops, size))))
+
+
+def _required(given: Mapping[str, Given | None]) -> Inputs:
+    return tuple((_INPUT_OF[keyword], read(_INPUT_OF[keyword], value, keyword)) for keyword, value in given.items())
 
 
 def _read_trial(ops: Ops, inputs: Inputs) -> Normal:
@@ -65,14 +71,56 @@ class Estimate(Recipe[Normal]):
 
         Without an interval, give the `se` or `var` of the log hazard ratio, or the `events`.
         """
-        ratio = "trial_hr", read("trial_hr", hr, "hr")
         if one_of(interval=upper if lower is None else lower, se=se, var=var, events=events)[0] != "interval":
-            made = cls._made(_read_trial, (ratio, ("trial_var", estimate_variance(se, var, events, allocation))))
-            return made._keep(allocation, hr=hr, se=se, var=var, events=events)
+            return cls._with_spread({"hr": hr}, se, var, events, allocation)
         given = {"hr": hr, "lower": lower, "upper": upper, "level": level}
-        inputs = tuple((name, read(name, given[keyword], keyword)) for name, keyword in _INTERVAL_KEYWORDS.items())
-        with renaming(_INTERVAL_KEYWORDS):
-            return cls._made(_read_trial, inputs)._keep(allocation, **given)
+        with renaming({name: keyword for keyword, name in _INPUT_OF.items()}):
+            return cls._made(_read_trial, _required(given))._keep(allocation, **given)
+
+    @classmethod
+    def from_logrank(cls, o_minus_e: Given, logrank_var: Given, *, allocation: Given | None = None) -> "Estimate":
+        """(O − E) / V with variance 1 / V. O − E is the observed less the expected events on treatment."""
+        given = {"o_minus_e": o_minus_e, "logrank_var": logrank_var}
+        return cls._made(_read_trial, _required(given))._keep(allocation, **given)
+
+    @classmethod
+    def from_z(
+        cls,
+        z: Given,
+        *,
+        se: Given | None = None,
+        var: Given | None = None,
+        events: Given | None = None,
+        allocation: Given | None = None,
+    ) -> "Estimate":
+        """`z` times the se. A `z` below 0 is a lower hazard on treatment."""
+        return cls._with_spread({"z": z}, se, var, events, allocation)
+
+    @classmethod
+    def from_logrank_p(
+        cls,
+        logrank_p: Given,
+        sign: Given,
+        *,
+        se: Given | None = None,
+        var: Given | None = None,
+        events: Given | None = None,
+        allocation: Given | None = None,
+    ) -> "Estimate":
+        """From a two-sided p-value. `sign` is -1 for a lower hazard on treatment, and 1 for a higher one."""
+        return cls._with_spread({"logrank_p": logrank_p, "sign": sign}, se, var, events, allocation)
+
+    @classmethod
+    def _with_spread(
+        cls,
+        centre: Mapping[str, Given],
+        se: Given | None,
+        var: Given | None,
+        events: Given | None,
+        allocation: Given | None,
+    ) -> "Estimate":
+        inputs = *_required(centre), ("trial_var", estimate_variance(se, var, events, allocation))
+        return cls._made(_read_trial, inputs)._keep(allocation, **centre, se=se, var=var, events=events)
 
     def _keep(self, allocation: Given | None, **given: Given | None) -> "Estimate":
         # An unequal allocation is kept even beside an se, since the events that a design needs depend on it.
@@ -87,12 +135,9 @@ class Estimate(Recipe[Normal]):
         return MappingProxyType(self._given)
 
     def as_inputs(self, form: EstimateForm, j: str = "") -> dict[str, Given]:
-        """The same numbers under the names of a model's inputs. A form that takes no events gets their variance."""
-        parts = "loghr", "se", "var", "hr", "lower", "upper", "level", "events", "allocation"
-        names, given = dict(zip(parts, form.names(j), strict=False)), dict(self._given)
-        if "events" in given and "events" not in names:
-            given["var"] = self.var(exact=True)
-        return {names[name]: value for name, value in given.items() if name in names}
+        """The same numbers under the names of a model's inputs."""
+        names = form.parts(j)._asdict()
+        return {names[keyword]: value for keyword, value in self._given.items()}
 
     @gives_number
     def loghr(self, *, digits: int | None = None, exact: bool = False) -> Result:
@@ -113,13 +158,17 @@ class Estimate(Recipe[Normal]):
             given["allocation"] = 1 - given["allocation"]
         if "loghr" in given:
             return Estimate(-given.pop("loghr"), **given)
+        for signed, make in _SIGNED.items():
+            if signed in given:
+                return getattr(Estimate, make)(**given | {signed: -given[signed]})  # type: ignore[no-any-return]
         if "lower" in given:
             given["lower"], given["upper"] = 1 / given["upper"], 1 / given["lower"]
         return Estimate.from_hr(1 / given.pop("hr"), **given)
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={spell(value)}" for name, value in self._given.items())
-        return f"Estimate{'.from_hr' * ('hr' in self._given)}({arguments})"
+        makers = (f".{make}" for keyword, make in {"hr": "from_hr", **_SIGNED}.items() if keyword in self._given)
+        return f"Estimate{next(makers, '')}({arguments})"
 
 
 def expect_estimate(trial: Estimate) -> Recipe[Normal]:

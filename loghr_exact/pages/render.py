@@ -18,13 +18,11 @@ from ..files.storage import checksum
 from ..numeric.given import spell
 from ..spec.inputs import INPUTS
 from ..spec.models import MODELS
-from ..validation.reports.report import Report
 
 if TYPE_CHECKING:
     from ..files.analysis_file import Plan
     from .prior_results import Finding
 
-_MOST_FAILURES = 25
 _MOST_CALLS = 80
 
 
@@ -54,10 +52,6 @@ def _render(template: str, **content: object) -> str:
     return environment.get_template(template).render(
         versions=versions, kernels_checksum=checksum(KERNELS_FILE.read_bytes()), **content
     )
-
-
-def validation_page(report: Report) -> str:
-    return _render("validation.html", report=report, most_failures=_MOST_FAILURES)
 
 
 def analysis_page(plan: "Plan", findings: Sequence["Finding"]) -> str:

@@ -23,6 +23,7 @@ class Domain(NamedTuple):
     """Smaller nonzero values cost a double its digits."""
     words: tuple[tuple[str, int], ...] = ()
     """If given, the input is one of these words, and the calculation sees its number."""
+    ends_only: bool = False
 
     def contains(self, x: Num) -> Condition:
         """For a rational, a float or an array of floats."""
@@ -36,7 +37,7 @@ class Domain(NamedTuple):
             inside = inside & (x >= low if self.closed[0] else x > low)
         if high is not None:
             inside = inside & (x <= high if self.closed[1] else x < high)
-        return inside
+        return inside & ((x == low) | (x == high)) if self.ends_only else inside
 
     def read(self, name: str, value: object) -> Exact:
         if self.words:
@@ -68,6 +69,8 @@ PROBABILITY = Domain("between 0 and 1, such as 0.95", _ZERO, _ONE)
 UP_TO_CERTAINTY = Domain("above 0 and at most 1", _ZERO, _ONE, (False, True))
 SHORT_OF_CERTAINTY = Domain("0 or more and below 1", _ZERO, _ONE, (True, False))
 SIDE = Domain("below or above", -_ONE, _ONE, (True, True), words=(("below", 1), ("above", -1)))
+SIGN = Domain("-1 (a lower hazard on treatment) or 1", -_ONE, _ONE, (True, True), ends_only=True)
+P_VALUE = Domain("a two-sided p-value, above 0 and at most 1", _ZERO, _ONE, (False, True), float_floor=1e-300)
 LEVEL = PROBABILITY._replace(float_floor=1e-2)
 # Quadrature is tested within these, which are far beyond any hyperprior in use.
 SHAPE = _between("1e-6", "1e9")

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from functools import lru_cache
+from typing import NamedTuple, Protocol
 
 from ..engine import priors
 from ..engine.parts import Normal
 from ..errors import InputError
 from ..generated import kernels
 from ..numeric.ops import Num, Ops
-from .inputs import DEFAULTS, domain_of
+from .inputs import DEFAULTS, domain_of, split_index
 
 
 class Values(Protocol):
@@ -30,14 +31,18 @@ class GivenValues:
         return name in self.values
 
     def __getitem__(self, name: str) -> Num:
-        return self.values[name] if name in self.values else domain_of(name).read(name, DEFAULTS[name])
+        return self.values[name] if name in self.values else domain_of(name).read(name, DEFAULTS[split_index(name)[0]])
 
 
-def exactly_one(given: Collection[str], *names: str) -> None:
+def at_most_one(given: Collection[str], *names: str) -> None:
     present = [name for name in names if name in given]
     if len(present) > 1:
         raise InputError(f"give {present[0]} or {present[1]}, not both")
-    if not present:
+
+
+def exactly_one(given: Collection[str], *names: str) -> None:
+    at_most_one(given, *names)
+    if not any(name in given for name in names):
         raise InputError(f"{names[0]} is missing" + (f" (or give {' or '.join(names[1:])})" if names[1:] else ""))
 
 
@@ -91,55 +96,100 @@ class NormalForm:
         return Normal(values.ops, values[self.centre + j], self.spread.read(values, j))
 
 
+class EstimateNames(NamedTuple):
+    """The input that holds each part of an estimate. The fields are the keywords of an `Estimate`."""
+
+    loghr: str
+    se: str
+    var: str
+    hr: str
+    lower: str
+    upper: str
+    level: str
+    events: str
+    allocation: str
+    o_minus_e: str
+    logrank_var: str
+    z: str
+    logrank_p: str
+    sign: str
+
+    @property
+    def centres(self) -> list[str]:
+        return [self.loghr, self.hr, self.o_minus_e, self.z, self.logrank_p]
+
+    @property
+    def spreads(self) -> list[str]:
+        return [self.se, self.var, self.lower, self.events, self.logrank_var]
+
+    @property
+    def companions(self) -> list[tuple[str, str]]:
+        """Pairs of which the first means nothing without the second."""
+        mutual = (self.lower, self.upper), (self.o_minus_e, self.logrank_var), (self.logrank_p, self.sign)
+        return [(self.lower, self.hr), (self.upper, self.hr), *mutual, *((other, one) for one, other in mutual)]
+
+
 @dataclass(frozen=True)
 class EstimateForm(NormalForm):
-    """A normal that may also be given as published: a hazard ratio, with its interval in place of the spread."""
+    """A normal that may also be given as published: as a hazard ratio or a log-rank test, with limits or events."""
+
+    @lru_cache(maxsize=4096)  # noqa: B019  The three forms live as long as the program.
+    def parts(self, j: str = "") -> EstimateNames:
+        prefix = self.centre.partition("_")[0]
+        others = "hr", "hr_lower", "hr_upper", *EstimateNames._fields[6:]
+        return EstimateNames(*super().names(j), *(f"{prefix}_{part}{j}" for part in others))
 
     def published(self, j: str = "") -> list[str]:
-        prefix = self.centre.partition("_")[0]
-        return [f"{prefix}_{part}{j}" for part in ("hr", "hr_lower", "hr_upper", "level")]
+        name = self.parts(j)
+        return [name.hr, name.lower, name.upper, name.level]
 
     def names(self, j: str = "") -> list[str]:
-        return [*super().names(j), *self.published(j)]
+        return list(self.parts(j))
 
     def spread_names(self, j: str = "") -> list[str]:
-        return [*self.spread.names(j), self.published(j)[1]]
+        return self.parts(j).spreads
 
     def check(self, given: Collection[str], j: str = "") -> None:
-        hr, lower, upper, _ = self.published(j)
-        exactly_one(given, self.centre + j, hr)
-        if lower in given or upper in given:
-            for name in (hr, lower, upper):
-                exactly_one(given, name)
-        exactly_one(given, *self.spread_names(j))
+        name = self.parts(j)
+        at_most_one(given, *name.centres)
+        for one, other in name.companions:
+            if one in given and other not in given:
+                raise InputError(f"{other} is missing: {one} needs it")
+        exactly_one(given, *name.centres)
+        at_most_one(given, *name.spreads)
+        if name.lower not in given and name.logrank_var not in given:
+            exactly_one(given, name.se, name.var, *[name.lower] * (name.hr in given), name.events)
 
     def variance(self, values: Values, j: str = "") -> Num:
+        name = self.parts(j)
+        if name.events in values:
+            return kernels.events_variance(values.ops, values[name.events], values[name.allocation])
         return self.spread.read(values, j)
 
     def read(self, values: Values, j: str = "") -> Normal:
-        ops = values.ops
-        if self.centre + j in values:
-            return Normal(ops, values[self.centre + j], self.variance(values, j))
-        hr, lower, upper, level = self.published(j)
-        if lower in values:
-            return priors.from_published(
-                ops, values[hr], values[lower], values[upper], values[level], (hr, lower, upper)
-            )
-        return Normal(ops, ops.log(values[hr]), self.variance(values, j))
+        ops, name = values.ops, self.parts(j)
+        if name.loghr in values:
+            return Normal(ops, values[name.loghr], self.variance(values, j))
+        if name.o_minus_e in values:
+            return Normal(ops, *kernels.logrank_estimate(ops, values[name.o_minus_e], values[name.logrank_var]))
+        if name.z in values:
+            return priors.from_z(ops, values[name.z], self.variance(values, j))
+        if name.logrank_p in values:
+            z = kernels.z_of_p(ops, values[name.logrank_p], values[name.sign])
+            return priors.from_z(ops, z, self.variance(values, j))
+        if name.lower in values:
+            hr, lower, upper, level = (values[one] for one in self.published(j))
+            return priors.from_published(ops, hr, lower, upper, level, self.published(j))
+        return Normal(ops, ops.log(values[name.hr]), self.variance(values, j))
 
 
 @dataclass(frozen=True)
 class TrialForm(EstimateForm):
-    """The spread may come from a number of events, and for a design it may come without an estimate."""
-
-    def names(self, j: str = "") -> list[str]:
-        return [*super().names(), "trial_events", "trial_allocation"]
-
-    def spread_names(self, j: str = "") -> list[str]:
-        return [*super().spread_names(), "trial_events"]
+    """For a design, the spread may come without an estimate."""
 
     def has_estimate(self, given: Collection[str]) -> bool:
-        return any(name in given for name in (self.centre, *self.published()[:3]))
+        name = self.parts()
+        return any(one in given for one in (*name.centres, name.lower, name.upper, name.logrank_var, name.sign))
 
     def has_spread(self, given: Collection[str]) -> bool:
         return any(name in given for name in self.spread_names())
@@ -147,13 +197,8 @@ class TrialForm(EstimateForm):
     def check(self, given: Collection[str], j: str = "") -> None:
         if self.has_estimate(given):
             super().check(given)
-        elif self.has_spread(given):
-            exactly_one(given, *self.spread_names())
-
-    def variance(self, values: Values, j: str = "") -> Num:
-        if "trial_events" in values:
-            return kernels.events_variance(values.ops, values["trial_events"], values["trial_allocation"])
-        return super().variance(values)
+        else:
+            at_most_one(given, *self.spread_names())
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,18 @@ def _published(prefix: str, what: str, j: str = "") -> list[Input]:
         Input(f"{prefix}_hr_lower{j}", domains.HAZARD_RATIO, "lower end of its interval", flip="invert"),
         Input(f"{prefix}_hr_upper{j}", domains.HAZARD_RATIO, "upper end of its interval", flip="invert"),
         Input(f"{prefix}_level{j}", domains.LEVEL, "level of that interval", "0.95"),
+        Input(f"{prefix}_events{j}", domains.POSITIVE, "number of events, instead of its standard error"),
+        Input(f"{prefix}_allocation{j}", domains.PROBABILITY, "share of patients on treatment", "0.5"),
+        Input(
+            f"{prefix}_o_minus_e{j}",
+            domains.REAL,
+            f"{what}, as observed less expected events on treatment in a log-rank test",
+            flip="negate",
+        ),
+        Input(f"{prefix}_logrank_var{j}", domains.POSITIVE, "the variance of that O − E"),
+        Input(f"{prefix}_z{j}", domains.REAL, f"{what}, as z; below 0 is a lower hazard on treatment", flip="negate"),
+        Input(f"{prefix}_logrank_p{j}", domains.P_VALUE, f"{what}, as a two-sided log-rank p-value"),
+        Input(f"{prefix}_sign{j}", domains.SIGN, "the sign of the log hazard ratio with that p-value", flip="negate"),
     ]
 
 
@@ -73,8 +85,6 @@ _DECLARED = [
     *_normal("vague_mean", "vague_sd", "mean of the vague normal"),
     *_normal("trial_loghr", "trial_se", "the current estimate"),
     *_published("trial", "the current estimate"),
-    Input("trial_events", domains.POSITIVE, "number of events, instead of `trial_se`"),
-    Input("trial_allocation", domains.PROBABILITY, "share of patients on treatment", "0.5"),
     Input("level", domains.LEVEL, "probability within an interval", "0.95"),
     Input("threshold_hr", domains.HAZARD_RATIO, "where tails and densities are taken", "1", "invert"),
     Input("benefit", domains.SIDE, "the side of the threshold that is good", "below"),
