@@ -142,6 +142,17 @@ def input_forms():
     studies += "study_var_2=0.03 study_hr_3=0.6 study_hr_lower_3=0.4 study_hr_upper_3=0.9"
     rest = "overall_mean=-0.1 overall_var=3 heterogeneity_scale=0.3"
     yield "published studies", "map", f"{studies} {rest}", f"{few} shrunk_mean_3 shrunk_sd_3"
+    tests = (
+        "{0}_o_minus_e{1}=-12.5 {0}_logrank_var{1}=41",
+        "{0}_z{1}=-2.3 {0}_events{1}=170 {0}_allocation{1}=0.7",
+        "{0}_logrank_p{1}=3e-40 {0}_sign{1}=-1 {0}_events{1}=9000",
+        "{0}_logrank_p{1}=0.3 {0}_sign{1}=1 {0}_var{1}=0.03",
+    )
+    for number, (history, trial) in enumerate(zip(tests, (*tests[1:], tests[0]), strict=True), 1):
+        inputs = f"{history.format('hist', '')} precision=30 {trial.format('trial', '')}"
+        yield f"log-rank tests, {number}", "commensurate", inputs, few
+    studies = " ".join(test.format("study", f"_{j}") for j, test in enumerate(tests, 1))
+    yield "log-rank tests of studies", "map-fixed", f"{studies} {OVERALL} heterogeneity=0.2", few
 
 
 def decisions():

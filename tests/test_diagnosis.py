@@ -49,6 +49,8 @@ def test_every_mistake_has_a_wrong_implementation():
         "variance-cancelled",
         "target-power-ignored",
         "allocation-ignored",
+        "robustification-ignored",
+        "trial-ignored",
     }
 
 

@@ -85,6 +85,11 @@ cat(names(found), sprintf("%.12f", found$mean), setdiff(ls(), c("cases", "found"
         ("prior_sd = 1, threshold_hr_2 = 0.8", "threshold_hr_2 is not exported"),
         ("prior_sd = 1, vague_mean = 0, vague_sd = 2", "borrow_weight is missing"),
         ("prior_sd = 1, benefit = 'up'", "must be below or above"),
+        ("prior_sd = 1, trial_z = -2, trial_loghr = -0.3, trial_se = 0.2", "give trial_loghr or trial_z, not both"),
+        ("prior_sd = 1, trial_o_minus_e = -2, trial_logrank_var = 9, trial_events = 40", "not both"),
+        ("prior_sd = 1, trial_loghr = -0.3, trial_logrank_var = 9", "trial_o_minus_e is missing"),
+        ("prior_sd = 1, trial_z = 2, trial_sign = -1, trial_se = 0.2", "trial_logrank_p is missing"),
+        ("prior_sd = 1, trial_logrank_p = 0.1, trial_sign = 0.5, trial_se = 0.2", "trial_sign = 0.5: must be -1"),
         ("prior_sd = 1e-80", "too extreme for doubles"),
     ],
 )

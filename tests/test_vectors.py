@@ -141,6 +141,9 @@ def without(*parts):
         ("normal", "forms", without("_hr_2", "_prob_2")),
         ("normal", "forms", without("trial_level")),
         ("commensurate", "forms", without("hist_level")),
+        ("commensurate", "forms", without("hist_allocation")),
+        ("normal", "forms", lambda case: case | {"trial_sign": -1.0}),
+        ("normal", "forms", lambda case: {n: max(x, 1e-16) if n.endswith("_p") else x for n, x in case.items()}),
     ],
 )
 def test_a_program_that_misreads_an_input_fails(model, tier, change):

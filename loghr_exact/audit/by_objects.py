@@ -7,6 +7,7 @@ from typing import Any
 
 import loghr_exact as lx
 
+from ..spec.forms import STUDY, TRIAL
 from ..spec.inputs import split_index
 
 Heterogeneity = str | lx.HalfNormal | lx.HalfCauchy | lx.HalfT | lx.LogNormal | lx.Uniform
@@ -36,6 +37,12 @@ class Objects:
     def estimate(self, prefix: str, j: str = "") -> lx.Estimate:
         if f"{prefix}_loghr{j}" in self.inputs:
             return lx.Estimate(self[f"{prefix}_loghr{j}"], **self.spread(prefix, j))
+        if test := self.keywords(o_minus_e=f"{prefix}_o_minus_e{j}", logrank_var=f"{prefix}_logrank_var{j}"):
+            return lx.Estimate.from_logrank(**test, **self.spread(prefix, j))
+        if test := self.keywords(logrank_p=f"{prefix}_logrank_p{j}", sign=f"{prefix}_sign{j}"):
+            return lx.Estimate.from_logrank_p(**test, **self.spread(prefix, j))
+        if f"{prefix}_z{j}" in self.inputs:
+            return lx.Estimate.from_z(self[f"{prefix}_z{j}"], **self.spread(prefix, j))
         ends = self.keywords(lower=f"{prefix}_hr_lower{j}", upper=f"{prefix}_hr_upper{j}", level=f"{prefix}_level{j}")
         return lx.Estimate.from_hr(self[f"{prefix}_hr{j}"], **ends, **self.spread(prefix, j))
 
@@ -62,7 +69,7 @@ class Objects:
 
     @cached_property
     def current(self) -> lx.Distribution:
-        return self.prior.update(self.trial) if {"trial_loghr", "trial_hr"} & set(self.inputs) else self.prior
+        return self.prior.update(self.trial) if TRIAL.has_estimate(self.inputs) else self.prior
 
     @cached_property
     def predictive(self) -> lx.Distribution:
@@ -109,7 +116,7 @@ def _lognormal(o: Objects) -> lx.Distribution:
 
 def _map(o: Objects, heterogeneity: Heterogeneity) -> lx.Distribution:
     return lx.map_prior(
-        [o.estimate("study", j) for j in o.numbered("study_loghr", "study_hr")],
+        [o.estimate("study", j) for j in o.numbered(*STUDY.parts().centres)],
         overall=lx.no_borrowing() if o.inputs.get("overall_sd") == "inf" else o.normal("overall"),
         heterogeneity=heterogeneity,
     )

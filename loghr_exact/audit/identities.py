@@ -61,7 +61,7 @@ class Recorded:
         unknown = algebra.function(f"input {name}", positive=low is not None and bool(low >= 0))
         if name in rising[1:]:
             return self._input(algebra, rising[rising.index(name) - 1]) + unknown
-        return unknown / (unknown + 1) if name == "trial_allocation" else unknown
+        return unknown / (unknown + 1) if "_allocation" in name else unknown
 
     def _new_comparison(self) -> Comparison:
         comparison = Comparison(self._input, self._finite_term)

@@ -115,6 +115,9 @@ def estimates() -> Pairs:
         (lx.Estimate("-0.3", events=90), -0.3, math.sqrt(4 / 90)),
         (lx.Estimate.from_hr("0.7", events=90, allocation="0.7"), math.log(0.7), 1 / math.sqrt(90 * 0.7 * 0.3)),
         (lx.Estimate.from_hr("0.7", "0.55", "0.9", "0.8"), math.log(0.7), published),
+        (lx.Estimate.from_logrank(-12, 25), -0.48, 0.2),
+        (lx.Estimate.from_z("-2.5", events=400), -0.25, 0.1),
+        (lx.Estimate.from_logrank_p("0.2", 1, se="0.3"), 0.3 * NormalDist().inv_cdf(0.9), 0.3),
     ):
         for sign, one in ((1, estimate), (-1, estimate.flip())):
             yield repr(one), [one.loghr(), one.se(), one.var()], [sign * centre, se, se * se]

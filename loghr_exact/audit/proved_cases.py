@@ -76,13 +76,19 @@ def _four_ways(name: str, model: str, own: dict[str, float]) -> Iterator[Example
 
 def _other_forms() -> Iterator[Example]:
     published = {"hr": 0.75, "hr_lower": 0.6, "hr_upper": 0.94, "level": 0.9}
+    p_value = {"logrank_p": 0.03, "sign": -1.0}
     for name, history, trial in (
         ("variances", {"mean": -0.3, "var": 0.01}, {"loghr": -0.25, "var": 0.04}),
         ("hazard ratios with limits", published, published),
         ("events", {"hr": 0.75, "sd": 0.1}, {"hr": 0.8, "events": 120.0}),
+        ("O - E and z", {"o_minus_e": -12.0, "logrank_var": 40.0}, {"z": -1.5, "events": 120.0}),
+        ("p-values", p_value | {"events": 300.0, "allocation": 0.7}, p_value | {"se": 0.2}),
     ):
         inputs = {f"hist_{part}": x for part, x in history.items()} | {f"trial_{part}": x for part, x in trial.items()}
         yield Example(name, "commensurate", inputs | {"precision": 25.0} | _SETTINGS, ("mean", "var"))
+    studies = {"study_o_minus_e_1": -12.0, "study_logrank_var_1": 40.0, "study_z_2": -1.5, "study_se_2": 0.2}
+    overall = {"overall_mean": 0.1, "overall_sd": 2.0, "heterogeneity": 0.2}
+    yield Example("log-rank tests of studies", "map-fixed", studies | overall | _SETTINGS, ("mean", "var"))
 
 
 def _designs() -> Iterator[Example]:

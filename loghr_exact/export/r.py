@@ -191,8 +191,8 @@ def r_source(model_name: str, outputs: tuple[str, ...] | None) -> str:
     if model.hyperparameters:
         finite = ", ".join(name for name, other in MODELS.items() if not other.hyperparameters)
         raise InputError(
-            f"{model.name} cannot be exported to R: its prior is an integral. Export the prior with --to rbest, or call "
-            f"`loghr-exact eval` from R. These models can be: {finite}"
+            f"{model.name} cannot be exported to R: its prior is an integral. Export the prior with --to rbest, or "
+            f"call `loghr-exact eval` from R. These models can be: {finite}"
         )
     chosen = [_output_lines(model, output, vectoriser) for output in _chosen(model, outputs)]
     stages = _used_stages(model, [line for lines in chosen for line in lines], vectoriser)

@@ -1,10 +1,30 @@
-"""The page of a validation."""
+"""The page of a validation, for a reader who has not seen the manual."""
 
+from collections import Counter
+
+from ..spec.models import MODELS
+from ..validation.reports import guidance
 from ..validation.reports.report import Report
+from ..validation.vectors.catalogue import TIER_MEANINGS
 from .render import _render
 
-_MOST_FAILURES = 25
+_MOST_FAILURES = 5
+
+
+def _cases_by_tier(report: Report) -> Counter[str]:
+    """The cases of which some value was compared. Those that are no vector count under ""."""
+    prefixes = {tier: f"{report.model}.{tier}." for tier in TIER_MEANINGS}
+    names = map(report.case_name, sorted({comparison.row for comparison in report.comparisons}))
+    return Counter(next((tier for tier, start in prefixes.items() if name.startswith(start)), "") for name in names)
 
 
 def validation_page(report: Report) -> str:
-    return _render("validation.html", report=report, most_failures=_MOST_FAILURES)
+    return _render(
+        "validation.html",
+        report=report,
+        prior=MODELS[report.model].prior,
+        tiers=TIER_MEANINGS,
+        cases_by_tier=_cases_by_tier(report),
+        guidance=guidance,
+        most_failures=_MOST_FAILURES,
+    )

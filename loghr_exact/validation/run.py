@@ -18,6 +18,7 @@ from . import claims as gather
 from .claims import Claims
 from .programs import Function, in_process, in_thread
 from .reports.building import ReportBuilder
+from .reports.guidance import SourceKind
 from .reports.report import Report
 from .vectors.catalogue import TIERS, Vector, Worded, as_cases, vectors
 from .verdicts.judge import Tolerance
@@ -67,10 +68,11 @@ def validate(
     if file is None:
         tier = tier or "ordinary"
     builder = ReportBuilder(model, tolerance, tier, asked, inputs or {})
+    kind: SourceKind = "file" if file is not None else "command" if command is not None else "function"
 
     def judged(claims: Claims, source: str) -> Report:
         with progress(claims.cases.size, "cases judged") as advance:
-            return builder.report(claims, source, advance)
+            return builder.report(claims, source, kind, advance)
 
     if file is not None:
         if search is not None or without:

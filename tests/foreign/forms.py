@@ -3,7 +3,7 @@
 import math
 import re
 
-from scipy.special import erfinv
+from scipy.special import erfinv, ndtri
 
 DEFAULTS = {
     "level": 0.95,
@@ -34,6 +34,17 @@ def in_usual_form(given):
                 width = math.log(given[f"{source}_hr_upper{j}"] / given[f"{source}_hr_lower{j}"])
                 z = math.sqrt(2) * erfinv(given.get(f"{source}_level{j}", 0.95))
                 case[spread + j] = width / (2 * z)
-    if "trial_events" in given:
-        case["trial_se"] = math.sqrt(events_variance(case["trial_events"], case["trial_allocation"]))
+        if match := re.fullmatch(r"(hist|study|trial)_(events|logrank_var)(_\d+|)", name):
+            source, part, j = match.groups()
+            var = events_variance(value, given.get(f"{source}_allocation{j}", 0.5)) if part == "events" else 1 / value
+            case[USUAL[source][1] + j] = math.sqrt(var)
+    for name, value in given.items():
+        if match := re.fullmatch(r"(hist|study|trial)_(o_minus_e|z|logrank_p)(_\d+|)", name):
+            source, part, j = match.groups()
+            centre, spread = (stem + j for stem in USUAL[source])
+            if part == "o_minus_e":
+                case[centre] = value / given[f"{source}_logrank_var{j}"]
+            else:
+                z = value if part == "z" else given[f"{source}_sign{j}"] * abs(ndtri(value / 2))
+                case[centre] = z * case[spread]
     return case

@@ -12,7 +12,7 @@ DEFAULTS = {
     "success_prob": "0.975",
     "target_power": "0.8",
 }
-LOCATION = re.compile(r"_(mean|loghr)(_\d+)?$")
+LOCATION = re.compile(r"_(mean|loghr|o_minus_e|z|sign)(_\d+)?$")
 
 
 def _exact(value):

@@ -2,7 +2,7 @@
 
 import re
 
-from .inputs import Inputs
+from .inputs import LOCATION, Inputs
 
 DECISIONS = re.compile(
     r"success|futility|tipping_.*|(critical|futility)_(log)?hr(_\d+)?|stop_.*|.*type_1_error.*|.*power|assurance"
@@ -13,7 +13,7 @@ DECISIONS = re.compile(
 def mirrored(given):
     image = {}
     for name, value in given.items():
-        if re.search(r"_(mean|loghr)(_\d+)?$", name) and not name.startswith("log_"):
+        if LOCATION.search(name) and not name.startswith("log_"):
             value = -value
         elif re.search(r"_hr(_|$)", name):
             name = name.replace("lower", "upper") if "lower" in name else name.replace("upper", "lower")

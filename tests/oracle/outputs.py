@@ -60,8 +60,6 @@ class Analysis(Design):
         elif "trial_hr" in given:
             estimate = ctx.ln(self.number("trial_hr"))
         var = given.variance("trial_se")
-        if var is None and "trial_events" in given:
-            var = 1 / (given["trial_events"] * given["trial_allocation"] * (1 - given["trial_allocation"]))
         if var is None and "trial_hr_lower" in given:
             z = probit((1 - self.number("trial_level")) / 2)
             var = (ctx.ln(self.number("trial_hr_upper") / self.number("trial_hr_lower")) / (2 * z)) ** 2

@@ -108,11 +108,13 @@ def _has_lost_its_subject(output: Output, mistaken: Analysis) -> bool:
 
 @lru_cache(maxsize=64)
 def _inputs_read(layout: Layout) -> set[str]:
-    """Those given or defaulted. A published hazard ratio brings in the centre that it stands for, and its level."""
+    """Those given or defaulted. A published estimate brings in the centre that it stands for, and a ratio its level."""
     names = {split_index(name)[0] for name in layout.given} | set(SETTINGS)
     for form, j in ((TRIAL, ""), (HISTORY, ""), (STUDY, "_j")):
+        if not names.isdisjoint(form.parts(j).centres[1:]):
+            names.add(form.centre + j)
         if form.published(j)[0] in names:
-            names |= {form.centre + j, *form.published(j)}
+            names.update(form.published(j))
     return names
 
 

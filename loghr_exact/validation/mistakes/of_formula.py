@@ -382,6 +382,30 @@ MISTAKES = [
         ],
     ),
     Mistake(
+        "robustification-ignored",
+        "Give the vague normal the weight 1 - borrow_weight. If the program does not offer that, "
+        "test it on the vectors made with --without robustification.",
+        [
+            Slip(
+                "borrow_weight and the vague normal are ignored",
+                stages={"prior": lambda a, _: a.informative},
+                when=lambda layout: layout.robust,
+            )
+        ],
+    ),
+    Mistake(
+        "trial-ignored",
+        "Update the prior with the trial's estimate. If the program only builds priors, "
+        "test it on the vectors made with --without trial.",
+        [
+            Slip(
+                "the prior is reported in place of the posterior",
+                stages={"current": lambda a, _: a.prior},
+                when=lambda layout: layout.has_estimate and layout.model.own_inputs,
+            )
+        ],
+    ),
+    Mistake(
         "weights-not-updated",
         "Multiply each prior weight by its component's predictive density of the estimate, and rescale.",
         [

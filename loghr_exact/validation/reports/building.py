@@ -17,6 +17,7 @@ from ..verdicts.comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, M
 from ..verdicts.judge import FLOAT_DIGITS, Judge, Tolerance
 from ..verdicts.sharpness import TOO_WIDE, admits_a_constant
 from ..verdicts.true_values import Reference
+from .guidance import SourceKind
 from .report import Report
 from .scope import Caveat, Scope, in_other_forms, loosenings, never_varied
 
@@ -36,7 +37,7 @@ class ReportBuilder:
         claimed = [find_output(name) for name in claims.cases.claims if not name.endswith(MCSE)]
         return judge, judge.compare(self.asked or claimed, claims.absent, advance)
 
-    def report(self, claims: Claims, source: str, advance: Advance) -> Report:
+    def report(self, claims: Claims, source: str, source_kind: SourceKind, advance: Advance) -> Report:
         judge, comparisons = self.compare(claims, advance)
         compared, problems = {comparison.output.name for comparison in comparisons}, list(claims.problems)
         too_wide = Counter({name: count for (name, reason), count in judge.skipped.items() if reason == TOO_WIDE})
@@ -48,6 +49,7 @@ class ReportBuilder:
         return Report(
             model=self.model,
             source=source,
+            source_kind=source_kind,
             checksum=claims.checksum,
             tolerance=self.tolerance,
             cases=claims.cases,

@@ -40,6 +40,7 @@ def as_dict(report: Report) -> dict[str, object]:
             for name, advice, failures in report.causes
         ],
         "not_compared": report.not_compared,
+        "next_steps": report.next_steps,
         "notes": report.notes,
         **report.provenance,
     }

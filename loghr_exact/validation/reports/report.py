@@ -24,6 +24,7 @@ from ..verdicts.comparison import (
     Comparison,
 )
 from ..verdicts.judge import Tolerance
+from . import guidance
 from .scope import Scope
 
 FORMAT = 1
@@ -85,6 +86,7 @@ def _tally(counts: dict[str, int]) -> str:
 class Report:
     model: str
     source: str
+    source_kind: guidance.SourceKind
     checksum: str
     tolerance: Tolerance
     cases: Cases
@@ -151,14 +153,53 @@ class Report:
             groups[_cause_of(comparison)].append(comparison)
         advice = {d.mistake: f"Reproduced if {d.form}. {d.advice}" for d in self.diagnoses}
         if OUT_OF_RANGE in groups:
-            advice[OUT_OF_RANGE] = (
-                "No tolerance covers a value that cannot occur, such as a probability above 1. "
-                "If only rounding carries it past the end, as in a sum of weights, clip it to the range."
-            )
+            advice[OUT_OF_RANGE] = guidance.OUT_OF_RANGE_STEP
         if UNEXPLAINED in groups:
-            advice[UNEXPLAINED] = f"No listed mistake reproduces these values. {self._region(groups[UNEXPLAINED])}"
-        order = [*advice, *(name for name in groups if name not in advice)]
-        return [Cause(name, advice.get(name, ""), groups[name]) for name in order]
+            region = self._region(groups[UNEXPLAINED])
+            advice[UNEXPLAINED] = f"No listed mistake reproduces these values. {region} {guidance.UNEXPLAINED_STEP}"
+        advice |= {name: guidance.step_for_missing(groups[name][0].note) for name in groups if name not in advice}
+        return [Cause(name, words, groups[name]) for name, words in advice.items()]
+
+    @property
+    def next_steps(self) -> list[str]:
+        if self.passed:
+            steps = [
+                "File this report with the program's version. It holds for the outputs and cases that were tested."
+            ]
+            if self.scope.loosened:
+                steps.append("Confirm that the loosened tolerance is the one that your validation plan allows.")
+            if self.scope.unjudged_columns:
+                steps.append("If a column that was not judged holds a result, give it its output's name and run again.")
+            return [*steps, "If you rely on anything that was not tested, test that too."]
+        steps = [self._step_for_problems()] if self.problems else []
+        steps += [guidance.ROBUST_STEP] if self._fails_only_if_robust() else []
+        mended = {
+            d.mistake: f"the mistake {d.mistake}. They are what results if {d.form}. {d.advice}" for d in self.diagnoses
+        }
+        for name, _, failures in self.causes:
+            values = f"{len(failures):,} of the values"
+            if name in mended:
+                steps.append(f"For {values}, correct {mended[name]}")
+            elif name == UNEXPLAINED:
+                steps.append(
+                    f"For {values}, no known mistake fits. Trace one case through the program, as its section says."
+                )
+            else:
+                steps.append(f"For {values} ({name}), follow the advice in their section.")
+        return [*steps, "Run the same validation again. Until it passes, do not rely on the outputs that failed."]
+
+    def _step_for_problems(self) -> str:
+        step = "Mend each problem stated under the verdict: any one fails the run, whatever the values."
+        if self.comparisons or self.source_kind != "command":
+            return step
+        trying = f"loghr-exact vectors {self.model} | {self.source}"
+        return f"{step} The command must print CSV with id and a column for each output. Try it with: {trying}"
+
+    def _fails_only_if_robust(self) -> bool:
+        """Whether leaving robustification out would leave some cases, and no failure."""
+        weights = self.cases.columns.get("borrow_weight")
+        plain = [c for c in self.comparisons if not weights[c.row]] if weights else []
+        return bool(plain and self.causes) and not any(c.failed for c in plain) and not self.diagnoses
 
     def _region(self, failures: list[Comparison]) -> str:
         """Which outputs fail, and the condition on one input that best tells failing cases from passing ones."""
@@ -224,6 +265,7 @@ class Report:
             "vectors_version": self.vectors_version,
             "source": self.source,
             "sha256": self.checksum,
+            "sha256_of": guidance.CHECKSUM_OF[self.source_kind],
             "tier": self.tier,
             "rtol": json_number(str(self.tolerance.rtol)),
             "atol": json_number(str(self.tolerance.atol)),
@@ -243,18 +285,21 @@ class Report:
             heading = ("output", "compared", "failed", "median digits", "worst digits")
             rows = [(name, *("" if x is None else str(x) for x in row.values())) for name, row in self.outputs.items()]
             text += "\n" + aligned([heading, *rows])
+            text += f"{guidance.agreement_rule(self.tolerance)}\n{guidance.DIGITS}\n"
         for name, advice, failures in self.causes:
-            lines = [f"{name} ({len(failures):,} of the values)", *([f"  {advice}"] if advice else [])]
+            lines = [f"{name} ({len(failures):,} of the values)", f"  {advice}"]
             for failure in map(self.describe, failures[:_SHOWN]):
                 claimed = failure["claimed"] or "nothing"
                 summary = f"  {failure['id']}: {failure['output']} claimed {claimed}, true {failure['true']}"
                 lines += [summary, f"    {failure['repeat']}"]
             text += "\n" + "".join(printable(line) + "\n" for line in lines)
         text += "\nNot compared:\n" + "".join(f"  {printable(line)}\n" for line in self.left_out)
+        text += "\nNext:\n" + "".join(f"  {printable(step)}\n" for step in self.next_steps)
         ran = f"loghr-exact {__version__}, vectors of version {self.vectors_version}"
         limits = f"rtol {self.tolerance.rtol:g}, atol {self.tolerance.atol:g}"
         checked = ", ".join([ran, *([f"tier {self.tier}"] if self.tier else []), limits])
-        return text + "\n" + aligned([("checked by", checked), ("source", self.source), ("sha256", self.checksum)])
+        digest = f"{self.checksum}, of {guidance.CHECKSUM_OF[self.source_kind]}"
+        return text + "\n" + aligned([("checked by", checked), ("source", self.source), ("sha256", digest)])
 
     def __repr__(self) -> str:
         return f"<Report {self.headline}>"

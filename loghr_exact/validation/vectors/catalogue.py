@@ -29,6 +29,13 @@ TIERS = {
     "everything": ("ordinary", "hard", "forms", "designs", "hard-designs"),
 }
 """What each choice runs. "all" keeps to one analysis and the usual form of each input, which every adapter reads."""
+TIER_MEANINGS = {
+    "ordinary": "inputs like those of real trials",
+    "hard": "extreme inputs, such as strong conflict, tiny tail probabilities and weights of 0 and 1",
+    "forms": "other forms of input, such as hazard ratios with limits, events and log-rank tests",
+    "designs": "designs with interim looks, futility stops and design priors",
+    "hard-designs": "extreme designs, such as 50 looks or boundaries that nearly meet",
+}
 _OPTIONAL_TIERS = "forms", "designs"
 
 

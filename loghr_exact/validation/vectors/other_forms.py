@@ -44,9 +44,12 @@ def _variances(model: Model, inputs: Inputs, every: int = 1) -> Inputs:
     return inputs
 
 
+def _estimates(model: Model, inputs: Inputs) -> list[tuple[EstimateForm, str]]:
+    return [(form, j) for form, j in _normals(model, inputs) if isinstance(form, EstimateForm)]
+
+
 def _hazard_ratios(model: Model, inputs: Inputs, limits: bool = False, levels: bool = False, every: int = 1) -> Inputs:
-    estimates = [(form, j) for form, j in _normals(model, inputs) if isinstance(form, EstimateForm)]
-    for form, j in estimates[::every]:
+    for form, j in _estimates(model, inputs)[::every]:
         (centre, sd), (hr, lower, upper, level) = form.usual_names(j), form.published(j)
         published = {hr: _short(math.exp(inputs[centre]))}
         if levels:
@@ -64,13 +67,41 @@ def _hazard_ratios(model: Model, inputs: Inputs, limits: bool = False, levels: b
 def _hazard_ratios_with_variances(model: Model, inputs: Inputs) -> Inputs:
     spread_as_variance = _variances(model, inputs)
     ratios = {name: value for name, value in _hazard_ratios(model, inputs).items() if name not in inputs}
-    centres = [form.centre + j for form, j in _normals(model, inputs) if isinstance(form, EstimateForm)]
+    centres = [form.centre + j for form, j in _estimates(model, inputs)]
     return _without(spread_as_variance, *centres) | ratios
 
 
-def _events(_model: Model, inputs: Inputs, allocated: bool = True) -> Inputs:
-    events = float(math.ceil(5 / inputs["trial_se"] ** 2))
-    return _without(inputs, "trial_se", *["trial_allocation"] * (not allocated)) | {"trial_events": events}
+def _events(model: Model, inputs: Inputs, allocated: bool = True) -> Inputs:
+    return _counted(model, inputs, _estimates(model, inputs), allocated)
+
+
+def _counted(model: Model, inputs: Inputs, estimates: list[tuple[EstimateForm, str]], allocated: bool) -> Inputs:
+    """Each of these estimates with events in place of its se."""
+    for name in (form.parts(j) for form, j in estimates):
+        size = {name.events: float(math.ceil(5 / inputs[name.se] ** 2))}
+        if allocated:
+            size[name.allocation] = inputs.get(name.allocation) or _another(model, inputs, name.allocation)
+        inputs = _without(inputs, name.se, name.allocation) | size
+    return inputs
+
+
+def _o_minus_e(model: Model, inputs: Inputs) -> Inputs:
+    for name in [form.parts(j) for form, j in _estimates(model, inputs)]:
+        information = inputs[name.se] ** -2
+        test = {name.o_minus_e: _short(inputs[name.loghr] * information), name.logrank_var: _short(information)}
+        inputs = _without(inputs, name.loghr, name.se) | test
+    return inputs
+
+
+def _statistics(model: Model, inputs: Inputs, as_p: bool = False, events: bool = False, times: int = 1) -> Inputs:
+    """Each estimate as its z or its p-value. With `times` it is that many times as precise, and its p is smaller."""
+    estimates = _estimates(model, inputs)
+    for name in (form.parts(j) for form, j in estimates):
+        se = _short(inputs[name.se] / times)
+        z = inputs[name.loghr] / se
+        p_value = {name.logrank_p: _short(max(math.erfc(abs(z) / 2**0.5), 1e-250)), name.sign: math.copysign(1, z)}
+        inputs = _without(inputs, name.loghr) | (p_value if as_p else {name.z: _short(z)}) | {name.se: se}
+    return _counted(model, inputs, estimates, allocated=True) if events else inputs
 
 
 def _design(model: Model, inputs: Inputs) -> Inputs:
@@ -117,6 +148,10 @@ FORMS = [
     ),
     InputForm("events", "events with an allocation", _events),
     InputForm("equal-arms", "events without an allocation", partial(_events, allocated=False)),
+    InputForm("o-minus-e", "O - E with the log-rank variance", _o_minus_e),
+    InputForm("z", "z with an se", _statistics),
+    InputForm("p", "two-sided log-rank p-values with events", partial(_statistics, as_p=True, events=True)),
+    InputForm("small-p", "small log-rank p-values with an se", partial(_statistics, as_p=True, times=8)),
     InputForm("design", "events without an estimate", _design, needs_prior=True),
     InputForm("design-se", "an se without an estimate", lambda _, inputs: _without(inputs, "trial_loghr"), True),
     InputForm("prior", "no trial", lambda _, inputs: stripped(inputs, ["trial"]), needs_prior=True),

@@ -98,7 +98,7 @@ _REAL_BY_NAME = {
     "log_heterogeneity_mean": Range(-4, 0.5),
     "log_heterogeneity_sd": Range(0.15, 1.5),
     "trial_se": Range(0.07, 1.2),
-    "trial_allocation": Range(0.15, 0.85, evenly=True),
+    **dict.fromkeys(("trial_allocation", "hist_allocation", "study_allocation_j"), Range(0.15, 0.85, evenly=True)),
     "vague_sd": Range(0.5, 10),
     "threshold_hr": Range(0.6, 1.6),
     "success_prob": one_of(0.3, 0.45, 0.5, 0.6, 0.75, 0.85, 0.9, 0.95, 0.975, 0.98, 0.995, 0.999),

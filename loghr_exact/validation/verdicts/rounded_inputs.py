@@ -10,9 +10,11 @@ from ...files.cells import PLAIN, half_unit
 from ...numeric.wide import Array
 from ...spec import domains
 from ...spec.declaring import Output
+from ...spec.forms import HISTORY, STUDY, TRIAL
 from ...spec.inputs import domain_of, split_index
 from .true_values import Reference, in_floats
 
+_ESTIMATES = TRIAL.parts(), HISTORY.parts(), STUDY.parts("_j")
 _CHOSEN = frozenset(
     [
         "level",
@@ -23,11 +25,7 @@ _CHOSEN = frozenset(
         "true_hr",
         "target_power",
         "unit_sd",
-        "trial_events",
-        "trial_allocation",
-        "trial_level",
-        "hist_level",
-        "study_level_j",
+        *(name for of in _ESTIMATES for name in (of.events, of.allocation, of.level, of.sign)),
         "prior_level",
         "prior_p_1",
         "prior_p_2",
