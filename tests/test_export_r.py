@@ -19,7 +19,8 @@ EACH_ROW_ALONE = """
 source("{program}"); analyse <- get(ls(pattern = "^loghr_"))
 cases <- read.csv("{cases}", colClasses = "character")
 rows <- lapply(seq_len(nrow(cases)), function(i) tryCatch(analyse(cases[i, ]), error = function(e) message(e$message)))
-for (row in Filter(Negate(is.null), rows)) for (name in names(row)[-1]) cat(row$id, name, sprintf("%.17g\\n", row[[name]]))
+for (row in Filter(Negate(is.null), rows)) for (name in names(row)[-1])
+  cat(row$id, name, sprintf("%.17g\\n", row[[name]]))
 """
 
 

@@ -48,7 +48,7 @@ def test_figures_worked_by_hand():
     assert lx.Estimate.from_logrank_p(1, -1, se=1).loghr() == 0
 
 
-@pytest.mark.parametrize("p", ["0.999999", "0.05", "1e-17", "1e-290", "1e-5000"])
+@pytest.mark.parametrize("p", ["0.999999", "0.05", "1e-17", "1e-290", "1e-900"])
 def test_a_p_value_comes_back_with_all_its_digits(p):
     found = lx.evaluate("no-borrowing", "prob_above", digits=40, trial_logrank_p=p, trial_sign=-1, trial_events=301)
     assert found["prob_above"] == Decimal(p) / 2

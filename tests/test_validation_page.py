@@ -20,7 +20,7 @@ CASE = "prior_mean,prior_sd,mean\n0.25,1,"
 
 
 def both_forms(report):
-    return " ".join(str(report).split()), Markup(validation_page(report)).striptags()
+    return " ".join(str(report).split()), Markup(validation_page(report).replace("<td", " <td")).striptags()
 
 
 def ignoring(*prefixes):

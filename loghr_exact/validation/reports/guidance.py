@@ -20,10 +20,10 @@ OUT_OF_RANGE_STEP = (
     "If only rounding carries it past the end, as in a sum of weights, clip it to the range."
 )
 UNEXPLAINED_STEP = (
-    "Run the command under a failing case with --outputs all, and compare the program's steps with it in order: the "
-    "weights, means and variances first, then what is computed from them. `loghr-exact explain OUTPUT` gives an "
-    "output's definition. If the program approximates on purpose, state its accuracy with --rtol or --atol; if it "
-    "samples, give its Monte Carlo errors in columns such as mean_mcse."
+    "Take the command that is printed under a failing case, and run it with --outputs all. Compare the program's steps "
+    "with it in order: first the weights, means and variances, then what is computed from them. "
+    "`loghr-exact explain OUTPUT` defines an output. If the program approximates on purpose, state its accuracy with "
+    "--rtol or --atol. If it samples, give its Monte Carlo errors in columns such as mean_mcse."
 )
 ROBUST_STEP = (
     "Every failure is in a case that has borrow_weight. If the program does not offer robustification, "
