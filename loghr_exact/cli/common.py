@@ -28,9 +28,17 @@ def progress(total: int, what: str) -> Iterator[Callable[[int], object]]:
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
+    add_column_option(parser)
+    add_sheet_option(parser)
+
+
+def add_column_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--column", action="append", default=[], metavar="HEADING=NAME", help="read a column of FILE as NAME"
+        "--column", action="append", default=[], metavar="HEADING=NAME", help="read a file's column as NAME"
     )
+
+
+def add_sheet_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sheet", help="the sheet of a workbook")
 
 

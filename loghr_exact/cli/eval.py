@@ -14,9 +14,9 @@ from ..spec.models import Model
 from ..spec.selection import find_output, ignores_estimate, names_of
 from ..tables.evaluating import FAILED, Evaluator
 from ..tables.reading import Cases, read_cases
-from .common import add_table_options, file_and_settings, pairs, progress, say
+from .common import add_sheet_option, file_and_settings, progress, say
 from .results import Results
-from .sources import add_source_options, sourced_inputs, with_settings
+from .sources import add_source_options, inputs_and_spare_columns, sourced_inputs, with_settings
 from .sweeps import Sweep, values_of
 
 EXAMPLES = """
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--fast", action="store_true", help="float64 arrays: 12 digits, 10 for integrals")
     parser.add_argument("--format", choices=("table", "csv", "json"), default="table")
-    add_table_options(parser)
+    add_sheet_option(parser)
     add_source_options(parser)
 
 
@@ -65,12 +65,11 @@ def _lopsided_intervals(cases: Cases) -> dict[str, str]:
 
 def _sweep(model: Model, options: argparse.Namespace) -> Sweep:
     file, settings = file_and_settings(options.words)
-    sourced = sourced_inputs(options)
-    table = (
-        Cases(1)
-        if file is None
-        else read_cases(model, read_bytes(file), file, pairs(options.column, "HEADING=NAME"), options.sheet)
-    )
+    if file is None:
+        sourced, table = sourced_inputs(options), Cases(1)
+    else:
+        sourced, renames = inputs_and_spare_columns(options, has_cases=True)
+        table = read_cases(model, read_bytes(file), file, renames, options.sheet)
     if "unit_sd" in sourced and "unit_sd" in table.inputs:  # RBesT's sigma serves where the user gives none.
         table.columns["unit_sd"] = [cell or str(sourced["unit_sd"]) for cell in table.columns["unit_sd"]]
         del sourced["unit_sd"]

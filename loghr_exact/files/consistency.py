@@ -8,9 +8,12 @@ from .cells import half_unit
 
 Numbers = dict[str, Decimal]
 """A row's cells, by what their columns hold."""
+Span = tuple[Decimal, Decimal]
+PROFILE_MISS = Decimal("0.15")
+"""By how many se an estimate may miss the midpoint of its interval, as with profile-likelihood limits."""
 
 
-def rounding_range(number: Decimal) -> tuple[Decimal, Decimal]:
+def rounding_range(number: Decimal) -> Span:
     """What a printed number may stand for, with room for the arithmetic of the program that printed it."""
     slack = half_unit(number) + abs(number) * Decimal("1e-6")
     return number - slack, number + slack
@@ -23,59 +26,95 @@ def is_log_midpoint(hr: Decimal, lower: Decimal, upper: Decimal) -> bool:
     return low[0] * high[0] <= most * most and least * least <= low[1] * high[1]
 
 
-def _overlap(one: Iterable[Decimal], other: Iterable[Decimal]) -> bool:
+def overlap(one: Iterable[Decimal], other: Iterable[Decimal]) -> bool:
     one, other = list(one), list(other)
     return min(one) <= max(other) and min(other) <= max(one)
 
 
-def possible_scales(numbers: Numbers) -> set[str]:
+def log_range(ratio: Decimal) -> Span:
+    least, most = rounding_range(ratio)
+    return least.ln(), most.ln()
+
+
+def _z(level: Decimal) -> Decimal:
+    return Decimal(NormalDist().inv_cdf(min((1 + float(level)) / 2, 1 - 1e-16)))
+
+
+def _is_near_midpoint(centre: Decimal, lower: Decimal, upper: Decimal, level: Decimal = Decimal("0.95")) -> bool:
+    return abs(centre - (lower + upper) / 2) < PROFILE_MISS * (upper - lower) / (2 * _z(level))
+
+
+def fits_interval(hr: Decimal, lower: Decimal, upper: Decimal, level: Decimal) -> bool:
+    """Whether the hazard ratio is the log midpoint of positive limits, or as near it as in a profile interval."""
+    return is_log_midpoint(hr, lower, upper) or _is_near_midpoint(hr.ln(), lower.ln(), upper.ln(), level)
+
+
+def scales_of_limits(logs: Span, lower: Decimal, upper: Decimal, profile: bool) -> set[str]:
+    """Of "log" and "ratio", the readings of two limits that centre them on a log hazard ratio in that span."""
+    lows, highs, centre = rounding_range(lower), rounding_range(upper), (logs[0] + logs[1]) / 2
+    scales = set()
+    midpoints = [(low + high) / 2 for low, high in zip(lows, highs, strict=True)]
+    if overlap(midpoints, logs) or (profile and _is_near_midpoint(centre, lower, upper)):
+        scales.add("log")
+    products = [max(low, Decimal(0)) * high for low, high in zip(lows, highs, strict=True)]
+    if min(lower, upper) >= 0 and (
+        overlap((ratio * ratio for ratio in _ratios(logs)), products)
+        or (profile and min(lower, upper) > 0 and _is_near_midpoint(centre, lower.ln(), upper.ln()))
+    ):
+        scales.add("ratio")
+    return scales
+
+
+def _ratios(logs: Span) -> list[Decimal]:
+    return [min(end, Decimal(2000)).exp() for end in logs]
+
+
+def possible_scales(numbers: Numbers, profile: bool) -> set[str]:
     """Of "log" and "ratio", the readings of a row's estimate that its other cells allow."""
-    centre = numbers.get("log", numbers.get("either"))
-    if centre is None:
-        return {"log", "ratio"}
-    least, most = rounding_range(centre)
-    readings = {"log": (least, most)} | ({"ratio": (least.ln(), most.ln())} if centre > 0 else {})
-    return {scale for scale, logs in readings.items() if _allows(numbers, centre, scale, logs)}
+    centre = numbers["log" if "log" in numbers else "either"]
+    readings = {"log": rounding_range(centre)} | ({"ratio": log_range(centre)} if centre > 0 else {})
+    return {scale for scale, logs in readings.items() if _allows(numbers, scale, logs, profile)}
 
 
-def _allows(numbers: Numbers, centre: Decimal, scale: str, logs: tuple[Decimal, Decimal]) -> bool:
+def _allows(numbers: Numbers, scale: str, logs: Span, profile: bool) -> bool:
+    if "ratio" in numbers and not overlap(_ratios(logs), rounding_range(numbers["ratio"])):
+        return False
+    # An `estimate` that stands alone shares the scale of its limits.
+    open_scales = {"log", "ratio"} if scale == "log" and numbers.keys() & {"log", "ratio"} else {scale}
+    for prefix, scales in (("ratio_", {"ratio"}), ("", open_scales)):
+        lower, upper = numbers.get(f"{prefix}lower"), numbers.get(f"{prefix}upper")
+        if lower is None or upper is None:
+            continue
+        # Once the ratio has confirmed the scale, the se is used and a profile interval may be as lopsided as it is.
+        if profile and "ratio" in numbers and "se" in numbers and lower < numbers["ratio"] < upper:
+            continue
+        if not scales & scales_of_limits(logs, lower, upper, profile):
+            return False
+    return numbers.get("se", 0) <= 0 or fits_statistic(numbers, logs, rounding_range(numbers["se"]))
+
+
+def fits_statistic(numbers: Numbers, logs: Span, errors: Span) -> bool:
+    """Whether the row's Wald test, if it has one, is that of this log hazard ratio and se."""
+    if numbers.get("null"):
+        return True
     spans = {role: rounding_range(number) for role, number in numbers.items()}
-    checks = []
-    ratios = [min(end, Decimal(2000)).exp() for end in logs]
-    if "ratio" in spans:
-        checks.append(_overlap(ratios, spans["ratio"]))
-    if "ratio_lower" in spans and "ratio_upper" in spans:
-        products = [
-            max(low, Decimal(0)) * high for low, high in zip(spans["ratio_lower"], spans["ratio_upper"], strict=True)
-        ]
-        checks.append(_overlap((ratio * ratio for ratio in ratios), products))
-    if "lower" in spans and "upper" in spans:
-        midpoints = [(low + high) / 2 for low, high in zip(spans["lower"], spans["upper"], strict=True)]
-        is_ratio = scale == "ratio"
-        checks.append(
-            is_log_midpoint(centre, numbers["lower"], numbers["upper"]) if is_ratio else _overlap(midpoints, logs)
-        )
-    if numbers.get("se", 0) > 0 and not numbers.get("null"):
-        scores = [end / se for end in logs for se in spans["se"]]
-        sizes = [abs(score) for score in scores] + [Decimal(0)] * (min(scores) < 0 < max(scores))
-        if "z" in spans:
-            checks.append(_overlap(scores, spans["z"]))
-        elif "chisq" in spans:
-            checks.append(_overlap((size * size for size in sizes), spans["chisq"]))
-        elif numbers.get("p", 0) > Decimal("1e-8"):
-            checks.append(_overlap((Decimal(2 * NormalDist().cdf(-float(size))) for size in sizes), spans["p"]))
-    return all(checks)
-
-
-def limits_fit_se(lower: Decimal, upper: Decimal, level: Decimal, se: Decimal) -> bool:
-    """Whether a hazard ratio's limits are as wide as that se of its log makes them. Some programs take z as 1.96."""
-    (lowest, low), (high, highest), z = (
-        rounding_range(lower),
-        rounding_range(upper),
-        Decimal(NormalDist().inv_cdf((1 + float(level)) / 2)),
+    scores = [end / se for end in logs for se in errors]
+    sizes = [abs(score) for score in scores] + [Decimal(0)] * (min(scores) < 0 < max(scores))
+    squares = [size * size for size in sizes]
+    fits_p = numbers.get("p", 0) <= Decimal("1e-8") or overlap(
+        (Decimal(2 * NormalDist().cdf(-float(size))) for size in sizes), spans["p"]
     )
+    if "z" in spans:
+        return overlap(scores, spans["z"])
+    if "statistic" in spans:  # broom's is z, but χ² for a penalised fit.
+        return overlap(scores, spans["statistic"]) or (overlap(squares, spans["statistic"]) and fits_p)
+    return overlap(squares, spans["chisq"]) if "chisq" in spans else fits_p
+
+
+def limits_fit_se(lower: Decimal, upper: Decimal, level: Decimal, errors: Span) -> bool:
+    """Whether a hazard ratio's limits are as wide as that se of its log makes them. Some programs take z as 1.96."""
+    (lowest, low), (high, highest) = rounding_range(lower), rounding_range(upper)
     widths = [(high / low).ln(), (highest / lowest).ln()]
-    return _overlap(
-        widths,
-        (2 * z * end * Decimal(slack) for end, slack in zip(rounding_range(se), ("0.999", "1.001"), strict=True)),
+    return overlap(
+        widths, (2 * _z(level) * end * Decimal(slack) for end, slack in zip(errors, ("0.999", "1.001"), strict=True))
     )

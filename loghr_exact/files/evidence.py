@@ -6,13 +6,15 @@ from decimal import Decimal
 
 from ..errors import InputError
 from .cells import PLAIN, CellError, NumberReader
-from .tables import Table
+from .headings import Headings, key_of, same_name
 from .typed import LEAST_PERCENT
 
 # All names here are as `key_of` spells them.
-_STUDY_HEADINGS = "study", "studyid", "studyname", "studlab", "slab", "trial", "trialid", "trialname"
-_TERM_HEADINGS = "", "term", "covariate", "parameter", "variable", "param", "parm", "effect"
+_TERM_HEADINGS = "", "term", "covariate", "parameter", "paramete", "variable", "param", "parm", "effect"
 _OTHER_RATIOS = "timeratio", "tmratio", "accelerationfactor", "oddsratio"
+_PERHAPS_OTHER_RATIO = re.compile(r"(?:log|ln|a|adjusted)?(?:or|rr|irr|shr|riskratio|relativerisk|rateratio)")
+"""Beside a hazard ratio, these are another result of the same study."""
+_MEASURE_HEADINGS = "sm", "measure", "effectmeasure"
 _NEVER_A_COVARIATE = re.compile(
     r"intercept[0-9]*|cons|const|constant|meanlog|sdlog"
     r"|(?:log|ln)(?:scale|shape|rate|sigma|sig|gamma|gam|lambda|p)[0-9]*|(?:weibull|extremevalue|ev)(?:scale|shape)"
@@ -26,18 +28,18 @@ _PERHAPS_LEVEL_HEADINGS = "level", "ci", "conf", "confidence", "coverage"
 _ALPHA_HEADINGS = "alpha", "significancelevel", "siglevel"
 
 
-def key_of(name: str) -> str:
-    """A heading or term in lower case, without spaces and punctuation."""
-    return re.sub(r"[^a-z0-9]", "", name.lower().replace("(-", "(minus"))
-
-
-def refuse_other_models(table: Table, rows_with_ratio: Collection[int]) -> None:
+def refuse_other_models(headings: Headings, rows_with_ratio: Collection[int]) -> None:
     """A Cox model has no intercept, scale or shape. A table with one may hold log time ratios, of the opposite sign."""
-    for column, heading in enumerate(table.header):
-        key = key_of(heading)
-        if key in _OTHER_RATIOS:
+    table = headings.table
+    names_hazards = "ratio" in headings.roles or "log" in headings.declared or {"loghr", "lnhr"} & {*headings.keys}
+    for column, (heading, key) in enumerate(zip(table.header, headings.keys, strict=True)):
+        if key in _OTHER_RATIOS or (_PERHAPS_OTHER_RATIO.fullmatch(key) and not names_hazards):
             raise InputError(f"{table.source}: the column {heading} shows that these are not hazard ratios")
-        if key in _STUDY_HEADINGS or not (column == 0 or key in _TERM_HEADINGS):
+        for row, measure in enumerate(table.columns[column] if key in _MEASURE_HEADINGS else []):
+            if (kind := key_of(measure)) in (*_OTHER_RATIOS, "md", "smd", "rd") or _PERHAPS_OTHER_RATIO.fullmatch(kind):
+                raise InputError(f"{table.locate(row, column)}{measure} shows that these are not hazard ratios")
+        holds_terms = column == 0 or key in _TERM_HEADINGS or column in headings.roles.get("term", [])
+        if column in headings.roles.get("study", []) or not holds_terms:
             continue
         for row, name in enumerate(table.columns[column]):
             parts = [key_of(part) for part in name.split(":")]  # Stata puts the equation first, as in ln_p:_cons.
@@ -51,13 +53,14 @@ def refuse_other_models(table: Table, rows_with_ratio: Collection[int]) -> None:
                 )
 
 
-def levels_of_row(table: Table, row: int) -> set[Decimal]:
+def levels_of_row(headings: Headings, row: int) -> set[Decimal]:
     """The levels that a row's own cells give its limits. 90, 90%, 0.9 and an alpha of 0.1 are all 0.9."""
-    levels = set()
+    table, levels, declared = headings.table, set(), headings.declared.get("level")
     for column, heading in enumerate(table.header):
         key, cell = key_of(heading), table.columns[column][row]
-        may_be_other = key in _PERHAPS_LEVEL_HEADINGS
-        if not (may_be_other or key in _ALPHA_HEADINGS or _LEVEL_HEADING.fullmatch(key)):
+        may_be_other = key in _PERHAPS_LEVEL_HEADINGS and column != declared
+        is_usual = may_be_other or key in _ALPHA_HEADINGS or _LEVEL_HEADING.fullmatch(key)
+        if column != declared and (not is_usual or column in headings.declared.values()):
             continue
         try:
             text = NumberReader(table, [column]).read(re.sub(r"(?i)%\s*(?:ci|cl)$", "%", cell))
@@ -75,17 +78,12 @@ def levels_of_row(table: Table, row: int) -> set[Decimal]:
     return levels
 
 
-def same_name(name: str) -> str:
-    """One spelling for names that differ only in letter case and spaces."""
-    return "".join(name.casefold().split())
-
-
-def study_names(table: Table, first_column_has_names: bool) -> list[str]:
+def study_names(headings: Headings) -> list[str]:
     """Each row's name, or else "Study 1" and so on. Two rows of one study, which would count twice, are refused."""
-    columns = dict(zip(map(key_of, table.header), table.columns, strict=True))
-    names = next((columns[key] for key in _STUDY_HEADINGS if key in columns), None)
-    if names is None:
-        names = columns.get("author", table.columns[0] if first_column_has_names else [])
+    table, names = headings.table, headings.cells("study")
+    columns = dict(zip(headings.keys, table.columns, strict=True))
+    if "study" not in headings.roles:
+        names = columns.get("author", [] if headings.holds_numbers(0) else table.columns[0])
         if names and "year" in columns:
             names = [f"{name} {year}" for name, year in zip(names, columns["year"], strict=True)]
     first_rows: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""CSV, TSV and xlsx, as R, SAS and Excel save them, to columns of text."""
+"""CSV, TSV, xlsx and SAS data sets, as R, SAS and Excel save them, to columns of text."""
 
 import csv
 import io
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from .number_formats import shown
+from .sas import is_sas, sas_rows
 from .storage import MOST_BYTES, MOST_LINES, decode
 
 if TYPE_CHECKING:
@@ -46,15 +47,21 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04")
 
 
+def has_number_formats(data: bytes) -> bool:
+    return is_workbook(data) or is_sas(data)
+
+
 def read_table(
     data: bytes, source: str, recognise: Recognise, sheet: str | None = None, as_shown: bool = False
 ) -> Table:
     """The header is the first row with the most names that `recognise` knows; what is above it is a title.
 
-    `as_shown` gives a workbook's numbers the digits that their formats show, not those that are stored.
+    `as_shown` gives numbers the digits that their formats show, in a workbook or SAS file, not those stored.
     """
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{source}: an .xls or encrypted workbook; save it as plain .xlsx or as CSV")
+    if is_sas(data):
+        return _table(source, list(enumerate(sas_rows(data, source, as_shown))))
     if is_workbook(data):
         return _read_workbook(_sheets(data, source, as_shown), source, recognise, sheet)
     text = decode(data)

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from ..errors import InputError
 from ..files.cells import MISSING, PLAIN, CellError, NumberReader
-from ..files.tables import Table, is_workbook, read_table
+from ..files.tables import Table, has_number_formats, read_table
 from ..spec.inputs import declared_input, domain_of
 from ..spec.layout import is_input
 from ..spec.models import Model
@@ -79,7 +79,7 @@ def read_cases(
 ) -> Cases:
     """`renames` maps the file's headings to input or output names.
 
-    With `printed`, a workbook's claims have the digits that it shows. With `rounded_inputs`, inputs keep their zeros.
+    With `printed`, claims have the digits that their formats show. With `rounded_inputs`, inputs keep their zeros.
     """
     mapping = {plain_name(heading): name for heading, name in (renames or {}).items()}
 
@@ -104,7 +104,7 @@ def read_cases(
                 raise InputError(
                     f"{source}, column {name}: {error} If it is a label, rename it with --column"
                 ) from None
-    if (printed or rounded_inputs) and is_workbook(data):
+    if (printed or rounded_inputs) and has_number_formats(data):
         for index, shown in enumerate(read_table(data, source, recognise, sheet, as_shown=True).columns):
             if printed and is_claim(names[index]):
                 table.columns[index] = shown

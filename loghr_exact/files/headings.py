@@ -1,0 +1,229 @@
+"""What the columns of a table of results hold, by their usual headings or by what the user declares."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+
+from ..errors import InputError
+from .cells import MISSING
+from .tables import Table
+
+DECLARABLE = {
+    "term": "term",
+    "study": "study",
+    "loghr": "log",
+    "se": "se",
+    "var": "var",
+    "hr": "ratio",
+    "lower": "lower",
+    "upper": "upper",
+    "level": "level",
+    "events": "events",
+    "allocation": "allocation",
+    "o_minus_e": "o_minus_e",
+    "logrank_var": "logrank_var",
+}
+"""The names that `--column` takes, with their roles."""
+LIMITS = "lower", "upper", "ratio_lower", "ratio_upper"
+"""The first two may be on either scale."""
+LABELS = "term", "study", "class", "level"
+
+# Headings as `key_of` spells them. A version 5 transport file cuts SAS's to 8 letters.
+_SE_OF_LOG = "robustse secoef sei sete seloghr selnhr loghrse lnhrse seloghazardratio sebeta"
+_ROLES = {
+    "study": "study slab studlab studyname studyid trial trialname trialid",
+    "term": "term covariate parameter paramete variable characteristic",
+    "class": "classval0 classval",
+    "log": "coef coefficient yi te loghr lnhr loghazardratio lnhazardratio parameterestimate beta b",
+    "either": "estimate",
+    "ratio": "expcoef expb expbeta hazardratio hazardra hazratio hr ahr adjustedhr adjhr adjustedhazardratio",
+    "se": f"{_SE_OF_LOG} robuststderr stderror stderr standarderror se",
+    "var": "vi varloghr varlnhr loghrvar",
+    "some_variance": "var variance v",
+    "z": "z zval zvalue",
+    "statistic": "statistic",
+    "null": "cmpto",
+    "chisq": "chisq chisquare waldchisq",
+    "p": "pvalue",
+    "events": "events deaths nevent nevents totalevents totaldeaths numberofevents",
+    "allocation": "allocation",
+    "o_minus_e": "oe ominuse observedminusexpected logrankoe",
+    "logrank_var": "logrankvar logrankvariance varoe varianceofoe",
+}
+_HEADINGS = {heading: role for role, headings in _ROLES.items() for heading in headings.split()}
+_RATIO = "hr|hazardratio|expcoef|expb"
+_INTERVAL = "ci|cl|conf|confidence|interval|limits?|bound"
+_FILLER = rf"(?:{_RATIO}|{_INTERVAL}|coef|loghr|lnhr|wald|pl|profile|of|for|pct|c$)*"
+_LIMIT = re.compile(rf"{_FILLER}(?:(?P<lower>lower|low|lo|lb|ll|l)|upper|high|hi|up|ub|ul|u){_FILLER}")
+_BOTH_LIMITS = re.compile(rf"(?P<ratio>(?:a|adjusted)?(?:{_RATIO}))?(?:{_INTERVAL})+")
+_LEVEL = re.compile(r"(?<![0-9])(?:0?[.,]([0-9]+)|([0-9]{2}(?:[.,_]?[0-9]+)?))(?![0-9])")
+_STATED_LEVEL = re.compile(r"[0-9]\s*%|(?<![0-9])(?:80|90|95|97[.,_]?5|99)(?![0-9])")
+_PERCENTILE = re.compile(r"X?([0-9]{1,2}(?:[.,][0-9]+)?)(?:\s*%|\.\.)")
+"""As R's confint heads its limits: 2.5 % and 97.5 %."""
+
+
+def key_of(name: str) -> str:
+    """A heading or term in lower case, without spaces and punctuation."""
+    return re.sub(r"[^a-z0-9]", "", name.lower().replace("(-", "(minus"))
+
+
+def same_name(name: str) -> str:
+    """One spelling for names that differ only in letter case and spaces."""
+    return "".join(name.casefold().split())
+
+
+def is_blank(cell: str) -> bool:
+    """Also as tables mark a reference level."""
+    return cell.lower() in MISSING or cell.lower().strip("-–—.") in ("", "ref", "reference")
+
+
+def role_of(heading: str) -> str | None:
+    if re.search(r"^[-−]|[/²]", heading):  # −log HR, O/E and se² are not what their letters spell.
+        return None
+    if key_of(heading) in _HEADINGS:
+        return _HEADINGS[key_of(heading)]
+    words = key_of(_LEVEL.sub("", heading))
+    if (limit := _LIMIT.fullmatch(words)) and len(key_of(heading)) > 1:
+        of_ratio = re.search(_RATIO, re.sub("loghr|lnhr", "", words))
+        return "ratio_" * bool(of_ratio) + ("lower" if limit["lower"] else "upper")
+    if both := _BOTH_LIMITS.fullmatch(words):
+        return "text" if both["ratio"] else "interval"
+    return None
+
+
+def _level_in(heading: str) -> set[Decimal]:
+    return {Decimal("0." + re.sub("[.,_]", "", fraction or percent)) for fraction, percent in _LEVEL.findall(heading)}
+
+
+class Headings:
+    """`columns` maps the table's headings to the names of DECLARABLE. Those that the table lacks are `unused`."""
+
+    def __init__(self, table: Table, columns: Mapping[str, str]) -> None:
+        self.table, self.keys = table, [key_of(heading) for heading in table.header]
+        self.declared: dict[str, int] = {}
+        self.unused: list[str] = []
+        for heading, name in columns.items():
+            self._declare(heading, name)
+        self.roles: dict[str, list[int]] = {}
+        self._percentile_level: set[Decimal] = set()
+        for index, heading in enumerate(table.header):
+            if index not in self.declared.values() and (role := role_of(heading)):
+                if role not in (*LABELS, "some_variance") and self.keys.count(self.keys[index]) > 1:
+                    raise InputError(f"{table.source}: column {heading} appears twice")
+                self.roles.setdefault(role, []).append(index)
+        self._find_paired_limits()
+        self._settle_rivals()
+        self._settle_variance()
+
+    def _declare(self, heading: str, name: str) -> None:
+        if name not in DECLARABLE:
+            raise InputError(f"{heading}={name}: a column of estimates is read as one of {', '.join(DECLARABLE)}")
+        found = [index for index, own in enumerate(self.table.header) if same_name(own) == same_name(heading)]
+        if not found:
+            self.unused.append(heading)
+        elif len(found) > 1 or DECLARABLE[name] in self.declared or found[0] in self.declared.values():
+            raise InputError(f"{self.table.source}: {heading}={name} must pair one column with one name")
+        else:
+            self.declared[DECLARABLE[name]] = found[0]
+
+    def _find_paired_limits(self) -> None:
+        """Two headings that make sense only side by side: Stata's, and percentiles."""
+        header = self.table.header
+        for index in range(len(header) - 1):
+            low, high = (_PERCENTILE.fullmatch(heading) for heading in header[index : index + 2])
+            if low and high:
+                below, above = (Decimal(match[1].replace(",", ".")) / 100 for match in (low, high))
+                if below + above != 1:
+                    continue
+                self._percentile_level.add(above - below)
+            elif re.fullmatch("[0-9]+conf", self.keys[index]) and self.keys[index + 1] == "interval":
+                self.roles.pop("interval", None)
+            else:
+                continue
+            self.roles.setdefault("lower", []).append(index)
+            self.roles.setdefault("upper", []).append(index + 1)
+
+    def _settle_rivals(self) -> None:
+        """What is declared wins, and so does a robust se. Of two intervals, neither is taken."""
+        if "expb" not in self.keys and [self.keys[index] for index in self.roles.get("log", [])] == ["b"]:
+            del self.roles["log"]  # Only in SPSS's table is B surely the coefficient.
+        for role in self.roles.keys() & {"study", "term"}:
+            self.roles[role].sort(key=lambda index: list(_HEADINGS).index(self.keys[index]))
+        if robust := [index for index in self.roles.get("se", []) if self.keys[index].startswith("robust")]:
+            self.roles["se"] = robust
+        for role in (*LIMITS, "interval", "text"):
+            if len(self.roles.get(role, [])) > 1:
+                del self.roles[role]
+        for role, index in self.declared.items():
+            self.roles[role] = [index]
+            outranked = {
+                "log": ("either", "text"),
+                "ratio": ("either", "text", *(() if "log" in self.declared else ("log",))),
+                "var": () if "se" in self.declared else ("se",),
+                "lower": ("ratio_lower", "interval", "text"),
+                "upper": ("ratio_upper", "interval", "text"),
+            }
+            for other in outranked.get(role, ()):
+                self.roles.pop(other, None)
+        if "text" in self.roles and "ratio" in self.roles:  # As in HR beside HR 95% CI.
+            self.roles.setdefault("interval", self.roles.pop("text"))
+        elif "text" in self.roles and not any(re.search(r"[0-9]\s*[ (\[]", cell) for cell in self.cells("text")):
+            self.roles["ratio"] = self.roles.pop("text")  # The limits have columns of their own.
+        is_phreg = {"parameter", "paramete"} & {*self.keys} and "se" in self.roles and "stderror" not in self.keys
+        if is_phreg and "either" in self.roles:
+            self.roles["log"] = self.roles.pop("either")
+
+    def _settle_variance(self) -> None:
+        """Beside O − E a variance is the log-rank one, and beside a log hazard ratio it is the inverse of that."""
+        found = [index for index in self.roles.pop("some_variance", []) if index > 0]  # A first `var` has names.
+        beside = self.roles.keys() & {"log", "either", "ratio", "o_minus_e"}
+        if found and beside == {"o_minus_e"}:
+            self.roles.setdefault("logrank_var", found)
+        elif found and beside == {"log"} and "se" not in self.roles and self.keys[found[0]] != "v":
+            self.roles.setdefault("var", found)
+
+    def cells(self, role: str) -> list[str]:
+        return self.table.columns[self.roles[role][0]] if role in self.roles else [""] * len(self.table.row_numbers)
+
+    def levels(self, *roles: str) -> set[Decimal]:
+        """What the headings of these limits, and of the ratio, say about their level."""
+        levels = set(self._percentile_level if "lower" in roles else ())
+        for role in (*roles, "ratio"):
+            for heading in (self.table.header[index] for index in self.roles.get(role, [])):
+                is_usual = role not in self.declared or role_of(heading)
+                if (is_usual or _STATED_LEVEL.search(heading)) and not _PERCENTILE.fullmatch(heading):
+                    levels |= _level_in(heading)
+        return levels
+
+    @property
+    def se_is_of_log(self) -> bool:
+        """Whether its heading, or the user, says so."""
+        return "se" in self.declared or any(self.keys[i] in _SE_OF_LOG.split() for i in self.roles.get("se", []))
+
+    @property
+    def is_stata(self) -> bool:
+        return "hazratio" in self.keys
+
+    def holds_numbers(self, column: int) -> bool:
+        return any(column in columns for role, columns in self.roles.items() if role not in LABELS)
+
+    def unread(self) -> list[int]:
+        """The columns with digits whose meaning is not known."""
+        known = {0, *(index for columns in self.roles.values() for index in columns)}
+        return [
+            index
+            for index, cells in enumerate(self.table.columns)
+            if index not in known
+            and self.keys[index] not in ("year", "n", "patients", "author", "id", "p", "df")
+            and re.search("[0-9]", "".join(cells))
+        ]
+
+    def advice(self, *wanted: str) -> str:
+        """The headings that were found, and the option that would supply the wanted names."""
+        missing = [name for name in wanted if DECLARABLE[name] not in self.roles] or wanted
+        options = " ".join(f'--column "HEADING={name}"' for name in missing)
+        return (
+            f"The headings are {', '.join(heading for heading in self.table.header[:50] if heading)}. "
+            f"Say what a column holds with {options} (`columns` in Python and in an analysis file); "
+            f"the names are {', '.join(DECLARABLE)}"
+        )

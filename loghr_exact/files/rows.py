@@ -1,0 +1,240 @@
+"""One row of a table of results to an estimate, from the best evidence that the row has."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+from ..errors import InputError, within
+from ..lazy import lazy
+from ..objects.estimate import Estimate
+from .cells import PLAIN, CellError, NumberReader
+from .consistency import (
+    PROFILE_MISS,
+    Numbers,
+    fits_interval,
+    fits_statistic,
+    limits_fit_se,
+    log_range,
+    overlap,
+    possible_scales,
+    rounding_range,
+    scales_of_limits,
+)
+from .evidence import levels_of_row
+from .headings import LABELS, LIMITS, Headings, is_blank
+from .typed import LEAST_PERCENT, parse_at_level, split_interval
+
+_ONLY_CHECKS = "z", "statistic", "null", "chisq", "p"
+_DIGITS_THAT_TELL_SCALES = 5
+"""With fewer, a profile interval on one scale may be symmetric on the other by chance."""
+
+
+class Rows:
+    def __init__(self, headings: Headings) -> None:
+        self.headings, self.table = headings, headings.table
+        not_numbers = (*LABELS, "text", "interval", "allocation")
+        self.columns = [(role, i) for role, found in headings.roles.items() if role not in not_numbers for i in found]
+        self.reader = NumberReader(self.table, [column for _, column in self.columns])
+
+    def numbers(self, row: int) -> Numbers:
+        found: Numbers = {}
+        for role, column in self.columns:
+            if (number := self._number(row, role, column)) is None:
+                continue
+            agrees = overlap(rounding_range(found.setdefault(role, number)), rounding_range(number))
+            if not agrees and role not in _ONLY_CHECKS:
+                first = self.table.header[self.headings.roles[role][0]]
+                name = {"log": "loghr", "either": "loghr", "ratio": "hr"}.get(role, role.removeprefix("ratio_"))
+                raise InputError(
+                    f"{self.table.locate(row, column)}differs from column {first}, and either could be meant. "
+                    + self.headings.advice(name)
+                )
+        if not found.keys() & LIMITS and (limits := split_interval(self.headings.cells("interval")[row])):
+            found["lower"], found["upper"] = limits
+        return found
+
+    def _number(self, row: int, role: str, column: int) -> Decimal | None:
+        cell = self.table.columns[column][row]
+        try:
+            text = "" if is_blank(cell) else self.reader.read(cell, percent=False)
+            if PLAIN.fullmatch(text) and abs(Decimal(text).adjusted()) < 400:
+                return Decimal(text)
+            if text and role in ("log", "either", "se", "var", "o_minus_e", "logrank_var"):
+                raise CellError(f"{text} is not a finite number")
+        except CellError as error:
+            if role != "events":  # Counts may have thousands separators, and matter only where nothing else does.
+                raise InputError(self.table.locate(row, column) + str(error)) from None
+        return None
+
+    def estimate(self, row: int) -> Estimate:
+        numbers = self.numbers(row)
+        with within(self.table.locate(row)):
+            return self._estimate(row, numbers)
+
+    def _estimate(self, row: int, numbers: Numbers) -> Estimate:
+        centre = numbers.get("log", numbers.get("either"))
+        spread = next((role for role in ("se", "var") if role in numbers), None)
+        limits = next((pair for pair in (LIMITS[2:], LIMITS[:2]) if numbers.keys() >= {*pair}), None)
+        is_log = centre is not None and self._is_log(numbers)
+        if centre is not None and spread:
+            self._check_scale_of_se(is_log)
+            return (Estimate if is_log else Estimate.from_hr)(str(centre), **{spread: str(numbers[spread])})
+        ratio = numbers.get("ratio", None if is_log else centre)
+        if limits and centre is not None and is_log and (ratio is None or not self._are_ratios(numbers, limits)):
+            return self._from_log_and_limits(row, numbers, centre, limits)
+        if limits and ratio is not None:
+            return self._from_limits(row, numbers, ratio, limits)
+        text = self.headings.cells("text" if "text" in self.headings.roles else "ratio")[row]
+        if ratio is None and not is_blank(text):
+            return parse_at_level(text, self._level(row, "text"))
+        if spread and ratio is not None:
+            return self._from_ratio_and_spread(numbers, ratio)
+        if numbers.keys() >= {"o_minus_e", "logrank_var"}:
+            return Estimate.from_logrank(str(numbers["o_minus_e"]), str(numbers["logrank_var"]))
+        if "events" in numbers and (is_log or ratio is not None):
+            return self._from_events(row, numbers, centre if is_log else None, ratio)
+        raise self._incomplete(row, numbers)
+
+    def _incomplete(self, row: int, numbers: Numbers) -> InputError:
+        unusable = [
+            f"; {self.table.header[column]} is {self.table.columns[column][row] or 'empty'}"
+            for role, column in self.columns
+            if role not in numbers and role not in _ONLY_CHECKS
+        ]
+        roles = self.headings.roles
+        wanted = ["lower", "upper"] if "ratio" in roles else ["logrank_var" if "o_minus_e" in roles else "se"]
+        return InputError(
+            "needs a coefficient with its standard error or variance, a hazard ratio with both limits or its events, "
+            f"or O − E with its variance{''.join(unusable)}. {self.headings.advice(*wanted)}"
+        )
+
+    def _level(self, row: int, *roles: str) -> Decimal | None:
+        levels = self.headings.levels(*roles, "interval") | levels_of_row(self.headings, row)
+        if len(levels) > 1 or any(100 * level < LEAST_PERCENT for level in levels):
+            raise InputError("the table does not give the limits one level, as lower .95 and upper .95 do")
+        return next(iter(levels), None)
+
+    def _from_limits(self, row: int, numbers: Numbers, ratio: Decimal, limits: tuple[str, ...]) -> Estimate:
+        (lower, upper), stated = (numbers[end] for end in limits), self._level(row, *limits)
+        level = stated or Decimal("0.95")
+        estimate = Estimate.from_hr(str(ratio), str(lower), str(upper), str(level))
+        if not fits_interval(ratio, lower, upper, level):
+            raise InputError(
+                f"the hazard ratio {ratio} is not the log midpoint of its limits {lower} and {upper}, even to "
+                f"{PROFILE_MISS} se. Check for a slip. If the interval is right but not a Wald interval, add columns "
+                "loghr and se and fill them in for this row; or give the three numbers as inputs, such as "
+                "study_hr_1, study_hr_lower_1 and study_hr_upper_1 (hr, lower and upper in an analysis file)"
+            )
+        if "se" in numbers:
+            spans = [rounding_range(numbers["se"])]
+            # An se of the ratio could pass for limits of another level, so one of the two must be known.
+            if (stated or self.headings.is_stata) and not self.headings.se_is_of_log:
+                spans.append(_se_of_log(numbers["se"], ratio))
+            if not any(limits_fit_se(lower, upper, level, span) for span in spans):
+                raise InputError(
+                    f"the se does not fit limits of level {level}; are they of another level, or the se not of the "
+                    f"log? {self.headings.advice('level')}"
+                )
+        return estimate
+
+    def _are_ratios(self, numbers: Numbers, limits: tuple[str, ...]) -> bool:
+        """Whether the limits beside a log hazard ratio are those of the ratio."""
+        centre = numbers["log" if "log" in numbers else "either"]
+        scales = scales_of_limits(rounding_range(centre), numbers[limits[0]], numbers[limits[1]], profile=True)
+        scales -= {"log"} if limits == LIMITS[2:] else set()
+        if len(scales) != 1:
+            raise InputError(
+                "the limits are not centred on the log hazard ratio, on one scale or the other; add its se"
+            )
+        return scales == {"ratio"}
+
+    def _from_log_and_limits(self, row: int, numbers: Numbers, loghr: Decimal, limits: tuple[str, ...]) -> Estimate:
+        ends = [numbers[end] for end in limits]
+        if not self._are_ratios(numbers, limits):
+            if max(map(abs, ends)) > 700:
+                raise InputError(f"{ends[0]} and {ends[1]} are too large for the limits of a log hazard ratio")
+            ends = [end.exp() for end in ends]
+        level = self._level(row, *limits) or Decimal("0.95")
+        width_only = Estimate.from_hr(str((ends[0] * ends[1]).sqrt()), str(ends[0]), str(ends[1]), str(level))
+        return Estimate(str(loghr), se=str(width_only.se()))
+
+    def _from_ratio_and_spread(self, numbers: Numbers, ratio: Decimal) -> Estimate:
+        if "se" not in numbers or min(ratio, numbers["se"]) <= 0:
+            spread = "se" if "se" in numbers else "var"
+            return Estimate.from_hr(str(ratio), **{spread: str(numbers[spread])})
+        se = numbers["se"]
+        spans = {"log": rounding_range(se), "ratio": _se_of_log(se, ratio)}
+        allowed = ["log"] if self.headings.se_is_of_log else ["ratio"] if self.headings.is_stata else spans
+        scales = [scale for scale in allowed if fits_statistic(numbers, log_range(ratio), spans[scale])]
+        if not scales:
+            raise InputError("the hazard ratio and its se do not fit the statistic beside them")
+        if len(scales) > 1:
+            raise InputError(
+                "the se may be that of the hazard ratio, as in Stata, or of its log. Keep the limits in the table, or "
+                f"declare it if it is of the log. {self.headings.advice('se')}"
+            )
+        return Estimate.from_hr(str(ratio), se=str(se) if scales == ["log"] else Fraction(se) / Fraction(ratio))
+
+    def _from_events(self, row: int, numbers: Numbers, loghr: Decimal | None, ratio: Decimal | None) -> Estimate:
+        """Events give only a rough se, so they never stand in for limits that could not be read."""
+        if "events" not in self.headings.declared:
+            better = [i for role in (*LIMITS, "interval") for i in self.headings.roles.get(role, [])]
+            doubtful = self.headings.unread() + [i for i in better if not is_blank(self.table.columns[i][row])]
+            if doubtful or "term" in self.headings.roles:
+                names = ", ".join(self.table.header[i] for i in doubtful or self.headings.roles["term"])
+                raise InputError(
+                    f"the se would come from the events alone, though the table also has {names}. Declare the limits "
+                    f"or the se, or else the events if they are those of both arms. {self.headings.advice('events')}"
+                )
+        cell = self.headings.cells("allocation")[row]
+        events, allocation = str(numbers["events"]), None if is_blank(cell) else self.reader.read(cell)
+        if loghr is not None:
+            return Estimate(str(loghr), events=events, allocation=allocation)
+        return Estimate.from_hr(str(ratio), events=events, allocation=allocation)
+
+    @lazy
+    def _scales_of_all_rows(self) -> set[str]:
+        """broom keeps its headings when it exponentiates, so the numbers must tell."""
+        rows = [numbers for row in range(len(self.table.row_numbers)) if "either" in (numbers := self.numbers(row))]
+        digits = max(len(numbers["either"].as_tuple().digits) for numbers in rows)
+        return _scales(rows, wald_first="se" in self.headings.roles or digits >= _DIGITS_THAT_TELL_SCALES)
+
+    def _is_log(self, numbers: Numbers) -> bool:
+        if "log" in numbers:
+            if "ratio" in numbers and self.headings.se_is_of_log:  # A penalised fit may test by likelihood ratio.
+                numbers = {role: number for role, number in numbers.items() if role not in ("chisq", "p")}
+            if "log" in _scales([numbers], wald_first=True):
+                return True
+            raise InputError(
+                "the coefficient does not fit the ratio, limits or statistic beside it; is it a log hazard ratio?"
+            )
+        scales = self._scales_of_all_rows
+        if len(scales) != 1:
+            cause = "could be either a log hazard ratio or" if scales else "fits neither a log hazard ratio nor"
+            raise InputError(
+                f"estimate {cause} a hazard ratio, by the other columns. Keep the statistic in the table, or declare "
+                f"the estimate as loghr or hr. {self.headings.advice('loghr')}"
+            )
+        return scales == {"log"}
+
+    def _check_scale_of_se(self, estimate_is_log: bool) -> None:
+        # Only broom is known to leave the se on the log scale; Stata and SAS transform it too.
+        if not (estimate_is_log or "stderror" in self.headings.keys or self.headings.se_is_of_log):
+            raise InputError(
+                "estimate is a hazard ratio, and its se may be of either scale; give the log and its se, or declare "
+                f"the se if it is of the log. {self.headings.advice('se')}"
+            )
+
+
+def _scales(rows: list[Numbers], wald_first: bool) -> set[str]:
+    """The scales that all rows allow. With `wald_first`, a profile interval is supposed only if no Wald one fits."""
+
+    def allowed(profile: bool) -> set[str]:
+        return set.intersection(*(possible_scales(numbers, profile) for numbers in rows))
+
+    return (allowed(profile=False) if wald_first else set()) or allowed(profile=True)
+
+
+def _se_of_log(se: Decimal, ratio: Decimal) -> tuple[Decimal, Decimal]:
+    """Its range, from the se of the ratio by the delta method."""
+    (least, most), (smallest, largest) = rounding_range(se), rounding_range(ratio)
+    return least / largest, most / smallest

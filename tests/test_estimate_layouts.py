@@ -1,0 +1,197 @@
+"""Estimates as papers word them and as programs lay them out. What is in doubt is refused, with its cause."""
+
+import pytest
+
+import loghr_exact as lx
+from loghr_exact.files.regression import read_studies
+
+PRINTED = """Call:
+coxph(formula = Surv(time, status) ~ arm + age, data = trial, cluster = site)
+
+  n= 500, number of events= 400
+
+                coef exp(coef) se(coef) robust se     z Pr(>|z|)
+armnew drug  0.40000    1.4918  0.20000   0.10000 4.000 6.33e-05 ***
+age         -0.10000    0.9048  0.01000   0.01000 -10.0  < 2e-16 ***
+---
+            exp(coef) exp(-coef) lower .95 upper .95
+armnew drug    1.4918     0.6703    1.2263    1.8148
+"""
+WRAPPED = """## Call:
+##                coef exp(coef) se(coef)
+## armnew drug 0.40000    1.4918  0.20000
+##             robust se     z Pr(>|z|)
+## armnew drug   0.10000 4.000 6.33e-05 ***
+"""
+FRAILTY = """                      coef se(coef)  se2 Chisq   DF       p
+armnew drug           0.40    0.100 0.09 16.00 1.00 6.3e-05
+frailty(site, df = 4)                     3.26 3.99    0.51
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "level"),
+    [
+        ("hazard ratio for relapse, 0.50; 97.5% CI, 0.25 to 1.00", "0.975"),
+        ("(hazard ratio, 0.50; 95% CI, 0.25 to 1.00; P<0.001)", "0.95"),
+        ("an unadjusted HR of 0·50 [95% CI 0·25–1·00]; log-rank p=0·04", "0.95"),
+        ("HR for PFS at 2.5 years was 0.50 (CI 90% = 0.25 to 1.00)", "0.9"),
+        ("HR (90% CI): 0.50 (0.25, 1.00)", "0.9"),
+        ("HR (90% CI) 0.50 (0.25, 1.00)", "0.9"),
+        ("0.50 (0.25-1.00, 90% CI)", "0.9"),
+        ("HR 0.50, CI90: 0.25-1.00, p = 2.1 × 10−4", "0.9"),
+        ("HR 0.50 (two-sided 80% CI 0.25–1.00); one-sided P=.03", "0.8"),
+        ("hazard ratio for progression or death, 0.50; 90 percent confidence interval, 0.25 to 1.00", "0.9"),
+        ("Hazard ratio [HR] = 0.50, 95%CI [0.25; 1.00], p-value = 0.05, n = 300.", "0.95"),
+        ("HR for grade 3, 0.50 (0.25-1.00)", "0.95"),
+        ("HRadj 0.50, 95% CI 0.25-1.00", "0.95"),
+        ("HR=0.50, 95% CI (0.25-1.00), P for trend <0.05", "0.95"),
+    ],
+)
+def test_worded_estimates(text, level):
+    assert lx.parse_estimate(text) == lx.Estimate.from_hr("0.5", "0.25", 1, level)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("HR 0.50 (0.25-1.00) and 0.60 (0.36-1.00)", "two estimates"),
+        ("HR 0.51 and 0.50 (0.25-1.00)", "two estimates"),
+        ("HR 0.50 (95% CI 0.25-1.00; 99% CI 0.20-1.25)", "two estimates"),
+        ("OR 0.50 (0.25-1.00)", "another kind of ratio"),
+        ("rate ratio, 0.50; 95% CI, 0.25 to 1.00", "another kind of ratio"),
+        ("subdistribution hazard ratio 0.50 (0.25-1.00)", "another kind of ratio"),
+        ("HR not reported, median 6.0 (4.0-9.0)", "another kind of ratio"),
+        ("HR 0.50; one-sided 97.5% CI, 0.25 to 1.00", "one-sided"),
+        ("HR 0.50 (upper 95% confidence bound, 1.00)", "one-sided"),
+        ("HR 0.50 (0.25-1.00) at the 90% level", "level of the interval"),
+        ("HR (90% CI): 0.50 (95% CI 0.25-1.00)", "level of the interval"),
+        ("survival 0.50 (0.25-1.00)", "not understood"),
+        ("HR for age 60 (50-72)", "not understood"),
+        ("1/HR 0.50 (0.25-1.00)", "not understood"),
+        ("HR of −0.50 (0.25-1.00)", "negative"),
+        ("0.5280 (0.2500-1.0000)", "not the log midpoint"),
+    ],
+)
+def test_doubtful_words(text, words):
+    with pytest.raises(lx.InputError, match=words):
+        lx.parse_estimate(text)
+
+
+def test_a_profile_interval_may_miss_by_under_015_se():
+    assert lx.parse_estimate("0.5270 (0.2500-1.0000)") == lx.Estimate.from_hr("0.527", "0.25", 1)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "term,estimate,std.error,statistic,p.value\narm,0.400,0.100,16.0,6.3e-05\nfrailty(site),NA,NA,3.1,0.5",
+        "term,estimate,std.error,statistic\narm,1.491825,0.100,16.0",
+        ",coef,se(coef),exp(coef),lower 0.95,upper 0.95,Chisq,p\narm,0.400,0.100,1.492,1.25,1.90,17.5,0",
+        "term,estimate,conf.low,conf.high\narm,1.491825,1.226303,1.814838",
+        "term,estimate,conf.low,conf.high\narm,0.400000,0.204004,0.595996",
+        "Model,HR,CI_lower,CI_upper\narm,1.491825,1.226303,1.814838",
+        "Model,Hazard Ratio,Lower 90% CI,Upper 90% CI\narm,1.491825,1.265560,1.758541",
+        "study,HR,LCL90,UCL90\narm,1.491825,1.265560,1.758541",
+        ",HR,5 %,95 %\narm,1.491825,1.265560,1.758541",
+        "study,HR (90% CI),lower,upper\narm,1.491825,1.265560,1.758541",
+        "study,HR (90% CI)\narm,1.491825 (1.265560-1.758541)",
+        "study,HR\narm,1.491825 (90% CI 1.265560-1.758541)",
+        "study,log(HR),lower,upper\narm,0.4000,1.226303,1.814838",
+        "study,ln(HR),SE(ln(HR))\narm,0.4,0.1",
+        "study,logHR,variance\narm,0.4,0.01",
+        "studlab,TE,seTE\narm,0.4,0.1",
+        "study,HR,selogHR\narm,1.491825,0.1",
+        "_t,Haz. ratio,Std. err.,z,P>|z|,[90% conf.,interval]\narm,1.491825,.1491825,4.00,0.000,1.26556,1.758541",
+        "_t,Haz. Ratio,Std. Err.\narm,1.491825,.1491825",
+        "term,HR,se,z\narm,1.491825,.1491825,4.00",
+        "term,HR,se,z\narm,1.491825,.1000,4.00",
+        ",B,SE,Wald,Exp(B)\narm,.400,.100,16.0,1.492",
+        'Characteristic,HR,90% CI\nGroup,,\ncontrol,—,—\narm,1.491825,"1.265560, 1.758541"',
+        '**Characteristic**,**log(HR)**,**95% CI**\narm,0.40,"0.204004, 0.595996"',
+        "trial,term,coef,se\n7,arm,0.4,0.1",
+        "study,O-E,V\narm,40,100",
+        "study,deaths,HR,year\narm,400,1.491825,2001",
+        "study,events,logHR,allocation\narm,450,0.4,2/3",
+    ],
+)
+def test_layouts(write, table):
+    estimate = lx.read_estimate(write(table), "arm")
+    assert (estimate.loghr(), estimate.se()) == pytest.approx((0.4, 0.1), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("study,Effect,From,To\nA,0.5,0.25,1", 'headings are study, Effect, From, To.*--column "HEADING=hr"'),
+        ("study,HR,From,To\nA,0.5,0.25,1", '--column "HEADING=lower" --column "HEADING=upper"'),
+        ("study,HR,se\nA,0.5,0.1", "of the hazard ratio, as in Stata, or of its log"),
+        ("study,HR,variance\nA,0.5,0.1", "needs a coefficient"),
+        ("study,estimate,lower,upper\nA,1.05,0.95,1.15", "could be either"),
+        ("study,yi,sei,lower,upper\nA,0.900,0.0588,0.802,1.010", "is it a log hazard ratio"),
+        ("study,HR,aHR,lower,upper\nA,0.50,0.52,0.25,1", "differs from column HR"),
+        ("study,HR,lower 90,upper 90,lower 95,upper 95\nA,0.5,0.28,0.89,0.25,1", "needs a coefficient"),
+        ("study,HR,From,To,events\nA,0.5,0.25,1,30", "events alone, though the table also has From, To"),
+        ("study,HR,95% CI,events\nA,0.5,0.25-NE,30", "events alone"),
+        ("study,O/E,V\nA,0.8,10", "no column"),
+        ("study,OR,lower,upper\nA,0.5,0.25,1", "not hazard ratios"),
+        ("study,TE,seTE,sm\nA,0.5,0.25,RR", "not hazard ratios"),
+        ("study,HR (90% CI)\nA,0.5 (95% CI 0.25-1)", "level of the interval"),
+        ("study,HR,lower,upper\nA,2.50,1.00,8.00", "row 2.*not the log midpoint.*add columns loghr and se"),
+        (PRINTED + PRINTED, "a second table"),
+        (PRINTED.replace("Surv(time,", "Surv(1 + 0 * case,"), "not a Cox fit"),
+    ],
+)
+def test_doubtful_layouts(write, table, words):
+    with pytest.raises(lx.InputError, match=words):
+        lx.read_estimate(write(table))
+
+
+@pytest.mark.parametrize("text", [PRINTED, WRAPPED, FRAILTY])
+def test_printed_fits(write, text):
+    assert lx.read_estimate(write(text), "armnew drug") == lx.Estimate("0.4", se="0.1")
+
+
+def test_declared_columns(write):
+    path = write("No,Name,HR,Effect,From,To,Cover\n1,A,0.7,0.5,0.25,1,90\n2,B,0.7,2,1,4,")
+    columns = {"name": "study", "Effect": "hr", "From": "lower", "To": "upper", "Cover": "level"}
+    assert read_studies(path, columns=columns) == [
+        ("A", lx.Estimate.from_hr("0.5", "0.25", 1, "0.9")),
+        ("B", lx.Estimate.from_hr(2, 1, 4)),
+    ]
+    for wrong, words in (({"Size": "se"}, "no column Size"), ({"To": "top"}, "one of term, study")):
+        with pytest.raises(lx.InputError, match=words):
+            lx.read_estimates(path, columns=columns | wrong)
+    path = write("HR,bottom of 90% range,top of 90% range\n0.5,0.25,1")
+    columns = {"bottom of 90% range": "lower", "top of 90% range": "upper"}
+    assert read_studies(path, columns=columns) == [("Study 1", lx.Estimate.from_hr("0.5", "0.25", 1, "0.9"))]
+
+
+def test_each_column_option_goes_to_its_file(cli, write):
+    files = ["--trial", write("Effect,se\n-0.2,0.1", "t.csv"), "--history", write("Past,se\n-0.4,0.1", "h.csv")]
+    line = "eval commensurate --outputs mean --format csv --column Effect=loghr --column Past=loghr"
+    assert cli(f"{line} --column link=precision", write("link\ninf", "c.csv"), *files).out.endswith(",-0.3\n")
+    assert "no file that was given has a column Size" in cli(f"{line} precision=1 --column Size=se", *files).err
+
+
+@pytest.mark.parametrize("version", [5, 8])
+def test_sas_transport_files(tmp_path, version):
+    pandas, pyreadstat = pytest.importorskip("pandas"), pytest.importorskip("pyreadstat")
+    frame = {"Parameter": ["arm", "age"], "Estimate": [0.4, None], "StdErr": [0.1, None], "HazardRatio": [1.492, None]}
+    path = tmp_path / "cox.xpt"
+    frame = {name[: 8 if version == 5 else 32]: cells for name, cells in frame.items()}
+    pyreadstat.write_xport(pandas.DataFrame(frame), path, file_format_version=version)
+    assert lx.read_estimate(path, "arm") == lx.Estimate("0.4", se="0.1")
+    whole = path.read_bytes()
+    for data, words in ((whole[:-7], "cut short"), (whole[:160], "not a readable"), (whole * 2, "several data sets")):
+        path.write_bytes(data)
+        with pytest.raises(lx.InputError, match=words):
+            lx.read_estimate(path, "arm")
+
+
+@pytest.mark.parametrize(("claim", "status"), [(0.6915, 0), (1.0, 1)])
+def test_sas_claims_have_the_digits_of_their_format(cli, tmp_path, claim, status):
+    pandas, pyreadstat = pytest.importorskip("pandas"), pytest.importorskip("pyreadstat")
+    frame = pandas.DataFrame({"TRIAL_LOGHR": [-0.1], "TRIAL_SE": [0.2], "PROB_BELOW": [claim]})
+    pyreadstat.write_xport(frame, tmp_path / "qc.xpt", variable_format={"PROB_BELOW": "8.4"})
+    assert cli("validate no-borrowing --printed", tmp_path / "qc.xpt").status == status
