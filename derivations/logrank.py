@@ -6,8 +6,8 @@ from .algebra import same, solved
 from .elicitation import allocation, events, information, log_hr, treated_share
 from .proof import Proof
 from .symbols import mean as normal_mean
-from .symbols import probability, sd, side, var, z
-from .tails import quantile, score, tail, x
+from .symbols import probability, sd, side, var, x, z
+from .tails import quantile, score, tail
 
 proof = Proof(
     "Estimates from a log-rank test",

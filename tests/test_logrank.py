@@ -98,3 +98,13 @@ def test_a_rounded_p_value_has_leeway_but_its_sign_and_events_have_none(write, m
 def test_a_rounded_sign_excuses_nothing(write):
     file = write("trial_logrank_p,trial_sign,trial_events,mean\n0.050000,-1,4,-1.9\n")
     assert not lx.validate("no-borrowing", file=file, rounded_inputs=True).passed
+
+
+def test_labels_are_not_taken_for_the_short_names_but_slips_are(write):
+    def validated(label):
+        return lx.validate("no-borrowing", file=write(f"{label},trial_loghr,trial_se,mean\n7,0.5,1,0.5\n"))
+
+    assert validated("trial_id").passed and validated("trial_design").passed
+    for slip, meant in (("trial_zz", "trial_z"), ("trial_sing", "trial_sign")):
+        with pytest.raises(lx.InputError, match=f"Did you mean {meant}"):
+            validated(slip)

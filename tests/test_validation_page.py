@@ -38,8 +38,8 @@ def test_a_pass_explains_its_terms_and_its_checksum():
     digest = hashlib.sha256(RESULTS.read_bytes()).hexdigest()
     assert f"SHA-256 of the results file {digest}" in page and f"{digest}, of the results file" in text
     tested, untested = page.split("What was not tested")
-    assert "60 cases of the tier ordinary" in tested and "the tier hard:" in untested
-    assert "the tier ordinary" not in untested
+    assert "60 cases of the tier ordinary" in tested and "hard extreme inputs" in untested
+    assert "inputs like those of real trials" not in untested
 
 
 def test_every_tier_has_a_meaning():

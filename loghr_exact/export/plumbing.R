@@ -129,7 +129,8 @@
     known <- c(names(inputs), NOT_EXPORTED)
     is_input <- template_of(columns) %in% known & !endsWith(columns, "_j")
     for (label in columns[!is_input & !sub("_[0-9]+$", "_j", columns) %in% names(outputs)]) {
-      near <- known[utils::adist(tolower(template_of(label)), known) <= (nchar(label) > 4) + (nchar(label) > 8)]
+      slack <- ifelse(grepl("_z(_j)?$", known), 0, (nchar(label) > 4) + (nchar(label) > 8))  # trial_n is no trial_z.
+      near <- known[utils::adist(tolower(template_of(label)), known) <= slack]
       if (length(near)) stop("the column ", label, " is not an input. Did you mean ", near[1], "?", call. = FALSE)
     }
     if (anyDuplicated(columns[is_input])) stop("an input has two columns", call. = FALSE)

@@ -10,6 +10,8 @@ _AMBIGUOUS = {
     "weight": "some mean the informative part's and some the vague part's. Use borrow_weight, the informative share",
     "ess": "it has three definitions. Use ess_moment, ess_elir or ess_morita",
 }
+_SHORT_ENDINGS = "_z", "_sign"
+"""Names that end so are nearly all prefix, and would be near to any label such as trial_id or trial_design."""
 
 
 def near_miss(name: str, known: Collection[str], closeness: float = 0.8) -> str | None:
@@ -19,6 +21,9 @@ def near_miss(name: str, known: Collection[str], closeness: float = 0.8) -> str 
     plain = re.sub(r"[\s.\-_]+", "_", name.lower()).strip("_")
     number = re.search(r"[1-9][0-9]*$", plain)
     spelt = sorted(re.sub("_j$", f"_{number[0] if number else 1}", candidate) for candidate in known)
+    for short in _SHORT_ENDINGS:
+        if short[:3] not in plain:
+            spelt = [candidate for candidate in spelt if not re.search(rf"{short}(_\d+)?$", candidate)]
     return next(iter(get_close_matches(plain, spelt, 1, closeness)), None)
 
 

@@ -173,13 +173,11 @@ class Report:
             return [*steps, "If you rely on anything that was not tested, test that too."]
         steps = [self._step_for_problems()] if self.problems else []
         steps += [guidance.ROBUST_STEP] if self._fails_only_if_robust() else []
-        mended = {
-            d.mistake: f"the mistake {d.mistake}. They are what results if {d.form}. {d.advice}" for d in self.diagnoses
-        }
+        diagnosed = {diagnosis.mistake: diagnosis for diagnosis in self.diagnoses}
         for name, _, failures in self.causes:
             values = f"{len(failures):,} of the values"
-            if name in mended:
-                steps.append(f"For {values}, correct {mended[name]}")
+            if found := diagnosed.get(name):
+                steps.append(f"Mend {name}: {values} are what results if {found.form}. {found.advice}")
             elif name == UNEXPLAINED:
                 steps.append(
                     f"For {values}, no known mistake fits. Trace one case through the program, as its section says."
@@ -192,8 +190,8 @@ class Report:
         step = "Mend each problem stated under the verdict: any one fails the run, whatever the values."
         if self.comparisons or self.source_kind != "command":
             return step
-        trying = f"loghr-exact vectors {self.model} | {self.source}"
-        return f"{step} The command must print CSV with id and a column for each output. Try it with: {trying}"
+        sent = f"The command is sent what `loghr-exact vectors {self.model}` prints"
+        return f"{step} {sent}, and must print CSV with id and a column for each output."
 
     def _fails_only_if_robust(self) -> bool:
         """Whether leaving robustification out would leave some cases, and no failure."""

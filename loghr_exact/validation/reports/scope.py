@@ -46,7 +46,7 @@ class Scope(NamedTuple):
         """At most four, to stand under the verdict."""
         unvaried = [name for name in self.never_varied if name not in self.unvaried_forms]
         if self.unvaried_forms:
-            unvaried.append(f"{len(self.unvaried_forms)} of the other forms of input (listed under Not compared)")
+            unvaried.append(f"{len(self.unvaried_forms)} of the other forms of input (listed below)")
         lines = {
             "Narrowed": "; ".join(caveat.text for caveat in self.narrowed),
             "Loosened": "; ".join(caveat.text for caveat in self.loosened),
