@@ -44,6 +44,8 @@ frailty(site, df = 4)                     3.26 3.99    0.51
         ("hazard ratio for progression or death, 0.50; 90 percent confidence interval, 0.25 to 1.00", "0.9"),
         ("Hazard ratio [HR] = 0.50, 95%CI [0.25; 1.00], p-value = 0.05, n = 300.", "0.95"),
         ("HR for grade 3, 0.50 (0.25-1.00)", "0.95"),
+        ("HR for PFS: 0.50 (p=0.05; 90% CI 0.25-1.00)", "0.9"),
+        ("HR for lower limb events 0.50 (0.25-1.00, 75 CI)", "0.75"),
         ("HRadj 0.50, 95% CI 0.25-1.00", "0.95"),
         ("HR=0.50, 95% CI (0.25-1.00), P for trend <0.05", "0.95"),
     ],
@@ -58,6 +60,8 @@ def test_worded_estimates(text, level):
         ("HR 0.50 (0.25-1.00) and 0.60 (0.36-1.00)", "two estimates"),
         ("HR 0.51 and 0.50 (0.25-1.00)", "two estimates"),
         ("HR 0.50 (95% CI 0.25-1.00; 99% CI 0.20-1.25)", "two estimates"),
+        ("HR for PFS = 0.51, and for OS 0.50 (0.25-1.00)", "two estimates"),
+        ("HR 0.50 (95% CI <1.00)", "one-sided"),
         ("OR 0.50 (0.25-1.00)", "another kind of ratio"),
         ("rate ratio, 0.50; 95% CI, 0.25 to 1.00", "another kind of ratio"),
         ("subdistribution hazard ratio 0.50 (0.25-1.00)", "another kind of ratio"),
@@ -150,6 +154,12 @@ def test_doubtful_layouts(write, table, words):
 @pytest.mark.parametrize("text", [PRINTED, WRAPPED, FRAILTY])
 def test_printed_fits(write, text):
     assert lx.read_estimate(write(text), "armnew drug") == lx.Estimate("0.4", se="0.1")
+
+
+@pytest.mark.parametrize("name", ["Total (95% CI)", "Overall", "Random effects model", "RE Model", "Pooled estimate"])
+def test_a_summary_row_is_no_study(write, name):
+    with pytest.raises(lx.InputError, match=r"row 3: .* a summary of other rows"):
+        lx.read_estimates(write(f"study,HR,lower,upper\nTOTAL-2,0.5,0.25,1\n{name},0.5,0.25,1"))
 
 
 def test_declared_columns(write):

@@ -26,6 +26,10 @@ _LEVEL_HEADING = re.compile(r"(?:ci|cl|conf|confidence|confint|interval|hr)+(?:l
 _PERHAPS_LEVEL_HEADINGS = "level", "ci", "conf", "confidence", "coverage"
 """These may also head a factor's levels, or an interval as text."""
 _ALPHA_HEADINGS = "alpha", "significancelevel", "siglevel"
+_SUMMARY_ROW = re.compile(
+    r"(?:(?:sub|grand)?total|overall|pooled|combined|summary|all(?:studies|trials)"
+    r"|(?:fixed|random|common|equal)effects?|(?:fe|re|ee)model)+(?:model|estimate|effect|hr)?(?:[0-9]+ci|i(?:2|squared).*)?"
+)
 
 
 def refuse_other_models(headings: Headings, rows_with_ratio: Collection[int]) -> None:
@@ -90,6 +94,11 @@ def study_names(headings: Headings) -> list[str]:
     for row, name in enumerate(names if any(names) else []):
         if not name:  # As under a merged cell.
             raise InputError(f"{table.locate(row)}no study is named. Keep one row for each study, and name it")
+        if _SUMMARY_ROW.fullmatch(key_of(name)):
+            raise InputError(
+                f"{table.locate(row)}{name} looks like a summary of other rows, which would count twice. "
+                "Delete that row; if it is a study, rename it"
+            )
         if (first := first_rows.setdefault(same_name(name), row)) != row:
             raise InputError(
                 f"{table.locate(row)}study {name} is also in row {table.row_numbers[first]}, and would count twice. "

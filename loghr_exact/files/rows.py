@@ -84,7 +84,7 @@ class Rows:
         if limits and ratio is not None:
             return self._from_limits(row, numbers, ratio, limits)
         text = self.headings.cells("text" if "text" in self.headings.roles else "ratio")[row]
-        if ratio is None and not is_blank(text):
+        if ratio is None and not is_blank(text) and not limits:
             return parse_at_level(text, self._level(row, "text"))
         if spread and ratio is not None:
             return self._from_ratio_and_spread(numbers, ratio)

@@ -16,11 +16,11 @@ _INTERVAL = (
     r"(?:cis?|cri|c\.i\.?|cl|ic|(?:confidence|credible)\s+(?:intervals?|limits))(?![a-z])(?:\s*[\[(]cr?i[\])])?"
 )
 _LEVEL = (
-    rf"(?:(?:two|2){_DASH}sided\s+)?(?:{_NUMBER}{_PERCENT}\s*-?\s*(?:{_INTERVAL})?|[89][0-9]\s*{_INTERVAL}"
-    rf"|{_INTERVAL}(?:[\s_]*\(?{_NUMBER}{_PERCENT}\)?|[\s_]*[89][0-9](?=[\s:=(\[]))?)"
+    rf"(?:(?:two|2){_DASH}sided\s+)?(?:{_NUMBER}{_PERCENT}\s*-?\s*(?:{_INTERVAL})?|[5-9][0-9]\s*{_INTERVAL}"
+    rf"|{_INTERVAL}(?:[\s_]*\(?{_NUMBER}{_PERCENT}\)?|[\s_]*[5-9][0-9](?=[\s:=(\[]))?)"
 )
 _ESTIMATE = re.compile(
-    rf"(?<![0-9.·])(?P<hr>{_NUMBER})(?:\s*[,;(\[][\s(\[]*|\s+)(?:with\s+(?:an?\s+)?)?"
+    rf"(?<![0-9.·])(?P<hr>{_NUMBER})(?:\s*[,;(\[][\s,;(\[]*|:?\s+)(?:with\s+(?:an?\s+)?)?"
     rf"(?:(?P<level>{_LEVEL})[\])]?\s*(?:[,:;=]|of|from)?\s*[(\[]?\s*)?(?P<lower>{_NUMBER}){_TO}(?P<upper>{_NUMBER})",
     re.IGNORECASE,
 )
@@ -32,18 +32,20 @@ _HAZARD_RATIO = re.compile(
 )
 _P_VALUE = re.compile(
     rf"(?:(?:one|1){_DASH}?\s?(?:sided|tailed),?\s+(?:(?:stratified|nominal|log.?rank)\s+)*)?"
-    rf"\bp(?:[a-z_ ‐–-]{{0,30}}?\s*[<=>≤≥:]+|(?:.?value)?(?: of)?)\s*{_NUMBER}"
+    r"\bp(?:[ _‐–-]?\(?(?:val(?:ue)?|for|int(?:eraction)?|trend|adj(?:usted)?|log.?rank|het(?:erogeneity)?"
+    rf"|superiority|non.?inferiority)\)?){{0,4}}\s*(?:[<=>≤≥:]+|of)?\s*{_NUMBER}"
     rf"(?:(?:e|\s*[x×]\s*10\^?){_DASH}?[0-9]+)?(?:,?\s*\(?(?:one|1){_DASH}(?:sided|tailed)\)?(?=[\s)\].]*$))?",
     re.IGNORECASE,
 )
 _OTHER_MEASURE = re.compile(
-    r"\b(?:(?-i:a?OR|a?RR|IRR|TR|SMR|SIR|RD|MD|IQR|SD|SE)|s-?d?hr|sub.?(?:distribution|hazard)|relative risk|odds|"
+    r"\b(?:(?-i:a?OR|a?RR|IRR|TR|SMR|SIR|RD|MD|IQR|SE)|s-?d?hr|sub.?(?:distribution|hazard)|relative risk|odds|"
     r"(?<!hazard.)(?<!hazards.)ratios?|difference|median|mean|range|prediction|reduction|efficacy)\b",
     re.IGNORECASE,
 )
 _TRANSFORMED = re.compile(r"\b(?:log(?!.?rank)|ln|beta|coef)|β|\b1\s*[-−–/]\s*hr|inverse|reciprocal", re.IGNORECASE)
 _ONE_SIDED = re.compile(
-    rf"\b(?:one|1){_DASH}?\s?(?:sided|tailed)|\b(?:upper|lower)\b.{{0,25}}\b(?:bound|limit|ci\b)|∞|\binf(?:inity)?\b",
+    rf"\b(?:one|1){_DASH}?\s?(?:sided|tailed)|\b(?:upper|lower)\b.{{0,25}}\b(?:bound|limit)|∞|\binf(?:inity)?\b"
+    rf"|\b(?:upper|lower) (?:\S+ )?{_INTERVAL}|{_INTERVAL}[\s,:=]*[<>≤≥]",
     re.IGNORECASE,
 )
 _FRACTION = re.compile(r"[.·,][0-9]+(?![0-9]|[\s-]*(?:years?|months?|weeks?|days?|mg)\b)")
