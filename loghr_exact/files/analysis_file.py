@@ -1,44 +1,30 @@
-"""The TOML file that describes an analysis: the trial, the history, the settings and the priors to compare."""
+"""The TOML file that describes an analysis: the trial and its looks, the history, the settings and the priors."""
 
 import tomllib
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
-from ..errors import InputError, within
+from ..errors import InputError, renaming, within
 from ..evaluation.exact import Case, read_input
 from ..numeric.given import Given
-from ..objects.estimate import Estimate
-from ..spec.forms import DESIGN_SETTINGS, HISTORY, SETTINGS, STUDY, TRIAL
+from ..numeric.settle import at_first_precision
+from ..spec.forms import CRITERION, DESIGN_SETTINGS, HISTORY, SETTINGS, STUDY, TRIAL
+from ..spec.inputs import split_index
 from ..spec.layout import find_model
-from ..spec.spelling import unknown_name
-from .regression import read_estimate, read_estimates
+from .analysis_sources import SIZE_KEYS, SOURCE_KEYS, Source, Table, as_table, read_sources, take_flip, take_text
 from .sources import mixture_inputs, study_inputs
 from .storage import PathLike, checksum, decode, read_bytes
-from .typed import parse_estimate
 
 FORMAT = 1
 MOST_PRIORS = 20
 NO_BORROWING, POOLING = "No borrowing", "Pooling"
 """The references that every report adds."""
-_TOP_KEYS = "format", "title", "treatment", "control", "trial", "history", "studies", "settings", "priors"
-_NUMBER_KEYS = "loghr", "hr", "lower", "upper", "level", "se", "var", "events", "allocation"
-_SOURCE_KEYS = "label", "text", "file", "term", "sheet"
-
-
-class Source(NamedTuple):
-    label: str
-    reported: Estimate
-    origin: str
-    flipped: bool = False
-    """Whether it was reported as control over treatment."""
-
-    @property
-    def estimate(self) -> Estimate:
-        """As treatment over control."""
-        return self.reported.flip() if self.flipped else self.reported
+_TOP_KEYS = "format", "title", "treatment", "control", "trial", "looks", "history", "studies", "settings", "priors"
+_LOOK_KEYS = "events", "se", "success_prob", "futility_prob"
+_FURTHER_CRITERION = [form.name + "_j" for form in CRITERION]
 
 
 class Prior(NamedTuple):
@@ -47,9 +33,12 @@ class Prior(NamedTuple):
     own: dict[str, Given]
     """What the file says of this prior."""
     inputs: dict[str, Given]
-    """Those, with the history, the trial and the settings."""
+    """Those, with the history, the trial, the looks and the settings."""
     flipped: bool = False
     """Whether its file has control over treatment. `own` is then already turned round."""
+    rationale: str = ""
+    sources: tuple[str, ...] = ()
+    """The labels of the history or studies that it takes from the file's sources."""
 
 
 @dataclass
@@ -57,41 +46,74 @@ class Plan:
     title: str
     treatment: str
     control: str
-    trial: Source
+    trial: Source | None
+    """None before the trial has an estimate."""
     past: list[Source]
-    settings: dict[str, Given]
+    shared: dict[str, Given]
+    """The inputs that all priors have: the trial, its looks and the settings."""
+    trial_rationale: str = ""
     priors: list[Prior] = field(default_factory=list)
     checksums: dict[Path, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.unborrowed = Case.read("no-borrowing", self.shared)
+        self.looks = self.unborrowed.layout.looks
+        self.looks_reached = at_first_precision(lambda ops: self.unborrowed.analysis(ops).looks_reached)
+
+    @property
+    def stage(self) -> Literal["design", "interim", "final"]:
+        if self.trial is None:
+            return "design"
+        return "interim" if self.looks and self.looks_reached < len(self.looks) else "final"
+
     @property
     def benefit_is_above(self) -> bool:
-        return read_input("benefit", self.settings.get("benefit", "below")) == read_input("benefit", "above")
-
-
-def _table(value: object, keys: Collection[str] | None = None) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise InputError("is missing" if value is None else "must be a table of keys and values")
-    for key in value.keys() - keys if keys else ():
-        raise unknown_name("a key here", key, keys or ())
-    return dict(value)
-
-
-def _text(table: dict[str, Any], key: str, default: str | None = None) -> Any:
-    value = table.pop(key, default)
-    if not isinstance(value, str | None):
-        raise InputError(f"{key} = {value}: must be text in quotes")
-    return value
-
-
-def _flip(table: dict[str, Any]) -> bool:
-    value = table.pop("flip", False)
-    if not isinstance(value, bool):
-        raise InputError(f"flip = {value}: must be true or false, without quotes")
-    return value
+        return read_input("benefit", self.shared.get("benefit", "below")) == read_input("benefit", "above")
 
 
 def _tables(value: object) -> list[object]:
     return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _settings(value: object) -> dict[str, Given]:
+    further = [key for key in as_table(value) if split_index(key)[0] in _FURTHER_CRITERION and key[-1].isdigit()]
+    table = as_table(value, (*SETTINGS, *DESIGN_SETTINGS, "allocation", *further))
+    settings = {("trial_allocation" if key == "allocation" else key): x for key, x in table.items()}
+    with renaming({"trial_allocation": "allocation"}):
+        Case.read("no-borrowing", settings)
+    return settings
+
+
+def _looks(value: object) -> dict[str, Given]:
+    inputs = {}
+    for j, look in enumerate(_tables(value), 1):
+        with within(f"[[looks]] {j}"):
+            table = as_table(look, _LOOK_KEYS)
+            if ("events" in table) == ("se" in table):
+                raise InputError("give either events or se")
+            for key, number in table.items():
+                with renaming({f"look_{key}_{j}": key}):
+                    read_input(f"look_{key}_{j}", number)
+                inputs[f"look_{key}_{j}"] = number
+    return inputs
+
+
+def _planned_size(table: Table, looks: Mapping[str, Given]) -> dict[str, Given]:
+    """The inputs of a trial that has no estimate yet."""
+    size = {key: table[key] for key in SIZE_KEYS if key in table}
+    spreads = [key for key in size if key != "allocation"]
+    if looks:
+        last = max(split_index(name)[1] or 0 for name in looks)
+        for key in spreads:
+            final = looks.get(f"look_{key}_{last}")
+            if final is None or read_input(f"trial_{key}", final) != read_input(f"trial_{key}", size.pop(key)):
+                raise InputError(f"{key} differs from the last of the [[looks]], which must be the final analysis")
+    elif len(spreads) != 1:
+        raise InputError("give the trial's estimate; or for a design, either its events or its se")
+    inputs = {f"trial_{key}": number for key, number in size.items()}
+    with renaming({f"trial_{key}": key for key in size}):
+        Case.read("no-borrowing", inputs)
+    return inputs
 
 
 class _Reader:
@@ -105,43 +127,33 @@ class _Reader:
         self.checksums[path] = checksum(read_bytes(path))
         return path
 
-    def sources(self, value: object, default_label: str, all_rows: bool = False) -> list[Source]:
-        table = _table(value, (*_SOURCE_KEYS, *_NUMBER_KEYS, "flip"))
-        flipped = _flip(table)
-        return [source._replace(flipped=flipped) for source in self._reported(table, default_label, all_rows)]
-
-    def _reported(self, table: dict[str, Any], default_label: str, all_rows: bool) -> list[Source]:
-        label, text, name, term, sheet = (_text(table, key) for key in _SOURCE_KEYS)
-        label = label or default_label
-        if sum(map(bool, (text, name, table))) != 1 or ((term or sheet) and not name):
-            raise InputError("give one of: text; file, with its term; or numbers, such as loghr and se")
-        if text:
-            return [Source(label, parse_estimate(text), text)]
-        if name and all_rows and term is None:
-            rows = enumerate(read_estimates(self.file(name), sheet=sheet), 1)
-            return [Source(f"{label}.{j}", estimate, f"{name}, row {j}") for j, estimate in rows]
-        if name:
-            origin = name + f", term {term}" * bool(term)
-            return [Source(label, read_estimate(self.file(name), term, sheet=sheet), origin)]
-        if "hr" in table and "loghr" not in table:
-            return [Source(label, Estimate.from_hr(**table), "typed")]
-        if "loghr" not in table or table.keys() & {"hr", "lower", "upper", "level"}:
-            raise InputError("give loghr with se, var or events; or hr with lower and upper")
-        return [Source(label, Estimate(**table), "typed")]
+    def trial(
+        self, table: Table, looks: Mapping[str, Given], allocation: Given | None
+    ) -> tuple[Source | None, dict[str, Given]]:
+        if allocation is not None and "allocation" in table:
+            raise InputError("allocation is also in [settings]: give it once")
+        if table.keys() <= {"label", "rationale", *SIZE_KEYS}:
+            return None, _planned_size(table, looks)
+        if allocation is not None and "events" in table:
+            # The variance is the same whichever arm has this share, so a flip does not matter here.
+            table = table | {"allocation": allocation}
+        (trial,) = read_sources(table, "Current trial", self.file)
+        return trial, trial.estimate.as_inputs(TRIAL)
 
     def prior(self, value: object, plan: Plan) -> Prior:
-        own = _table(value)
-        model = find_model(_text(own, "model") or "")
-        name, mixture = _text(own, "name", model.name), _text(own, "file")
-        if (flipped := _flip(own)) and not mixture:
+        own = as_table(value)
+        model = find_model(take_text(own, "model"))
+        name, mixture = take_text(own, "name", model.name), take_text(own, "file")
+        rationale = take_text(own, "rationale")
+        if (flipped := take_flip(own)) and not mixture:
             raise InputError("flip applies to a prior's file; put it in [history] or [[studies]] to flip those")
-        if shared := own.keys() & {*TRIAL.names(), *SETTINGS}:
+        if planned := [key for key in own if key.startswith("look_")]:
+            raise InputError(f"{planned[0]} belongs in [[looks]], since all priors share them")
+        if shared := own.keys() & {*TRIAL.names(), *SETTINGS, *DESIGN_SETTINGS, *plan.shared}:
             raise InputError(f"{min(shared)} belongs in [trial] or [settings], since all priors share it")
-        if planned := [key for key in own if key.startswith("look_") or key in DESIGN_SETTINGS]:
-            raise InputError(f"{planned[0]} is not an input of a prior: use it with `loghr-exact eval`")
         if mixture:  # [settings] overrides the file's unit_sd.
             from_file = mixture_inputs(self.file(mixture), flipped)
-            own = {key: x for key, x in from_file.items() if key not in plan.settings} | own
+            own = {key: x for key, x in from_file.items() if key not in plan.shared} | own
         past: dict[str, Given] = {}
         if HISTORY in model.forms and own.keys().isdisjoint(HISTORY.names()):
             if len(plan.past) != 1:
@@ -149,34 +161,36 @@ class _Reader:
             past = plan.past[0].estimate.as_inputs(HISTORY)
         elif STUDY in model.group and not any(key.startswith("study_") for key in own):
             past = study_inputs(source.estimate for source in plan.past)
-        inputs = past | own | plan.trial.estimate.as_inputs(TRIAL) | plan.settings
+        inputs = past | own | plan.shared
         if Case.read(model.name, inputs).layout.has_vague and "borrow_weight" not in own:
             raise InputError("borrow_weight is missing")
-        return Prior(name, model.name, own, inputs, flipped)
+        sources = tuple(source.label for source in plan.past) if past else ()
+        return Prior(name, model.name, own, inputs, flipped, rationale, sources)
 
     def plan(self, text: str) -> Plan:
         try:
-            content = _table(tomllib.loads(text, parse_float=Decimal), _TOP_KEYS)
+            content = as_table(tomllib.loads(text, parse_float=Decimal), _TOP_KEYS)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"not valid TOML: {error}") from None
         if content.get("format", FORMAT) != FORMAT:
             raise InputError(f"format = {content['format']}: this version reads format {FORMAT}")
+        with within("[settings]"):
+            settings = _settings(content.get("settings", {}))
+        looks = _looks(content.get("looks"))
         with within("[trial]"):
-            (trial,) = self.sources(content.get("trial"), "Current trial")
+            table = as_table(content.get("trial", {} if looks else None), SOURCE_KEYS)
+            trial, of_trial = self.trial(table, looks, settings.get("trial_allocation"))
+            rationale = take_text(table, "rationale")
         with within("[history]"):
-            past = self.sources(content["history"], "History") if "history" in content else []
+            past = read_sources(content["history"], "History", self.file) if "history" in content else []
         for j, study in enumerate(_tables(content.get("studies")), 1):
             with within(f"[[studies]] {j}"):
-                past += self.sources(study, f"Study {j}", all_rows=True)
-        with within("[settings]"):
-            settings = _table(content.get("settings", {}), SETTINGS)
-            for name, value in settings.items():
-                read_input(name, value)
-        words = [
-            _text(content, *pair)
-            for pair in (("title", "Borrowing analysis"), ("treatment", "treatment"), ("control", "control"))
-        ]
-        plan = Plan(words[0], words[1], words[2], trial, past, settings, checksums=self.checksums)
+                past += read_sources(study, f"Study {j}", self.file, all_rows=True)
+        title = take_text(content, "title", "Borrowing analysis")
+        treatment, control = (take_text(content, arm, arm) for arm in ("treatment", "control"))
+        with within("[[looks]]" if looks else ""):
+            shared = of_trial | looks | settings
+            plan = Plan(title, treatment, control, trial, past, shared, rationale, checksums=self.checksums)
         if not 1 <= len(priors := _tables(content.get("priors"))) <= MOST_PRIORS:
             raise InputError(f"there are {len(priors)} [[priors]]: give from 1 to {MOST_PRIORS}")
         for j, prior in enumerate(priors, 1):

@@ -1,56 +1,32 @@
-"""Everything that the report says of each prior. Numbers in tables are exact; curves come from the array path."""
+"""Everything that the report computes for each prior, at the stage that the trial has reached."""
 
 import math
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
-import numpy as np
-
-from ..engine.continuum import Continuum
-from ..engine.mixture import ABOVE, BELOW, Mixture
-from ..errors import PrecisionError, UndefinedError, within
-from ..evaluation.arrays import evaluate_arrays
-from ..evaluation.exact import Case
+from ..errors import within
+from ..evaluation.exact import Case, read_input
 from ..files.analysis_file import NO_BORROWING, POOLING, Plan, Prior
-from ..generated import kernels
-from ..numeric.arrays import ARRAYS
+from ..files.sources import study_inputs
 from ..numeric.given import Exact, Given
-from ..numeric.ops import Ops
 from ..numeric.settle import at_first_precision
-from ..numeric.wide import Array
-from ..objects.drawing import power_range
-from ..objects.priors import no_borrowing
-from ..recording.working import Worked, working
-from ..spec.analysis import Analysis
-from ..spec.forms import CRITERION, HISTORY, TRIAL
-from ..spec.selection import applicable, find_output
+from ..spec.forms import CRITERION, HISTORY
+from ..spec.inputs import DEFAULTS
+from .report_numbers import Outputs, chosen
 
-_CURVE_POINTS = 101
-_LEFT_OUT = (
-    "log_",
-    "shortest_",
-    "shrunk_",
-    "mode",
-    "density",
-    "ess_",
-    "bias",
-    "mse",
-    "coverage",
-    "average_",
-    "calibrated_",
+_SUMMARY = "hr_median hr_lower hr_upper hr_mean mean sd"
+_CONFLICT = "predictive_mean predictive_sd discrepancy conflict_p hist_weight borrow_prob"
+_DESIGN = (
+    "critical_hr critical_hr_j futility_hr_j type_1_error power assurance stop_success_j stop_futility_j "
+    "expected_events"
 )
-_SIZES = "ess_moment", "ess_elir", "ess_morita"
-
-Curve = tuple[Array, Array]
-Working = tuple[list[Worked], list[dict[str, float]], tuple[str, float] | None]
+_SHRINKAGE = "effect_mean effect_lower effect_upper shrunk_mean_j shrunk_lower_j shrunk_upper_j"
 
 
 class Criterion(NamedTuple):
-    threshold_hr: float
-    success_prob: float
+    threshold_hr: Given
+    bar: Given
+    """The probability that must be passed."""
     benefit_is_above: bool
 
     @property
@@ -60,203 +36,150 @@ class Criterion(NamedTuple):
 
     @property
     def probability(self) -> str:
-        return f"P(HR {'>' if self.benefit_is_above else '<'} {self.threshold_hr:.12g})"
+        return f"P(HR {'>' if self.benefit_is_above else '<'} {chosen(self.threshold_hr)})"
 
     def __str__(self) -> str:
-        return f"{self.probability} > {self.success_prob:.12g}"
+        return f"{self.probability} > {chosen(self.bar)}"
 
 
-class Sweep(NamedTuple):
-    over: str
-    points: Array
-    curves: dict[Criterion, Array]
-    """The probability that each criterion judges, at those points."""
-    chosen: float
-    tipping: float | None
-    has_tipping: bool
-    """Whether a tipping point is solved for along this input."""
-
-    def crossings(self) -> list[float]:
-        """Roughly where the decision of the whole rule changes, other than at the tipping point."""
-        points = self.points
-        margins = np.min([curve - criterion.success_prob for criterion, curve in self.curves.items()], axis=0)
-        cells = [(points[i], points[i + 1], margins[i], margins[i + 1]) for i in np.flatnonzero(np.diff(margins > 0))]
-        return [
-            low + (high - low) * a / (a - b) for low, high, a, b in cells if not low <= (self.tipping or -1) <= high
-        ]
+def rule_of(plan: Plan, inputs: Mapping[str, Given], look: int | None = None) -> list[Criterion]:
+    """The criteria for success at that look, of which there are none if it cannot stop for success."""
+    given = {**DEFAULTS, **inputs}
+    bar = given.get(f"look_success_prob_{look}", given["success_prob"])
+    if read_input("look_success_prob_1", bar) == 1:
+        return []
+    further = [name.removeprefix("threshold_hr") for name in sorted(inputs) if name.startswith("threshold_hr_")]
+    pairs = [(given["threshold_hr"], bar), *((given["threshold_hr" + j], given["success_prob" + j]) for j in further)]
+    return [Criterion(*pair, plan.benefit_is_above) for pair in pairs]
 
 
-@dataclass
+def futility_rule_of(plan: Plan, look: int) -> Criterion | None:
+    """The look stops for futility if this probability is below its bar."""
+    given, name = {**DEFAULTS, **plan.shared}, f"look_futility_prob_{look}"
+    if name not in given or read_input(name, given[name]) == 0:
+        return None
+    return Criterion(given.get("futility_threshold_hr", given["threshold_hr"]), given[name], plan.benefit_is_above)
+
+
+def look_now(plan: Plan) -> int:
+    """The look whose rule the page leads with: the final one in a design, else the last that the data have reached."""
+    return len(plan.looks) if plan.stage == "design" else max(1, plan.looks_reached)
+
+
+def _without(inputs: Mapping[str, Given], *prefixes: str) -> dict[str, Given]:
+    return {name: value for name, value in inputs.items() if not name.startswith(prefixes)}
+
+
 class Finding:
-    prior: Prior
-    is_reference: bool
-    rule: list[Criterion]
-    """The criterion of the settings, then this prior's further ones."""
-    unit_sd: float
-    values: dict[str, Any]
-    """The outputs that are defined; the sample sizes are the prior's."""
-    shapes: dict[str, Mixture]
-    """Prior, likelihood and posterior in floats."""
-    power: Curve
-    borrowing: Curve | None
-    sweeps: list[Sweep]
-    working: list[Worked]
-    components: list[dict[str, float]]
-    at_hyperparameter: tuple[str, float] | None
-    """For a continuous prior: the value at which the working is shown."""
+    """One row of the report's tables."""
+
+    def __init__(self, plan: Plan, prior: Prior, is_reference: bool) -> None:
+        self.plan, self.prior, self.name, self.is_reference = plan, prior, prior.name, is_reference
+        self.rule = rule_of(plan, prior.inputs, look_now(plan))
+        self._all_outputs: list[Outputs] = []
+        self.main = self.outputs_at(prior.inputs)
+        self.layout = self.main.case.layout
+        if plan.looks and not is_reference:  # Boundaries that cross are a fault in the file, not a gap in the page.
+            at_first_precision(lambda ops: self.main.case.analysis(ops).design)
+        self.before = self.outputs_at(_without(prior.inputs, "trial_", "look_")) if plan.trial else self.main
+        self.single = self.outputs_at(self._single_analysis()) if plan.looks else self.main
+        self._describe_prior()
+        self._describe_design()
+        if plan.trial:
+            self._describe_posterior(plan.trial.estimate.loghr())
+
+    def outputs_at(self, inputs: Mapping[str, Given]) -> Outputs:
+        self._all_outputs.append(Outputs(self.prior.model, inputs))
+        return self._all_outputs[-1]
+
+    def _single_analysis(self) -> dict[str, Given]:
+        """The design with its final look alone."""
+        inputs, last = self.prior.inputs, self.plan.looks[-1]
+        kept = {"trial_events": "look_events" + last, "trial_se": "look_se" + last}
+        kept |= {"trial_allocation": "trial_allocation", "success_prob": "look_success_prob" + last}
+        final = {name: inputs[old] for name, old in kept.items() if old in inputs}
+        if not rule_of(self.plan, inputs, len(self.plan.looks)):
+            del final["success_prob"]
+        return _without(inputs, "trial_", "look_") | final
+
+    @property
+    def inputs_now(self) -> dict[str, Given]:
+        """The inputs without the looks, and with the rule of the look that the data have reached."""
+        return _without(self.prior.inputs, "look_") | ({"success_prob": self.rule[0].bar} if self.rule else {})
+
+    def _describe_prior(self) -> None:
+        self.is_proper = at_first_precision(lambda ops: self.main.case.analysis(ops).prior.is_proper)
+        self.decides_alone = False
+        if self.is_proper:
+            self.before.quickly("hr_median hr_lower hr_upper prob_below prob_above ess_moment ess_elir ess_morita")
+            alone = self.outputs_at(_without(self.single.inputs, "trial_")).exactly("success")
+            self.decides_alone = bool(alone.values.get("success"))
+        for name in self.layout.model.hyperparameters:
+            self.main.quickly(f"{name}_median {name}_lower {name}_upper")
+        if not self.is_reference:
+            self.main.quickly(_SHRINKAGE)
+
+    def _describe_design(self) -> None:
+        self.main.quickly(_DESIGN + (" type_1_error_binding" if self.plan.looks else ""))
+        self.single.exactly("events_needed")
+        if self.plan.stage == "design":
+            self.main.in_floats("average_type_1_error calibrated_weight calibrated_success_prob")
+
+    def _describe_posterior(self, estimate: float) -> None:
+        self.main.exactly(f"success futility prob_below prob_above {_SUMMARY}").quickly(_CONFLICT)
+        if self.values.get("predictive_sd") == math.inf:
+            self.values.pop("discrepancy", None)  # It would be 0 whatever the estimate.
+        if self.plan.stage == "interim":
+            self.main.quickly("conditional_power predictive_success")
+            trend = self.prior.inputs | {"true_hr": math.exp(min(max(estimate, -700), 700))}
+            self.at_trend = self.outputs_at(trend).quickly("conditional_power")
+
+    def estimation_at(self, true_hr: Given) -> Outputs:
+        return self.outputs_at(self.single.inputs | {"true_hr": true_hr}).in_floats("bias mse coverage")
+
+    def judged(self, criterion: Criterion) -> str:
+        """The probability that a criterion judges, with the digits that show its side of the bar."""
+        outputs = self.main
+        if criterion.threshold_hr != self.prior.inputs.get("threshold_hr", DEFAULTS["threshold_hr"]):
+            outputs = self.outputs_at(self.inputs_now | {"threshold_hr": criterion.threshold_hr})
+        value = outputs.exactly(criterion.output).values.get(criterion.output)
+        if value and value > 0.999 and float(read_input("look_success_prob_1", criterion.bar)) < 0.999:
+            return outputs.text(criterion.output)
+        shown = outputs.apart(criterion.output, criterion.bar)
+        return shown if shown.strip("0.") != "1" else f"> {max('0.999999', chosen(criterion.bar, 17), key=float)}"
+
+    @property
+    def values(self) -> dict[str, float | None]:
+        return self.main.values
+
+    @property
+    def failures(self) -> list[str]:
+        return list(dict.fromkeys(reason for outputs in self._all_outputs for reason in outputs.failures.values()))
 
     @property
     def repeats_reference(self) -> bool:
-        """Whether it is a reference again under another rule, which changes only its design outputs."""
-        return self.is_reference and self.prior.name not in (NO_BORROWING, POOLING)
+        """Whether it is a reference again under another rule, which changes only its decision and design outputs."""
+        return self.is_reference and self.name not in (NO_BORROWING, POOLING)
 
-
-def _defined(case: Case, names: list[str]) -> dict[str, Any]:
-    values = {}
-    for name in names:
-        with suppress(UndefinedError, PrecisionError):
-            values[name] = case.value(find_output(name))
-    return values
-
-
-def _without_trial(inputs: Mapping[str, Given]) -> dict[str, Given]:
-    return {name: value for name, value in inputs.items() if name not in TRIAL.names()}
-
-
-def _sizes(prior: Prior) -> dict[str, Any]:
-    inputs = _without_trial(prior.inputs)
-    case = Case.read(prior.model, inputs)
-    if not case.layout.continuous:
-        return _defined(case, list(_SIZES))
-    # A double integral to 16 digits would take longer than all the rest, and the page prints four.
-    return _defined(case, ["ess_moment"]) | {
-        "ess_elir": float(evaluate_arrays(prior.model, "ess_elir", **inputs)["ess_elir"])
-    }
-
-
-def _curve(prior: Prior, output: str, over: str, points: Array, inputs: Mapping[str, Given]) -> Array:
-    return evaluate_arrays(prior.model, output, **{**inputs, over: points})[output]
-
-
-def _sweeps(prior: Prior, case: Case, rule: list[Criterion], values: Mapping[str, Any]) -> list[Sweep]:
-    sweeps = []
-    for over, tipping in (
-        ("borrow_weight", "tipping_weight"),
-        ("precision", "tipping_precision"),
-        ("discount", ""),
-        ("link_scale", ""),
-        ("heterogeneity_scale", ""),
-        ("heterogeneity_max", ""),
-        ("heterogeneity", ""),
-        ("log_heterogeneity_mean", ""),
-        ("precision_rate", ""),
-    ):
-        if over not in prior.inputs:
-            continue
-        chosen, point = float(case.values[over]), values.get(tipping)
-        if over in ("borrow_weight", "discount"):
-            points = np.linspace(0, 1, _CURVE_POINTS)
-        elif over == "heterogeneity":
-            points = np.linspace(0, max(1, 2 * chosen), _CURVE_POINTS)
-        elif over == "log_heterogeneity_mean":
-            points = np.linspace(max(chosen - 2.5, -50), min(chosen + 2.5, 50), _CURVE_POINTS)
-        else:
-            marks = [mark for mark in (chosen, point) if mark and math.isfinite(mark)] or [100.0]
-            reach = 1000 if over == "precision" else 10
-            points = np.geomspace(max(min(marks) / reach, 1e-10), min(max(marks) * reach, 1e10), _CURVE_POINTS)
-        curves = {
-            each: _curve(prior, each.output, over, points, prior.inputs | {"threshold_hr": each.threshold_hr})
-            for each in rule
-        }
-        if over == "log_heterogeneity_mean":  # Readers think in the between-study sd, of which this is the median.
-            sweeps.append(Sweep(f"exp({over})", np.exp(points), curves, math.exp(chosen), None, False))
-        else:
-            sweeps.append(Sweep(over, points, curves, chosen, point, tipping in values))
-    return sweeps
-
-
-def _summarise(side: int, analysis: Analysis) -> object:
-    assert analysis.estimate
-    posterior = analysis.prior.update(analysis.estimate)
-    return posterior.var, posterior.tail(analysis.threshold, side)
-
-
-def _working(case: Case, side: int) -> Working:
-    """The real calculation's kernel calls, and each component's weight, mean, spread and tail."""
-
-    def worked(ops: Ops) -> Working:
-        analysis = Analysis(case.layout, case.values, ops)
-        posterior, offset, at = analysis.posterior, 0.0, None
-        if isinstance(part := posterior.parts[0], Continuum):
-            peak = part.converted(ARRAYS).measure.peak
-            offset, at = (
-                float(np.asarray(peak.offset)[0]),
-                (part.family.hyperparameter, float(np.asarray(peak.value)[0])),
-            )
-        calls = working(case, partial(_summarise, side), offset)
-        components = [
-            {
-                "weight": float(w),
-                "mean": float(p.mean),
-                "spread": float(kernels.spread_about(ops, p.mean, p.var, posterior.mean)),
-                "prob": float(p.tail(analysis.threshold, side)),
-            }
-            for w, p in posterior.terms
-        ]
-        return calls, components, at
-
-    return at_first_precision(worked)
-
-
-def _finding(plan: Plan, prior: Prior, is_reference: bool) -> Finding:
-    case = Case.read(prior.model, prior.inputs)
-    values = _defined(case, [o.name for o in applicable(case.layout) if not o.name.startswith(_LEFT_OUT)])
-    analysis = at_first_precision(case.analysis)
-    estimate, se = plan.trial.estimate.loghr(), plan.trial.estimate.se()
-    shapes = at_first_precision(
-        lambda _: {
-            name: mixture.converted(ARRAYS)
-            for name, mixture in (
-                ("Prior", analysis.prior),
-                ("Likelihood", Mixture.of(analysis.posterior.estimate)),
-                ("Posterior", analysis.posterior),
-            )
-            if mixture.is_proper
-        }
-    )
-    design = _without_trial(prior.inputs) | {"trial_se": se}
-    above = plan.benefit_is_above
-    rule = [
-        Criterion(float(analysis["threshold_hr" + j]), float(analysis["success_prob" + j]), above)
-        for j in ("", *case.layout.further_criteria)
-    ]
-    ratios = np.geomspace(*power_range(se, [criterion.threshold_hr for criterion in rule], above), _CURVE_POINTS)
-    borrowing = None
-    if case.layout.robust:
-        estimates = np.linspace(min(estimate, 0) - 1.2, max(estimate, 0) + 1.2, _CURVE_POINTS)
-        borrowing = np.exp(estimates), _curve(prior, "borrow_prob", "trial_loghr", estimates, design)
-    power = ratios, _curve(prior, "power", "true_hr", ratios, design)
-    sweeps = [] if is_reference else _sweeps(prior, case, rule, values)
-    values |= _sizes(prior)
-    unit_sd = float(analysis["unit_sd"])
-    steps = _working(case, ABOVE if above else BELOW)
-    return Finding(prior, is_reference, rule, unit_sd, values, shapes, power, borrowing, sweeps, *steps)
+    @property
+    def study_labels(self) -> Sequence[str]:
+        return self.prior.sources or [f"Study {j}" for j in range(1, self.layout.studies + 1)]
 
 
 def _references(plan: Plan) -> list[Prior]:
-    shared = plan.trial.estimate.as_inputs(TRIAL) | plan.settings
-    references = [Prior(NO_BORROWING, "no-borrowing", {}, shared)]
-    histories: list[dict[str, Given]]
-    if plan.past:
-        pooled = no_borrowing()
-        for source in plan.past:
-            pooled = pooled.update(source.estimate)
-        histories = [{"hist_mean": pooled.mean(digits=30), "hist_var": pooled.var(digits=30)}]
-    else:
-        histories = [own for p in plan.priors if (own := {n: p.own[n] for n in HISTORY.names() if n in p.own})]
+    references = [Prior(NO_BORROWING, "no-borrowing", {}, plan.shared)]
+    labels = tuple(source.label for source in plan.past)
+    own: dict[str, Given]
+    if len(plan.past) > 1:
+        own = {"overall_mean": 0, "overall_sd": "inf", "heterogeneity": 0}
+        studies = study_inputs(source.estimate for source in plan.past)
+        return [*references, Prior(POOLING, "map-fixed", own, studies | own | plan.shared, sources=labels)]
+    histories = [source.estimate.as_inputs(HISTORY) for source in plan.past] or [
+        own for prior in plan.priors if (own := {n: prior.own[n] for n in HISTORY.names() if n in prior.own})
+    ]
     if histories and all(history == histories[0] for history in histories):
         own = histories[0] | {"precision": "inf"}
-        references.append(Prior(POOLING, "commensurate", own, own | shared))
+        references.append(Prior(POOLING, "commensurate", own, own | plan.shared, sources=labels))
     return references
 
 
@@ -272,15 +195,16 @@ def _references_for_each_rule(plan: Plan) -> list[Prior]:
     for place, further in enumerate(sorted(rules, key=len)):
         owner, criteria = rules[further]
         suffix = f", by the rule of {owner}" if place else ""
-        references += [Prior(r.name + suffix, r.model, r.own | criteria, r.inputs | criteria) for r in usual]
+        references += [r._replace(name=r.name + suffix, inputs=r.inputs | criteria) for r in usual]
     return references
 
 
-def findings_of(plan: Plan, advance: Callable[[int], object] = int) -> list[Finding]:
-    """No borrowing, pooling where there is one history, and then each of the plan's priors."""
-    findings = [_finding(plan, prior, True) for prior in _references_for_each_rule(plan)]
+def findings_of(plan: Plan, after_each: Callable[[int], object] | None = None) -> list[Finding]:
+    """No borrowing, pooling where the past data allow it, and then each of the plan's priors."""
+    findings = [Finding(plan, prior, is_reference=True) for prior in _references_for_each_rule(plan)]
     for prior in plan.priors:
         with within(prior.name):
-            findings.append(_finding(plan, prior, False))
-        advance(1)
+            findings.append(Finding(plan, prior, is_reference=False))
+        if after_each:
+            after_each(1)
     return findings

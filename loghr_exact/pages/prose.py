@@ -1,0 +1,214 @@
+"""The report's sentences: the answer, the rule and the priors, in a statistician's words."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from ..engine.parts import Normal
+from ..evaluation.exact import read_input
+from ..files.analysis_file import Plan
+from ..files.analysis_sources import Source
+from ..numeric.given import Given
+from ..numeric.settle import at_first_precision
+from ..spec.forms import DESIGN_PRIOR, HISTORY, VAGUE, Form
+from ..spec.inputs import DEFAULTS
+from .prior_results import Criterion, Finding, futility_rule_of, rule_of
+from .report_numbers import chosen, number
+
+_LINKED = "a commensurate prior around {history}, with "
+_MAP = "a meta-analytic predictive (MAP) prior from {studies}, with {overall} for the overall log hazard ratio and "
+_ON_LINK_SD = "for the sd of the difference between the current and historical log hazard ratios"
+_PRECISION = "the precision of the difference between the current and historical log hazard ratios"
+_PRIORS = {
+    "no-borrowing": "a flat prior, which leaves the trial's own estimate",
+    "normal": "a normal prior with {normal}",
+    "elicit-interval": (
+        "a normal prior that puts probability {prior_level} on hazard ratios from {prior_hr_lower} to "
+        "{prior_hr_upper}, and so has {normal}"
+    ),
+    "elicit-quantiles": (
+        "a normal prior that puts probability {prior_p_1} below a hazard ratio of {prior_hr_1} and {prior_p_2} below "
+        "{prior_hr_2}, and so has {normal}"
+    ),
+    "mixture": "a mixture of normals ({components})",
+    "commensurate": _LINKED + "{precision} as " + _PRECISION,
+    "commensurate-discrete": _LINKED + "a discrete prior for " + _PRECISION + " ({components})",
+    "commensurate-gamma": _LINKED + "a gamma prior of shape {precision_shape} and rate {precision_rate} for " + _PRECISION,
+    "commensurate-lognormal": _LINKED
+    + "a normal prior of mean {log_precision_mean} and sd {log_precision_sd} for the log of "
+    + _PRECISION,
+    "commensurate-halfnormal": _LINKED + "a half-normal prior of scale {link_scale} " + _ON_LINK_SD,
+    "commensurate-halfcauchy": _LINKED + "a half-Cauchy prior of scale {link_scale} " + _ON_LINK_SD,
+    "power-fixed": "a power prior that raises the likelihood of {history} to the power {discount}",
+    "power-beta": "a normalised power prior from {history}, with a Beta({discount_alpha}, {discount_beta}) prior for the power",
+    "map": _MAP + "a half-normal prior of scale {heterogeneity_scale} for the between-study sd",
+    "map-halfcauchy": _MAP + "a half-Cauchy prior of scale {heterogeneity_scale} for the between-study sd",
+    "map-halft": _MAP
+    + "a half-t prior of scale {heterogeneity_scale} and {heterogeneity_df} degrees of freedom for the between-study sd",
+    "map-lognormal": _MAP
+    + "a normal prior of mean {log_heterogeneity_mean} and sd {log_heterogeneity_sd} for the log of the between-study sd",
+    "map-uniform": _MAP + "a uniform prior from 0 to {heterogeneity_max} for the between-study sd",
+    "map-fixed": _MAP + "a between-study sd fixed at {heterogeneity}",
+}
+_GIVEN = {
+    "loghr": "log HR",
+    "var": "variance",
+    "hr": "HR",
+    "lower": "lower limit",
+    "upper": "upper limit",
+    "allocation": "share on treatment",
+    "o_minus_e": "O − E",
+    "logrank_var": "log-rank variance",
+    "logrank_p": "two-sided log-rank p",
+}
+_MOST_LISTED = 12
+
+
+def listed(words: Iterable[object], last: str = "and") -> str:
+    *first, final = map(str, words)
+    return f"{', '.join(first)} {last} {final}" if first else final
+
+
+def quoted(findings: Iterable[Finding]) -> str:
+    return listed(f"“{finding.name}”" for finding in findings)
+
+
+def percent(share: Given) -> str:
+    return f"{100 * float(read_input('level', share)):.12g}%"
+
+
+def as_given(source: Source) -> str:
+    return ", ".join(f"{_GIVEN.get(name, name)} {chosen(value, 6)}" for name, value in source.reported.given.items())
+
+
+def _mean_and_sd(normal: Normal) -> str:
+    return f"mean {chosen(float(normal.mean), 4)} and sd {chosen(float(normal.sd), 4)}"
+
+
+def _normal(finding: Finding, form: Form) -> str:
+    return at_first_precision(lambda ops: _mean_and_sd(finding.main.case.analysis(ops).read(form)))
+
+
+def _history(finding: Finding) -> str:
+    def estimate(normal: Normal) -> str:
+        return f"log hazard ratio {number(float(normal.mean))}, se {number(float(normal.sd))}"
+
+    numbers = at_first_precision(lambda ops: estimate(finding.main.case.analysis(ops).read(HISTORY)))
+    label = f"the estimate of {finding.prior.sources[0]}" if finding.prior.sources else "the historical estimate"
+    return f"{label} ({numbers})"
+
+
+def _components(finding: Finding, words: dict[str, str]) -> str:
+    groups = finding.layout.groups
+    if len(groups) > _MOST_LISTED:
+        return f"{len(groups)} components, given in the appendix"
+    part = "{precision{j}}" if finding.prior.model == "commensurate-discrete" else "mean {prior_mean{j}} and sd {prior_sd{j}}"
+    return "; ".join(f"weight {{prior_weight{j}}} on {part.replace('{j}', j)}".format_map(words) for j in groups)
+
+
+def prior_in_words(finding: Finding) -> str:
+    """A noun phrase that states the whole prior on the log hazard ratio."""
+    values, template = finding.main.case.values, _PRIORS[finding.prior.model]
+    words = {name: chosen(value, 6) for name, value in values.items()}
+    words |= {n.replace("_var", "_sd"): chosen(math.sqrt(x), 6) for n, x in values.items() if "_var" in n}
+    if "{history}" in template:
+        words["history"] = _history(finding)
+    if "{normal}" in template:
+        words["normal"] = at_first_precision(
+            lambda ops: _mean_and_sd(finding.main.case.analysis(ops).informative.parts[0])  # type: ignore[arg-type]
+        )
+    if "{components}" in template:
+        words["components"] = _components(finding, words)
+    if count := finding.layout.studies:
+        names = f" ({listed(finding.prior.sources)})" if 0 < len(finding.prior.sources) <= _MOST_LISTED else ""
+        words["studies"] = f"{count} {'study' if count == 1 else 'studies'}{names}"
+        normal = f"a normal prior of mean {words['overall_mean']} and sd {words['overall_sd']}"
+        words["overall"] = "a flat prior" if words["overall_sd"] == "∞" else normal
+    phrase = template.format_map(words)
+    if not finding.layout.robust:
+        return phrase
+    rest = chosen(1 - values["borrow_weight"], 6)
+    return (
+        f"a robust mixture that gives weight {rest} to a vague normal with {_normal(finding, VAGUE)}, "
+        f"and weight {words['borrow_weight']} to {phrase}"
+    )
+
+
+def design_prior_in_words(finding: Finding) -> str:
+    if finding.layout.has_design_prior:
+        return f"a normal design prior for the log hazard ratio with {_normal(finding, DESIGN_PRIOR)}"
+    return "each row's own prior as the design prior"
+
+
+def rule_in_words(rule: Sequence[Criterion]) -> str:
+    side = "above" if rule[0].benefit_is_above else "below"
+    return ", and ".join(
+        f"the posterior probability that the hazard ratio is {side} {chosen(each.threshold_hr)} exceeds {chosen(each.bar)}"
+        for each in rule
+    )
+
+
+def look_size(plan: Plan, look: int) -> str:
+    events = plan.shared.get(f"look_events_{look}")
+    return f"an se of {chosen(plan.shared[f'look_se_{look}'])}" if events is None else f"{chosen(events)} events"
+
+
+def planned_size(plan: Plan) -> str:
+    if plan.looks:
+        return look_size(plan, len(plan.looks))
+    size = {"trial_events": "{} events", "trial_se": "an se of {}", "trial_var": "a variance of {}"}
+    return next(words.format(chosen(plan.shared[name])) for name, words in size.items() if name in plan.shared)
+
+
+def look_in_words(plan: Plan, look: int) -> str:
+    """An interim look's rule, as a sentence."""
+    stops = []
+    if rule := rule_of(plan, plan.shared, look):
+        stops.append(f"for success if {listed(rule)}")
+    if futility := futility_rule_of(plan, look):
+        stops.append(f"for futility if {futility.probability} < {chosen(futility.bar)}")
+    action = f"stops {', and '.join(stops)}" if stops else "has no stopping rule"
+    return f"At look {look}, with {look_size(plan, look)}, the trial {action}."
+
+
+def has_margin(plan: Plan) -> bool:
+    """Whether the threshold lies on the harmful side of 1, as for non-inferiority."""
+    threshold = read_input("threshold_hr", plan.shared.get("threshold_hr", DEFAULTS["threshold_hr"]))
+    return bool(threshold < 1 if plan.benefit_is_above else threshold > 1)
+
+
+def decision(finding: Finding) -> str:
+    success, futility = finding.values.get("success"), finding.values.get("futility")
+    if finding.plan.stage == "final":
+        return "Not established" if success is None else "Met" if success else "Not met"
+    if not finding.plan.looks_reached:
+        return "No look yet"
+    if success is None or futility is None:
+        return "Not established"
+    return "Stop for success" if success else "Stop for futility" if futility else "Continue"
+
+
+_VERDICTS = {
+    "Met": "the rule for success is met",
+    "Not met": "the rule for success is not met",
+    "Stop for success": "the trial stops for success",
+    "Stop for futility": "the trial stops for futility",
+    "Continue": "the trial continues",
+    "Not established": "the decision could not be established",
+}
+
+
+def answer(priors: Sequence[Finding]) -> str:
+    """The decision under the user's own priors, as one sentence."""
+    groups: dict[str, list[Finding]] = {}
+    for finding in priors:
+        groups.setdefault(decision(finding), []).append(finding)
+    if "No look yet" in groups:
+        return "The data have not reached the first look, so no decision is due."
+    clauses = []
+    for verdict, findings in groups.items():
+        whose = quoted(findings) if len(findings) <= 3 else f"{len(findings)} of the {len(priors)} priors"
+        if len(groups) == 1 and len(findings) > 3:
+            whose = f"all {len(priors)} priors"
+        clauses.append(f"{_VERDICTS[verdict]} under {whose}")
+    sentence = "; ".join(clauses)
+    return f"{sentence[0].upper()}{sentence[1:]}."

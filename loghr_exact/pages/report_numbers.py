@@ -1,0 +1,132 @@
+"""The outputs that a report prints, and how it rounds them. One that cannot be established costs only its own cell."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import ROUND_HALF_EVEN, Decimal
+from fractions import Fraction
+
+from ..errors import LoghrError, PrecisionError, UndefinedError
+from ..evaluation.arrays import evaluate_arrays
+from ..evaluation.exact import Case
+from ..numeric.given import Given, exact, spell
+from ..spec.selection import find_output, numbered_names, unmet_need
+
+DIGITS = 4
+NOT_ESTABLISHED = "not established"
+_MORE_DIGITS = DIGITS, 5, 6, 7, 8, 10, 12, 14, 16, 20, 30, 40
+
+
+def number(value: float | Decimal | None, digits: int = DIGITS) -> str:
+    if value is None:
+        return "none"
+    if isinstance(value, Decimal) and value.is_finite():
+        return f"{value:g}".replace("-", "−")
+    if not math.isfinite(value):
+        return "∞"
+    return f"{value:#.{digits}g}".rstrip(".").replace("-", "−") if value else "0"
+
+
+def probability(value: float) -> str:
+    """Never 1.000 for what may be less than 1."""
+    return number(value) if value < 0.999 else f"{value:.6f}" if value < 0.9999995 else "> 0.999999"
+
+
+def rounded_towards(value: float, rounding: str) -> str:
+    """To four decimals, or to as many as show four digits of a value near 0 or three of its distance from 1."""
+    if value in (0, 1):
+        return number(value)
+    places = max(DIGITS - 1 - Decimal(value).adjusted(), min(16, 2 - Decimal(1 - value).adjusted()))
+    return number(Decimal(repr(value)).quantize(Decimal(10) ** -places, rounding))
+
+
+def chosen(value: Given | float, digits: int = 12) -> str:
+    """An input, without the zeros that a result is padded with."""
+    return f"{float(exact('value', value)):.{digits}g}".replace("-", "−").replace("inf", "∞")
+
+
+def in_full(value: Given) -> str:
+    """An input as the command line would take it, with nothing rounded."""
+    if isinstance(value, str | Decimal | int | float):
+        return str(value)
+    short = spell(value)
+    return short if Fraction(short) == Fraction(str(value)) else str(value)
+
+
+def _tells_apart(shown: Decimal, marks: Iterable[Given]) -> bool:
+    """Whether the true value, which is within half a unit of the last digit, is on the side of each mark that shows."""
+    unit = Fraction(10) ** int(shown.as_tuple().exponent)
+    values = [exact("value", mark) for mark in marks]
+    return all(abs(Fraction(shown) - Fraction(str(mark))) > unit / 2 for mark in values if math.isfinite(mark))
+
+
+class Outputs:
+    """Those of one model at one set of inputs. Any that do not apply or are undefined are absent from `values`."""
+
+    def __init__(self, model: str, inputs: Mapping[str, Given]) -> None:
+        self.model, self.inputs = model, dict(inputs)
+        self.case = Case.read(model, inputs)
+        self.values: dict[str, float | None] = {}
+        self.failures: dict[str, str] = {}
+
+    def _that_apply(self, names: str) -> list[str]:
+        layout = self.case.layout
+        return [name for name in numbered_names(names.split(), [layout]) if not unmet_need(find_output(name), layout)]
+
+    def exactly(self, names: str) -> "Outputs":
+        for name in self._that_apply(names):
+            try:
+                value = self.case.value(find_output(name))
+            except UndefinedError:
+                continue
+            except LoghrError as error:
+                self.failures[name] = str(error)
+            else:
+                self.values[name] = value if value is None or isinstance(value, int) else float(value)
+        return self
+
+    def in_floats(self, names: str) -> "Outputs":
+        """By the array path, which is far quicker for integrals and keeps more digits than the page prints."""
+        if wanted := self._that_apply(names):
+            try:
+                found = evaluate_arrays(self.model, wanted, **self.inputs)
+            except LoghrError:  # The exact path tells which of them is at fault, and may still establish it.
+                return self.exactly(names)
+            for name, array in found.items():
+                if not math.isnan(value := float(array)):
+                    self.values[name] = value
+                elif find_output(name).may_be_none:
+                    self.values[name] = None
+        return self
+
+    def quickly(self, names: str) -> "Outputs":
+        return self.in_floats(names) if self.case.layout.continuous else self.exactly(names)
+
+    def apart(self, name: str, *marks: Given) -> str:
+        """The output, with as many digits as show on which side of each mark it lies."""
+        if (value := self.values.get(name)) is None:
+            return self.text(name)
+        shown = Decimal(value).quantize(Decimal(10) ** (Decimal(value).adjusted() + 1 - DIGITS), ROUND_HALF_EVEN)
+        if _tells_apart(shown, marks):
+            return number(value)
+        for digits in _MORE_DIGITS[1:]:
+            try:
+                finer = self.case.value(find_output(name), digits)
+            except PrecisionError:
+                break
+            if isinstance(finer, Decimal) and _tells_apart(finer, marks):
+                return number(finer)
+        return f"{chosen(value)} to every digit tried"
+
+    def text(self, name: str) -> str:
+        if name not in self.values:
+            return NOT_ESTABLISHED if name in self.failures else "–"
+        value = self.values[name]
+        if value is not None and find_output(name).whole:
+            return f"{value:,.0f}"
+        return probability(value) if value is not None and name.startswith(_PROBABILITIES) else number(value)
+
+
+_PROBABILITIES = (
+    *("prob_", "borrow_prob", "conflict_p", "power", "assurance", "type_1_error", "average_type_1_error"),
+    *("stop_", "conditional_power", "predictive_success", "coverage"),
+)
