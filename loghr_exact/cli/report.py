@@ -7,7 +7,8 @@ from ..files.storage import refuse_overwriting, write_whole
 from .common import progress, say
 
 EXAMPLES = """
-  loghr-exact report examples/analysis.toml -o report.html"""
+  loghr-exact report examples/design.toml -o design.html
+  loghr-exact report examples/final.toml -o final.html"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +25,8 @@ def run(options: argparse.Namespace) -> int:
         )
     plan = read_analysis(options.analysis)
     refuse_overwriting(options.output, plan.checksums)
-    from ..pages.prior_results import findings_of  # Loads matplotlib, which a bad file should not wait for.
-    from ..pages.render import analysis_page
+    from ..pages.analysis_page import analysis_page  # Loads matplotlib, which a bad file should not wait for.
+    from ..pages.prior_results import findings_of
 
     with progress(len(plan.priors), "priors") as advance:
         findings = findings_of(plan, advance)

@@ -35,6 +35,10 @@ class Criterion(NamedTuple):
         return "prob_above" if self.benefit_is_above else "prob_below"
 
     @property
+    def bar_value(self) -> float:
+        return float(read_input("success_prob", self.bar))
+
+    @property
     def probability(self) -> str:
         return f"P(HR {'>' if self.benefit_is_above else '<'} {chosen(self.threshold_hr)})"
 
@@ -137,16 +141,18 @@ class Finding:
     def estimation_at(self, true_hr: Given) -> Outputs:
         return self.outputs_at(self.single.inputs | {"true_hr": true_hr}).in_floats("bias mse coverage")
 
-    def judged(self, criterion: Criterion) -> str:
-        """The probability that a criterion judges, with the digits that show its side of the bar."""
+    def judged(self, criterion: Criterion, other: Criterion | None = None) -> str:
+        """The probability that a criterion judges, with the digits that show its side of each bar on it."""
         outputs = self.main
         if criterion.threshold_hr != self.prior.inputs.get("threshold_hr", DEFAULTS["threshold_hr"]):
             outputs = self.outputs_at(self.inputs_now | {"threshold_hr": criterion.threshold_hr})
+        bars = [each for each in (criterion, other) if each and each.probability == criterion.probability]
         value = outputs.exactly(criterion.output).values.get(criterion.output)
-        if value and value > 0.999 and float(read_input("look_success_prob_1", criterion.bar)) < 0.999:
+        if value and value > 0.9999 and all(each.bar_value <= 0.999 for each in bars):
             return outputs.text(criterion.output)
-        shown = outputs.apart(criterion.output, criterion.bar)
-        return shown if shown.strip("0.") != "1" else f"> {max('0.999999', chosen(criterion.bar, 17), key=float)}"
+        if value == 1 and all(each.bar_value < 1 - 1e-14 for each in bars):
+            return "> 0.999999999999999"
+        return outputs.apart(criterion.output, 1, *(each.bar for each in bars))
 
     @property
     def values(self) -> dict[str, float | None]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import ROUND_HALF_EVEN, Decimal
+from decimal import Decimal
 from fractions import Fraction
 
 from ..errors import LoghrError, PrecisionError, UndefinedError
@@ -13,7 +13,11 @@ from ..spec.selection import find_output, numbered_names, unmet_need
 
 DIGITS = 4
 NOT_ESTABLISHED = "not established"
-_MORE_DIGITS = DIGITS, 5, 6, 7, 8, 10, 12, 14, 16, 20, 30, 40
+_MORE_DIGITS = 5, 6, 7, 8, 10, 12, 14, 16, 20, 30, 40
+_PROBABILITIES = (
+    *("prob_", "borrow_prob", "conflict_p", "power", "assurance", "type_1_error", "average_type_1_error"),
+    *("stop_", "conditional_power", "predictive_success", "coverage"),
+)
 
 
 def number(value: float | Decimal | None, digits: int = DIGITS) -> str:
@@ -101,21 +105,33 @@ class Outputs:
     def quickly(self, names: str) -> "Outputs":
         return self.in_floats(names) if self.case.layout.continuous else self.exactly(names)
 
-    def apart(self, name: str, *marks: Given) -> str:
-        """The output, with as many digits as show on which side of each mark it lies."""
-        if (value := self.values.get(name)) is None:
-            return self.text(name)
-        shown = Decimal(value).quantize(Decimal(10) ** (Decimal(value).adjusted() + 1 - DIGITS), ROUND_HALF_EVEN)
+    def _rounded_apart(self, name: str, value: float, marks: Sequence[Given]) -> Decimal | None:
+        """None if it equals a mark to every digit that can be established."""
+        shown = Decimal(f"{value:.{DIGITS - 1}e}")
         if _tells_apart(shown, marks):
-            return number(value)
-        for digits in _MORE_DIGITS[1:]:
+            return shown
+        for digits in _MORE_DIGITS:
             try:
                 finer = self.case.value(find_output(name), digits)
             except PrecisionError:
                 break
             if isinstance(finer, Decimal) and _tells_apart(finer, marks):
-                return number(finer)
-        return f"{chosen(value)} to every digit tried"
+                return finer
+        return None
+
+    def apart(self, name: str, *marks: Given) -> str:
+        """The output, with as many digits as show on which side of each mark it lies."""
+        if not (value := self.values.get(name)):
+            return self.text(name)
+        shown = self._rounded_apart(name, value, marks)
+        return chosen(value) if shown is None else number(shown)
+
+    def side_of(self, name: str, mark: Given) -> int | None:
+        """1 if the output is above the mark, −1 if below, and 0 if no digit tells them apart."""
+        if (value := self.values.get(name)) is None:
+            return None
+        shown = self._rounded_apart(name, value, [mark]) if value else Decimal(0)
+        return 0 if shown is None else 1 if exact(name, shown) > exact(name, mark) else -1
 
     def text(self, name: str) -> str:
         if name not in self.values:
@@ -124,9 +140,3 @@ class Outputs:
         if value is not None and find_output(name).whole:
             return f"{value:,.0f}"
         return probability(value) if value is not None and name.startswith(_PROBABILITIES) else number(value)
-
-
-_PROBABILITIES = (
-    *("prob_", "borrow_prob", "conflict_p", "power", "assurance", "type_1_error", "average_type_1_error"),
-    *("stop_", "conditional_power", "predictive_success", "coverage"),
-)
