@@ -1,81 +1,163 @@
-"""The HTML pages, as text and in a real browser."""
+"""The analysis file, and the report of a finished trial as text."""
 
 import hashlib
-import os
+import shlex
 import shutil
 
 import numpy as np
 import pytest
+from report_support import NORMAL, ROBUST, TRIAL, report, rows_under, words_of
 from support import EXAMPLES
 
 import loghr_exact as lx
-from loghr_exact.cli.main import main
 from loghr_exact.files.analysis_file import read_analysis
 from loghr_exact.pages.prior_results import findings_of
-from loghr_exact.pages.render import analysis_page
+from loghr_exact.pages.sensitivity import crossings
 from loghr_exact.spec.models import MODELS
 
-HOSTILE = "_$x$ <script>document.title='run'</script> & <img src=x>"
-TRIAL = '[trial]\ntext = "0.76 (0.57–1.02)"\n'
-NORMAL = '[[priors]]\nmodel = "normal"\nprior_mean = 0\nprior_sd = 1\n'
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+HOSTILE = "_$x$ {0} <script>document.title='run'</script> & <img src=x>"
+FIRST_RELEASE = """
+# The Cox fits are of the `rotterdam` and `gbsg` data in R's survival package.
+# They illustrate the arithmetic and make no clinical claim.
+format = 1
+title = "Hormonal therapy in node-positive breast cancer: Rotterdam borrowed into GBSG"
+treatment = "hormonal therapy"
+control = "no hormonal therapy"
+
+[trial]
+label = "GBSG"
+file = "gbsg_coxph_csv2.csv"
+term = "hormon"
+
+[history]
+label = "Rotterdam"
+file = "rotterdam_coxph.csv"
+term = "hormon"
+
+[settings]
+threshold_hr = 0.87
+success_prob = 0.975
+true_hr = 0.65
+
+[[priors]]
+name = "Robust commensurate"
+model = "commensurate"
+precision = 25
+borrow_weight = 0.7
+vague_mean = 0
+vague_sd = 2
+
+[[priors]]
+name = "Half-normal link"
+model = "commensurate-halfnormal"
+link_scale = 0.5
+"""
 
 
-@pytest.fixture(scope="module")
-def pages(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pages")
-    hostile = (
-        f'title = "{HOSTILE}"\n{TRIAL}{NORMAL}name = "{HOSTILE}"\nborrow_weight = 0.5\nvague_mean = 0\nvague_sd = 2\n'
+def test_the_first_releases_file_gives_its_numbers(tmp_path):
+    for name in ("gbsg_coxph_csv2.csv", "rotterdam_coxph.csv"):
+        shutil.copy(EXAMPLES / name, tmp_path)
+    page = report(tmp_path, FIRST_RELEASE)
+    printed_then = NUMBERS
+    for heading, column in printed_then.items():
+        assert [row[heading] for row in rows_under(page, heading).values()] == column
+    text = words_of(page)
+    assert "The tipping point is 0.1759: below it the rule is not met" in text
+    assert hashlib.sha256((EXAMPLES / "rotterdam_coxph.csv").read_bytes()).hexdigest() in text
+
+
+@pytest.mark.parametrize(("weight", "verdict"), [(0.175, "Not met"), (0.177, "Met"), (0.175894, None)])
+def test_a_close_decision_shows_its_digits(tmp_path, weight, verdict):
+    for name in ("gbsg_coxph_csv2.csv", "rotterdam_coxph.csv"):
+        shutil.copy(EXAMPLES / name, tmp_path)
+    analysis = FIRST_RELEASE.replace("weight = 0.7", f"weight = {weight}").rpartition("[[priors]]")[0]
+    page = report(tmp_path, analysis)
+    row = rows_under(page, "Rule")["Robust commensurate"]
+    shown = float(row["P(HR < 0.87)"])
+    assert shown != 0.975 and (shown > 0.975) == (row["Rule"] == "Met") and verdict in (None, row["Rule"])
+    assert f"is {row['Rule'].lower()} under “Robust commensurate”" in words_of(page.select_one(".verdict"))
+
+
+def test_users_text_stays_text(tmp_path):
+    source = f'label = "{HOSTILE}"\nrationale = "{HOSTILE}"\n'
+    page = report(
+        tmp_path,
+        f'title = "{HOSTILE}"\ntreatment = "{HOSTILE}"\n{TRIAL}{source}[history]\nhr = 0.7\nevents = 99\n{source}'
+        f'{ROBUST}name = "{HOSTILE}"\nrationale = "{HOSTILE}"\n',
     )
-    (folder / "hostile.toml").write_text(hostile, encoding="utf-8")
-    (folder / "wrong.csv").write_text(f"id,prior_mean,prior_sd,mean\n{HOSTILE},1,1,-1\n")
-    assert main(["report", str(EXAMPLES / "analysis.toml"), "-o", str(folder / "example.html")]) == 0
-    assert main(["report", str(folder / "hostile.toml"), "-o", str(folder / "hostile.html")]) == 0
-    assert main(["validate", "normal", str(folder / "wrong.csv"), "-o", str(folder / "validation.html")]) == 1
-    return folder
+    assert page.select("script, img, [src]") == [] and page.title.text == HOSTILE
+    assert words_of(page.select_one("#methods")).count(HOSTILE) == 6
 
 
-def test_the_example_report_has_the_reference_numbers(pages):
-    page = (pages / "example.html").read_text(encoding="utf-8")
-    robust_limits, halfnormal_mean, borrow_prob, substituted = (
-        "<td>0.5548</td>\n<td>0.8586</td>",
-        "−0.3715",
-        "0.9498",
-        "0.00656629 + 0.04",
-    )
-    digest = hashlib.sha256((EXAMPLES / "rotterdam_coxph.csv").read_bytes()).hexdigest()
-    for text in (
-        robust_limits,
-        halfnormal_mean,
-        borrow_prob,
-        substituted,
-        digest,
-        "The tipping point is 0.1759",
-        "Pooling",
-    ):
-        assert text in page
+def test_the_appendix_repeats_the_run(tmp_path, cli):
+    page = report(tmp_path, f"{TRIAL}[history]\nhr = 1.3\nevents = 379\nflip = true\n{ROBUST}")
+    for name, row in rows_under(page, "Command").items():
+        run = cli(*shlex.split(row["Command"])[1:], "--outputs", "hr_median", "--digits", "4")
+        assert rows_under(page, "Median HR")[name]["Median HR"] in run.out
+    assert rows_under(page, "As given")["History"]["As given"] == "HR 1.3, events 379"
 
 
-@pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="Chromium is not installed")
-def test_the_pages_in_a_browser(pages):
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=CHROMIUM).new_page()
-        requests, complaints = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        for name, figures in (("example", 8), ("validation", 0), ("hostile", 5)):
-            requests.clear()
-            page.goto((pages / f"{name}.html").as_uri())
-            assert len(requests) == 1 and complaints == []
-            assert page.locator("script, img").count() == 0
-            assert [svg.bounding_box()["height"] > 80 for svg in page.locator("figure svg").all()] == [True] * figures
-            for width, media in ((380, "screen"), (680, "print")):
-                page.set_viewport_size({"width": width, "height": 900})
-                page.emulate_media(media=media)
-                assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.title() == page.inner_text("h1") == HOSTILE
-        assert page.locator("svg text", has_text="_$x$ <script>").count() == 4
-        assert page.pdf().startswith(b"%PDF")
+def test_nothing_misleads(tmp_path):
+    cauchy = '[[priors]]\nmodel = "commensurate-halfcauchy"\nlink_scale = 0.3\n'
+    settings = "[settings]\nthreshold_hr = 1.3\ntrue_hr = 0.8\nallocation = 0.75\n"
+    page = report(tmp_path, f"{TRIAL}[history]\nhr = 0.7\nse = 0.05\n{settings}{cauchy}{ROBUST}")
+    text = words_of(page)
+    assert rows_under(page, "Discrepancy, in sds")["commensurate-halfcauchy"]["Discrepancy, in sds"] == "–"
+    alone = "Does the prior alone meet the rule?"
+    assert [row[alone] for row in rows_under(page, alone).values()] == ["No", "Yes", "No", "No"]
+    assert "non-inferiority margin" in text and "probability of benefit" not in text.lower()
+    assert "weight 0.3 to a vague normal with mean 0 and sd 2" in text and "75% of patients" in text
+    assert "There is no tipping point: the rule is met at every weight" in text
+
+
+def test_a_tipping_point_near_1_is_not_printed_as_1(tmp_path):
+    trial = "[trial]\nloghr = 0.3\nse = 0.1\n[history]\nloghr = -0.6\nse = 0.05\n"
+    text = words_of(report(tmp_path, trial + ROBUST.replace("precision = 25", 'precision = "inf"')))
+    assert "The tipping point is 0.99999999" in text
+
+
+def test_an_output_that_fails_costs_only_its_cell(tmp_path, monkeypatch):
+    def give_up(*_):
+        raise lx.PrecisionError("the scan gave up")
+
+    monkeypatch.setattr("loghr_exact.engine.crossings.events_needed", give_up)
+    page = report(tmp_path, f"{TRIAL}[settings]\ntrue_hr = 0.7\n{NORMAL}")
+    heading = "Events for 80% power at HR 0.7"
+    assert rows_under(page, heading)["normal"][heading] == "not established"
+    assert "the scan gave up" in words_of(page) and rows_under(page, "Rule")["normal"]["Rule"] == "Not met"
+
+
+@pytest.mark.parametrize(
+    ("keys", "loghr", "se"),
+    [
+        ("o_minus_e = -8\nlogrank_var = 25", -0.32, 0.2),
+        ("z = -2\nevents = 100", -0.4, 0.2),
+        ("logrank_p = 0.05\nsign = 1\nse = 0.1", 0.1959963984540054, 0.1),
+        ("o_minus_e = -8\nlogrank_var = 25\nflip = true", 0.32, 0.2),
+        ('file = "odd.csv"\ncolumns = { Effekt = "loghr", Fehler = "se" }', -0.3, 0.15),
+    ],
+)
+def test_the_forms_of_a_source(write, keys, loghr, se):
+    write("Effekt,Fehler\n-0.3,0.15\n", "odd.csv")
+    plan = read_analysis(write(f"[trial]\n{keys}\n[history]\n{keys}\n{ROBUST}", "analysis.toml"))
+    for source in (plan.trial, *plan.past):
+        assert (source.estimate.loghr(), source.estimate.se()) == pytest.approx((loghr, se), rel=1e-14)
+    assert findings_of(plan)[1].values["mean"] == pytest.approx(loghr, rel=1e-14)
+
+
+def test_benefit_above_is_the_mirror_image(tmp_path):
+    def page(sign, benefit, ratio):
+        return report(
+            tmp_path,
+            f"[trial]\nloghr = {sign}0.25\nse = 0.15\n[history]\nloghr = {sign}0.4\nse = 0.1\n[settings]\n"
+            f'benefit = "{benefit}"\nsuccess_prob_2 = 0.5\nthreshold_hr_2 = {ratio}\n{ROBUST}',
+        )
+
+    above, below = page("", "above", 1.25), page("-", "below", 0.8)
+    for ours, theirs in (("P(HR > 1)", "P(HR < 1)"), ("Rule", "Rule"), ("Type I error", "Type I error")):
+        mirrored = [row[theirs] for row in rows_under(below, theirs).values()]
+        assert [row[ours] for row in rows_under(above, ours).values()] == mirrored
+    assert "P(HR > 1) > 0.975 and P(HR > 1.25) > 0.5" in words_of(above) and "P(HR <" not in words_of(above)
 
 
 def test_every_model_goes_into_a_report(cli, write, tmp_path):
@@ -106,6 +188,14 @@ def test_every_model_goes_into_a_report(cli, write, tmp_path):
         (f"{TRIAL}{NORMAL}name = 'Pooling'", "is taken"),
         (f"{TRIAL}{NORMAL.replace('= 1', '= -1')}", "[[priors]] 1: prior_sd = -1"),
         (f"{TRIAL}[[priors]]\nmodel = 'commensurate'\nprecision = 1\n", "needs one [history]"),
+        (f"[trial]\nlabel = 'x'\n{NORMAL}", "either its events or its se"),
+        (f"[trial]\nz = -2\nloghr = 1\nse = 1\n{NORMAL}", "give loghr with se"),
+        (f"[trial]\nevents = 300\n[[looks]]\nevents = 100\n{NORMAL}", "must be the final analysis"),
+        (f"[[looks]]\nevents = 200\n[[looks]]\nevents = 100\n{NORMAL}", "the looks must rise"),
+        (f"[[looks]]\nsuccess_prob = 0.9\n{NORMAL}", "[[looks]] 1: give either events or se"),
+        (f"[[looks]]\nevents = 9\nsuccess_prob = 0.6\nfutility_prob = 0.9\n[[looks]]\nevents = 99\n{NORMAL}", "cross"),
+        (f"[trial]\nevents = 9\nallocation = 0.6\n[settings]\nallocation = 0.7\n{NORMAL}", "give it once"),
+        (f"{TRIAL}[settings]\nthreshold_hr_2 = 0.8\n{NORMAL}", "success_prob_2"),
         (f"[trial]\nfile = 'gone.csv'\n{NORMAL}", "gone.csv"),
     ],
 )
@@ -131,39 +221,13 @@ def test_a_second_tipping_point_is_mentioned(cli, write, tmp_path):
         vague_sd=2
     """
     assert cli("report", write(analysis, "twice.toml"), "-o", tmp_path / "twice.html").status == 0
-    assert "smallest tipping point is 31.84. The decision also changes near 22" in (tmp_path / "twice.html").read_text(
-        encoding="utf-8"
-    )
+    page = (tmp_path / "twice.html").read_text(encoding="utf-8")
+    assert "smallest tipping point is 31.84: below it the rule is met. The decision also changes near 22" in page
 
 
 def test_a_report_never_replaces_its_own_input(cli, write):
     path = write(TRIAL + NORMAL, "analysis.toml")
     assert cli("report", path, "-o", path).status == 2 and path.read_text(encoding="utf-8") == TRIAL + NORMAL
-
-
-def test_plots_draw_the_numbers():
-    prior = lx.Normal(-0.3, sd=0.2)
-    x, y = lx.plot_densities({"prior": prior, "trial": lx.Estimate(0, se=0.3)}).axes[0].lines[0].get_data()
-    assert y == pytest.approx(prior.pdf(np.log(x)), rel=1e-9)
-    assert list(lx.plot_forest({"prior": prior}).axes[0].lines[0].get_xdata()[::2]) == list(prior.hr.interval())
-    design = lx.Design(prior, events=100)
-    drawn = lx.plot_power({"design": design}, [0.7, 1]).axes[0].lines[0].get_ydata()[1]
-    assert drawn == pytest.approx(design.type_1_error(), rel=1e-12, abs=0)  # The promise of the array path.
-    rows = lx.sweep("normal", "prior_sd", ["1", "2"], "var", prior_mean=0)
-    assert lx.plot_sweep(rows).axes[0].lines[0].get_xydata().tolist() == [[1, 1], [2, 4]]
-
-
-def test_plots_take_estimates():
-    trial = lx.Estimate.from_hr("0.5", "0.25", "1")
-    assert lx.plot_forest({"a": trial}).axes[0].lines[0].get_xdata() == pytest.approx([0.25, 0.5, 1], rel=1e-15, abs=0)
-    for draw, words in (
-        (lambda: lx.plot_forest({"a": 0.5}), "must be a distribution or an Estimate"),
-        (lambda: lx.plot_densities([trial]), "must be a dictionary"),
-        (lambda: lx.plot_power({"a": trial}, [1]), "must be a Design"),
-        (lambda: lx.plot_sweep([trial]), "what sweep returned"),
-    ):
-        with pytest.raises(lx.InputError, match=words):
-            draw()
 
 
 @pytest.mark.parametrize("name", ["report.docx", "report.PDF"])
@@ -175,35 +239,32 @@ def test_a_report_is_only_html(cli, write, tmp_path, name):
 @pytest.mark.parametrize("spread", ["events = 300", "se = 0.12"])
 def test_a_report_keeps_the_allocation(write, spread):
     analysis = f'[trial]\nhr = 0.75\n{spread}\nallocation = "2/3"\n[settings]\ntrue_hr = 0.7\n{NORMAL}'
-    assert findings_of(read_analysis(write(analysis, "analysis.toml")))[0].values["events_needed"] == 278
+    assert findings_of(read_analysis(write(analysis, "analysis.toml")))[0].single.values["events_needed"] == 278
 
 
-def test_a_row_with_its_own_rule(write):
+def test_a_row_with_its_own_rule(write, tmp_path):
     robust = 'model = "commensurate"\nprecision = 100\nborrow_weight = 0.5\nvague_mean = 0\nvague_sd = 2\n'
     analysis = (
         "[trial]\nloghr = -0.35\nse = 0.15\n[history]\nloghr = -0.6\nse = 0.1\n"
         f'[[priors]]\nname = "Dual"\n{robust}threshold_hr_2 = 0.65\nsuccess_prob_2 = 0.5\n{NORMAL}'
     )
-    plan = read_analysis(write(analysis, "analysis.toml"))
-    findings = findings_of(plan)
-    rows, page = {finding.prior.name: finding for finding in findings}, analysis_page(plan, findings)
+    rows = {finding.name: finding for finding in findings_of(read_analysis(write(analysis, "analysis.toml")))}
+    text = words_of(report(tmp_path, analysis))
     for name in ("Dual", "No borrowing, by the rule of Dual", "Pooling, by the rule of Dual"):
-        assert f"<li>{name}: success means P(HR &lt; 1) &gt; 0.975 and P(HR &lt; 0.65) &gt; 0.5.</li>" in page
-    assert page.count(": success means") == 3
+        assert f"For “{name}”, success means P(HR < 1) > 0.975 and P(HR < 0.65) > 0.5." in text
+    assert text.count("”, success means") == 3
     assert rows["No borrowing, by the rule of Dual"].values["critical_hr"] == 0.65
     assert rows["No borrowing"].values["type_1_error"] == 0.025
     # The first criterion holds at every weight, so only the second can tip the decision.
-    weights = rows["Dual"].sweeps[0]
-    (crossing,) = weights._replace(tipping=None).crossings()
+    (crossing,) = crossings(rows["Dual"], "borrow_weight", np.linspace(0, 1, 101))
     at_crossing = rows["Dual"].prior.inputs | {"borrow_weight": crossing, "threshold_hr": "0.65"}
     assert lx.evaluate("commensurate", "prob_below", **at_crossing)["prob_below"] == pytest.approx(0.5, abs=1e-3)
-    assert weights.tipping == pytest.approx(crossing, abs=1e-3)
+    assert f"The tipping point is {crossing:.3f}" in text
 
 
 @pytest.mark.parametrize(("settings", "size"), [("", 4), ("[settings]\nunit_sd = 2\n", 16)])
-def test_a_report_takes_rbest_sigma_unless_told(write, settings, size):
+def test_a_report_takes_rbest_sigma_unless_told(write, tmp_path, settings, size):
     mixture = write('{"meta":{"class":["normMix"],"sigma":[1]},"comp":[[1],[0],[0.5]]}', "mixture.json")
-    plan = read_analysis(write(f"{TRIAL}{settings}[[priors]]\nmodel = 'mixture'\nfile = '{mixture}'", "analysis.toml"))
-    findings = findings_of(plan)
-    assert findings[-1].values["ess_moment"] == size
-    assert ("For mixture the sd is 1 instead" in analysis_page(plan, findings)) == (not settings)
+    page = report(tmp_path, f"{TRIAL}{settings}[[priors]]\nmodel = 'mixture'\nfile = '{mixture}'")
+    assert float(rows_under(page, "ELIR")["mixture"]["Sample size: moment"]) == size
+    assert ("For mixture the sd is 1 instead" in words_of(page)) == (not settings)
