@@ -58,7 +58,19 @@ def test_the_first_releases_file_gives_its_numbers(tmp_path):
     for name in ("gbsg_coxph_csv2.csv", "rotterdam_coxph.csv"):
         shutil.copy(EXAMPLES / name, tmp_path)
     page = report(tmp_path, FIRST_RELEASE)
-    printed_then = NUMBERS
+    printed_then = {
+        "Median HR": ["0.6912", "0.6881", "0.6901", "0.6895"],
+        "95% credible interval": ["0.5373 to 0.8891", "0.6016 to 0.7870", "0.5548 to 0.8586", "0.5598 to 0.8512"],
+        "Mean log HR": ["−0.3694", "−0.3738", "−0.3708", "−0.3715"],
+        "P(HR < 0.87)": ["0.9634", "0.9997", "0.9811", "0.9838"],
+        "Conflict p": ["0.9670", "0.9701", "0.9841"],
+        "Borrowing probability": ["–", "0.9498", "–"],
+        "ELIR": ["609.2", "48.15", "49.29"],
+        "Critical HR": ["0.6763", "0.9830", "0.7033", "0.7099"],
+        "Type I error": ["0.02500", "0.8292", "0.04890", "0.05671"],
+        "Power at HR 0.65": ["0.6214", "0.999359", "0.7302", "0.7537"],
+        "Events for 80% power at HR 0.65": ["370", "1", "295", "277"],
+    }
     for heading, column in printed_then.items():
         assert [row[heading] for row in rows_under(page, heading).values()] == column
     text = words_of(page)
