@@ -1,6 +1,7 @@
 """The analysis file, and the report of a finished trial as text."""
 
 import hashlib
+import re
 import shlex
 import shutil
 
@@ -271,7 +272,7 @@ def test_a_row_with_its_own_rule(write, tmp_path):
     (crossing,) = crossings(rows["Dual"], "borrow_weight", np.linspace(0, 1, 101))
     at_crossing = rows["Dual"].prior.inputs | {"borrow_weight": crossing, "threshold_hr": "0.65"}
     assert lx.evaluate("commensurate", "prob_below", **at_crossing)["prob_below"] == pytest.approx(0.5, abs=1e-3)
-    assert f"The tipping point is {crossing:.3f}" in text
+    assert float(re.search(r"The tipping point is ([\d.]+):", text)[1]) == pytest.approx(crossing, abs=1e-3)
 
 
 @pytest.mark.parametrize(("settings", "size"), [("", 4), ("[settings]\nunit_sd = 2\n", 16)])

@@ -54,7 +54,7 @@ def test_a_design(tmp_path):
     }
     assert {heading: cell(page, heading) for heading in expected} == expected
     assert cell(page, "At most 0.05?", "Pooling") == "No"
-    assert float(cell(page, "Bias at HR 1")) == pytest.approx(-0.0517, abs=5e-5)
+    assert cell(page, "Bias at HR 1") == "−0.05167"
     assert "The control arm is unchanged." in words_of(page.select_one("#methods"))
     assert "observed" not in words_of(page).lower()
 
@@ -92,7 +92,10 @@ def test_an_interim(tmp_path, hr, events, decision):
     page = report(tmp_path, f"[trial]\nhr = {hr}\nevents = {events}\n{DESIGN}")
     assert cell(page, "Decision") == decision
     if hr == 0.82:
-        assert (cell(page, "Conditional power at HR 0.75"), cell(page, "Predictive probability")) == ("0.8134", "0.6301")
+        assert (cell(page, "Conditional power at HR 0.75"), cell(page, "Predictive probability")) == (
+            "0.8134",
+            "0.6301",
+        )
 
 
 def test_the_last_look_is_the_final_report_only_when_reached(tmp_path):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from ..engine.mixture import Mixture
 from ..engine.parts import Normal
 from ..evaluation.exact import read_input
 from ..files.analysis_file import Plan
@@ -15,9 +16,26 @@ from .prior_results import Criterion, Finding, futility_rule_of, rule_of
 from .report_numbers import chosen, number
 
 _LINKED = "a commensurate prior around {history}, with "
+_LINK = "the difference between the current and historical log hazard ratios"
 _MAP = "a meta-analytic predictive (MAP) prior from {studies}, with {overall} for the overall log hazard ratio and "
-_ON_LINK_SD = "for the sd of the difference between the current and historical log hazard ratios"
-_PRECISION = "the precision of the difference between the current and historical log hazard ratios"
+_FOR_LINK_PRECISION = {
+    "commensurate": "a value of {precision}",
+    "commensurate-discrete": "a discrete prior ({components})",
+    "commensurate-gamma": "a gamma prior of shape {precision_shape} and rate {precision_rate}",
+    "commensurate-lognormal": "a log-normal prior, of log mean {log_precision_mean} and log sd {log_precision_sd},",
+}
+_FOR_LINK_SD = {
+    "commensurate-halfnormal": "a half-normal prior of scale {link_scale}",
+    "commensurate-halfcauchy": "a half-Cauchy prior of scale {link_scale}",
+}
+_FOR_BETWEEN_STUDY_SD = {
+    "map": "a half-normal prior of scale {heterogeneity_scale}",
+    "map-halfcauchy": "a half-Cauchy prior of scale {heterogeneity_scale}",
+    "map-halft": "a half-t prior of scale {heterogeneity_scale} and {heterogeneity_df} degrees of freedom",
+    "map-lognormal": "a log-normal prior, of log mean {log_heterogeneity_mean} and log sd {log_heterogeneity_sd},",
+    "map-uniform": "a uniform prior from 0 to {heterogeneity_max}",
+    "map-fixed": "a fixed value of {heterogeneity}",
+}
 _PRIORS = {
     "no-borrowing": "a flat prior, which leaves the trial's own estimate",
     "normal": "a normal prior with {normal}",
@@ -30,24 +48,13 @@ _PRIORS = {
         "{prior_hr_2}, and so has {normal}"
     ),
     "mixture": "a mixture of normals ({components})",
-    "commensurate": _LINKED + "{precision} as " + _PRECISION,
-    "commensurate-discrete": _LINKED + "a discrete prior for " + _PRECISION + " ({components})",
-    "commensurate-gamma": _LINKED + "a gamma prior of shape {precision_shape} and rate {precision_rate} for " + _PRECISION,
-    "commensurate-lognormal": _LINKED
-    + "a normal prior of mean {log_precision_mean} and sd {log_precision_sd} for the log of "
-    + _PRECISION,
-    "commensurate-halfnormal": _LINKED + "a half-normal prior of scale {link_scale} " + _ON_LINK_SD,
-    "commensurate-halfcauchy": _LINKED + "a half-Cauchy prior of scale {link_scale} " + _ON_LINK_SD,
     "power-fixed": "a power prior that raises the likelihood of {history} to the power {discount}",
-    "power-beta": "a normalised power prior from {history}, with a Beta({discount_alpha}, {discount_beta}) prior for the power",
-    "map": _MAP + "a half-normal prior of scale {heterogeneity_scale} for the between-study sd",
-    "map-halfcauchy": _MAP + "a half-Cauchy prior of scale {heterogeneity_scale} for the between-study sd",
-    "map-halft": _MAP
-    + "a half-t prior of scale {heterogeneity_scale} and {heterogeneity_df} degrees of freedom for the between-study sd",
-    "map-lognormal": _MAP
-    + "a normal prior of mean {log_heterogeneity_mean} and sd {log_heterogeneity_sd} for the log of the between-study sd",
-    "map-uniform": _MAP + "a uniform prior from 0 to {heterogeneity_max} for the between-study sd",
-    "map-fixed": _MAP + "a between-study sd fixed at {heterogeneity}",
+    "power-beta": (
+        "a normalised power prior from {history}, with a Beta({discount_alpha}, {discount_beta}) prior for the power"
+    ),
+    **{model: f"{_LINKED}{words} for the precision of {_LINK}" for model, words in _FOR_LINK_PRECISION.items()},
+    **{model: f"{_LINKED}{words} for the sd of {_LINK}" for model, words in _FOR_LINK_SD.items()},
+    **{model: f"{_MAP}{words} for the between-study sd" for model, words in _FOR_BETWEEN_STUDY_SD.items()},
 }
 _GIVEN = {
     "loghr": "log HR",
@@ -80,7 +87,7 @@ def as_given(source: Source) -> str:
     return ", ".join(f"{_GIVEN.get(name, name)} {chosen(value, 6)}" for name, value in source.reported.given.items())
 
 
-def _mean_and_sd(normal: Normal) -> str:
+def _mean_and_sd(normal: Normal | Mixture) -> str:
     return f"mean {chosen(float(normal.mean), 4)} and sd {chosen(float(normal.sd), 4)}"
 
 
@@ -101,8 +108,11 @@ def _components(finding: Finding, words: dict[str, str]) -> str:
     groups = finding.layout.groups
     if len(groups) > _MOST_LISTED:
         return f"{len(groups)} components, given in the appendix"
-    part = "{precision{j}}" if finding.prior.model == "commensurate-discrete" else "mean {prior_mean{j}} and sd {prior_sd{j}}"
-    return "; ".join(f"weight {{prior_weight{j}}} on {part.replace('{j}', j)}".format_map(words) for j in groups)
+
+    def part(j: str) -> str:
+        return words.get("precision" + j) or f"mean {words['prior_mean' + j]} and sd {words['prior_sd' + j]}"
+
+    return "; ".join(f"weight {words['prior_weight' + j]} on {part(j)}" for j in groups)
 
 
 def prior_in_words(finding: Finding) -> str:
@@ -113,9 +123,7 @@ def prior_in_words(finding: Finding) -> str:
     if "{history}" in template:
         words["history"] = _history(finding)
     if "{normal}" in template:
-        words["normal"] = at_first_precision(
-            lambda ops: _mean_and_sd(finding.main.case.analysis(ops).informative.parts[0])  # type: ignore[arg-type]
-        )
+        words["normal"] = at_first_precision(lambda ops: _mean_and_sd(finding.main.case.analysis(ops).informative))
     if "{components}" in template:
         words["components"] = _components(finding, words)
     if count := finding.layout.studies:
@@ -142,8 +150,8 @@ def design_prior_in_words(finding: Finding) -> str:
 def rule_in_words(rule: Sequence[Criterion]) -> str:
     side = "above" if rule[0].benefit_is_above else "below"
     return ", and ".join(
-        f"the posterior probability that the hazard ratio is {side} {chosen(each.threshold_hr)} exceeds {chosen(each.bar)}"
-        for each in rule
+        f"the posterior probability that the hazard ratio is {side} {chosen(threshold)} exceeds {chosen(bar)}"
+        for threshold, bar, _ in rule
     )
 
 

@@ -83,7 +83,10 @@ def _tipping(finding: Finding, over: str, output: str) -> str:
         inside = finding.outputs_at(finding.inputs_now | {over: 0.5}).exactly("success")
         return f"There is no tipping point: the rule is {_met(inside.values.get('success'))} at {every}."
     marks = [finding.prior.inputs[over], *([1] if over == "borrow_weight" else [])]
-    sentence = f"The {'smallest ' * (over == 'precision')}tipping point is {main.apart(output, *marks)}"
+    shown = main.apart(output, *marks)
+    if over == "borrow_weight" and shown == "1":
+        shown = "1, or too near 1 to print"
+    sentence = f"The {'smallest ' * (over == 'precision')}tipping point is {shown}"
     if point == 0:
         return sentence + "."
     below = finding.outputs_at(finding.inputs_now | {over: point / 2}).exactly("success")
