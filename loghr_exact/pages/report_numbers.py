@@ -131,7 +131,7 @@ class Outputs:
         if (value := self.values.get(name)) is None:
             return None
         shown = self._rounded_apart(name, value, [mark]) if value else Decimal(0)
-        return 0 if shown is None else 1 if exact(name, shown) > exact(name, mark) else -1
+        return 0 if shown is None else 1 if Fraction(shown) > Fraction(str(exact(name, mark))) else -1
 
     def text(self, name: str) -> str:
         if name not in self.values:
