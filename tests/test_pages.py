@@ -99,7 +99,7 @@ def test_users_text_stays_text(tmp_path):
         f'{ROBUST}name = "{HOSTILE}"\nrationale = "{HOSTILE}"\n',
     )
     assert page.select("script, img, [src]") == [] and page.title.text == HOSTILE
-    assert words_of(page.select_one("#methods")).count(HOSTILE) == 6
+    assert words_of(page.select_one("#methods")).count(HOSTILE) == 8
 
 
 def test_the_appendix_repeats_the_run(tmp_path, cli):
