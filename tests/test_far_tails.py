@@ -1,0 +1,25 @@
+"""Under a heavy tail, all of a far probability comes from hyperparameters beyond the first panels."""
+
+import math
+
+import pytest
+from scipy import stats
+
+import loghr_exact as lx
+
+HISTORY = lx.Estimate("-0.36", se="0.12")
+
+
+@pytest.mark.parametrize("x", [1e50, 1e60, 1e150])
+def test_a_half_cauchy_link(x):
+    """Far out the link sd has the density 2 / (π sd²), and E[Z; Z > 0] is 1 / √(2π)."""
+    tail = 2 / math.pi / math.sqrt(2 * math.pi) / x
+    for method, point, right in (("cdf", -x, tail), ("sf", x, tail), ("pdf", x, tail / x)):
+        prior = lx.commensurate(HISTORY, link_sd=lx.HalfCauchy(scale=1))
+        assert getattr(prior, method)(point) == pytest.approx(right, rel=1e-15, abs=0)
+
+
+def test_a_nearly_improper_gamma():
+    """With a history this small beside the point, θ is Student's t."""
+    prior = lx.commensurate(HISTORY, precision=lx.Gamma(shape="0.001", rate="0.001"))
+    assert prior.cdf(-1e50) == pytest.approx(stats.t(0.002).cdf(-1e50), rel=1e-12, abs=0)
