@@ -32,6 +32,10 @@ PRIORS = {
     "power-fixed": lx.power_prior(HISTORY, discount="0.5"),
     "power-beta": lx.power_prior(HISTORY, discount=lx.Beta(2, 2)),
     "map": lx.map_prior(STUDIES, overall=VAGUE, heterogeneity=lx.HalfNormal(scale="0.5")),
+    "map-halft": lx.map_prior(STUDIES, overall=VAGUE, heterogeneity=lx.HalfT(scale="0.5", df=4)),
+    "map-lognormal": lx.map_prior(STUDIES, overall=VAGUE, heterogeneity=lx.LogNormal(log_mean=-2, log_sd="0.7")),
+    "map-uniform": lx.map_prior(STUDIES, overall=VAGUE, heterogeneity=lx.Uniform(max=1)),
+    "map-fixed": lx.map_prior(STUDIES, overall=VAGUE, heterogeneity="0.2"),
     "map-halfcauchy": lx.map_prior(STUDIES, overall=VAGUE, heterogeneity=lx.HalfCauchy(scale="0.5")),
 }
 

@@ -20,6 +20,10 @@ _FIRST_REACH = 100.0
 """The offsets that the first panels cover: 43 orders of magnitude or more on each side of the hyperprior's peak."""
 _PANEL_GROWTH = 3.3
 """Each first panel ends at most this many times as far from the peak as the last, so a few cover the whole reach."""
+_SURELY_REACHED = 10**15
+"""The first panels hold normals this many times as wide as the typical one, if the hyperprior allows any."""
+_MOST_WIDENINGS = 4
+"""Each triples the range, so these reach an sd of 1e1700, which is beyond any input."""
 _UNDERFLOWING = 1e-250
 """Below this, the terms of a tail's sum near the smallest float, 1e-308, so they are summed as logs."""
 _BLOCK_POINTS = 32_768
@@ -194,7 +198,22 @@ class Continuum(Part):
         measure = self.measure
         return self.ops.from_wide(measure.expect(lambda nodes: [function(self.view(measure, nodes))], floor=floor)[0])
 
+    def _reach(self, x: Num = 0, *_: Num) -> None:
+        """Widen the range until it holds a normal as wide as x is far. Short of that, a tail would look like 0.
+
+        x is a kernel's first argument. Floats see that their tail has underflowed, and turn to logs.
+        """
+        if self.bounded or not self.ops.rigorous or np.ndim(np.asarray(x)):
+            return
+        measure, distance = self.measure, abs(x - self.typical.mean)
+        for _ in range(_MOST_WIDENINGS if self.ops.some(distance > _SURELY_REACHED * self.typical.sd) else 0):
+            at_ends = _nodes(measure.rule.panels.columns[[0, -1]])
+            if measure.ops.some(self.view(measure, at_ends).sd > measure.ops.cast(distance)):
+                return
+            measure.rule.widen()
+
     def expect(self, kernel: Kernel, *arguments: Num, floor: Num = 0) -> Any:
+        self._reach(*arguments)
         measure = self.measure
         cast = [measure.ops.cast(argument) for argument in arguments]
         extra_axes = max(0, max(map(np.ndim, cast), default=0) - (measure.rule.panels.low.ndim - 1))
@@ -207,6 +226,7 @@ class Continuum(Part):
         return averages if len(averages) > 1 else averages[0]
 
     def log_expect(self, log_kernel: Kernel, *arguments: Num) -> Num:
+        self._reach(*arguments)
         measure = self.measure
         cast = [measure.ops.cast(argument) for argument in arguments]
         return self.ops.from_wide(measure.log_expect(lambda nodes: self.view(measure, nodes).expect(log_kernel, *cast)))

@@ -85,6 +85,14 @@ class Rule:
         """Integrate a function of the columns. The error is judged against `floor` too, if the result may cancel."""
         return self._converge(integrand, lambda panels, values: self._assess(panels, values, floor))
 
+    def widen(self) -> None:
+        """Add a panel at each end, as wide as the whole range so far."""
+        panels = self.panels
+        source, fresh, low, high = _refined(panels, np.zeros(len(panels.low), bool), self.open_ends, self.limits)
+        columns = panels.columns[source]
+        columns[fresh] = self._columns(low[fresh], high[fresh])
+        self.panels = Panels(low, high, columns)
+
     def log_integral(self, unit: Array | None = None) -> Array:
         """The log of the integral of exp(first column), however far outside the range of a float, less `unit`."""
         ops = self.ops
