@@ -1,0 +1,166 @@
+"""A sheet of working: blocks of lines, in which every symbol is given or calculated before it is used."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from markupsafe import Markup
+
+from ..numeric.ops import Num
+from ..recording.recorder import Recorder
+from ..recording.terms import Term
+from ..spec.inputs import split_index
+from .typesetting import DIGITS, Printer, mathml, number
+
+_GIVEN_DIGITS = 10
+_SUBSCRIPTS = {"hist": "H", "vague": "V", "overall": r"\mu", "prior": "0", "trial": "", "study": "", "look": ""}
+_OF_AN_ESTIMATE = {
+    "mean": ("m", "mean of the log hazard ratio"),
+    "loghr": ("y", "log hazard ratio"),
+    "sd": ("s", "standard deviation"),
+    "se": ("s", "standard error"),
+    "var": ("v", "variance"),
+    "hr": (r"\mathrm{HR}", "hazard ratio"),
+    "hr_lower": (r"\mathrm{LL}", "lower limit"),
+    "hr_upper": (r"\mathrm{UL}", "upper limit"),
+    "level": (r"\gamma", "level of the limits"),
+    "events": ("n", "events"),
+    "allocation": ("r", "share of patients on treatment"),
+    "o_minus_e": ("D", "observed less expected events"),
+    "logrank_var": ("V", "log-rank variance"),
+    "z": ("z", "z statistic"),
+    "logrank_p": ("p", "two-sided log-rank p"),
+    "sign": (r"\mathrm{sign}", "direction of the effect"),
+    "weight": ("u", "stated weight"),
+}
+_OTHERS = {
+    "precision": (r"\lambda", "precision of the link"),
+    "link_sd": (r"\tau", "standard deviation of the link"),
+    "heterogeneity": (r"\tau", "between-study standard deviation"),
+    "discount": ("a", "power of the historical likelihood"),
+    "borrow_weight": ("w", "prior weight of the informative part"),
+    "level": (r"\ell", "level of the interval"),
+    "threshold_hr": (r"\mathrm{HR}^{\ast}", "threshold"),
+    "true_hr": (r"\mathrm{HR}_{\mathrm{true}}", "assumed true hazard ratio"),
+    **{f"prior_hr_{j}": (rf"\mathrm{{HR}}_{j}", "a stated hazard ratio") for j in (1, 2)},
+    **{f"prior_p_{j}": (f"p_{j}", "prior probability below it") for j in (1, 2)},
+}
+
+
+def _symbol_and_words(name: str) -> tuple[str, str]:
+    template, index = split_index(name)
+    plain, (prefix, _, role) = template.removesuffix("_j"), template.removesuffix("_j").partition("_")
+    if plain in _OTHERS:
+        (letter, words), below = _OTHERS[plain], index or ""
+    else:
+        (letter, words), below = _OF_AN_ESTIMATE[role], index or _SUBSCRIPTS[prefix]
+    return f"{{{letter}}}_{{{below}}}" if below else letter, words
+
+
+def _cell(value: float) -> str:
+    return "none" if math.isnan(value) else f"{value:.{DIGITS}g}".replace("-", "−")
+
+
+class Worksheet:
+    """`recorder` holds the calculation. `given` are the inputs as the user gave them; any other is a default."""
+
+    def __init__(self, recorder: Recorder, given: Mapping[str, object]) -> None:
+        self.recorder, self.given = recorder, given
+        self.names: dict[Term, str] = {}
+        self.blocks: list[tuple[str, list[Markup]]] = []
+        self._values: dict[Term, float] = {}
+        self._new_inputs: list[Term] = []
+        self.in_symbols = Printer(self._symbol, r"\,")
+        self._in_numbers = Printer(self._number, r"\times ")
+
+    def block(self, heading: str) -> None:
+        self.blocks.append((heading, []))
+
+    def value(self, number: Num) -> float:
+        term = self.recorder.term_of(number)
+        return self._values[term] if term in self._values else float(term)
+
+    def _symbol(self, term: Term) -> str | None:
+        if term.operation == "input" and term not in self.names:
+            self.names[term] = _symbol_and_words(term.detail)[0]
+            self._new_inputs.append(term)
+        return self.names.get(term)
+
+    def _number(self, term: Term) -> str | None:
+        return number(self.value(term)) if term in self.names else None
+
+    def symbol(self, number: Num) -> str:
+        return self.in_symbols(self.recorder.term_of(number))
+
+    def _add(self, words: str, content: Markup) -> None:
+        self.blocks[-1][1].append(Markup("<tr><th>{}</th><td>{}</td></tr>").format(words, content))
+
+    def introduce_inputs(self) -> None:
+        """A line for the inputs that the next line is the first to use."""
+        parts = [
+            Markup("<span>{} ({}{})</span>").format(
+                mathml(f"{self.names[term]} = {number(float(term), _GIVEN_DIGITS)}"),
+                _symbol_and_words(term.detail)[1],
+                "" if term.detail in self.given else ", by default",
+            )
+            for term in self._new_inputs
+        ]
+        self._new_inputs = []
+        if parts:
+            self._add("Given", Markup("; ").join(parts))
+
+    def line(self, words: str, *sides: str, after: str = "") -> None:
+        """An equation. Each side is typeset apart, so that a long line can break between them."""
+        self.introduce_inputs()
+        first, *others = dict.fromkeys(sides)
+        pieces = [mathml(first), *(mathml(f"= {side}") for side in others)]
+        pieces += [Markup("<i>{}</i>").format(after)] if after else []
+        self._add(words, Markup(" ").join(pieces))
+
+    def say(self, words: str, text: str) -> None:
+        self.introduce_inputs()
+        self._add(words, Markup.escape(text))
+
+    def step(self, words: str, symbol: str, result: Num, formula: str = "", value: float | None = None) -> None:
+        """Name a recorded number and show how it was made; by `formula`, where that is a sum or an integral.
+
+        `value` is its established value, where the exact path has one. A number that has a name already keeps it.
+        """
+        term = self.recorder.term_of(result)
+        if term in self.names or term.operation == "input":
+            self._symbol(term)
+            self.introduce_inputs()
+            return
+        if term.is_constant:
+            return
+        sides = [formula] if formula else [self.in_symbols.written_out(term), self._in_numbers.written_out(term)]
+        self.name(symbol, term, value)
+        self.line(words, symbol, *sides, number(self.value(term)))
+
+    def name(self, symbol: str, result: Num, value: float | None = None) -> None:
+        term = self.recorder.term_of(result)
+        self.names.setdefault(term, symbol)
+        if value is not None:
+            self._values[term] = value
+
+    def table(self, words: str, headings: Sequence[str], rows: Sequence[tuple[str, Sequence[float]]]) -> None:
+        """The same steps for many components or studies, as numbers alone."""
+        head = Markup("").join(Markup("<th>{}</th>").format(mathml(heading)) for heading in headings)
+        body = Markup("").join(
+            Markup("<tr><th>{}</th>{}</tr>").format(
+                label, Markup("").join(Markup("<td>{}</td>").format(_cell(x)) for x in row)
+            )
+            for label, row in rows
+        )
+        self._add(
+            words, Markup("<table><thead><tr><td></td>{}</tr></thead><tbody>{}</tbody></table>").format(head, body)
+        )
+
+    def html(self) -> Markup:
+        blocks = [
+            Markup('<tbody><tr class="about"><th colspan="2">{}</th></tr>{}</tbody>').format(
+                heading, Markup("").join(rows)
+            )
+            for heading, rows in self.blocks
+            if rows
+        ]
+        return Markup('<table class="worksheet"><col class="words"><col>{}</table>').format(Markup("").join(blocks))
