@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..evaluation.exact import Case
 from ..files.writing import aligned
-from ..recording.working import working
+from ..recording.formulas import formulas_used
 from ..spec.declaring import CAP, LOOKS, TRUE_HR, Output
 from ..spec.inputs import INPUTS, split_index
 from ..spec.models import COMMON_INPUTS, MODELS, Model
@@ -32,10 +32,9 @@ def _command(model: Model, inputs: dict[str, str]) -> str:
 
 
 def _formulas(case: Case, output: Output) -> str:
-    calls = {call.kernel: call for call in working(case, output.compute)}.values()
     return "".join(
-        f"  {call.kernel}: {call.meaning}\n" + aligned([(name, f"= {text}") for name, text in call.formulas()], "    ")
-        for call in calls
+        f"  {kernel}: {meaning}\n" + aligned([(name, f"= {text}") for name, text in steps], "    ")
+        for kernel, meaning, steps in formulas_used(case, output.compute)
     )
 
 
