@@ -45,7 +45,9 @@ from .pages.plots import plot_characteristics as plot_characteristics
 from .pages.plots import plot_densities as plot_densities
 from .pages.plots import plot_forest as plot_forest
 from .pages.plots import plot_power as plot_power
+from .pages.plots import plot_studies as plot_studies
 from .pages.plots import plot_sweep as plot_sweep
+from .pages.plots import plot_tipping as plot_tipping
 from .validation.run import assert_valid as assert_valid
 from .validation.run import validate as validate
 from .validation.vectors.catalogue import vectors as vectors

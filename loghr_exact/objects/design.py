@@ -1,18 +1,13 @@
 """A planned trial: its boundaries, its operating characteristics, and its prospects at an interim."""
 
-from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..evaluation.result_types import Points, Results, gives_number, gives_number_or_array, gives_number_or_none
 from ..numeric.given import Given, spell
-from ..numeric.ops import Num, Ops
 from ..numeric.settle import Result, at_first_precision
 from ..spec.forms import VAGUE
 from ..spec.inputs import DEFAULTS
-from ..spec.layout import Layout
-from ..spec.selection import select
 from ..spec.supplied import SuppliedAnalysis
 from .arguments import Inputs, expect_type, named, one_of, read, setting, trial_size
 from .distribution import Distribution
@@ -20,9 +15,6 @@ from .estimate import Estimate, expect_estimate
 from .question import Question
 from .rules import Benefit, Criteria, Looks, look_inputs, rule_inputs
 from .univariate import elementwise
-
-if TYPE_CHECKING:
-    from ..numeric.wide import Array
 
 
 def _required(name: str, value: object) -> Inputs:
@@ -216,17 +208,6 @@ class Design(Question):
     ) -> Result:
         """The same under `design_prior`, by default the prior of the analysis, which is first updated by `trial`."""
         return self._ask("predictive_success", digits, design_prior=design_prior, so_far=self._data(trial))
-
-    def _curves(self, names: Sequence[str], true_hr: "Array") -> dict[str, "Array"]:
-        """For drawing: outputs at many hazard ratios, on the array path."""
-        from ..evaluation.arrays import Batch  # Loads NumPy.
-
-        def at(_: Layout, values: Mapping[str, Num], ops: Ops) -> SuppliedAnalysis:
-            return self._build(ops).under(values)
-
-        layout = at_first_precision(self._build).under(dict(_required("true_hr", 1))).layout
-        batch = Batch(layout, {"true_hr": true_hr}, true_hr.shape, lambda _: "", at)
-        return batch.results(select(layout, tuple(names)))
 
 
 def events_needed(

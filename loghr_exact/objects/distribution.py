@@ -253,11 +253,11 @@ class Distribution(Univariate):
 
     def _repr_svg_(self) -> str | None:
         """What a notebook shows."""
-        from . import drawing  # Loads matplotlib.
+        from . import canvas, drawing  # Loads matplotlib.
 
         if not at_first_precision(self._build).is_proper:
             return None
-        return drawing.svg(drawing.density_figure({repr(self.hr).strip("<>"): self._in_floats()}))
+        return canvas.svg(drawing.density_figure({repr(self.hr).strip("<>"): self._in_floats()}))
 
     def _in_floats(self) -> Mixture:
         """For drawing."""

@@ -1,198 +1,233 @@
-"""Draw figures from plain numbers, as matplotlib `Figure`s that need no display."""
+"""Draw figures from plain numbers, as matplotlib `Figure`s that need no display. Lengths are in inches."""
 
-import io
-import itertools
-import re
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from ..engine.mixture import Mixture
 from ..engine.search import grid_over
-from ..errors import printable
 from ..generated import kernels
 from ..numeric.wide import Array
+from . import canvas, lettering
+from .canvas import BELOW_AXES, COLOURS, EDGE, TEXT, WIDTH, Entry, Guide
 
-# Okabe and Ito's colours, with dashes so that a black-and-white print keeps the lines apart.
-_COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
-_DASHES = "-", "--", "-.", ":"
-_GUIDE: dict[str, Any] = {"color": "#777777", "linewidth": 0.8, "linestyle": ":"}
-_WIDEST_LOG_HR = 12.0
-_LONGEST_LABEL = 48
-_MOST_LABELLED_LOOKS = 8
-_TICKS = {6: (1, 1.2, 1.5, 2, 3, 4, 5, 6, 7, 8), 20: (1, 1.5, 2, 3, 5, 7), 500: (1, 2, 5)}
-"""The ticks of each decade, for an axis whose ends have up to this ratio."""
-
-
-def _axes(height: float = 2.9) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(7.2, height))
-    axes = figure.add_axes((0.1, 0.55 / height, 0.87, 1 - 0.7 / height))
-    axes.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+HAZARD_RATIO = "Hazard ratio (log scale)"
+NO_EFFECT = Guide([1])
+WIDEST_LOG_HR = 200.0
+"""Axes end here, well inside the range of doubles."""
+_BETWEEN_PANELS, _RIGHT = 0.25, 0.3
+_MARKERS_ON_A_LINE = 6
+_NAMES, _ROW_GAP = 2.9, 0.09
 
 
-def _label(text: str) -> str:
-    """Users' text stays text: `$` would start mathematics, and a leading `_` hide a legend entry."""
-    short = text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
-    return " " * text.startswith("_") + printable(short).replace("$", r"\$")
+class Curve(NamedTuple):
+    name: str
+    x: Array
+    y: Array
+    style: int | None = None
+    """Curves of one style share an entry in the legend. By default, each has its own."""
 
 
-def _hazard_ratio_ticks(axis: Axis) -> None:
-    low, high = axis.get_view_interval()
-    steps = next((steps for widest, steps in _TICKS.items() if high / low < widest), (1,))
-    if high / low > 1.6:
-        axis.set_major_locator(LogLocator(subs=steps))
-    else:
-        axis.set_ticks(np.linspace(low, high, 7)[1:-1].round(int(1.5 - np.log10(high - low))))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+class Band(NamedTuple):
+    name: str
+    x: Array
+    lower: Array
+    upper: Array
 
 
-def _hazard_ratio_axis(axes: Axes, label: str = "Hazard ratio (log scale)") -> None:
-    axes.set_xscale("log")
-    _hazard_ratio_ticks(axes.xaxis)
-    axes.set_xlabel(label)
+class Panel(NamedTuple):
+    label: str
+    curves: Sequence[Curve]
+    guides: Sequence[Guide] = ()
+    is_log: bool = False
+    limits: tuple[float | None, float | None] = (None, None)
+    band: Band | None = None
 
 
-def _lines(axes: Axes, curves: Mapping[str, tuple[Array, Array]]) -> None:
-    styles = zip(itertools.cycle(_COLOURS), itertools.cycle(_DASHES), strict=False)
-    for (name, (x, y)), (colour, dashes) in zip(curves.items(), styles, strict=False):
-        axes.plot(x, y, color=colour, linestyle=dashes, label=_label(name))
-    axes.legend(frameon=False, fontsize=9)
+def _draw_curves(axes: Axes, panel: Panel, styles: Sequence[int], count: int, at_looks: bool) -> dict[int, Entry]:
+    entries: dict[int, Entry] = {}
+    for curve, index in zip(panel.curves, styles, strict=True):
+        style = canvas.line_style(index, at_looks or canvas.needs_markers(count) or len(curve.x) == 1)
+        step = 1 if at_looks else max(1, len(curve.x) // _MARKERS_ON_A_LINE)
+        # Staggered, so that lines which coincide all show their markers.
+        (line,) = axes.plot(curve.x, curve.y, label=curve.name, markevery=(index * step // count, step), **style)
+        entries[index] = line, curve.name
+    return entries
 
 
-def density_figure(mixtures: Mapping[str, Mixture]) -> Figure:
-    """Of mixtures in floats. The view leaves out the flanks of a very wide one, such as a vague part."""
+def _set_heights(axes: Axes, panel: Panel) -> None:
+    """The limits take in the guides, and do not magnify rounding error."""
+    places = [place for guide in panel.guides for place in guide.places]
+    heights = np.concatenate([places, *(curve.y for curve in panel.curves), *(panel.band or ())[2:]])
     with np.errstate(all="ignore"):
-        points = np.unique(np.concatenate([grid_over(mixture, 1 / 12, 4) for mixture in mixtures.values()]))
-        points = np.unique(np.clip(points, -_WIDEST_LOG_HR, _WIDEST_LOG_HR))[:, None]
-        heights = {
-            name: np.asarray(m.sampled(points[::8]).expect(kernels.density_and_slope, points)[0])[:, 0]
-            for name, m in mixtures.items()
-        }
-    seen = points[np.any([height >= 0.06 * height.max() for height in heights.values()], axis=0)]
-    margin = 0.2 * (seen.max() - seen.min()) or 1.0
-    figure, axes = _axes()
-    _lines(axes, {name: (np.exp(points[:, 0]), height) for name, height in heights.items()})
-    axes.axvline(1, **_GUIDE)
-    axes.set(
-        xlim=np.exp([seen.min() - margin, seen.max() + margin]), ylim=(0, None), ylabel="Density of log hazard ratio"
+        heights = np.clip(np.log(heights), -WIDEST_LOG_HR, WIDEST_LOG_HR) if panel.is_log else heights
+    heights = heights[np.isfinite(heights)]
+    low, high = (heights.min(), heights.max()) if heights.size else (0, 1)
+    margin = 0.06 * (high - low) if high - low > 1e-9 * max(abs(low), abs(high), 1e-3) else 0.05 * abs(high) or 0.05
+    ends = np.array([low - margin, high + margin])
+    axes.set_ylim(*(np.exp(ends) if panel.is_log else ends))
+    axes.set_ylim(*panel.limits)
+
+
+def chart(
+    panels: Sequence[Panel],
+    label: str,
+    guides: Sequence[Guide] = (),
+    *,
+    is_log: bool = True,
+    looks: Sequence[float] = (),
+) -> Figure:
+    """Panels one above another, over one axis with this label and one legend. With `looks`, each point is marked."""
+    figure, height = Figure(), 2.3 if len(panels) == 1 else 1.9
+    all_curves = [curve for panel in panels for curve in panel.curves]
+    styles = [place if curve.style is None else curve.style for place, curve in enumerate(all_curves)]
+    count, unused = max(styles, default=0) + 1, iter(styles)
+    across = np.concatenate([looks, *(curve.x for curve in all_curves)])
+    ends = (0, 1.06 * max(looks)) if len(looks) else (across.min(), across.max())
+    keys: dict[int, Entry] = {}
+    others: list[Entry] = []
+    left = 0.0
+    for panel in panels:
+        axes = canvas.new_axes(figure)
+        axes.set(xscale="log" if is_log else "linear", yscale="log" if panel.is_log else "linear")
+        keys |= _draw_curves(axes, panel, [next(unused) for _ in panel.curves], count, len(looks) > 0)
+        if band := panel.band:
+            others.append((axes.fill_between(*band[1:], color="#d5e6f2", linewidth=0, zorder=0), band.name))
+        if ends[0] < ends[1]:
+            axes.set_xlim(*ends)
+        _set_heights(axes, panel)
+        others += canvas.draw_guides(axes, panel.guides, upright=False) + canvas.draw_guides(axes, guides)
+        words = lettering.wrapped(panel.label, height)
+        axes.set_ylabel(words, **TEXT)
+        left = max(left, EDGE + lettering.height(words) + canvas.set_ticks(axes.yaxis, height) + 0.17)
+    axes.set_xlabel(label, **TEXT)
+    entries = [keys[index] for index in sorted(keys)] + list({entry[1]: entry for entry in others}.values())
+    canvas.end_with_legend(
+        figure, entries, EDGE + len(panels) * (height + _BETWEEN_PANELS) - _BETWEEN_PANELS + BELOW_AXES
     )
-    _hazard_ratio_axis(axes)
+    for row, axes in enumerate(figure.axes):
+        canvas.set_ticks(axes.xaxis, WIDTH - left - _RIGHT, looks)
+        axes.tick_params(labelbottom=row == len(panels) - 1)
+        canvas.place(axes, left, EDGE + row * (height + _BETWEEN_PANELS), WIDTH - left - _RIGHT, height)
     return figure
 
 
-def forest_figure(rows: Sequence[tuple[str, float, float, float]]) -> Figure:
-    """Each row is a name, a hazard ratio and its limits."""
-    figure, axes = _axes(0.9 + 0.3 * len(rows))
-    axes.set_position(axes.get_position().from_extents(0.36, axes.get_position().y0, 0.78, axes.get_position().y1))
-    for place, (name, centre, lower, upper) in enumerate(rows):
-        ends = np.clip([lower, centre, upper], np.exp(-_WIDEST_LOG_HR), np.exp(_WIDEST_LOG_HR))
-        axes.plot(ends, [-place] * 3, color=_COLOURS[0], marker="s", markevery=[1])
-        beside: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center", "fontsize": 9}
-        axes.text(-0.03, -place, _label(name), ha="right", **beside)
-        axes.text(1.03, -place, f"{centre:#.3g} ({lower:#.3g} to {upper:#.3g})", **beside)
-    axes.axvline(1, **_GUIDE)
+def _densities(mixture: Mixture, points: Array) -> Array:
+    column = points[:, None]
+    with np.errstate(all="ignore"):
+        return np.asarray(mixture.sampled(column[::8]).expect(kernels.density_and_slope, column)[0])[:, 0]
+
+
+def _bulk(mixture: Mixture) -> tuple[Array, float, float]:
+    """The points where the density stands out, the length that they cover, and the peak."""
+    with np.errstate(all="ignore"):
+        points = np.unique(np.clip(grid_over(mixture, 1 / 4, 3), -WIDEST_LOG_HR, WIDEST_LOG_HR))
+    heights = np.nan_to_num(_densities(mixture, points))
+    seen = heights >= 0.03 * heights.max()
+    return points[seen], float(np.diff(points)[seen[1:] & seen[:-1]].sum()), float(points[heights.argmax()])
+
+
+def _view(mixtures: Sequence[Mixture], marks: Sequence[float]) -> tuple[float, float]:
+    """Log hazard ratios that take in every peak, but not the flanks of a very wide density."""
+    bulks = list(map(_bulk, mixtures))
+    reach = float(np.clip(1.5 * min(length for _, length, _ in bulks), math.log(4), math.log(30)))
+    seen = np.concatenate(
+        [
+            np.log(marks),
+            *(at if length <= 2 * reach else peak + np.array([-reach, reach]) for at, length, peak in bulks),
+        ]
+    )
+    margin = 0.08 * np.ptp(seen) or 1.0
+    return seen.min() - margin, seen.max() + margin
+
+
+def density_figure(mixtures: Mapping[str, Mixture], guides: Sequence[Guide] = ()) -> Figure:
+    """Of mixtures in floats."""
+    low, high = _view(list(mixtures.values()), [place for guide in guides for place in guide.places])
+    curves = []
+    for name, mixture in mixtures.items():
+        with np.errstate(all="ignore"):
+            points = np.union1d(np.clip(grid_over(mixture, 1 / 10, 4), low, high), np.linspace(low, high, 101))
+        curves.append(Curve(name, np.exp(points), _densities(mixture, points)))
+    return chart([Panel("Density of log hazard ratio", curves, limits=(0, None))], HAZARD_RATIO, [NO_EFFECT, *guides])
+
+
+class Interval(NamedTuple):
+    """A hazard ratio and its limits."""
+
+    centre: float
+    lower: float
+    upper: float
+    kind: Literal["posterior", "estimate", "summary"] = "posterior"
+    key: str = ""
+    """Its entry in the legend."""
+
+    def __str__(self) -> str:
+        centre, lower, upper = (f"{x:#.3g}".rstrip(".").replace("inf", "∞") for x in self[:3])
+        return f"{centre} ({lower} to {upper})"
+
+
+_KINDS: dict[str, dict[str, Any]] = {
+    "posterior": {"color": COLOURS[0], "marker": "s", "markersize": 5},
+    "estimate": {"color": "#555555", "marker": "o", "markersize": 5, "markerfacecolor": "white", "linewidth": 1},
+    "summary": {"color": COLOURS[1], "marker": "D", "markersize": 6, "linewidth": 2},
+}
+
+
+def _forest_view(intervals: Sequence[Interval], marks: Sequence[float]) -> tuple[float, float]:
+    """Every centre and mark is in view. An interval far wider than most runs off the axis."""
+    with np.errstate(all="ignore"):
+        logs = np.clip(np.log([interval[:3] for interval in intervals]), -WIDEST_LOG_HR, WIDEST_LOG_HR)
+    centres, lowers, uppers = logs.T
+    reach = np.clip(2 * np.median(uppers - lowers), math.log(4), math.log(100))
+    seen = np.concatenate([np.log(marks), np.maximum(lowers, centres - reach), np.minimum(uppers, centres + reach)])
+    margin = 0.05 * np.ptp(seen) or 0.1
+    return math.exp(seen.min() - margin), math.exp(seen.max() + margin)
+
+
+def _draw_interval(axes: Axes, interval: Interval, depth: float) -> Entry:
+    (low, high), style = axes.get_xlim(), _KINDS[interval.kind]
+    ends = np.clip([interval.lower, interval.centre, interval.upper], low, high)
+    (line,) = axes.plot(ends, [depth] * 3, markevery=[1], **style)
+    for end, arrow, runs_off in ((low, "<", interval.lower < low), (high, ">", interval.upper > high)):
+        if runs_off:
+            axes.plot(end, depth, marker=arrow, color=style["color"], markersize=5, clip_on=False)
+    return line, interval.key
+
+
+def forest_figure(rows: Sequence[tuple[str, Sequence[Interval]]], heading: str, guides: Sequence[Guide] = ()) -> Figure:
+    """Each row is a name and one or more intervals, whose numbers stand under `heading`."""
+    figure, guides = Figure(), [NO_EFFECT, *guides]
+    axes, intervals = canvas.new_axes(figure), [interval for _, own in rows for interval in own]
+    names = [lettering.wrapped(name, _NAMES) for name, _ in rows]
+    left = EDGE + max(map(lettering.width, names)) + 0.2
+    right = WIDTH - EDGE - max(map(lettering.width, [heading, *map(str, intervals)])) - 0.2
+    axes.set(xscale="log", xlim=_forest_view(intervals, [place for guide in guides for place in guide.places]))
+
+    def write(inches: float, depth: float, text: str) -> None:
+        across = (inches - left) / (right - left)
+        axes.text(across, depth, text, transform=axes.get_yaxis_transform(), va="center", **TEXT)
+
+    keys: dict[str, Entry] = {}
+    depth = 0.0
+    write(right + 0.2, -lettering.LINE / 2, heading)
+    for name, (_, own) in zip(names, rows, strict=True):
+        height = max(lettering.height(name), lettering.LINE * len(own)) + _ROW_GAP
+        write(EDGE, depth + height / 2, name)
+        for place, interval in enumerate(own):
+            at = depth + height / 2 + lettering.LINE * (place - (len(own) - 1) / 2)
+            keys[interval.key] = _draw_interval(axes, interval, at)
+            write(right + 0.2, at, str(interval))
+        depth += height
     axes.spines["left"].set_visible(False)
-    axes.set(yticks=[], ylim=(0.4 - len(rows), 0.6), xscale="log")
-    _hazard_ratio_axis(axes)
+    axes.set(yticks=[], ylim=(depth, 0))
+    axes.set_xlabel(HAZARD_RATIO, **TEXT)
+    canvas.set_ticks(axes.xaxis, right - left)
+    entries = [entry for key, entry in keys.items() if key] + canvas.draw_guides(axes, guides)
+    canvas.end_with_legend(figure, entries, EDGE + lettering.LINE + depth + BELOW_AXES)
+    canvas.place(axes, left, EDGE + lettering.LINE, right - left, depth)
     return figure
-
-
-def curve_figure(
-    curves: Mapping[str, tuple[Array, Array]],
-    x_label: str,
-    y_label: str,
-    scale: str = "linear",
-    at_x: float | None = None,
-    at_y: Iterable[float] = (),
-) -> Figure:
-    """`scale` is "linear", "log" or "hazard ratio". `at_x` and `at_y` place guide lines."""
-    figure, axes = _axes(2.6)
-    _lines(axes, curves)
-    if at_x is not None:
-        axes.axvline(at_x, **_GUIDE)
-    for height in at_y:
-        axes.axhline(height, **_GUIDE)
-    axes.set(xlabel=x_label, ylabel=y_label, xscale="linear" if scale == "linear" else "log")
-    axes.ticklabel_format(axis="y", useOffset=False)
-    if scale == "hazard ratio":
-        _hazard_ratio_axis(axes, x_label)
-    elif scale == "log":
-        axes.xaxis.set_minor_locator(NullLocator())
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    return figure
-
-
-def power_range(se: float, thresholds: Sequence[float], benefit_is_above: bool) -> tuple[float, float]:
-    """Hazard ratios between which power rises. They reach further on the side of benefit."""
-    left, right = np.exp(min(se, 2) * np.array((1.5, 5.5) if benefit_is_above else (5.5, 1.5)))
-    return min(thresholds) / left, max(thresholds) * right
-
-
-def power_figure(curves: Mapping[str, tuple[Array, Array]], threshold_hr: float | None = None) -> Figure:
-    return curve_figure(curves, "True hazard ratio (log scale)", "Probability of success", "hazard ratio", threshold_hr)
-
-
-def _panels(count: int) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(7.2, 0.9 + 2.0 * count), layout="constrained")
-    panels = list(figure.subplots(count, sharex=True, squeeze=False)[:, 0])
-    for axes in panels:
-        axes.spines[["top", "right"]].set_visible(False)
-    return figure, panels
-
-
-def characteristics_figure(
-    ratios: Array, panels: Mapping[str, Mapping[str, Array]], thresholds: Iterable[float]
-) -> Figure:
-    """One panel above another, each with its label and its named curves against the true hazard ratio."""
-    figure, all_axes = _panels(len(panels))
-    for axes, (label, curves) in zip(all_axes, panels.items(), strict=True):
-        _lines(axes, {name: (ratios, curve) for name, curve in curves.items()})
-        axes.set_ylabel(label)
-        axes.ticklabel_format(axis="y", useOffset=False)
-    for threshold, axes in itertools.product(thresholds, all_axes):
-        axes.axvline(threshold, **_GUIDE)
-    _hazard_ratio_axis(all_axes[-1], "True hazard ratio (log scale)")
-    return figure
-
-
-def boundaries_figure(events: Array, boundaries: Mapping[str, tuple[Array, str]]) -> Figure:
-    """Each boundary has a hazard ratio at each look, NaN for none, and a marker that points to where it stops."""
-    figure, (axes,) = _panels(1)
-    figure.set_figheight(3.4)
-    for (name, (ratios, marker)), colour in zip(boundaries.items(), _COLOURS, strict=False):
-        if not (stops := np.isfinite(ratios)).any():
-            continue
-        # The line only leads the eye: between looks there is no boundary.
-        axes.plot(events[stops], ratios[stops], color=colour, linestyle=":", marker=marker, label=name)
-        if len(events) <= _MOST_LABELLED_LOOKS:
-            offset = 0, 7 if marker == "^" else -14
-            for place in zip(events[stops], ratios[stops], strict=True):
-                axes.annotate(f"{place[1]:#.3g}", place, offset, textcoords="offset points", ha="center", fontsize=9)
-    if len(events) <= _MOST_LABELLED_LOOKS:
-        axes.set_xticks(events, [f"{count:.0f}" for count in events])
-    axes.axhline(1, **_GUIDE)
-    axes.set(yscale="log", xlim=(0, 1.08 * events[-1]), xlabel="Events", ylabel="Estimated hazard ratio (log scale)")
-    axes.margins(y=0.15)
-    _hazard_ratio_ticks(axes.yaxis)
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(frameon=False, fontsize=9)
-    return figure
-
-
-def svg(figure: Figure, prefix: str = "figure") -> str:
-    """Markup to put inside a page. Text stays text, and `prefix` keeps the ids of several figures apart."""
-    text = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": prefix}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text, with its own fonts.
-        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    markup = text.getvalue()
-    return re.sub(r'<g id="', f'<g id="{prefix}-', markup[markup.index("<svg") :])

@@ -1,43 +1,276 @@
-"""The report's figures, from its findings."""
+"""What each figure shows. The report and the `plot_` functions both draw these."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 from matplotlib.figure import Figure
 
-from ..objects import drawing
-from .prior_results import Finding, Sweep
+from ..engine import quantiles
+from ..engine.mixture import ABOVE, BELOW, Mixture
+from ..engine.parts import Normal
+from ..errors import NotApplicableError
+from ..numeric.wide import Array
+from ..objects.canvas import Guide
+from ..objects.canvas import svg as svg
+from ..objects.drawing import (
+    NO_EFFECT,
+    WIDEST_LOG_HR,
+    Band,
+    Curve,
+    Interval,
+    Panel,
+    chart,
+    density_figure,
+    forest_figure,
+)
+from ..spec.analysis import Analysis
+from ..spec.declaring import Compute, Output
+from ..spec.outputs import of_studies, studies_of
+from .prose import listed
+from .report_numbers import chosen
+from .sensitivity import SWEPT, grid, is_on_log_scale
+from .subjects import Bar, Subject
+from .subjects import Row as Row
+
+TRUE_HR = "True hazard ratio (log scale)"
+MOST_STUDIES = 20
+"""More would not fit on a page."""
+_POINTS, _POINTS_OF_AN_INTEGRAL = 61, 31
+_CHARACTERISTICS = {
+    "power": "Probability of success",
+    "expected_events": "Expected events",
+    "bias": "Bias, in log hazard ratio",
+    "coverage": "Coverage",
+}
 
 
-def forest(findings: Sequence[Finding]) -> Figure:
-    rows = [(f.prior.name, f.values["hr_median"], f.values["hr_lower"], f.values["hr_upper"]) for f in findings]
-    return drawing.forest_figure(rows)
+def _marks(words: str, places: Iterable[float]) -> tuple[list[float], str]:
+    distinct = sorted(set(places))
+    return distinct, words + listed(chosen(place, 6) for place in distinct) if distinct else ""
 
 
-def densities(finding: Finding) -> Figure:
-    return drawing.density_figure(finding.shapes)
+def thresholds(subjects: Iterable[Subject]) -> Guide:
+    places = {bar.threshold_hr for subject in subjects for bar in subject.bars}
+    return Guide(*_marks(f"Threshold{'s' * (len(places) > 1)}: HR ", places), "threshold")
 
 
-def borrowing(findings: Sequence[Finding]) -> Figure:
-    curves = {finding.prior.name: finding.borrowing for finding in findings if finding.borrowing}
-    observed = findings[0].values["hr_median"]
-    return drawing.curve_figure(
-        curves,
+def _level(subject: Subject) -> str:
+    return chosen(100 * subject.setting("level"), 10) + "%"
+
+
+def _probability(subject: Subject, threshold_hr: float) -> str:
+    return f"P(HR {'>' if subject.benefit_is_above else '<'} {chosen(threshold_hr, 6)})"
+
+
+def _count(subjects: Iterable[Subject]) -> int:
+    return _POINTS_OF_AN_INTEGRAL if any(subject.layout.continuous for subject in subjects) else _POINTS
+
+
+def _ratios(logs: Iterable[float], count: int) -> Array:
+    ends = np.clip(list(logs), -WIDEST_LOG_HR, WIDEST_LOG_HR)
+    return np.exp(np.linspace(ends.min(), ends.max(), count))
+
+
+def _history(subjects: Iterable[Subject]) -> list[float]:
+    """About where each informative prior lies, as a log hazard ratio."""
+    proper = [subject for subject in subjects if subject.read(lambda a: a.informative.is_proper)]
+    return [subject.read(lambda a: float(a.informative.outline[0].mean)) for subject in proper]
+
+
+def forest(rows: Sequence[Subject], *, marks_rule: bool = True) -> Figure:
+    intervals = [(row.name, [Interval(*row.values("hr_median", "hr_lower", "hr_upper"))]) for row in rows]  # type: ignore[arg-type]
+    return forest_figure(intervals, f"Median ({_level(rows[0])} interval)", [thresholds(rows)] * marks_rule)
+
+
+def densities(row: Subject) -> Figure:
+    shown = {"Prior": row.in_floats(lambda a: a.prior)} if row.read(lambda a: a.prior.is_proper) else {}
+    if row.layout.has_estimate:
+        shown["Likelihood of the trial"] = row.in_floats(lambda a: Mixture.of(_estimate(a)))
+        shown["Posterior"] = row.in_floats(lambda a: a.posterior)
+    return density_figure(shown, [thresholds([row])])
+
+
+def _estimate(analysis: Analysis) -> Normal:
+    assert analysis.estimate
+    return analysis.estimate
+
+
+def borrowing(rows: Sequence[Row]) -> Figure:
+    """Had the trial shown another estimate."""
+    observed, se = rows[0].read(lambda a: (float(_estimate(a).mean), float(_estimate(a).sd)))
+    reach = min(5 * se, 5)
+    ends = [
+        observed - reach / 5,
+        observed + reach / 5,
+        *(at + side for at in _history(rows) for side in (-reach, reach)),
+    ]
+    ratios = _ratios(ends, _POINTS)
+    curves = [
+        Curve(row.name, ratios, *row.without("trial_", trial_se=se, trial_hr=1).curves("borrow_prob", trial_hr=ratios))
+        for row in rows
+    ]
+    seen = math.exp(np.clip(observed, -WIDEST_LOG_HR, WIDEST_LOG_HR))
+    return chart(
+        [Panel("Borrowing probability", curves, limits=(-0.02, 1.02))],
         "Hazard ratio that the trial might have shown (log scale)",
-        "Borrowing probability",
-        "hazard ratio",
-        observed,
+        [Guide([seen], f"Observed: HR {seen:#.3g}", "chosen")],
     )
 
 
-def sweep(finding: Finding, swept: Sweep) -> Figure:
-    scale = "linear" if swept.points[0] == 0 else "log"
-    curves = {
-        finding.prior.name if len(swept.curves) == 1 else criterion.probability: (swept.points, curve)
-        for criterion, curve in swept.curves.items()
+def _interval(subject: Subject, find: Compute, kind: str, key: str) -> Interval:
+    """Of the distribution that `find` takes from the analysis."""
+    found: dict[Analysis, Mixture] = {}
+
+    def once(analysis: Analysis) -> Mixture:
+        return found.get(analysis) or found.setdefault(analysis, find(analysis))
+
+    logs = subject.values(
+        Output("median", "", lambda a: quantiles.median(once(a))),
+        Output("lower", "", lambda a: quantiles.lower(once(a), a["level"])),
+        Output("upper", "", lambda a: quantiles.upper(once(a), a["level"])),
+    )
+    with np.errstate(over="ignore"):
+        return Interval(*np.exp(logs), kind, key)
+
+
+def studies(row: Subject, labels: Sequence[str], *, marks_rule: bool = True) -> Figure:
+    """Each study alone and shrunken, the overall effect and the MAP prior; and the trial, if it has an estimate."""
+    own, has_trial = "Estimate from its own data", row.layout.has_estimate
+    shrunken = "Shrunken by all studies" + " and the trial" * has_trial
+
+    def study(index: int) -> tuple[str, list[Interval]]:
+        alone = _interval(row, lambda a: Mixture.of(studies_of(a)[index]), "estimate", own)
+        return labels[index], [alone, _interval(row, lambda a: of_studies(a, index), "posterior", shrunken)]
+
+    def summary(name: str, find: Compute) -> tuple[str, list[Interval]]:
+        return name, [_interval(row, find, "summary", "")]
+
+    variances = row.read(lambda a: [float(normal.var) for normal in studies_of(a)])
+    rows = [study(index) for index in sorted(np.argsort(variances, kind="stable")[:MOST_STUDIES].tolist())]
+    if len(labels) > MOST_STUDIES:
+        rows.append((f"and {len(labels) - MOST_STUDIES} less precise, not drawn", []))
+    if has_trial:
+        alone = _interval(row, lambda a: Mixture.of(_estimate(a)), "estimate", own)
+        borrowed = _interval(row, lambda a: a.informative.update(_estimate(a)), "posterior", shrunken)
+        rows.append(("This trial" + ", without the vague part" * row.layout.robust, [alone, borrowed]))
+    rows += [
+        summary("Overall effect", of_studies),
+        summary("MAP prior" + ", before the trial" * has_trial, lambda a: a.informative),
+    ]
+    if row.layout.robust:
+        rows.append(summary("MAP prior with its vague part", lambda a: a.prior))
+    return forest_figure(rows, f"Median ({_level(row)} interval)", [thresholds([row])] * marks_rule)
+
+
+def _judged_limit(subject: Subject, j: str) -> Output:
+    """The one-sided limit that is past the threshold just where the criterion is met."""
+    side = ABOVE if subject.benefit_is_above else BELOW
+    return Output(f"limit{j}", "", lambda a: a.ops.exp(quantiles.quantile(a.posterior, a["success_prob" + j], side)))
+
+
+def _chosen(value: float) -> Guide:
+    return Guide(*_marks("Chosen: ", [value]), "chosen")
+
+
+def _tipping_guide(places: Sequence[float]) -> Guide:
+    return Guide(places, f"Tipping point{'s' * (len(places) > 1)}", "tipping")
+
+
+def tipping(row: Subject, *, marks_chosen: bool = True) -> Figure:
+    """The posterior against the weight of the informative part."""
+    weight, found = row.setting("borrow_weight"), [at for at in row.values("tipping_weight") if math.isfinite(at)]
+    # The posterior moves fastest near the ends, so the points crowd there.
+    weights = np.union1d(np.sin(np.linspace(0, np.pi / 2, _count([row]))) ** 2, found)
+    limits = [_judged_limit(row, j) for j in ("", *row.layout.further_criteria)]
+    median, lower, upper, *judged = row.curves("hr_median", "hr_lower", "hr_upper", *limits, borrow_weight=weights)
+
+    def words(bar: Bar) -> str:
+        end, side = ("lower", "above") if row.benefit_is_above else ("upper", "below")
+        share, threshold = chosen(100 * bar.probability, 10), chosen(bar.threshold_hr, 6)
+        return f"One-sided {share}% {end} limit: must be {side} {threshold}"
+
+    curves = [Curve("Posterior median", weights, median)]
+    curves += [Curve(words(bar), weights, limit) for bar, limit in zip(row.bars, judged, strict=True)]
+    band = Band(f"{_level(row)} credible interval", weights, lower, upper)
+    panel = Panel("Hazard ratio (log scale)", curves, [NO_EFFECT, thresholds([row])], is_log=True, band=band)
+    guides = [_chosen(weight)] * marks_chosen + [_tipping_guide(found)]
+    return chart([panel], SWEPT["borrow_weight"].capitalize(), guides, is_log=False)
+
+
+def sweep(row: Subject, over: str) -> Figure:
+    """The probability that each criterion judges, against one input of the prior."""
+    value, is_log = row.setting(over), is_on_log_scale(over)
+    solved = row.values("tipping_precision") if over == "precision" else []
+    marks = [value, *filter(math.isfinite, solved)]
+    points = grid(over, marks, _count([row]))
+    points = np.union1d(points, [mark for mark in marks if points[0] <= mark <= points[-1]])
+    output = "prob_above" if row.benefit_is_above else "prob_below"
+    found = {
+        threshold: row.curves(output, threshold_hr=np.full(points.shape, threshold), **{over: points})[0]
+        for threshold in dict.fromkeys(bar.threshold_hr for bar in row.bars)
     }
-    bars = [criterion.success_prob for criterion in swept.curves]
-    return drawing.curve_figure(curves, swept.over, "Probability of benefit", scale, swept.tipping, bars)
+    margins = np.min([found[bar.threshold_hr] - bar.probability for bar in row.bars], axis=0)
+    along = np.log(points) if is_log else points
+    i = np.flatnonzero(np.diff(margins > 0))
+    crossed = along[i] + np.diff(along)[i] * margins[i] / (margins[i] - margins[i + 1])
+    curves = [Curve(_probability(row, threshold), points, curve) for threshold, curve in found.items()]
+    needs = listed(f"{_probability(row, bar.threshold_hr)} > {chosen(bar.probability)}" for bar in row.bars)
+    bars = Guide([bar.probability for bar in row.bars], f"Success needs {needs}", "threshold")
+    return chart(
+        [Panel("Posterior probability", curves, [bars])],
+        SWEPT[over].capitalize() + " (log scale)" * is_log,
+        [_chosen(value), _tipping_guide((np.exp(crossed) if is_log else crossed).tolist())],
+        is_log=is_log,
+    )
 
 
-def power(findings: Sequence[Finding], threshold_hr: float) -> Figure:
-    return drawing.power_figure({finding.prior.name: finding.power for finding in findings}, threshold_hr)
+def boundaries(rows: Sequence[Subject]) -> Figure:
+    """One design has both its boundaries in one panel. Several have a panel for success and one for futility."""
+    events = np.array(rows[0].events)
+    looks = range(1, len(events) + 1)
+    good, bad = ("above", "below") if rows[0].benefit_is_above else ("below", "above")
+    stops = {"critical": f"Stop for success {good}", "futility": f"Stop for futility {bad}"}
+    curves: dict[str, list[Curve]] = {words: [] for words in stops.values()}
+    for place, row in enumerate(rows):
+        found = np.reshape(row.curves(*(f"{stop}_hr_{j}" for stop in stops for j in looks)), (2, -1))
+        for words, ratios in zip(curves, found, strict=True):
+            if (drawn := np.isfinite(ratios) & (ratios > 0)).any():
+                own = Curve(row.name, events[drawn], ratios[drawn], place)
+                curves[words].append(own if rows[1:] else own._replace(name=words, style=None))
+    panels = [Panel(f"{words} this HR", own, [NO_EFFECT], is_log=True) for words, own in curves.items() if own]
+    if len(rows) == 1 or not panels:
+        both = [curve for own in curves.values() for curve in own]
+        panels = [Panel("Estimated hazard ratio (log scale)", both, [NO_EFFECT], is_log=True)]
+    return chart(panels, "Events", is_log=False, looks=[float(f"{count:.6g}") for count in events])
+
+
+def _planned(subjects: Iterable[Subject]) -> list[float]:
+    return [subject.setting("true_hr") for subject in subjects if "true_hr" in subject.layout.given]
+
+
+def true_ratios(subjects: Sequence[Subject], with_drift: bool = False) -> Array:
+    """A range in which power rises. Drift needs both sides of the history as well."""
+    ends = [math.log(ratio) for ratio in _planned(subjects)]
+    for subject in subjects:
+        se, towards = min(subject.final_se, 2), 1 if subject.benefit_is_above else -1
+        ends += [math.log(bar.threshold_hr) + towards * se * reach for bar in subject.bars for reach in (-2, 5.5)]
+        ends += [at + se * reach for at in _history([subject] * with_drift) for reach in (-6, 6)]
+    return _ratios(ends, _POINTS)
+
+
+def against_true_hr(designs: Sequence[Subject], output: str, ratios: Array) -> Figure:
+    curves = [Curve(design.name, ratios, design.curves(output, true_hr=ratios)[0]) for design in designs]
+    level = Guide([designs[0].setting("level")], f"Nominal: {_level(designs[0])}")
+    guides = {"bias": [Guide([0])], "coverage": [level], "power": [Guide([0, 1])]}.get(output, [])
+    planned = Guide(*_marks("Planned for: HR ", _planned(designs)), "chosen")
+    return chart([Panel(_CHARACTERISTICS[output], curves, guides)], TRUE_HR, [thresholds(designs), planned])
+
+
+def characteristic(rows: Sequence[Row], output: str) -> Figure:
+    """Bias and coverage are those of the final analysis alone."""
+    if not rows:
+        raise NotApplicableError("no prior has a design")
+    of_estimation = output in ("bias", "coverage")
+    designs = [row.without("trial_", "look_", trial_se=row.final_se) for row in rows] if of_estimation else rows
+    return against_true_hr(designs, output, true_ratios(rows, of_estimation))

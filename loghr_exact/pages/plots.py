@@ -2,36 +2,34 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from types import UnionType
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..errors import InputError
-from ..generated import kernels
+from ..engine.continuum import Continuum
+from ..engine.meta_analysis import KnownHeterogeneity
+from ..engine.mixture import Mixture
+from ..errors import InputError, NotApplicableError
 from ..numeric.given import Given
-from ..numeric.ops import Ops
-from ..numeric.settle import at_first_precision
 from ..numeric.wide import Array
-from ..objects.arguments import expect_type, read
+from ..objects.arguments import expect_type, named, read
 from ..objects.design import Design
-from ..objects.distribution import Distribution
-from ..objects.drawing import (
-    boundaries_figure,
-    characteristics_figure,
-    curve_figure,
-    density_figure,
-    forest_figure,
-    power_figure,
-    power_range,
-)
-from ..objects.estimate import Estimate
+from ..objects.distribution import Distribution, one_normal
+from ..objects.drawing import Curve, Panel, chart, density_figure
+from ..objects.estimate import Estimate, expect_estimate
 from ..objects.priors import no_borrowing
+from ..objects.question import Question
+from ..objects.rules import Benefit, Criteria, rule_inputs
+from ..spec.analysis import Analysis
+from ..spec.forms import TRIAL, VAGUE
 from ..spec.inputs import DEFAULTS, declared_input
+from ..spec.outputs import studies_of
+from . import figures
+from .subjects import Asked
 
 Shown = Distribution | Estimate
 Item = TypeVar("Item")
-_CURVE_POINTS = 61
 
 
 def _named(argument: str, items: Mapping[str, Item], kind: type | UnionType, words: str) -> dict[str, Item]:
@@ -55,8 +53,64 @@ def plot_densities(shown: Mapping[str, Shown]) -> Figure:
 
 def plot_forest(shown: Mapping[str, Shown], level: Given = DEFAULTS["level"]) -> Figure:
     """The median hazard ratio and equal-tailed interval of each. An `Estimate` shows with its Wald interval."""
-    ratios = {name: item.hr for name, item in _distributions(shown).items()}
-    return forest_figure([(name, ratio.median(), *ratio.interval(level)) for name, ratio in ratios.items()])
+    asked = [Asked(Question(item, named(level=level)), name) for name, item in _distributions(shown).items()]
+    return figures.forest(asked, marks_rule=False)
+
+
+def plot_tipping(
+    informative: Distribution,
+    trial: Estimate,
+    *,
+    vague: Distribution,
+    borrow_weight: Given | None = None,
+    threshold_hr: Given | None = None,
+    success_prob: Given | None = None,
+    criteria: Criteria | None = None,
+    benefit: Benefit = "below",
+    level: Given = DEFAULTS["level"],
+) -> Figure:
+    """The posterior hazard ratio against the weight of `informative`, with the threshold and `tipping_weight`.
+
+    A `borrow_weight` is marked as the chosen one.
+    """
+    expect_type("informative", informative, Distribution, "a distribution")
+    inputs = named(level=level, borrow_weight=1 if borrow_weight is None else borrow_weight)
+    inputs += rule_inputs(benefit, criteria, threshold_hr, success_prob)
+    question = Question(informative, inputs, {TRIAL: expect_estimate(trial), VAGUE: one_normal("vague", vague)})
+    return figures.tipping(Asked(question), marks_chosen=borrow_weight is not None)
+
+
+def _number_of_studies(analysis: Analysis) -> int:
+    prior = analysis.informative
+    part = prior.parts[0]
+    is_continuous = isinstance(part, Continuum) and part.family.studies and part.measure.estimate is None
+    if len(prior.parts) > 1 or not (is_continuous or isinstance(prior, KnownHeterogeneity)):
+        raise NotApplicableError("prior must be what map_prior returned, robustified or not. Give the trial as trial")
+    return len(studies_of(analysis))
+
+
+def plot_studies(
+    prior: Distribution,
+    trial: Estimate | None = None,
+    *,
+    labels: Iterable[str] | None = None,
+    level: Given = DEFAULTS["level"],
+) -> Figure:
+    """A forest of a MAP prior's studies, alone and shrunken, with the overall effect and the prior.
+
+    A `trial` is drawn too, and takes part in the shrinkage. Of more than 20 studies, the most precise are drawn.
+    """
+    expect_type("prior", prior, Distribution, "a MAP prior")
+    inputs, normals = named(level=level), {} if trial is None else {TRIAL: expect_estimate(trial)}
+    if prior._steps[-1].function is Mixture.robustify:
+        inputs += named(borrow_weight=prior._steps[-1].arguments[0])
+        prior, normals[VAGUE] = prior._robust_parts()
+    asked = Asked(Question(prior, inputs, normals))
+    count = asked.read(_number_of_studies)
+    given = [f"Study {j}" for j in range(1, count + 1)] if labels is None else labels
+    if isinstance(given, str) or not isinstance(given, Iterable) or len(names := list(map(str, given))) != count:
+        raise InputError(f"labels must be a list of {count} names, one for each study")
+    return figures.studies(asked, names, marks_rule=False)
 
 
 def plot_sweep(rows: Sequence[Mapping[str, object]], *, log: bool = False) -> Figure:
@@ -67,37 +121,19 @@ def plot_sweep(rows: Sequence[Mapping[str, object]], *, log: bool = False) -> Fi
     if (declared := declared_input(swept)) and declared.domain.words:
         raise InputError(f"{swept} is a word: only a sweep over numbers can be drawn")
     columns = {name: np.array([row.get(name) for row in rows], dtype=float) for name in rows[0]}
-    return curve_figure(
-        {name: (columns[swept], columns[name]) for name in outputs}, swept, "", "log" if log else "linear"
-    )
+    curves = [Curve(name, columns[swept], columns[name]) for name in outputs]
+    return chart([Panel("", curves)], swept, is_log=log)
 
 
-class _Outline(NamedTuple):
-    """What the axes need to know of a design."""
-
-    events: Array
-    final_se: float
-    thresholds: list[float]
-    benefit_is_above: bool
-
-
-def _outline(design: Design) -> _Outline:
-    def outline(ops: Ops) -> _Outline:
-        analysis = design._build(ops)
-        variances = [rule.var for rule in analysis.rules]
-        events = [float(kernels.events_of_variance(ops, var, analysis["trial_allocation"])) for var in variances]
-        thresholds = [float(analysis["threshold_hr" + j]) for j in ("", *analysis.layout.further_criteria)]
-        return _Outline(np.array(events), float(ops.sqrt(variances[-1])), thresholds, analysis.is_mirrored)
-
+def _asked(design: Design, name: str = "") -> Asked:
     expect_type("design", design, Design, "a Design")
-    return at_first_precision(outline)
+    return Asked(design, name)
 
 
-def _ratios(true_hr: Iterable[Given] | None, designs: Iterable[Design]) -> Array:
+def _ratios(true_hr: Iterable[Given] | None, designs: Sequence[Asked]) -> Array:
     """Those given, or a range that shows each design's power rise."""
     if true_hr is None:
-        ends = [end for each in map(_outline, designs) for end in power_range(*each[1:])]
-        return np.geomspace(min(ends), max(ends), _CURVE_POINTS)
+        return figures.true_ratios(designs)
     if isinstance(true_hr, str) or not isinstance(true_hr, Iterable) or not (given := list(true_hr)):
         raise InputError(f"true_hr = {true_hr!r}: must be a list or array of hazard ratios")
     return np.sort([float(read("true_hr", ratio)) for ratio in given])
@@ -105,50 +141,42 @@ def _ratios(true_hr: Iterable[Given] | None, designs: Iterable[Design]) -> Array
 
 def plot_power(designs: Mapping[str, Design], true_hr: Iterable[Given] | None = None) -> Figure:
     """The power curve of each named design."""
-    designs = _named("designs", designs, Design, "a Design")
-    ratios = _ratios(true_hr, designs.values())
-    return power_figure(
-        {name: (ratios, design._curves(["power"], ratios)["power"]) for name, design in designs.items()}
-    )
+    asked = [Asked(design, name) for name, design in _named("designs", designs, Design, "a Design").items()]
+    return figures.against_true_hr(asked, "power", _ratios(true_hr, asked))
 
 
 def plot_boundaries(design: Design) -> Figure:
     """The estimated hazard ratios beyond which each look stops. A look given by its se stands at the events for it."""
-    outline = _outline(design)
-    looks = range(1, design.number_of_looks + 1)
-    found = design._curves([f"{stop}_hr_{j}" for stop in ("critical", "futility") for j in looks], np.ones(1))
-    success, futility = np.concatenate(list(found.values())).reshape(2, -1)
-    good, bad = (("above", "^"), ("below", "v"))[:: 1 if outline.benefit_is_above else -1]
-    return boundaries_figure(
-        outline.events,
-        {f"Stop for success {good[0]}": (success, good[1]), f"Stop for futility {bad[0]}": (futility, bad[1])},
-    )
+    return figures.boundaries([_asked(design)])
 
 
-def _of_looks(design: Design, ratios: Array) -> dict[str, dict[str, Array]]:
-    interims = range(1, design.number_of_looks)
-    stops = {reason: [f"stop_{reason}_{j}" for j in interims] for reason in ("success", "futility")}
-    found = design._curves(["power", "expected_events", *stops["success"], *stops["futility"]], ratios)
-    early = {f"Early stop for {why}": np.sum([found[name] for name in names], axis=0) for why, names in stops.items()}
+def _of_looks(design: Asked, ratios: Array) -> dict[str, dict[str, Array]]:
+    reasons, interims = ("success", "futility"), range(1, len(design.events))
+    names = [f"stop_{reason}_{j}" for reason in reasons for j in interims]
+    power, events, *stops = design.curves("power", "expected_events", *names, true_hr=ratios)
+    early = zip(reasons, np.reshape(stops, (2, len(interims), -1)).sum(axis=1), strict=True)
     return {
-        "Probability": {"Success": found["power"]} | {name: curve for name, curve in early.items() if curve.any()},
-        "Events": {"Expected events": found["expected_events"]},
+        "Probability": {"Success": power} | {f"Early stop for {why}": curve for why, curve in early if curve.any()},
+        "Events": {"Expected events": events},
     }
 
 
-def _of_one_look(design: Design, ratios: Array) -> dict[str, dict[str, Array]]:
-    found = design._curves(["power", "coverage"], ratios) | design._curves(["bias", "mse"], ratios)
+def _of_one_look(design: Asked, ratios: Array) -> dict[str, dict[str, Array]]:
+    power, coverage = design.curves("power", "coverage", true_hr=ratios)
+    bias, mse = design.curves("bias", "mse", true_hr=ratios)
     return {
-        "Probability": {"Success": found["power"], "Coverage of the 95% interval": found["coverage"]},
-        "Log hazard ratio": {"Bias": found["bias"], "Root mean squared error": np.sqrt(found["mse"])},
+        "Probability": {"Success": power, "Coverage of the 95% interval": coverage},
+        "Log hazard ratio": {"Bias": bias, "Root mean squared error": np.sqrt(mse)},
     }
 
 
 def plot_characteristics(design: Design, true_hr: Iterable[Given] | None = None) -> Figure:
     """Against the true hazard ratio: power, with early stops and expected events if there are interim looks.
 
-    With one look it has the coverage, bias and error of the posterior instead. Dotted lines mark the thresholds.
+    With one look it has the coverage, bias and error of the posterior instead. The thresholds are marked.
     """
-    thresholds, ratios = _outline(design).thresholds, _ratios(true_hr, [design])
-    panels = (_of_looks if design.number_of_looks > 1 else _of_one_look)(design, ratios)
-    return characteristics_figure(ratios, panels, thresholds)
+    asked = _asked(design)
+    ratios = _ratios(true_hr, [asked])
+    found = (_of_looks if design.number_of_looks > 1 else _of_one_look)(asked, ratios)
+    panels = [Panel(label, [Curve(name, ratios, y) for name, y in curves.items()]) for label, curves in found.items()]
+    return chart(panels, figures.TRUE_HR, [figures.thresholds([asked])])

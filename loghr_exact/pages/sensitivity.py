@@ -13,7 +13,7 @@ from .prior_results import Finding
 from .prose import listed
 from .report_numbers import chosen, number
 
-_SWEPT = {
+SWEPT = {
     "borrow_weight": "prior weight of the informative part",
     "precision": "precision of the link",
     "discount": "power of the historical likelihood",
@@ -34,7 +34,11 @@ class Swept(NamedTuple):
     statement: str
 
 
-def _grid(over: str, marks: list[float], count: int) -> Array:
+def is_on_log_scale(over: str) -> bool:
+    return over not in ("borrow_weight", "discount", "heterogeneity", "log_heterogeneity_mean")
+
+
+def grid(over: str, marks: list[float], count: int) -> Array:
     if over in ("borrow_weight", "discount"):
         return np.linspace(0, 1, count)
     if over == "heterogeneity":
@@ -95,11 +99,11 @@ def _tipping(finding: Finding, over: str, output: str) -> str:
 
 def _statement(finding: Finding, over: str) -> str:
     value, met = float(finding.main.case.values[over]), _met(finding.values.get("success"))
-    sentences = [f"The analysis sets the {_SWEPT[over]} to {chosen(value)}, where the rule for success is {met}."]
+    sentences = [f"The analysis sets the {SWEPT[over]} to {chosen(value)}, where the rule for success is {met}."]
     if over in _SOLVED:
         sentences.append(_tipping(finding, over, _SOLVED[over]))
     known = finding.values.get(_SOLVED.get(over, ""))
-    points = _grid(over, [value, known or 0], _POINTS_OF_AN_INTEGRAL if finding.layout.continuous else _POINTS)
+    points = grid(over, [value, known or 0], _POINTS_OF_AN_INTEGRAL if finding.layout.continuous else _POINTS)
     try:
         places = crossings(finding, over, points, known)
     except LoghrError as error:
@@ -116,6 +120,6 @@ def sweeps_of(finding: Finding) -> Iterator[Swept]:
     """There are none unless a decision on success is due."""
     plan = finding.plan
     if plan.trial and finding.rule and (plan.stage == "final" or plan.looks_reached):
-        for over, words in _SWEPT.items():
+        for over, words in SWEPT.items():
             if over in finding.prior.inputs:
                 yield Swept(over, words, _statement(finding, over))

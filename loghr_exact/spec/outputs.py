@@ -1,11 +1,12 @@
 """Every output. Those that describe the prior or posterior are declared here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from ..engine import conflict, quantiles
 from ..engine.meta_analysis import KnownHeterogeneity
 from ..engine.mixture import ABOVE, BELOW, Mixture
+from ..engine.parts import Normal
 from ..generated import kernels
 from ..numeric.ops import Num
 from .analysis import Analysis
@@ -89,7 +90,14 @@ def _hyperparameter(name: str, words: str) -> Iterator[Output]:
     yield summary("upper", "upper limit", lambda a: quantile(a, tail(a), ABOVE))
 
 
-def _of_studies(a: Analysis, index: int | None = None) -> Mixture:
+def studies_of(a: Analysis) -> Sequence[Normal]:
+    """Their own estimates."""
+    if a.layout.continuous:
+        return _continuum(a).family.studies
+    return cast(KnownHeterogeneity, a.informative).meta_analysis.studies
+
+
+def of_studies(a: Analysis, index: int | None = None) -> Mixture:
     """The overall effect, or the own effect of the study with this index."""
     if not a.layout.continuous:
         known = cast(KnownHeterogeneity, a.informative).meta_analysis
@@ -101,7 +109,7 @@ def _of_studies(a: Analysis, index: int | None = None) -> Mixture:
 
 def _effect(prefix: str, j: str, words: str, **options: Any) -> Iterator[Output]:
     def of(summary: Callable[[Mixture, Analysis], Num]) -> Compute:
-        return lambda a, *index: summary(_of_studies(a, *index), a)
+        return lambda a, *index: summary(of_studies(a, *index), a)
 
     def limit(end: Callable[[Mixture, Num], Num], name: str, opposite: str) -> Output:
         compute = of(lambda mixture, a: end(mixture, a["level"]))

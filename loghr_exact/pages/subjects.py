@@ -1,0 +1,128 @@
+"""What a figure is of: a prior with its trial and rule, given by a model's inputs or by objects."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ..engine.mixture import Mixture
+from ..evaluation.arrays import Batch
+from ..evaluation.exact import Case
+from ..generated import kernels
+from ..numeric.arrays import ARRAYS
+from ..numeric.given import Given
+from ..numeric.ops import Num, Ops
+from ..numeric.settle import at_first_precision
+from ..numeric.wide import Array
+from ..objects.question import Question
+from ..spec.analysis import Analysis
+from ..spec.declaring import Output
+from ..spec.layout import Layout, layout_of
+from ..spec.selection import Selection, find_output
+from ..spec.supplied import SuppliedAnalysis
+
+Found = TypeVar("Found")
+
+
+class Bar(NamedTuple):
+    """A criterion for success, in floats."""
+
+    threshold_hr: float
+    probability: float
+
+
+class Subject:
+    name: str
+
+    def _analysis(self, ops: Ops) -> Analysis:
+        raise NotImplementedError
+
+    def _batch(self, varied: Mapping[str, Array], shape: tuple[int, ...]) -> Batch:
+        raise NotImplementedError
+
+    def read(self, find: Callable[[Analysis], Found]) -> Found:
+        return at_first_precision(lambda ops: find(self._analysis(ops)))
+
+    def curves(self, *outputs: str | Output, **varied: Array) -> list[Array]:
+        """Each output along the inputs that are varied, on the array path. "none" is NaN."""
+        chosen = [find_output(output) if isinstance(output, str) else output for output in outputs]
+        shape = np.broadcast_shapes((1,), *(values.shape for values in varied.values()))
+        found = self._batch(varied, shape).results(Selection(chosen, True))
+        return [found[output.name] for output in chosen]
+
+    def values(self, *outputs: str | Output) -> list[float]:
+        return [float(curve[0]) for curve in self.curves(*outputs)]
+
+    def setting(self, name: str) -> float:
+        """An input, or its default."""
+        return self.read(lambda analysis: float(analysis[name]))
+
+    def in_floats(self, find: Callable[[Analysis], Mixture]) -> Mixture:
+        return self.read(lambda analysis: find(analysis).converted(ARRAYS))
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self.read(lambda analysis: analysis.layout)
+
+    @cached_property
+    def benefit_is_above(self) -> bool:
+        return self.read(lambda analysis: analysis.is_mirrored)
+
+    @cached_property
+    def bars(self) -> list[Bar]:
+        suffixes = "", *self.layout.further_criteria
+        return [Bar(self.setting("threshold_hr" + j), self.setting("success_prob" + j)) for j in suffixes]
+
+    @cached_property
+    def final_se(self) -> float:
+        return self.read(lambda analysis: float(analysis.ops.sqrt(analysis.rules[-1].var)))
+
+    @cached_property
+    def events(self) -> list[float]:
+        """At each look. One that is given by its se has the events for that."""
+        return self.read(
+            lambda a: [float(kernels.events_of_variance(a.ops, rule.var, a["trial_allocation"])) for rule in a.rules]
+        )
+
+
+def _anywhere(_row: int) -> str:
+    return ""
+
+
+class Row(Subject):
+    """A model and its inputs, as in a row of the report."""
+
+    def __init__(self, name: str, model: str, inputs: Mapping[str, Given]) -> None:
+        self.name, self.model, self.inputs = name, model, inputs
+        self._case = Case.read(model, inputs)
+
+    def _analysis(self, ops: Ops) -> Analysis:
+        return self._case.analysis(ops)
+
+    def _batch(self, varied: Mapping[str, Array], shape: tuple[int, ...]) -> Batch:
+        fixed = {name: np.asarray(float(value)) for name, value in self._case.values.items() if name not in varied}
+        batch = Batch(layout_of(self.model, frozenset([*fixed, *varied])), fixed | dict(varied), shape, _anywhere)
+        batch.as_given = {name: ([self.inputs[name]] * shape[0]).__getitem__ for name in fixed}
+        return batch
+
+    def without(self, *prefixes: str, **instead: Given) -> "Row":
+        kept = {name: value for name, value in self.inputs.items() if not name.startswith(prefixes)}
+        return Row(self.name, self.model, kept | instead)
+
+
+class Asked(Subject):
+    """A design, or another question that objects put."""
+
+    def __init__(self, question: Question, name: str = "") -> None:
+        self.name, self._question = name, question
+
+    def _analysis(self, ops: Ops) -> SuppliedAnalysis:
+        return self._question._build(ops)
+
+    def _batch(self, varied: Mapping[str, Array], shape: tuple[int, ...]) -> Batch:
+        def at(_: Layout, values: Mapping[str, Num], ops: Ops) -> Analysis:
+            asked = self._analysis(ops)
+            return SuppliedAnalysis(ops, asked.supplied_prior, {**asked.values, **values}, asked.normals)
+
+        return Batch(self.layout, varied, shape, _anywhere, at)
