@@ -48,6 +48,10 @@ frailty(site, df = 4)                     3.26 3.99    0.51
         ("HR for lower limb events 0.50 (0.25-1.00, 75 CI)", "0.75"),
         ("HRadj 0.50, 95% CI 0.25-1.00", "0.95"),
         ("HR=0.50, 95% CI (0.25-1.00), P for trend <0.05", "0.95"),
+        ("hazard ratio at day 28, 0.50; 90% CI, 0.25 to 1.00", "0.9"),
+        ("HR 0.50 (multiplicity-adjusted 97.5% CI, 0.25 to 1.00)", "0.975"),
+        ("HR 0.50 (90% two-sided RCI 0.25-1.00); interaction P=0.3", "0.9"),
+        ("HR＝0.50（90％CI：0.25～1.00）", "0.9"),
     ],
 )
 def test_worded_estimates(text, level):
@@ -63,6 +67,8 @@ def test_worded_estimates(text, level):
         ("HR for PFS = 0.51, and for OS 0.50 (0.25-1.00)", "two estimates"),
         ("HR 0.50 (95% CI <1.00)", "one-sided"),
         ("OR 0.50 (0.25-1.00)", "another kind of ratio"),
+        ("HR for interaction 0.50 (0.25-1.00)", "another kind of ratio"),
+        ("Fine-Gray HR 0.50 (0.25-1.00)", "another kind of ratio"),
         ("rate ratio, 0.50; 95% CI, 0.25 to 1.00", "another kind of ratio"),
         ("subdistribution hazard ratio 0.50 (0.25-1.00)", "another kind of ratio"),
         ("HR not reported, median 6.0 (4.0-9.0)", "another kind of ratio"),
@@ -117,6 +123,21 @@ def test_a_profile_interval_may_miss_by_under_015_se():
         "study,O-E,V\narm,40,100",
         "study,deaths,HR,year\narm,400,1.491825,2001",
         "study,events,logHR,allocation\narm,450,0.4,2/3",
+        ",coef,exp(coef),se(coef),exp(coef),exp(-coef)\narm,0.4,1.4918,0.1,1.4918,0.6703",
+        ",exp.coef.,exp..coef.,lower..90,upper..90\narm,1.491825,0.6703,1.265560,1.758541",
+        ",exp(coef),lower .97.5,upper .97.5\narm,1.491825,1.192273,1.866638",
+        ",HR,[0.05,0.95]\narm,1.491825,1.265560,1.758541",
+        "Parameter,Hazard Ratio,90% Hazard Ratio Confidence Limits,\narm,1.491825,1.265560,1.758541",
+        "Description,Point Estimate,Lower Wald Limit,Upper Wald Limit\narm,1.491825,1.226303,1.814838",
+        "Hazard ratios (90% CI)\nterm,HR,lower,upper\narm,1.491825,1.265560,1.758541",
+        "term,HR,lower,upper,note\narm,1.491825,1.265560,1.758541,90% CI",
+        "term,HR,lower,upper,median\narm,1.491825,1.226303,1.814838,12 (90% CI 9-14)",
+        "term,HR,lower,upper,p\narm,1.491825,1.226303,1.814838,0.001",
+        'term,HR,lower,upper,z\narm,1.491825,1.226303,1.814838,4.00\nage,2,1,"1,234",1',
+        "Haz. ratio,Std. err.,_t\n1.491825,.1491825,arm",
+        "study,O-E,Variance,HR\narm,40,100,1.51",
+        "study,logHR,se\narm,０．４,0.1",
+        "term,coef,se(coef)\narm:age,0.1,0.2\narm,0.4,0.1\nage:arm2,0.3,0.3",
     ],
 )
 def test_layouts(write, table):
@@ -143,12 +164,47 @@ def test_layouts(write, table):
         ("study,HR (90% CI)\nA,0.5 (95% CI 0.25-1)", "level of the interval"),
         ("study,HR,lower,upper\nA,2.50,1.00,8.00", "row 2.*not the log midpoint.*add columns loghr and se"),
         (PRINTED + PRINTED, "a second table"),
+        (PRINTED.replace("Surv(time,", "Surv(fgstart, fgstop,"), "not a Cox fit"),
+        (
+            "term,estimate,p.value,conf.low,conf.high\narm,1.491825,6.33e-05,1.265560,1.758541",
+            "are 90% limits, not 95%",
+        ),
+        ("term,estimate,statistic,conf.low,conf.high\narm,0.400000,4.00,0.235515,0.564485", "are 90% limits, not 95%"),
+        ("term,HR,lower,upper,level\narm,0.5,0.25,1,one-sided 95%", "level of a two-sided interval"),
+        ("Parameter,Coefficient,SE,p\narm,1.491825,0.1491825,0.0000633", "is it a log hazard ratio"),
+        ("study,exp(−coef),se(coef)\nA,0.67,0.1", "no column"),
+        ("study,exp..coef.,se.coef.\nA,0.67,0.1", "no column"),
+        ("study,logHR,SE (%)\nA,0.4,10", "needs a coefficient"),
+        ("study,OE,V\nA,0.8,10", "no column"),
+        ("study,O:E,V\nA,0.8,10", "no column"),
+        ("study,z,events\nA,2,100", "no column"),
+        ("study,O-E,V,HR\nA,-40,100,1.49", "does not fit the hazard ratio"),
+        ("term,coef,se,OR (95% CI)\narm,0.4,0.1,1.49 (1.23-1.81)", "not hazard ratios"),
+        ("study,estimate,lower,upper,Effect type\nA,0.500,0.250,1.000,Odds ratio", "not hazard ratios"),
+        ("Odds ratios\nstudy,estimate,lower,upper\nA,0.500,0.250,1.000", "in the title"),
+        ("term,Crude HR (95% CI),Adjusted HR (95% CI)\narm,0.5 (0.25-1),0.6 (0.36-1)", "several columns"),
+        ("term,HR,aHR\narm,0.5 (0.25-1),0.6 (0.36-1)", "several columns"),
+        ("term,coef,se(coef)\narm.L,0.28,0.07", "ordered factor"),
         (PRINTED.replace("Surv(time,", "Surv(1 + 0 * case,"), "not a Cox fit"),
     ],
 )
 def test_doubtful_layouts(write, table, words):
     with pytest.raises(lx.InputError, match=words):
         lx.read_estimate(write(table))
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("Characteristic,HR,95% CI\narm,—,—\nother,0.5,0.25-1", "a reference level"),
+        ("Group,HR,lower,upper,events\narm,1,ref,ref,100\nother,0.5,0.25,1,80", "marks a reference arm"),
+        ("Group,HR,events\narm,0.5,80\nother,1.00,100", "marks a reference arm"),
+        ("term,HR,lower,upper\narm,0.5,0.25,1\nLimits are 90% CI,,,", "a note in the table speaks of 90%"),
+    ],
+)
+def test_reference_rows_and_footnotes(write, table, words):
+    with pytest.raises(lx.InputError, match=words):
+        lx.read_estimate(write(table), "arm")
 
 
 @pytest.mark.parametrize("text", [PRINTED, WRAPPED, FRAILTY])

@@ -10,7 +10,9 @@ MISSING = frozenset(["", ".", "na", "n/a", "#n/a", "<na>", "none", "null"])
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?"
 PLAIN = re.compile(_PLAIN)
 _PLAIN_LINES = re.compile(rf"(?:(?>{_PLAIN})?\n)*+")
-_SPELLINGS = str.maketrans(
+FULL_WIDTH = {code + 0xFEE0: chr(code) for code in range(ord("!"), ord("~") + 1)}
+"""As East Asian keyboards type digits and punctuation."""
+_SPELLINGS = FULL_WIDTH | str.maketrans(
     {"−": "-", "–": "-", "‐": "-", "‑": "-", "·": ".", "∞": "inf", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
 )
 _WHOLE = r"[+-]?[1-9][0-9]{0,2}"

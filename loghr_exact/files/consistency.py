@@ -9,6 +9,8 @@ from .cells import half_unit
 Numbers = dict[str, Decimal]
 """A row's cells, by what their columns hold."""
 Span = tuple[Decimal, Decimal]
+_P_VALUES = "p", "some_p"
+USUAL_LEVEL = Decimal("0.95")
 PROFILE_MISS = Decimal("0.15")
 """By how many se an estimate may miss the midpoint of its interval, as with profile-likelihood limits."""
 
@@ -40,7 +42,7 @@ def _z(level: Decimal) -> Decimal:
     return Decimal(NormalDist().inv_cdf(min((1 + float(level)) / 2, 1 - 1e-16)))
 
 
-def _is_near_midpoint(centre: Decimal, lower: Decimal, upper: Decimal, level: Decimal = Decimal("0.95")) -> bool:
+def _is_near_midpoint(centre: Decimal, lower: Decimal, upper: Decimal, level: Decimal = USUAL_LEVEL) -> bool:
     return abs(centre - (lower + upper) / 2) < PROFILE_MISS * (upper - lower) / (2 * _z(level))
 
 
@@ -91,6 +93,39 @@ def _allows(numbers: Numbers, scale: str, logs: Span, profile: bool) -> bool:
         if not scales & scales_of_limits(logs, lower, upper, profile):
             return False
     return numbers.get("se", 0) <= 0 or fits_statistic(numbers, logs, rounding_range(numbers["se"]))
+
+
+def se_of_log(se: Decimal, ratio: Decimal) -> Span:
+    """Its range, from the se of the ratio by the delta method."""
+    (least, most), (smallest, largest) = rounding_range(se), rounding_range(ratio)
+    return least / largest, most / smallest
+
+
+def _fits_test(numbers: Numbers, logs: Span, errors: Span) -> bool:
+    """Also by a p-value that need not be Wald's. To miss that proves nothing, unless another reading fits it."""
+    return fits_statistic({"p": numbers.get("some_p", Decimal(0))} | numbers, logs, errors)
+
+
+def is_ratio_by_its_p(numbers: Numbers) -> bool:
+    """Whether a coefficient that only a p-value can confirm is a ratio by it, as where headings outlast exp()."""
+    centre, se = numbers["log"], numbers.get("se", Decimal(0))
+    if min(centre, se) <= 0 or "ratio" in numbers or _fits_test(numbers, rounding_range(centre), rounding_range(se)):
+        return False
+    return any(_fits_test(numbers, log_range(centre), span) for span in (rounding_range(se), se_of_log(se, centre)))
+
+
+def levels_by_test(numbers: Numbers, logs: Span, lows: Span, highs: Span) -> set[Decimal]:
+    """The usual levels at which log limits give the row's test. A p-value may be one-sided, so 95% is tried so too."""
+    # A short p-value is often a paper's log-rank one, which may fit another level by chance.
+    numbers = {role: x for role, x in numbers.items() if role not in _P_VALUES or len(x.as_tuple().digits) > 2}
+
+    def fits(level: Decimal, test: Numbers) -> bool:
+        errors = (highs[0] - lows[1]) / (2 * _z(level)), (highs[1] - lows[0]) / (2 * _z(level))
+        return errors[0] <= 0 or _fits_test(test, logs, errors)
+
+    doubled = {role: 2 * number for role, number in numbers.items() if role in _P_VALUES}
+    levels = {level for level in map(Decimal, ("0.8", "0.9", "0.95", "0.975", "0.99")) if fits(level, numbers)}
+    return levels | ({USUAL_LEVEL} if fits(USUAL_LEVEL, numbers | doubled) else set())
 
 
 def fits_statistic(numbers: Numbers, logs: Span, errors: Span) -> bool:

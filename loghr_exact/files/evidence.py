@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from ..errors import InputError
 from .cells import PLAIN, CellError, NumberReader
-from .headings import Headings, key_of, same_name
+from .headings import Headings, key_of, same_name, without_level
 from .typed import LEAST_PERCENT
 
 # All names here are as `key_of` spells them.
@@ -14,7 +14,11 @@ _TERM_HEADINGS = "", "term", "covariate", "parameter", "paramete", "variable", "
 _OTHER_RATIOS = "timeratio", "tmratio", "accelerationfactor", "oddsratio"
 _PERHAPS_OTHER_RATIO = re.compile(r"(?:log|ln|a|adjusted)?(?:or|rr|irr|shr|riskratio|relativerisk|rateratio)")
 """Beside a hazard ratio, these are another result of the same study."""
-_MEASURE_HEADINGS = "sm", "measure", "effectmeasure"
+_MEASURE_HEADING = re.compile(r"sm|(?:effect|estimate|ratio|summary)?(?:measure|metric|type)")
+_OTHER_RATIO_IN_WORDS = re.compile(r"(?i)\b(?:(?:odds|risk|rate|time) ratio|relative risk|logistic|sub.?distribution)")
+_LEVEL_IN_WORDS = re.compile(
+    r"(?i)(?<![0-9.,])([0-9]{2}(?:[.,][0-9]+)?) ?(?:%|per ?cent)[ -]*(?:(?:two|2).sided |wald )?(?:ci|cl|conf|credible)"
+)
 _NEVER_A_COVARIATE = re.compile(
     r"intercept[0-9]*|cons|const|constant|meanlog|sdlog"
     r"|(?:log|ln)(?:scale|shape|rate|sigma|sig|gamma|gam|lambda|p)[0-9]*|(?:weibull|extremevalue|ev)(?:scale|shape)"
@@ -23,7 +27,7 @@ _PERHAPS_A_COVARIATE = re.compile(r"(?:scale|shape|gamma)[0-9]*|rate|mu|sigma|ka
 """Parameters of flexsurv, LIFEREG and streg. A Cox model may have a covariate of such a name."""
 _LIFELINES_AFT_GROUPS = "lambda_", "rho_", "mu_", "sigma_", "alpha_"
 _LEVEL_HEADING = re.compile(r"(?:ci|cl|conf|confidence|confint|interval|hr)+(?:level|pct|percent|coverage)(?:value)?")
-_PERHAPS_LEVEL_HEADINGS = "level", "ci", "conf", "confidence", "coverage"
+_PERHAPS_LEVEL_HEADINGS = "level", "ci", "conf", "confidence", "coverage", "citype", "ciwidth"
 """These may also head a factor's levels, or an interval as text."""
 _ALPHA_HEADINGS = "alpha", "significancelevel", "siglevel"
 _SUMMARY_ROW = re.compile(
@@ -35,11 +39,16 @@ _SUMMARY_ROW = re.compile(
 def refuse_other_models(headings: Headings, rows_with_ratio: Collection[int]) -> None:
     """A Cox model has no intercept, scale or shape. A table with one may hold log time ratios, of the opposite sign."""
     table = headings.table
-    names_hazards = "ratio" in headings.roles or "log" in headings.declared or {"loghr", "lnhr"} & {*headings.keys}
+    names_hazards = (
+        headings.roles.keys() & {"ratio", "text"} or "log" in headings.declared or {"loghr", "lnhr"} & {*headings.keys}
+    )
+    if (other := _OTHER_RATIO_IN_WORDS.search(table.title)) and not (names_hazards or "hazard" in table.title.lower()):
+        raise InputError(f'{table.source}: "{other[0]}" in the title shows that these are not hazard ratios')
     for column, (heading, key) in enumerate(zip(table.header, headings.keys, strict=True)):
-        if key in _OTHER_RATIOS or (_PERHAPS_OTHER_RATIO.fullmatch(key) and not names_hazards):
+        named = without_level(heading).removesuffix("ci")
+        if named in _OTHER_RATIOS or (_PERHAPS_OTHER_RATIO.fullmatch(named) and not names_hazards):
             raise InputError(f"{table.source}: the column {heading} shows that these are not hazard ratios")
-        for row, measure in enumerate(table.columns[column] if key in _MEASURE_HEADINGS else []):
+        for row, measure in enumerate(table.columns[column] if _MEASURE_HEADING.fullmatch(key) else []):
             if (kind := key_of(measure)) in (*_OTHER_RATIOS, "md", "smd", "rd") or _PERHAPS_OTHER_RATIO.fullmatch(kind):
                 raise InputError(f"{table.locate(row, column)}{measure} shows that these are not hazard ratios")
         holds_terms = column == 0 or key in _TERM_HEADINGS or column in headings.roles.get("term", [])
@@ -57,17 +66,26 @@ def refuse_other_models(headings: Headings, rows_with_ratio: Collection[int]) ->
                 )
 
 
+def levels_in_words(text: str) -> set[Decimal]:
+    """As in a title or a note that says 90% CI."""
+    return {Decimal(percent.replace(",", ".")) / 100 for percent in _LEVEL_IN_WORDS.findall(text)}
+
+
 def levels_of_row(headings: Headings, row: int) -> set[Decimal]:
     """The levels that a row's own cells give its limits. 90, 90%, 0.9 and an alpha of 0.1 are all 0.9."""
     table, levels, declared = headings.table, set(), headings.declared.get("level")
     for column, heading in enumerate(table.header):
         key, cell = key_of(heading), table.columns[column][row]
+        if not re.search("[0-9]", _LEVEL_IN_WORDS.sub("", cell)):  # With other numbers, it is their level.
+            levels |= levels_in_words(cell)
         may_be_other = key in _PERHAPS_LEVEL_HEADINGS and column != declared
         is_usual = may_be_other or key in _ALPHA_HEADINGS or _LEVEL_HEADING.fullmatch(key)
         if column != declared and (not is_usual or column in headings.declared.values()):
             continue
+        if re.search(r"(?i)\b(?:one|1).?sided", cell):
+            raise InputError(f"{heading} = {cell}: give the level of a two-sided interval with these limits")
         try:
-            text = NumberReader(table, [column]).read(re.sub(r"(?i)%\s*(?:ci|cl)$", "%", cell))
+            text = NumberReader(table, [column]).read(re.sub(r"(?i)(?:%|per ?cent)\s*(?:ci|cl)?$", "%", cell))
         except CellError as error:
             raise InputError(f"column {heading}: {error}") from None
         is_number = PLAIN.fullmatch(text) and abs(Decimal(text).adjusted()) < 400

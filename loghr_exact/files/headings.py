@@ -22,6 +22,9 @@ DECLARABLE = {
     "allocation": "allocation",
     "o_minus_e": "o_minus_e",
     "logrank_var": "logrank_var",
+    "z": "z",
+    "logrank_p": "logrank_p",
+    "sign": "sign",
 }
 """The names that `--column` takes, with their roles."""
 LIMITS = "lower", "upper", "ratio_lower", "ratio_upper"
@@ -30,21 +33,25 @@ LABELS = "term", "study", "class", "level"
 
 # Headings as `key_of` spells them. A version 5 transport file cuts SAS's to 8 letters.
 _SE_OF_LOG = "robustse secoef sei sete seloghr selnhr loghrse lnhrse seloghazardratio sebeta"
+_ADJUSTMENT = "a|adj|adjusted|unadjusted|crude|stratified|unstratified|univariable|multivariable"
 _ROLES = {
-    "study": "study slab studlab studyname studyid trial trialname trialid",
+    "study": "study slab studlab studyname studyid studyorsubgroup trial trialname trialid",
     "term": "term covariate parameter paramete variable characteristic",
     "class": "classval0 classval",
     "log": "coef coefficient yi te loghr lnhr loghazardratio lnhazardratio parameterestimate beta b",
-    "either": "estimate",
-    "ratio": "expcoef expb expbeta hazardratio hazardra hazratio hr ahr adjustedhr adjhr adjustedhazardratio",
+    "either": "estimate pointestimate",
+    "ratio": "expcoef expb expbeta hazardratio hazardra hazratio hr",
     "se": f"{_SE_OF_LOG} robuststderr stderror stderr standarderror se",
     "var": "vi varloghr varlnhr loghrvar",
     "some_variance": "var variance v",
-    "z": "z zval zvalue",
+    "z": "z zval zvalue waldz",
     "statistic": "statistic",
     "null": "cmpto",
     "chisq": "chisq chisquare waldchisq",
     "p": "pvalue",
+    "some_p": "p pval prz pz sig probchisq prchisq",
+    "logrank_p": "logrankp",
+    "sign": "sign",
     "events": "events deaths nevent nevents totalevents totaldeaths numberofevents",
     "allocation": "allocation",
     "o_minus_e": "oe ominuse observedminusexpected logrankoe",
@@ -52,19 +59,32 @@ _ROLES = {
 }
 _HEADINGS = {heading: role for role, headings in _ROLES.items() for heading in headings.split()}
 _RATIO = "hr|hazardratio|expcoef|expb"
-_INTERVAL = "ci|cl|conf|confidence|interval|limits?|bound"
+_ADJUSTED_RATIO = rf"(?:{_ADJUSTMENT})?(?:{_RATIO})(?:{_ADJUSTMENT})?"
+_INTERVAL = "ci|cl|conf|confint|confidence|interval|limits?|bound"
 _FILLER = rf"(?:{_RATIO}|{_INTERVAL}|coef|loghr|lnhr|wald|pl|profile|of|for|pct|c$)*"
 _LIMIT = re.compile(rf"{_FILLER}(?:(?P<lower>lower|low|lo|lb|ll|l)|upper|high|hi|up|ub|ul|u){_FILLER}")
-_BOTH_LIMITS = re.compile(rf"(?P<ratio>(?:a|adjusted)?(?:{_RATIO}))?(?:{_INTERVAL})+")
+_BOTH_LIMITS = re.compile(rf"(?P<ratio>{_ADJUSTED_RATIO})?(?:{_INTERVAL})+")
 _LEVEL = re.compile(r"(?<![0-9])(?:0?[.,]([0-9]+)|([0-9]{2}(?:[.,_]?[0-9]+)?))(?![0-9])")
+_ONE_NUMBER = re.compile(r"[-−]?[0-9]*[.,·]?[0-9]+")
 _STATED_LEVEL = re.compile(r"[0-9]\s*%|(?<![0-9])(?:80|90|95|97[.,_]?5|99)(?![0-9])")
-_PERCENTILE = re.compile(r"X?([0-9]{1,2}(?:[.,][0-9]+)?)(?:\s*%|\.\.)")
-"""As R's confint heads its limits: 2.5 % and 97.5 %."""
+_PERCENTILE = re.compile(r"X?([0-9]{1,2}(?:[.,][0-9]+)?)(?:\s*%|\.\.)|\[(0\.[0-9]+)|(0\.[0-9]+)\]")
+"""As R's confint heads its limits, 2.5 % and 97.5 %, or statsmodels, [0.025 and 0.975]."""
 
 
 def key_of(name: str) -> str:
     """A heading or term in lower case, without spaces and punctuation."""
-    return re.sub(r"[^a-z0-9]", "", name.lower().replace("(-", "(minus"))
+    # R's data.frame writes exp(-coef) as exp..coef.
+    return re.sub(r"[^a-z0-9]", "", re.sub(r"\(\s*[-−–]|(?<=^exp)\.\.", "minus", name.lower()))
+
+
+def without_level(heading: str) -> str:
+    """Its key, less a level such as 95%."""
+    return key_of(_LEVEL.sub("", _plain_level(heading)))
+
+
+def _plain_level(heading: str) -> str:
+    """R's summary writes 97.5% as .97.5."""
+    return re.sub(r"\.(?=[0-9]{2}\.[0-9])", " ", heading)
 
 
 def same_name(name: str) -> str:
@@ -78,11 +98,14 @@ def is_blank(cell: str) -> bool:
 
 
 def role_of(heading: str) -> str | None:
-    if re.search(r"^[-−]|[/²]", heading):  # −log HR, O/E and se² are not what their letters spell.
+    # −log HR, O/E, O:E, se² and se (%) are not what their letters spell.
+    if re.search(r"(?i)^[-−–]|[/²]|^o\s*:|^se\W*%", heading):
         return None
     if key_of(heading) in _HEADINGS:
         return _HEADINGS[key_of(heading)]
-    words = key_of(_LEVEL.sub("", heading))
+    if re.fullmatch(_ADJUSTED_RATIO, key_of(heading)):
+        return "ratio"
+    words = without_level(heading)
     if (limit := _LIMIT.fullmatch(words)) and len(key_of(heading)) > 1:
         of_ratio = re.search(_RATIO, re.sub("loghr|lnhr", "", words))
         return "ratio_" * bool(of_ratio) + ("lower" if limit["lower"] else "upper")
@@ -92,7 +115,13 @@ def role_of(heading: str) -> str | None:
 
 
 def _level_in(heading: str) -> set[Decimal]:
-    return {Decimal("0." + re.sub("[.,_]", "", fraction or percent)) for fraction, percent in _LEVEL.findall(heading)}
+    found = _LEVEL.findall(_plain_level(heading))
+    return {Decimal("0." + re.sub("[.,_]", "", fraction or percent)) for fraction, percent in found}
+
+
+def _probability(percentile: re.Match[str]) -> Decimal:
+    percent, *fractions = percentile.groups("")
+    return Decimal(percent.replace(",", ".")) / 100 if percent else Decimal("".join(fractions))
 
 
 class Headings:
@@ -108,12 +137,16 @@ class Headings:
         self._percentile_level: set[Decimal] = set()
         for index, heading in enumerate(table.header):
             if index not in self.declared.values() and (role := role_of(heading)):
-                if role not in (*LABELS, "some_variance") and self.keys.count(self.keys[index]) > 1:
-                    raise InputError(f"{table.source}: column {heading} appears twice")
+                first = self.keys.index(self.keys[index])
+                if first < index and table.columns[first] == table.columns[index]:
+                    continue  # As where R's coefficients and limits are bound together.
+                if first < index and role not in (*LABELS, "some_variance", "some_p"):
+                    raise InputError(f"{table.source}: column {heading} appears twice; keep the one that is meant")
                 self.roles.setdefault(role, []).append(index)
         self._find_paired_limits()
         self._settle_rivals()
         self._settle_variance()
+        self._settle_o_minus_e()
 
     def _declare(self, heading: str, name: str) -> None:
         if name not in DECLARABLE:
@@ -127,17 +160,24 @@ class Headings:
             self.declared[DECLARABLE[name]] = found[0]
 
     def _find_paired_limits(self) -> None:
-        """Two headings that make sense only side by side: Stata's, and percentiles."""
+        """Two headings that make sense only side by side: Stata's, percentiles, and one merged over both."""
         header = self.table.header
         for index in range(len(header) - 1):
             low, high = (_PERCENTILE.fullmatch(heading) for heading in header[index : index + 2])
             if low and high:
-                below, above = (Decimal(match[1].replace(",", ".")) / 100 for match in (low, high))
+                below, above = _probability(low), _probability(high)
                 if below + above != 1:
                     continue
                 self._percentile_level.add(above - below)
             elif re.fullmatch("[0-9]+conf", self.keys[index]) and self.keys[index + 1] == "interval":
                 self.roles.pop("interval", None)
+            elif not header[index + 1] and (both := role_of(header[index])) in ("interval", "text"):
+                if not all(is_blank(cell) or _ONE_NUMBER.fullmatch(cell) for cell in self.table.columns[index]):
+                    continue
+                if both == "text" and "ratio" not in self.roles:  # The first of them is the ratio itself.
+                    continue
+                self.roles[both] = [other for other in self.roles.get(both, []) if other != index]
+                self.roles = {role: found for role, found in self.roles.items() if found}
             else:
                 continue
             self.roles.setdefault("lower", []).append(index)
@@ -151,7 +191,7 @@ class Headings:
             self.roles[role].sort(key=lambda index: list(_HEADINGS).index(self.keys[index]))
         if robust := [index for index in self.roles.get("se", []) if self.keys[index].startswith("robust")]:
             self.roles["se"] = robust
-        for role in (*LIMITS, "interval", "text"):
+        for role in (*LIMITS, "interval"):
             if len(self.roles.get(role, [])) > 1:
                 del self.roles[role]
         for role, index in self.declared.items():
@@ -165,19 +205,36 @@ class Headings:
             }
             for other in outranked.get(role, ()):
                 self.roles.pop(other, None)
+        worded = [i for role in ("text", "ratio") for i in self.roles.get(role, []) if self._has_intervals(i)]
+        if len(worded) > 1 or len(self.roles.get("text", [])) > 1:
+            raise InputError(
+                f"{self.table.source}: several columns have a hazard ratio with its interval, and either could be "
+                f"meant. {self.advice('hr')}"
+            )
         if "text" in self.roles and "ratio" in self.roles:  # As in HR beside HR 95% CI.
             self.roles.setdefault("interval", self.roles.pop("text"))
-        elif "text" in self.roles and not any(re.search(r"[0-9]\s*[ (\[]", cell) for cell in self.cells("text")):
+        elif "text" in self.roles and not self._has_intervals(self.roles["text"][0]):
             self.roles["ratio"] = self.roles.pop("text")  # The limits have columns of their own.
         is_phreg = {"parameter", "paramete"} & {*self.keys} and "se" in self.roles and "stderror" not in self.keys
         if is_phreg and "either" in self.roles:
             self.roles["log"] = self.roles.pop("either")
 
+    def _has_intervals(self, column: int) -> bool:
+        return any(re.search(r"[0-9]\s*[ (\[]", cell) for cell in self.table.columns[column])
+
+    def _settle_o_minus_e(self) -> None:
+        """OE and O.E may be the ratio O/E, unless one of them is negative."""
+        if "o_minus_e" in self.roles and "o_minus_e" not in self.declared:
+            heading = self.table.header[self.roles["o_minus_e"][0]]
+            is_signed = any(re.match("[-−–][0-9.]", cell) for cell in self.cells("o_minus_e"))
+            if re.fullmatch("(?i)o[._ ]*e", heading) and not is_signed:
+                del self.roles["o_minus_e"]
+
     def _settle_variance(self) -> None:
         """Beside O − E a variance is the log-rank one, and beside a log hazard ratio it is the inverse of that."""
         found = [index for index in self.roles.pop("some_variance", []) if index > 0]  # A first `var` has names.
         beside = self.roles.keys() & {"log", "either", "ratio", "o_minus_e"}
-        if found and beside == {"o_minus_e"}:
+        if found and beside - {"ratio"} == {"o_minus_e"}:
             self.roles.setdefault("logrank_var", found)
         elif found and beside == {"log"} and "se" not in self.roles and self.keys[found[0]] != "v":
             self.roles.setdefault("var", found)

@@ -10,8 +10,10 @@ from .tables import Table, is_workbook
 
 _HEADING = r"coef|exp\(-?coef\)|se\(coef\)|robust se|se2|z|Chisq|DF|p|Pr\(>\|z\|\)|(?:lower|upper) 0?\.[0-9]+"
 _HEADER = re.compile(rf" *(?:(?:{_HEADING})(?: +|$))+")
-_OTHER_FIT = re.compile(r"(?:survreg|flexsurvreg|crr|glm|clogit)\(|coxph\(formula = Surv\((?:1 \+ 0 \*|rep\(1,)")
-"""The last is how clogit prints its call."""
+_OTHER_FIT = re.compile(
+    r"(?:survreg|flexsurvreg|crr|glm|clogit)\(|coxph\(formula = Surv\((?:1 \+ 0 \*|rep\(1,|fgstart)"
+)
+"""The last are the calls of clogit, and of a Fine–Gray fit."""
 _MOST_BYTES = 1_000_000
 
 
@@ -21,7 +23,7 @@ def printed_table(data: bytes, source: str) -> Table | None:
         return None
     lines = [re.sub(r"^(?:##|#>) ?", "", line).replace("\xa0", " ").rstrip() for line in decode(data).splitlines()]
     for line in filter(_OTHER_FIT.match, lines):
-        raise InputError(f"{source}: {line[:40]} is not a Cox fit of times to an event; give a Cox model's table")
+        raise InputError(f"{source}: {line[:40]} is not a Cox fit of the hazard of an event; give a Cox model's table")
     starts = [i for i, line in enumerate(lines) if _HEADER.fullmatch(line) and re.match(" *coef +[es]", line)]
     if not starts:
         return None

@@ -25,7 +25,8 @@ class ResultsFile:
         self.table = printed_table(data, str(path)) or read_table(data, str(path), recognise, sheet)
         self.headings = headings = Headings(self.table, columns)
         refuse_other_models(headings, {row for row, cell in enumerate(headings.cells("ratio")) if not is_blank(cell)})
-        if not headings.roles.keys() & {"log", "either", "ratio", "text", "o_minus_e"}:
+        has_test = "z" in headings.declared or headings.roles.keys() >= {"logrank_p", "sign"}
+        if not (has_test or headings.roles.keys() & {"log", "either", "ratio", "text", "o_minus_e"}):
             raise InputError(f"{path}: no column coef, estimate, yi, HR or the like. {headings.advice('hr')}")
         self.rows = Rows(headings)
 
@@ -34,6 +35,8 @@ class ResultsFile:
         named = [self.headings.cells(role) for role in ("term", "study") if role in self.headings.roles]
         if named:
             return max(named, key=lambda names: same_name(term or "") in map(same_name, filter(None, names)))
+        if "_t" in self.table.header:  # Stata's.
+            return self.table.columns[self.table.header.index("_t")]
         if self.headings.holds_numbers(0):
             return [str(row + 1) for row in range(len(self.table.row_numbers))]
         return self.table.columns[0]
@@ -51,6 +54,11 @@ class ResultsFile:
         if len(rows) != 1:
             cause = "choose a term" if term is None else f"{len(rows) or 'no'} rows have the term {term}"
             raise InputError(f"{self.table.source}: {cause}; it has {', '.join(terms[:50])}")
+        if terms[rows[0]].endswith(".L") and "study" not in self.headings.roles:
+            raise InputError(
+                f"{self.table.locate(rows[0])}{terms[rows[0]]} is R's linear contrast of an ordered factor, not the "
+                "log hazard ratio of one level over another. Fit the arm as a plain factor"
+            )
         return self.rows.estimate(rows[0])
 
     def studies(self) -> list[tuple[str, Estimate]]:

@@ -1,5 +1,8 @@
 """One row of a table of results to an estimate, from the best evidence that the row has."""
 
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -9,21 +12,26 @@ from ..objects.estimate import Estimate
 from .cells import PLAIN, CellError, NumberReader
 from .consistency import (
     PROFILE_MISS,
+    USUAL_LEVEL,
     Numbers,
     fits_interval,
     fits_statistic,
+    is_ratio_by_its_p,
+    levels_by_test,
     limits_fit_se,
     log_range,
     overlap,
     possible_scales,
     rounding_range,
     scales_of_limits,
+    se_of_log,
 )
-from .evidence import levels_of_row
+from .evidence import levels_in_words, levels_of_row
 from .headings import LABELS, LIMITS, Headings, is_blank
 from .typed import LEAST_PERCENT, parse_at_level, split_interval
 
-_ONLY_CHECKS = "z", "statistic", "null", "chisq", "p"
+_TESTS = "z", "statistic", "chisq", "p", "some_p"
+_ONLY_CHECKS = *_TESTS, "null", "logrank_p", "sign"
 _DIGITS_THAT_TELL_SCALES = 5
 """With fewer, a profile interval on one scale may be symmetric on the other by chance."""
 
@@ -61,7 +69,7 @@ class Rows:
             if text and role in ("log", "either", "se", "var", "o_minus_e", "logrank_var"):
                 raise CellError(f"{text} is not a finite number")
         except CellError as error:
-            if role != "events":  # Counts may have thousands separators, and matter only where nothing else does.
+            if role not in ("events", "some_p"):  # Counts may have thousands separators. Both seldom matter.
                 raise InputError(self.table.locate(row, column) + str(error)) from None
         return None
 
@@ -73,7 +81,7 @@ class Rows:
     def _estimate(self, row: int, numbers: Numbers) -> Estimate:
         centre = numbers.get("log", numbers.get("either"))
         spread = next((role for role in ("se", "var") if role in numbers), None)
-        limits = next((pair for pair in (LIMITS[2:], LIMITS[:2]) if numbers.keys() >= {*pair}), None)
+        limits = _limits_in(numbers)
         is_log = centre is not None and self._is_log(numbers)
         if centre is not None and spread:
             self._check_scale_of_se(is_log)
@@ -84,14 +92,22 @@ class Rows:
         if limits and ratio is not None:
             return self._from_limits(row, numbers, ratio, limits)
         text = self.headings.cells("text" if "text" in self.headings.roles else "ratio")[row]
-        if ratio is None and not is_blank(text) and not limits:
+        if ratio is None and re.search("[0-9]", text) and not limits:
             return parse_at_level(text, self._level(row, "text"))
         if spread and ratio is not None:
             return self._from_ratio_and_spread(numbers, ratio)
         if numbers.keys() >= {"o_minus_e", "logrank_var"}:
-            return Estimate.from_logrank(str(numbers["o_minus_e"]), str(numbers["logrank_var"]))
+            return _from_o_minus_e(numbers, ratio)
         if "events" in numbers and (is_log or ratio is not None):
-            return self._from_events(row, numbers, centre if is_log else None, ratio)
+            size = self._events(row, numbers)
+            return Estimate(str(centre), **size) if is_log else Estimate.from_hr(str(ratio), **size)
+        # A z may be positive for benefit, or Wald's beside an estimate that could not be read, so it must be declared.
+        has_z = "z" in numbers and "z" in self.headings.declared
+        if (has_z or numbers.keys() >= {"logrank_p", "sign"}) and (spread or "events" in numbers):
+            size = {spread: str(numbers[spread])} if spread else self._events(row, numbers)
+            if has_z:
+                return Estimate.from_z(str(numbers["z"]), **size)
+            return Estimate.from_logrank_p(str(numbers["logrank_p"]), str(numbers["sign"]), **size)
         raise self._incomplete(row, numbers)
 
     def _incomplete(self, row: int, numbers: Numbers) -> InputError:
@@ -101,21 +117,67 @@ class Rows:
             if role not in numbers and role not in _ONLY_CHECKS
         ]
         roles = self.headings.roles
+        if len(self.table.row_numbers) > 1 and self._has_no_estimate(row):
+            return InputError("no estimate is in this row, as in a heading, a note or a reference level")
         wanted = ["lower", "upper"] if "ratio" in roles else ["logrank_var" if "o_minus_e" in roles else "se"]
         return InputError(
             "needs a coefficient with its standard error or variance, a hazard ratio with both limits or its events, "
             f"or O − E with its variance{''.join(unusable)}. {self.headings.advice(*wanted)}"
         )
 
+    def _has_no_estimate(self, row: int) -> bool:
+        roles = "log", "either", "ratio", "text", "o_minus_e", "z", "logrank_p"
+        return all(is_blank(self.headings.cells(role)[row]) for role in roles)
+
     def _level(self, row: int, *roles: str) -> Decimal | None:
-        levels = self.headings.levels(*roles, "interval") | levels_of_row(self.headings, row)
+        own = levels_of_row(self.headings, row)
+        levels = self.headings.levels(*roles, "interval") | (own or levels_in_words(self.table.title))
+        if not own and (noted := self._levels_in_notes - (levels or {USUAL_LEVEL})):
+            raise InputError(
+                f"a note in the table speaks of {min(noted):%} limits; give each row its level in a column level"
+            )
         if len(levels) > 1 or any(100 * level < LEAST_PERCENT for level in levels):
             raise InputError("the table does not give the limits one level, as lower .95 and upper .95 do")
         return next(iter(levels), None)
 
+    @lazy
+    def _levels_in_notes(self) -> set[Decimal]:
+        """A footnote may be about any of the rows."""
+        notes = filter(self._has_no_estimate, range(len(self.table.row_numbers)))
+        return levels_in_words(" ".join(column[row] for row in notes for column in self.table.columns))
+
+    def _unstated_level(self) -> Decimal:
+        """95%, unless every test in the table shows another. broom, for one, does not write its conf.level."""
+        if (levels := self._levels_of_tests) and USUAL_LEVEL not in levels:
+            raise InputError(
+                f"the table gives no level, and by its statistics or p-values the limits are {min(levels):%} limits, "
+                f"not 95%. Add a column level with the right one. {self.headings.advice('level')}"
+            )
+        return USUAL_LEVEL
+
+    @lazy
+    def _levels_of_tests(self) -> set[Decimal]:
+        allowed = []
+        for row in range(len(self.table.row_numbers) if self.headings.roles.keys() & {*_TESTS} else 0):
+            with suppress(InputError):  # A faulty row is refused only when it is asked for.
+                allowed += self._levels_of_test(self.numbers(row))
+        return set.intersection(*allowed) if allowed else set()
+
+    def _levels_of_test(self, numbers: Numbers) -> Iterator[set[Decimal]]:
+        """Nothing, if the row has no estimate with limits."""
+        centre = numbers.get("log", numbers.get("either", numbers.get("ratio")))
+        if centre is None or not (limits := _limits_in(numbers)):
+            return
+        is_log = bool(numbers.keys() & {"log", "either"}) and self._is_log(numbers)
+        ends = [numbers[end] for end in limits]
+        if is_log and not self._are_ratios(numbers, limits):
+            yield levels_by_test(numbers, rounding_range(centre), *map(rounding_range, ends))
+        elif min(ends) > 0 and (is_log or centre > 0):
+            yield levels_by_test(numbers, (rounding_range if is_log else log_range)(centre), *map(log_range, ends))
+
     def _from_limits(self, row: int, numbers: Numbers, ratio: Decimal, limits: tuple[str, ...]) -> Estimate:
         (lower, upper), stated = (numbers[end] for end in limits), self._level(row, *limits)
-        level = stated or Decimal("0.95")
+        level = stated or self._unstated_level()
         estimate = Estimate.from_hr(str(ratio), str(lower), str(upper), str(level))
         if not fits_interval(ratio, lower, upper, level):
             raise InputError(
@@ -128,7 +190,7 @@ class Rows:
             spans = [rounding_range(numbers["se"])]
             # An se of the ratio could pass for limits of another level, so one of the two must be known.
             if (stated or self.headings.is_stata) and not self.headings.se_is_of_log:
-                spans.append(_se_of_log(numbers["se"], ratio))
+                spans.append(se_of_log(numbers["se"], ratio))
             if not any(limits_fit_se(lower, upper, level, span) for span in spans):
                 raise InputError(
                     f"the se does not fit limits of level {level}; are they of another level, or the se not of the "
@@ -153,7 +215,7 @@ class Rows:
             if max(map(abs, ends)) > 700:
                 raise InputError(f"{ends[0]} and {ends[1]} are too large for the limits of a log hazard ratio")
             ends = [end.exp() for end in ends]
-        level = self._level(row, *limits) or Decimal("0.95")
+        level = self._level(row, *limits) or self._unstated_level()
         width_only = Estimate.from_hr(str((ends[0] * ends[1]).sqrt()), str(ends[0]), str(ends[1]), str(level))
         return Estimate(str(loghr), se=str(width_only.se()))
 
@@ -162,7 +224,7 @@ class Rows:
             spread = "se" if "se" in numbers else "var"
             return Estimate.from_hr(str(ratio), **{spread: str(numbers[spread])})
         se = numbers["se"]
-        spans = {"log": rounding_range(se), "ratio": _se_of_log(se, ratio)}
+        spans = {"log": rounding_range(se), "ratio": se_of_log(se, ratio)}
         allowed = ["log"] if self.headings.se_is_of_log else ["ratio"] if self.headings.is_stata else spans
         scales = [scale for scale in allowed if fits_statistic(numbers, log_range(ratio), spans[scale])]
         if not scales:
@@ -174,8 +236,14 @@ class Rows:
             )
         return Estimate.from_hr(str(ratio), se=str(se) if scales == ["log"] else Fraction(se) / Fraction(ratio))
 
-    def _from_events(self, row: int, numbers: Numbers, loghr: Decimal | None, ratio: Decimal | None) -> Estimate:
+    def _events(self, row: int, numbers: Numbers) -> dict[str, str | None]:
         """Events give only a rough se, so they never stand in for limits that could not be read."""
+        has_limits = self.headings.roles.keys() & {*LIMITS, "interval"}
+        if (has_limits and numbers.get("ratio") == 1) or self._has_reference_row:
+            raise InputError(
+                "a hazard ratio of 1 with no limits marks a reference arm, so the events are those of one arm. "
+                "Keep one row for each comparison, with the events of both arms"
+            )
         if "events" not in self.headings.declared:
             better = [i for role in (*LIMITS, "interval") for i in self.headings.roles.get(role, [])]
             doubtful = self.headings.unread() + [i for i in better if not is_blank(self.table.columns[i][row])]
@@ -186,10 +254,13 @@ class Rows:
                     f"or the se, or else the events if they are those of both arms. {self.headings.advice('events')}"
                 )
         cell = self.headings.cells("allocation")[row]
-        events, allocation = str(numbers["events"]), None if is_blank(cell) else self.reader.read(cell)
-        if loghr is not None:
-            return Estimate(str(loghr), events=events, allocation=allocation)
-        return Estimate.from_hr(str(ratio), events=events, allocation=allocation)
+        return {"events": str(numbers["events"]), "allocation": None if is_blank(cell) else self.reader.read(cell)}
+
+    @lazy
+    def _has_reference_row(self) -> bool:
+        """A study's ratio may happen to be 1."""
+        cells = [] if "study" in self.headings.roles else self.headings.cells("ratio")
+        return len(cells) > 1 and any(re.fullmatch(r"(?i)1(?:[.,]0+)?|ref\w*\.?|[-–—]", cell) for cell in cells)
 
     @lazy
     def _scales_of_all_rows(self) -> set[str]:
@@ -202,7 +273,7 @@ class Rows:
         if "log" in numbers:
             if "ratio" in numbers and self.headings.se_is_of_log:  # A penalised fit may test by likelihood ratio.
                 numbers = {role: number for role, number in numbers.items() if role not in ("chisq", "p")}
-            if "log" in _scales([numbers], wald_first=True):
+            if "log" in _scales([numbers], wald_first=True) and not is_ratio_by_its_p(numbers):
                 return True
             raise InputError(
                 "the coefficient does not fit the ratio, limits or statistic beside it; is it a log hazard ratio?"
@@ -234,7 +305,17 @@ def _scales(rows: list[Numbers], wald_first: bool) -> set[str]:
     return (allowed(profile=False) if wald_first else set()) or allowed(profile=True)
 
 
-def _se_of_log(se: Decimal, ratio: Decimal) -> tuple[Decimal, Decimal]:
-    """Its range, from the se of the ratio by the delta method."""
-    (least, most), (smallest, largest) = rounding_range(se), rounding_range(ratio)
-    return least / largest, most / smallest
+def _limits_in(numbers: Numbers) -> tuple[str, ...] | None:
+    return next((pair for pair in (LIMITS[2:], LIMITS[:2]) if numbers.keys() >= {*pair}), None)
+
+
+def _from_o_minus_e(numbers: Numbers, ratio: Decimal | None) -> Estimate:
+    """A Cox ratio beside it differs a little from Peto's, but not by a whole se."""
+    estimate = Estimate.from_logrank(str(numbers["o_minus_e"]), str(numbers["logrank_var"]))
+    loghr, se = Decimal(estimate.loghr()), Decimal(estimate.se())
+    if ratio is not None and not (ratio > 0 and overlap(log_range(ratio), (loghr - se, loghr + se))):
+        raise InputError(
+            f"(O − E) / V does not fit the hazard ratio {ratio}; O − E must be that of the treatment arm, and V the "
+            "log-rank variance"
+        )
+    return estimate

@@ -23,6 +23,8 @@ _DELIMITERS = ";\t,|"
 """In order of preference. In a table of one column, a comma is a decimal mark."""
 _QUOTED_WORDS = re.compile(r'"[^"]*" "')
 """How R's write.table begins. Only there is a space a delimiter."""
+_OVER_TWO_LIMITS = re.compile(r"(?i)(?:\bci|interval|limits)\W*$")
+"""Such a heading may be merged over two columns, which leaves the second without one."""
 _NUMBER = re.compile(r"[-+−]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
 
 Recognise = Callable[[str], bool]
@@ -37,6 +39,8 @@ class Table:
     columns: list[list[str]]
     row_numbers: Sequence[int]
     delimiter: str = ""
+    title: str = ""
+    """Whatever stands above the header."""
 
     def locate(self, row: int, column: int | None = None) -> str:
         place = f"{self.source}, row {self.row_numbers[row]}"
@@ -76,7 +80,7 @@ def read_table(
         number, cells = rows[start + 1]
         if cells[-1].strip() and (delimiter != "," or text.splitlines()[number - 1].startswith('"')):
             rows[start][1].insert(0, "")
-    return _table(source, rows[start:], delimiter)
+    return _table(source, rows, start, delimiter)
 
 
 def _text_rows(text: str, source: str, delimiter: str, strict: bool) -> Iterator[Row]:
@@ -110,13 +114,15 @@ def _header_index(source: str, rows: list[Row], recognise: Recognise) -> int:
     return start
 
 
-def _table(source: str, rows: list[Row], delimiter: str = "") -> Table:
+def _table(source: str, rows: list[Row], start: int = 0, delimiter: str = "") -> Table:
+    """The header is the row at `start`."""
+    title, rows = " ".join(cell for _, cells in rows[:start] for cell in cells), rows[start:]
     if len(rows) < 2:
         raise InputError(f"{source}: " + ("no rows below the header" if rows else "empty"))
     if len(rows) > MOST_LINES + 1:
         raise InputError(f"{source}: more than the limit of {MOST_LINES:,} rows")
     header, body = [name.strip() for name in rows[0][1]], rows[1:]
-    while not header[-1]:
+    while not header[-1] and not (_OVER_TWO_LIMITS.search(header[-2]) and all(len(c) >= len(header) for _, c in body)):
         header.pop()
     width = len(header)
     for number, cells in body:
@@ -125,7 +131,8 @@ def _table(source: str, rows: list[Row], delimiter: str = "") -> Table:
             raise InputError(f"{source}, row {number}: {len(cells)} cells, but the header names {width}{hint}")
     columns = [[cells[index].strip() for _, cells in body] for index in range(width)]
     kept = [index for index in range(width) if header[index] or any(columns[index])]
-    return Table(source, [header[i] for i in kept], [columns[i] for i in kept], [n for n, _ in body], delimiter)
+    numbers = [number for number, _ in body]
+    return Table(source, [header[i] for i in kept], [columns[i] for i in kept], numbers, delimiter, title)
 
 
 def _read_workbook(sheets: dict[str, list[Row]], source: str, recognise: Recognise, sheet: str | None) -> Table:
@@ -139,7 +146,7 @@ def _read_workbook(sheets: dict[str, list[Row]], source: str, recognise: Recogni
     rows = sheets[sheet]
     width = max((len(cells) for _, cells in rows), default=0)
     padded = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
-    return _table(source, padded[_header_index(source, rows, recognise) :])
+    return _table(source, padded, _header_index(source, rows, recognise))
 
 
 def _sheets(data: bytes, source: str, as_shown: bool) -> dict[str, list[Row]]:

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from ..errors import InputError, within
 from ..objects.estimate import Estimate
+from .cells import FULL_WIDTH
 from .consistency import PROFILE_MISS, fits_interval
 
 _NUMBER = r"(?:[0-9]+(?:[.·,][0-9]+)?|[.·][0-9]+)(?![.·]?[0-9])"
@@ -12,23 +13,25 @@ _DASH = "[-‐‑‒–—−]"
 _TO = rf"\s*(?:to|--|{_DASH}|[~∼;,])\s*"
 _PERCENT = r"\s*(?:%|per ?cent)"
 _INTERVAL = (
-    rf"(?:(?:wald|profile(?:{_DASH}?\s?likelihood)?|repeated)\s+)?"
-    r"(?:cis?|cri|c\.i\.?|cl|ic|(?:confidence|credible)\s+(?:intervals?|limits))(?![a-z])(?:\s*[\[(]cr?i[\])])?"
+    rf"(?:(?:wald|profile(?:{_DASH}?\s?likelihood)?|repeated|nominal|(?:two|2){_DASH}sided)\s+)?"
+    r"(?:r?cis?|cri|c\.i\.?|cl|ic|(?:confidence|credible)\s+(?:intervals?|limits))(?![a-z])(?:\s*[\[(]cr?i[\])])?"
 )
 _LEVEL = (
-    rf"(?:(?:two|2){_DASH}sided\s+)?(?:{_NUMBER}{_PERCENT}\s*-?\s*(?:{_INTERVAL})?|[5-9][0-9]\s*{_INTERVAL}"
+    rf"(?:(?:(?:two|2){_DASH}sided|nominal|(?:multiplicity.)?adjusted)\s+)?"
+    rf"(?:{_NUMBER}{_PERCENT}\s*-?\s*(?:{_INTERVAL})?|[5-9][0-9]\s*{_INTERVAL}"
     rf"|{_INTERVAL}(?:[\s_]*\(?{_NUMBER}{_PERCENT}\)?|[\s_]*[5-9][0-9](?=[\s:=(\[]))?)"
 )
 _ESTIMATE = re.compile(
     rf"(?<![0-9.·])(?P<hr>{_NUMBER})(?:\s*[,;(\[][\s,;(\[]*|:?\s+)(?:with\s+(?:an?\s+)?)?"
-    rf"(?:(?P<level>{_LEVEL})[\])]?\s*(?:[,:;=]|of|from)?\s*[(\[]?\s*)?(?P<lower>{_NUMBER}){_TO}(?P<upper>{_NUMBER})",
+    rf"(?:(?P<level>{_LEVEL})[\])]?\s*(?:[,:;=]|of|from)?\s*[(\[]?\s*)?(?P<lower>{_NUMBER}){_TO}(?P<upper>{_NUMBER})"
+    rf"(?!{_PERCENT}\s*{_INTERVAL})",  # In "at day 28, 0.76; 95% CI", 95 is no limit.
     re.IGNORECASE,
 )
 _LEVEL_APART = re.compile(rf"(?<![\w.·])(?=[^()\[\]]{{0,20}}?(?<![a-z]){_INTERVAL}){_LEVEL}", re.IGNORECASE)
 """As in HR (90% CI): 0.76 (0.60-0.97)."""
 _LIMITS = re.compile(rf"[(\[]?\s*([-−–]?{_NUMBER}){_TO}([-−–]?{_NUMBER})\s*[)\]]?")
 _HAZARD_RATIO = re.compile(
-    rf"\b(?:(?:a|c|u|adj)?hr(?:s|adj|os|pfs|dfs)?|hazards?(?:\s|{_DASH})ratios?)(?![a-z])", re.IGNORECASE
+    rf"\b(?:(?:a|c|cs|u|adj)?hr(?:s|adj|os|pfs|dfs)?|hazards?(?:\s|{_DASH})ratios?)(?![a-z])", re.IGNORECASE
 )
 _P_VALUE = re.compile(
     rf"(?:(?:one|1){_DASH}?\s?(?:sided|tailed),?\s+(?:(?:stratified|nominal|log.?rank)\s+)*)?"
@@ -39,6 +42,7 @@ _P_VALUE = re.compile(
 )
 _OTHER_MEASURE = re.compile(
     r"\b(?:(?-i:a?OR|a?RR|IRR|TR|SMR|SIR|RD|MD|IQR|SE)|s-?d?hr|sub.?(?:distribution|hazard)|relative risk|odds|"
+    r"interaction(?=.*[0-9])|fine.{1,5}gray|"
     r"(?<!hazard.)(?<!hazards.)ratios?|difference|median|mean|range|prediction|reduction|efficacy)\b",
     re.IGNORECASE,
 )
@@ -61,7 +65,7 @@ def parse_estimate(text: str) -> Estimate:
 
 def parse_at_level(text: str, level: Decimal | None) -> Estimate:
     """The same for a cell of a table, which may state the level elsewhere."""
-    text = " ".join(str(text).split())
+    text = " ".join(str(text).translate(FULL_WIDTH).split())
     with within(repr(text[:120])):
         if len(text) > _MOST_CHARACTERS:
             raise InputError(f"longer than the limit of {_MOST_CHARACTERS} characters. {_EXPECTED}")
