@@ -157,7 +157,7 @@ class Rows:
 
     @lazy
     def _levels_of_tests(self) -> set[Decimal]:
-        allowed = []
+        allowed: list[set[Decimal]] = []
         for row in range(len(self.table.row_numbers) if self.headings.roles.keys() & {*_TESTS} else 0):
             with suppress(InputError):  # A faulty row is refused only when it is asked for.
                 allowed += self._levels_of_test(self.numbers(row))
@@ -236,7 +236,7 @@ class Rows:
             )
         return Estimate.from_hr(str(ratio), se=str(se) if scales == ["log"] else Fraction(se) / Fraction(ratio))
 
-    def _events(self, row: int, numbers: Numbers) -> dict[str, str | None]:
+    def _events(self, row: int, numbers: Numbers) -> dict[str, str]:
         """Events give only a rough se, so they never stand in for limits that could not be read."""
         has_limits = self.headings.roles.keys() & {*LIMITS, "interval"}
         if (has_limits and numbers.get("ratio") == 1) or self._has_reference_row:
@@ -254,7 +254,7 @@ class Rows:
                     f"or the se, or else the events if they are those of both arms. {self.headings.advice('events')}"
                 )
         cell = self.headings.cells("allocation")[row]
-        return {"events": str(numbers["events"]), "allocation": None if is_blank(cell) else self.reader.read(cell)}
+        return {"events": str(numbers["events"])} | ({} if is_blank(cell) else {"allocation": self.reader.read(cell)})
 
     @lazy
     def _has_reference_row(self) -> bool:
