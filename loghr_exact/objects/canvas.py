@@ -13,7 +13,7 @@ import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
@@ -106,7 +106,7 @@ def set_ticks(axis: Axis, length: float, preferred: Sequence[float] = ()) -> flo
         labels = _tick_labels(ticks)
         widths = np.array([lettering.width(label) for label in labels])
         gaps = np.diff(scaled(ticks)) / (scaled(high) - scaled(low)) * length
-        if np.all(gaps >= ((widths[1:] + widths[:-1]) / 2 + 0.14 if axis.axis_name == "x" else 0.24)):
+        if np.all(gaps >= ((widths[1:] + widths[:-1]) / 2 + 0.14 if isinstance(axis, XAxis) else 0.24)):
             break
     axis.set_minor_locator(NullLocator())
     axis.set_ticks(ticks, labels, **TEXT)

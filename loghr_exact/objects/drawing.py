@@ -1,5 +1,6 @@
 """Draw figures from plain numbers, as matplotlib `Figure`s that need no display. Lengths are in inches."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from ..engine.mixture import Mixture
 from ..engine.search import grid_over
@@ -17,7 +19,7 @@ from .canvas import BELOW_AXES, COLOURS, EDGE, TEXT, WIDTH, Entry, Guide
 
 HAZARD_RATIO = "Hazard ratio (log scale)"
 NO_EFFECT = Guide([1])
-WIDEST_LOG_HR = 200.0
+WIDEST_LOG_HR = 100.0
 """Axes end here, well inside the range of doubles."""
 _BETWEEN_PANELS, _RIGHT = 0.25, 0.3
 _MARKERS_ON_A_LINE = 6
@@ -48,6 +50,11 @@ class Panel(NamedTuple):
     band: Band | None = None
 
 
+def _logs(ratios: ArrayLike) -> Array:
+    within = np.clip(np.asarray(ratios, dtype=float), math.exp(-WIDEST_LOG_HR), math.exp(WIDEST_LOG_HR))
+    return np.asarray(np.log(within))
+
+
 def _draw_curves(axes: Axes, panel: Panel, styles: Sequence[int], count: int, at_looks: bool) -> dict[int, Entry]:
     entries: dict[int, Entry] = {}
     for curve, index in zip(panel.curves, styles, strict=True):
@@ -63,8 +70,7 @@ def _set_heights(axes: Axes, panel: Panel) -> None:
     """The limits take in the guides, and do not magnify rounding error."""
     places = [place for guide in panel.guides for place in guide.places]
     heights = np.concatenate([places, *(curve.y for curve in panel.curves), *(panel.band or ())[2:]])
-    with np.errstate(all="ignore"):
-        heights = np.clip(np.log(heights), -WIDEST_LOG_HR, WIDEST_LOG_HR) if panel.is_log else heights
+    heights = _logs(heights) if panel.is_log else heights
     heights = heights[np.isfinite(heights)]
     low, high = (heights.min(), heights.max()) if heights.size else (0, 1)
     margin = 0.06 * (high - low) if high - low > 1e-9 * max(abs(low), abs(high), 1e-3) else 0.05 * abs(high) or 0.05
@@ -87,9 +93,10 @@ def chart(
     styles = [place if curve.style is None else curve.style for place, curve in enumerate(all_curves)]
     count, unused = max(styles, default=0) + 1, iter(styles)
     across = np.concatenate([looks, *(curve.x for curve in all_curves)])
-    ends = (0, 1.06 * max(looks)) if len(looks) else (across.min(), across.max())
+    ends = (0, 1.06 * across.max()) if len(looks) else (across.min(), across.max())
     keys: dict[int, Entry] = {}
     others: list[Entry] = []
+    beyond: set[str] = set()
     left = 0.0
     for panel in panels:
         axes = canvas.new_axes(figure)
@@ -100,12 +107,15 @@ def chart(
         if ends[0] < ends[1]:
             axes.set_xlim(*ends)
         _set_heights(axes, panel)
+        low, high = axes.get_ylim()
+        beyond |= {curve.name for curve in panel.curves if np.any((curve.y < low) | (curve.y > high))}
         others += canvas.draw_guides(axes, panel.guides, upright=False) + canvas.draw_guides(axes, guides)
         words = lettering.wrapped(panel.label, height)
         axes.set_ylabel(words, **TEXT)
         left = max(left, EDGE + lettering.height(words) + canvas.set_ticks(axes.yaxis, height) + 0.17)
     axes.set_xlabel(label, **TEXT)
-    entries = [keys[index] for index in sorted(keys)] + list({entry[1]: entry for entry in others}.values())
+    entries = [(key, name + " (runs off the axis)" * (name in beyond)) for _, (key, name) in sorted(keys.items())]
+    entries += list({entry[1]: entry for entry in others}.values())
     canvas.end_with_legend(
         figure, entries, EDGE + len(panels) * (height + _BETWEEN_PANELS) - _BETWEEN_PANELS + BELOW_AXES
     )
@@ -127,21 +137,22 @@ def _bulk(mixture: Mixture) -> tuple[Array, float, float]:
     with np.errstate(all="ignore"):
         points = np.unique(np.clip(grid_over(mixture, 1 / 4, 3), -WIDEST_LOG_HR, WIDEST_LOG_HR))
     heights = np.nan_to_num(_densities(mixture, points))
-    seen = heights >= 0.03 * heights.max()
+    is_peak = (np.diff(heights, prepend=0) > 0) & (np.diff(heights, append=0) <= 0)
+    seen = heights >= np.where(is_peak, 0.001, 0.1) * heights.max()
     return points[seen], float(np.diff(points)[seen[1:] & seen[:-1]].sum()), float(points[heights.argmax()])
 
 
 def _view(mixtures: Sequence[Mixture], marks: Sequence[float]) -> tuple[float, float]:
     """Log hazard ratios that take in every peak, but not the flanks of a very wide density."""
     bulks = list(map(_bulk, mixtures))
-    reach = float(np.clip(1.5 * min(length for _, length, _ in bulks), math.log(4), math.log(30)))
+    reach = float(np.clip(min(length for _, length, _ in bulks), math.log(3), math.log(20)))
     seen = np.concatenate(
         [
-            np.log(marks),
+            _logs(marks),
             *(at if length <= 2 * reach else peak + np.array([-reach, reach]) for at, length, peak in bulks),
         ]
     )
-    margin = 0.08 * np.ptp(seen) or 1.0
+    margin = 0.2 * np.ptp(seen) or 1.0
     return seen.min() - margin, seen.max() + margin
 
 
@@ -156,15 +167,20 @@ def density_figure(mixtures: Mapping[str, Mixture], guides: Sequence[Guide] = ()
     return chart([Panel("Density of log hazard ratio", curves, limits=(0, None))], HAZARD_RATIO, [NO_EFFECT, *guides])
 
 
+IntervalKind = Literal["posterior", "estimate", "summary"]
+
+
 class Interval(NamedTuple):
     """A hazard ratio and its limits."""
 
     centre: float
     lower: float
     upper: float
-    kind: Literal["posterior", "estimate", "summary"] = "posterior"
+    kind: IntervalKind = "posterior"
     key: str = ""
     """Its entry in the legend."""
+    marks: Sequence[tuple[str, float]] = ()
+    """Further points on its line, each with its entry."""
 
     def __str__(self) -> str:
         centre, lower, upper = (f"{x:#.3g}".rstrip(".").replace("inf", "∞") for x in self[:3])
@@ -180,11 +196,9 @@ _KINDS: dict[str, dict[str, Any]] = {
 
 def _forest_view(intervals: Sequence[Interval], marks: Sequence[float]) -> tuple[float, float]:
     """Every centre and mark is in view. An interval far wider than most runs off the axis."""
-    with np.errstate(all="ignore"):
-        logs = np.clip(np.log([interval[:3] for interval in intervals]), -WIDEST_LOG_HR, WIDEST_LOG_HR)
-    centres, lowers, uppers = logs.T
-    reach = np.clip(2 * np.median(uppers - lowers), math.log(4), math.log(100))
-    seen = np.concatenate([np.log(marks), np.maximum(lowers, centres - reach), np.minimum(uppers, centres + reach)])
+    centres, lowers, uppers = _logs([interval[:3] for interval in intervals]).T
+    reach = np.clip(1.5 * np.median(uppers - lowers), math.log(2.5), math.log(100))
+    seen = np.concatenate([_logs(marks), np.maximum(lowers, centres - reach), np.minimum(uppers, centres + reach)])
     margin = 0.05 * np.ptp(seen) or 0.1
     return math.exp(seen.min() - margin), math.exp(seen.max() + margin)
 
@@ -206,13 +220,15 @@ def forest_figure(rows: Sequence[tuple[str, Sequence[Interval]]], heading: str, 
     names = [lettering.wrapped(name, _NAMES) for name, _ in rows]
     left = EDGE + max(map(lettering.width, names)) + 0.2
     right = WIDTH - EDGE - max(map(lettering.width, [heading, *map(str, intervals)])) - 0.2
-    axes.set(xscale="log", xlim=_forest_view(intervals, [place for guide in guides for place in guide.places]))
+    marks = [place for guide in guides for place in guide.places] + [at for each in intervals for _, at in each.marks]
+    axes.set(xscale="log", xlim=_forest_view(intervals, marks))
 
     def write(inches: float, depth: float, text: str) -> None:
         across = (inches - left) / (right - left)
         axes.text(across, depth, text, transform=axes.get_yaxis_transform(), va="center", **TEXT)
 
     keys: dict[str, Entry] = {}
+    shapes = dict(zip(dict.fromkeys(key for each in intervals for key, _ in each.marks), itertools.cycle("|x+12")))
     depth = 0.0
     write(right + 0.2, -lettering.LINE / 2, heading)
     for name, (_, own) in zip(names, rows, strict=True):
@@ -221,6 +237,8 @@ def forest_figure(rows: Sequence[tuple[str, Sequence[Interval]]], heading: str, 
         for place, interval in enumerate(own):
             at = depth + height / 2 + lettering.LINE * (place - (len(own) - 1) / 2)
             keys[interval.key] = _draw_interval(axes, interval, at)
+            for key, mark in interval.marks:
+                keys[key] = axes.plot(mark, at, color="black", linestyle="", marker=shapes[key], markersize=7)[0], key
             write(right + 0.2, at, str(interval))
         depth += height
     axes.spines["left"].set_visible(False)

@@ -10,6 +10,7 @@ from ..errors import printable
 FONT = "DejaVu Sans"
 """It comes with matplotlib, and is wider than the fonts that a browser would use in its place."""
 POINTS = 8.5
+_EMS_OF_A_DIGIT = 0.6362
 LINE = 1.3 * POINTS / 72
 
 
@@ -19,15 +20,8 @@ def _ems(character: str) -> float:
     if not font.get_char_index(ord(character)):
         return 1.25  # The reader's own font will draw it: allow for the widest.
     font.set_size(100, 72)
-    return font.load_char(ord(character)).linearHoriAdvance / 65536 / 100 * _scale()
-
-
-@cache
-def _scale() -> float:
-    """matplotlib may stretch a font while it measures. A digit of DejaVu Sans is 1303/2048 em wide."""
-    font = get_font(findfont(FONT))
-    font.set_size(100, 72)
-    return 1303 / 2048 / (font.load_char(ord("0")).linearHoriAdvance / 65536 / 100)
+    own, digit = (font.load_char(ord(each)).linearHoriAdvance for each in (character, "0"))
+    return _EMS_OF_A_DIGIT * own / digit
 
 
 def width(text: str) -> float:

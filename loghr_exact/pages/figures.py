@@ -1,7 +1,7 @@
 """What each figure shows. The report and the `plot_` functions both draw these."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -14,28 +14,33 @@ from ..numeric.wide import Array
 from ..objects.canvas import Guide
 from ..objects.canvas import svg as svg
 from ..objects.drawing import (
+    HAZARD_RATIO,
     NO_EFFECT,
     WIDEST_LOG_HR,
     Band,
     Curve,
     Interval,
+    IntervalKind,
     Panel,
     chart,
     density_figure,
     forest_figure,
 )
 from ..spec.analysis import Analysis
-from ..spec.declaring import Compute, Output
+from ..spec.declaring import Output
 from ..spec.outputs import of_studies, studies_of
 from .prose import listed
 from .report_numbers import chosen
-from .sensitivity import SWEPT, grid, is_on_log_scale
+from .sensitivity import SOLVED, SWEPT, grid, is_on_log_scale
 from .subjects import Bar, Subject
 from .subjects import Row as Row
+
+Pick = Callable[[Analysis], Mixture]
 
 TRUE_HR = "True hazard ratio (log scale)"
 MOST_STUDIES = 20
 """More would not fit on a page."""
+_FARTHEST_BOUNDARY = 5
 _POINTS, _POINTS_OF_AN_INTEGRAL = 61, 31
 _CHARACTERISTICS = {
     "power": "Probability of success",
@@ -72,22 +77,60 @@ def _ratios(logs: Iterable[float], count: int) -> Array:
     return np.exp(np.linspace(ends.min(), ends.max(), count))
 
 
-def _history(subjects: Iterable[Subject]) -> list[float]:
-    """About where each informative prior lies, as a log hazard ratio."""
-    proper = [subject for subject in subjects if subject.read(lambda a: a.informative.is_proper)]
-    return [subject.read(lambda a: float(a.informative.outline[0].mean)) for subject in proper]
+def _around_history(subject: Subject, se: float, reach: float) -> list[float]:
+    """Log hazard ratios so many predictive sds from the informative prior. A very wide one counts as narrower."""
+    if not subject.read(lambda a: a.informative.is_proper):
+        return []
+    mean, sd = subject.read(lambda a: _mean_and_sd(a.informative.outline[0]))
+    return [mean + side * reach * min(math.hypot(se, min(sd, 2 * se)), 1) for side in (-1, 1)]
+
+
+def _mean_and_sd(normal: Normal) -> tuple[float, float]:
+    return float(normal.mean), float(normal.sd)
+
+
+def _judged_limits(subject: Subject) -> dict[Bar, Output]:
+    """For each criterion, the one-sided limit that is past its threshold just where it is met."""
+    side = ABOVE if subject.benefit_is_above else BELOW
+
+    def limit(j: str) -> Output:
+        return Output("limit" + j, "", lambda a: a.ops.exp(quantiles.quantile(a.current, a["success_prob" + j], side)))
+
+    return dict(zip(subject.bars, map(limit, ("", *subject.layout.further_criteria)), strict=True))
+
+
+def _limit_in_words(subject: Subject, bar: Bar) -> str:
+    end, share = "lower" if subject.benefit_is_above else "upper", chosen(100 * bar.probability, 10)
+    return f"One-sided {share}% {end} limit, which the rule compares with {chosen(bar.threshold_hr, 6)}"
 
 
 def forest(rows: Sequence[Subject], *, marks_rule: bool = True) -> Figure:
-    intervals = [(row.name, [Interval(*row.values("hr_median", "hr_lower", "hr_upper"))]) for row in rows]  # type: ignore[arg-type]
-    return forest_figure(intervals, f"Median ({_level(rows[0])} interval)", [thresholds(rows)] * marks_rule)
+    """Where a criterion's bar is not that of the interval, its own limit is marked: the interval would mislead."""
+
+    def interval(row: Subject) -> Interval:
+        end = (1 + row.setting("level")) / 2
+        limits = {
+            bar: limit
+            for bar, limit in _judged_limits(row).items()
+            if marks_rule and not math.isclose(bar.probability, end)
+        }
+        median, lower, upper, *judged = row.values("hr_median", "hr_lower", "hr_upper", *limits.values())
+        return Interval(
+            median,
+            lower,
+            upper,
+            marks=[(_limit_in_words(row, bar), at) for bar, at in zip(limits, judged, strict=True)],
+        )
+
+    heading = f"Median ({_level(rows[0])} interval)"
+    return forest_figure([(row.name, [interval(row)]) for row in rows], heading, [thresholds(rows)] * marks_rule)
 
 
 def densities(row: Subject) -> Figure:
     shown = {"Prior": row.in_floats(lambda a: a.prior)} if row.read(lambda a: a.prior.is_proper) else {}
     if row.layout.has_estimate:
+        shown = {"Posterior": row.in_floats(lambda a: a.posterior), **shown}
         shown["Likelihood of the trial"] = row.in_floats(lambda a: Mixture.of(_estimate(a)))
-        shown["Posterior"] = row.in_floats(lambda a: a.posterior)
     return density_figure(shown, [thresholds([row])])
 
 
@@ -98,18 +141,11 @@ def _estimate(analysis: Analysis) -> Normal:
 
 def borrowing(rows: Sequence[Row]) -> Figure:
     """Had the trial shown another estimate."""
-    observed, se = rows[0].read(lambda a: (float(_estimate(a).mean), float(_estimate(a).sd)))
-    reach = min(5 * se, 5)
-    ends = [
-        observed - reach / 5,
-        observed + reach / 5,
-        *(at + side for at in _history(rows) for side in (-reach, reach)),
-    ]
+    observed, se = rows[0].read(lambda a: _mean_and_sd(_estimate(a)))
+    ends = [observed - min(se, 1), observed + min(se, 1), *(end for row in rows for end in _around_history(row, se, 5))]
     ratios = _ratios(ends, _POINTS)
-    curves = [
-        Curve(row.name, ratios, *row.without("trial_", trial_se=se, trial_hr=1).curves("borrow_prob", trial_hr=ratios))
-        for row in rows
-    ]
+    others = [row.without("trial_", trial_se=se, trial_hr=1) for row in rows]
+    curves = [Curve(row.name, ratios, row.curves("borrow_prob", trial_hr=ratios)[0]) for row in others]
     seen = math.exp(np.clip(observed, -WIDEST_LOG_HR, WIDEST_LOG_HR))
     return chart(
         [Panel("Borrowing probability", curves, limits=(-0.02, 1.02))],
@@ -118,7 +154,7 @@ def borrowing(rows: Sequence[Row]) -> Figure:
     )
 
 
-def _interval(subject: Subject, find: Compute, kind: str, key: str) -> Interval:
+def _interval(subject: Subject, find: Pick, kind: IntervalKind, key: str) -> Interval:
     """Of the distribution that `find` takes from the analysis."""
     found: dict[Analysis, Mixture] = {}
 
@@ -131,7 +167,8 @@ def _interval(subject: Subject, find: Compute, kind: str, key: str) -> Interval:
         Output("upper", "", lambda a: quantiles.upper(once(a), a["level"])),
     )
     with np.errstate(over="ignore"):
-        return Interval(*np.exp(logs), kind, key)
+        median, lower, upper = np.exp(logs)
+    return Interval(median, lower, upper, kind, key)
 
 
 def studies(row: Subject, labels: Sequence[str], *, marks_rule: bool = True) -> Figure:
@@ -143,7 +180,7 @@ def studies(row: Subject, labels: Sequence[str], *, marks_rule: bool = True) -> 
         alone = _interval(row, lambda a: Mixture.of(studies_of(a)[index]), "estimate", own)
         return labels[index], [alone, _interval(row, lambda a: of_studies(a, index), "posterior", shrunken)]
 
-    def summary(name: str, find: Compute) -> tuple[str, list[Interval]]:
+    def summary(name: str, find: Pick) -> tuple[str, list[Interval]]:
         return name, [_interval(row, find, "summary", "")]
 
     variances = row.read(lambda a: [float(normal.var) for normal in studies_of(a)])
@@ -163,46 +200,47 @@ def studies(row: Subject, labels: Sequence[str], *, marks_rule: bool = True) -> 
     return forest_figure(rows, f"Median ({_level(row)} interval)", [thresholds([row])] * marks_rule)
 
 
-def _judged_limit(subject: Subject, j: str) -> Output:
-    """The one-sided limit that is past the threshold just where the criterion is met."""
-    side = ABOVE if subject.benefit_is_above else BELOW
-    return Output(f"limit{j}", "", lambda a: a.ops.exp(quantiles.quantile(a.posterior, a["success_prob" + j], side)))
-
-
 def _chosen(value: float) -> Guide:
     return Guide(*_marks("Chosen: ", [value]), "chosen")
 
 
-def _tipping_guide(places: Sequence[float]) -> Guide:
+def _tipping_points(points: Array, margins: Array, solved: Sequence[float], is_log: bool = False) -> Guide:
+    """Those solved for, which are among the points, and any other place where the margin changes sign."""
+    along = np.log(points) if is_log else points
+    is_solved = np.isin(points, solved)
+    i = np.flatnonzero(np.diff(margins > 0) & ~is_solved[1:] & ~is_solved[:-1])
+    crossed = along[i] + np.diff(along)[i] * margins[i] / (margins[i] - margins[i + 1])
+    places = [*solved, *(np.exp(crossed) if is_log else crossed)]
     return Guide(places, f"Tipping point{'s' * (len(places) > 1)}", "tipping")
+
+
+def _solved(subject: Subject, over: str) -> list[float]:
+    return list(filter(math.isfinite, subject.values(SOLVED[over]))) if over in SOLVED else []
 
 
 def tipping(row: Subject, *, marks_chosen: bool = True) -> Figure:
     """The posterior against the weight of the informative part."""
-    weight, found = row.setting("borrow_weight"), [at for at in row.values("tipping_weight") if math.isfinite(at)]
+    solved, limits = _solved(row, "borrow_weight"), _judged_limits(row)
     # The posterior moves fastest near the ends, so the points crowd there.
-    weights = np.union1d(np.sin(np.linspace(0, np.pi / 2, _count([row]))) ** 2, found)
-    limits = [_judged_limit(row, j) for j in ("", *row.layout.further_criteria)]
-    median, lower, upper, *judged = row.curves("hr_median", "hr_lower", "hr_upper", *limits, borrow_weight=weights)
-
-    def words(bar: Bar) -> str:
-        end, side = ("lower", "above") if row.benefit_is_above else ("upper", "below")
-        share, threshold = chosen(100 * bar.probability, 10), chosen(bar.threshold_hr, 6)
-        return f"One-sided {share}% {end} limit: must be {side} {threshold}"
-
+    weights = np.union1d(np.sin(np.linspace(0, np.pi / 2, _count([row]))) ** 2, solved)
+    median, lower, upper, *judged = row.curves(
+        "hr_median", "hr_lower", "hr_upper", *limits.values(), borrow_weight=weights
+    )
     curves = [Curve("Posterior median", weights, median)]
-    curves += [Curve(words(bar), weights, limit) for bar, limit in zip(row.bars, judged, strict=True)]
+    curves += [Curve(_limit_in_words(row, bar), weights, limit) for bar, limit in zip(limits, judged, strict=True)]
     band = Band(f"{_level(row)} credible interval", weights, lower, upper)
-    panel = Panel("Hazard ratio (log scale)", curves, [NO_EFFECT, thresholds([row])], is_log=True, band=band)
-    guides = [_chosen(weight)] * marks_chosen + [_tipping_guide(found)]
+    panel = Panel(HAZARD_RATIO, curves, [NO_EFFECT, thresholds([row])], is_log=True, band=band)
+    beyond = (np.transpose(judged) - [bar.threshold_hr for bar in limits]) * (1 if row.benefit_is_above else -1)
+    guides = [_chosen(row.setting("borrow_weight"))] * marks_chosen + [
+        _tipping_points(weights, beyond.min(axis=1), solved)
+    ]
     return chart([panel], SWEPT["borrow_weight"].capitalize(), guides, is_log=False)
 
 
 def sweep(row: Subject, over: str) -> Figure:
     """The probability that each criterion judges, against one input of the prior."""
-    value, is_log = row.setting(over), is_on_log_scale(over)
-    solved = row.values("tipping_precision") if over == "precision" else []
-    marks = [value, *filter(math.isfinite, solved)]
+    value, is_log, solved = row.setting(over), is_on_log_scale(over), _solved(row, over)
+    marks = [value, *solved]
     points = grid(over, marks, _count([row]))
     points = np.union1d(points, [mark for mark in marks if points[0] <= mark <= points[-1]])
     output = "prob_above" if row.benefit_is_above else "prob_below"
@@ -211,22 +249,28 @@ def sweep(row: Subject, over: str) -> Figure:
         for threshold in dict.fromkeys(bar.threshold_hr for bar in row.bars)
     }
     margins = np.min([found[bar.threshold_hr] - bar.probability for bar in row.bars], axis=0)
-    along = np.log(points) if is_log else points
-    i = np.flatnonzero(np.diff(margins > 0))
-    crossed = along[i] + np.diff(along)[i] * margins[i] / (margins[i] - margins[i + 1])
     curves = [Curve(_probability(row, threshold), points, curve) for threshold, curve in found.items()]
     needs = listed(f"{_probability(row, bar.threshold_hr)} > {chosen(bar.probability)}" for bar in row.bars)
     bars = Guide([bar.probability for bar in row.bars], f"Success needs {needs}", "threshold")
     return chart(
         [Panel("Posterior probability", curves, [bars])],
         SWEPT[over].capitalize() + " (log scale)" * is_log,
-        [_chosen(value), _tipping_guide((np.exp(crossed) if is_log else crossed).tolist())],
+        [_chosen(value), _tipping_points(points, margins, solved, is_log)],
         is_log=is_log,
     )
 
 
+def _limits_of_boundaries(curves: Sequence[Curve]) -> tuple[float | None, float | None]:
+    """A very firm prior has absurd boundaries. They are left off the axis, unless there are no others."""
+    ratios = np.concatenate([[1], *(curve.y for curve in curves)])
+    seen = ratios[(ratios >= 1 / _FARTHEST_BOUNDARY) & (ratios <= _FARTHEST_BOUNDARY)]
+    return (seen.min() / 1.15, seen.max() * 1.15) if 1 < len(seen) < len(ratios) else (None, None)
+
+
 def boundaries(rows: Sequence[Subject]) -> Figure:
     """One design has both its boundaries in one panel. Several have a panel for success and one for futility."""
+    if not rows:
+        raise NotApplicableError("no prior has a design")
     events = np.array(rows[0].events)
     looks = range(1, len(events) + 1)
     good, bad = ("above", "below") if rows[0].benefit_is_above else ("below", "above")
@@ -238,11 +282,15 @@ def boundaries(rows: Sequence[Subject]) -> Figure:
             if (drawn := np.isfinite(ratios) & (ratios > 0)).any():
                 own = Curve(row.name, events[drawn], ratios[drawn], place)
                 curves[words].append(own if rows[1:] else own._replace(name=words, style=None))
-    panels = [Panel(f"{words} this HR", own, [NO_EFFECT], is_log=True) for words, own in curves.items() if own]
+    panels = [
+        Panel(f"{words} this HR", own, [NO_EFFECT], is_log=True, limits=_limits_of_boundaries(own))
+        for words, own in curves.items()
+        if own
+    ]
     if len(rows) == 1 or not panels:
         both = [curve for own in curves.values() for curve in own]
         panels = [Panel("Estimated hazard ratio (log scale)", both, [NO_EFFECT], is_log=True)]
-    return chart(panels, "Events", is_log=False, looks=[float(f"{count:.6g}") for count in events])
+    return chart(panels, "Events", is_log=False, looks=events.round(1).tolist())
 
 
 def _planned(subjects: Iterable[Subject]) -> list[float]:
@@ -255,7 +303,7 @@ def true_ratios(subjects: Sequence[Subject], with_drift: bool = False) -> Array:
     for subject in subjects:
         se, towards = min(subject.final_se, 2), 1 if subject.benefit_is_above else -1
         ends += [math.log(bar.threshold_hr) + towards * se * reach for bar in subject.bars for reach in (-2, 5.5)]
-        ends += [at + se * reach for at in _history([subject] * with_drift) for reach in (-6, 6)]
+        ends += _around_history(subject, se, 4) if with_drift else []
     return _ratios(ends, _POINTS)
 
 
@@ -273,4 +321,6 @@ def characteristic(rows: Sequence[Row], output: str) -> Figure:
         raise NotApplicableError("no prior has a design")
     of_estimation = output in ("bias", "coverage")
     designs = [row.without("trial_", "look_", trial_se=row.final_se) for row in rows] if of_estimation else rows
-    return against_true_hr(designs, output, true_ratios(rows, of_estimation))
+    ratios = true_ratios(rows, of_estimation)
+    # Each point of the bias is an integral, and its curve is smooth.
+    return against_true_hr(designs, output, ratios[::2] if output == "bias" else ratios)

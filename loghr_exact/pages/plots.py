@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from ..engine.continuum import Continuum
 from ..engine.meta_analysis import KnownHeterogeneity
 from ..engine.mixture import Mixture
+from ..engine.parts import Normal
 from ..errors import InputError, NotApplicableError
 from ..numeric.given import Given
 from ..numeric.wide import Array
@@ -20,9 +21,10 @@ from ..objects.drawing import Curve, Panel, chart, density_figure
 from ..objects.estimate import Estimate, expect_estimate
 from ..objects.priors import no_borrowing
 from ..objects.question import Question
+from ..objects.recipe import Recipe
 from ..objects.rules import Benefit, Criteria, rule_inputs
 from ..spec.analysis import Analysis
-from ..spec.forms import TRIAL, VAGUE
+from ..spec.forms import TRIAL, VAGUE, Form
 from ..spec.inputs import DEFAULTS, declared_input
 from ..spec.outputs import studies_of
 from . import figures
@@ -101,9 +103,10 @@ def plot_studies(
     A `trial` is drawn too, and takes part in the shrinkage. Of more than 20 studies, the most precise are drawn.
     """
     expect_type("prior", prior, Distribution, "a MAP prior")
-    inputs, normals = named(level=level), {} if trial is None else {TRIAL: expect_estimate(trial)}
+    inputs = named(level=level)
+    normals: dict[Form, Recipe[Normal]] = {} if trial is None else {TRIAL: expect_estimate(trial)}
     if prior._steps[-1].function is Mixture.robustify:
-        inputs += named(borrow_weight=prior._steps[-1].arguments[0])
+        inputs += (("borrow_weight", read("borrow_weight", prior._steps[-1].arguments[0])),)
         prior, normals[VAGUE] = prior._robust_parts()
     asked = Asked(Question(prior, inputs, normals))
     count = asked.read(_number_of_studies)

@@ -24,7 +24,7 @@ SWEPT = {
     "log_heterogeneity_mean": "prior mean of the log between-study sd",
     "precision_rate": "rate of the prior for the precision",
 }
-_SOLVED = {"borrow_weight": "tipping_weight", "precision": "tipping_precision"}
+SOLVED = {"borrow_weight": "tipping_weight", "precision": "tipping_precision"}
 _POINTS, _POINTS_OF_AN_INTEGRAL, _POINTS_IN_A_CELL = 101, 21, 9
 
 
@@ -100,9 +100,9 @@ def _tipping(finding: Finding, over: str, output: str) -> str:
 def _statement(finding: Finding, over: str) -> str:
     value, met = float(finding.main.case.values[over]), _met(finding.values.get("success"))
     sentences = [f"The analysis sets the {SWEPT[over]} to {chosen(value)}, where the rule for success is {met}."]
-    if over in _SOLVED:
-        sentences.append(_tipping(finding, over, _SOLVED[over]))
-    known = finding.values.get(_SOLVED.get(over, ""))
+    if over in SOLVED:
+        sentences.append(_tipping(finding, over, SOLVED[over]))
+    known = finding.values.get(SOLVED.get(over, ""))
     points = grid(over, [value, known or 0], _POINTS_OF_AN_INTEGRAL if finding.layout.continuous else _POINTS)
     try:
         places = crossings(finding, over, points, known)
@@ -111,7 +111,7 @@ def _statement(finding: Finding, over: str) -> str:
     if places:
         near = listed(number(place, 3) for place in places)
         sentences.append(f"The decision {'also ' * (known is not None)}changes near {near}.")
-    elif over not in _SOLVED:
+    elif over not in SOLVED:
         sentences.append(f"A scan from {chosen(points[0], 3)} to {chosen(points[-1], 3)} finds no other decision.")
     return " ".join(sentences)
 
