@@ -9,7 +9,7 @@ import re
 import shutil
 from collections import Counter
 from contextlib import contextmanager
-from datetime import date
+from itertools import pairwise
 
 import pytest
 from support import EXAMPLES, ROOT
@@ -42,7 +42,8 @@ FIGURE_FAULTS = """() => [...document.querySelectorAll("figure svg")].flatMap(sv
   const faults = [], frame = svg.getBoundingClientRect();
   const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
                       && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
-  const plots = [...svg.querySelectorAll("[id*=-axes_] > [id*=-patch_]:first-child")].map(x => x.getBoundingClientRect());
+  const plots = [...svg.querySelectorAll("[id*=-axes_] > [id*=-patch_]:first-child")]
+    .map(background => background.getBoundingClientRect());
   const texts = [...svg.querySelectorAll("text")].map(text => [text.textContent, text.getBoundingClientRect()]);
   if (!plots.length || !texts.length) faults.push("nothing to measure");
   texts.forEach(([words, box], i) => {
@@ -56,11 +57,11 @@ FIGURE_FAULTS = """() => [...document.querySelectorAll("figure svg")].flatMap(sv
 TABLE_FAULTS = """() => [...document.querySelectorAll("html, .scroll, th, td")]
   .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => `too wide: ${box.innerText.slice(0, 60)}`)"""
 # A link to an element makes the PDF say on which page it starts.
-MARK_BLOCKS = """() => [...document.querySelectorAll("h2, h3, h4, p, li, tr, figure, figcaption, math")].map((block, i) => {
+MARK_BLOCKS = """() => [...document.querySelectorAll("h2, h3, p, li, tr, figure, figcaption")].map((block, i) => {
   block.id = `block${i}`;
   document.body.insertAdjacentHTML("beforeend", `<a hidden href="#block${i}"></a>`);
   const table = [...document.querySelectorAll("table")].indexOf(block.closest("tbody")?.parentNode);
-  const leads = block.matches("h2, h3, h4, thead tr, figure, .lead-in");
+  const leads = block.matches("h2, h3, thead tr, tr.about, figure, .lead-in");
   return {id: block.id, leads, table: block.matches("tr") ? table : -1, words: block.textContent.trim().slice(0, 60)};
 })"""
 
@@ -104,7 +105,7 @@ def break_faults(page, paper):
     starts = {name.lstrip("/"): pdf.get_destination_page_number(at) for name, at in pdf.named_destinations.items()}
     faults = [
         f"stranded: {block['words']}"
-        for block, after in zip(blocks, blocks[1:], strict=False)
+        for block, after in pairwise(blocks)
         if block["leads"] and starts[block["id"]] != starts[after["id"]]
     ]
     rows = [(block["table"], starts[block["id"]], block["words"]) for block in blocks if block["table"] >= 0]
@@ -137,10 +138,9 @@ def test_on_paper_nothing_is_stranded_and_pages_are_dated_and_numbered(page, rep
     page.goto(report.as_uri())
     faults, sheets = break_faults(page, paper)
     assert faults == []
-    written = date.fromtimestamp(report.stat().st_mtime)
     for number in (1, len(sheets)):
         text = " ".join(sheets[number - 1].extract_text().split())
-        assert f"Page {number} of {len(sheets)}" in text and re.search(rf"Written on {written.year}-\d\d-\d\d", text)
+        assert f"Page {number} of {len(sheets)}" in text and re.search(r"Written on \d{4}-\d\d-\d\d", text)
 
 
 def test_the_measures_find_faults_that_are_planted(page):

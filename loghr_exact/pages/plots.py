@@ -83,12 +83,9 @@ def plot_tipping(
 
 
 def _number_of_studies(analysis: Analysis) -> int:
-    prior = analysis.informative
-    part = prior.parts[0]
-    is_continuous = isinstance(part, Continuum) and part.family.studies and part.measure.estimate is None
-    if len(prior.parts) > 1 or not (is_continuous or isinstance(prior, KnownHeterogeneity)):
-        raise NotApplicableError("prior must be what map_prior returned, robustified or not. Give the trial as trial")
-    return len(studies_of(analysis))
+    part = analysis.informative.parts[0]
+    has_studies = isinstance(part, Continuum) or isinstance(analysis.informative, KnownHeterogeneity)
+    return len(studies_of(analysis)) if has_studies else 0
 
 
 def plot_studies(
@@ -109,7 +106,8 @@ def plot_studies(
         inputs += (("borrow_weight", read("borrow_weight", prior._steps[-1].arguments[0])),)
         prior, normals[VAGUE] = prior._robust_parts()
     asked = Asked(Question(prior, inputs, normals))
-    count = asked.read(_number_of_studies)
+    if len(prior._steps) > 1 or not (count := asked.read(_number_of_studies)):
+        raise NotApplicableError("prior must be as map_prior returned it, robustified or not; give a trial as trial=")
     given = [f"Study {j}" for j in range(1, count + 1)] if labels is None else labels
     if isinstance(given, str) or not isinstance(given, Iterable) or len(names := list(map(str, given))) != count:
         raise InputError(f"labels must be a list of {count} names, one for each study")
