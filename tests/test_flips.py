@@ -70,7 +70,7 @@ def test_the_analysis_file_flips_a_source_and_the_report_says_so(cli, write, mix
     assert cli("report", path, "-o", path.with_suffix(".html")).status == 0
     page = path.with_suffix(".html").read_text(encoding="utf-8")
     assert page.count("<strong>flipped</strong>") == 3 and "<strong>Flipped</strong>" in page
-    assert "loghr=0.4321" in page and "−0.432100" in page
+    assert "log HR 0.4321" in page and "−0.432100" in page
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_each_line_adds_up_and_the_last_ones_are_the_results(lines, model, stage
     if "trial_events" not in inputs and stage != "design":
         shown = {words: calculated(sides[-1]) for words, sides, _ in lines}
         true = lx.evaluate(model, "hr_median,hr_lower,hr_upper,prob_below", **inputs)
-        ends = [shown[words] for words in ("Median", "Lower limit", "Upper limit", "Probability of benefit")]
+        ends = [shown[words] for words in ("Median", "Lower limit", "Upper limit", "Probability below the threshold")]
         assert ends == pytest.approx(list(true.values()), rel=1e-4)
 
 

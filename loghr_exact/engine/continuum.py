@@ -198,7 +198,7 @@ class Continuum(Part):
         measure = self.measure
         return self.ops.from_wide(measure.expect(lambda nodes: [function(self.view(measure, nodes))], floor=floor)[0])
 
-    def _reach(self, x: Num = 0, *_: Num) -> None:
+    def _reach(self, x: Num = 0, *_others: Num) -> None:
         """Widen the range until it holds a normal as wide as x is far. Short of that, a tail would look like 0.
 
         x is a kernel's first argument. Floats see that their tail has underflowed, and turn to logs.

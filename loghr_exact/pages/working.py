@@ -38,7 +38,8 @@ table.worksheet > tbody > tr.about > th { font-weight: bold; border-bottom: 1px 
 table.worksheet > tbody > tr { break-inside: avoid; }
 table.worksheet > tbody > tr.about { break-after: avoid; }
 table.worksheet col.words { width: 24%; }
-table.worksheet math { margin: 0.12em 0; font-family: "Cambria Math", "STIX Two Math", "Latin Modern Math", math; }
+table.worksheet math { margin: 0.12em 0; }
+table.worksheet math { font-family: "Cambria Math", "STIX Two Math", "DejaVu Math TeX Gyre", math; }
 table.worksheet i { margin-left: 0.8em; }
 table.worksheet table { width: auto; font-variant-numeric: tabular-nums; }
 table.worksheet table tr > * { padding: 0 0.7em 0 0; border: 0; text-align: right; font-weight: normal; }
@@ -53,8 +54,7 @@ Item = TypeVar("Item")
 
 class _Component(NamedTuple):
     heading: str
-    index: str
-    """Its subscript."""
+    subscript: str
     prior: Part
     posterior: Part
 
@@ -185,6 +185,10 @@ class _Working:
         named = zip(own + [("The vague part", "V")] * robust, parts, self.posterior.parts, strict=True)
         return [_Component(heading, index, prior, posterior) for (heading, index), prior, posterior in named]
 
+    @property
+    def _tail_words(self) -> str:
+        return f"Probability {'below' if self.side == BELOW else 'above'} the threshold"
+
     def _tail(self, part: Part) -> Num:
         return part.tail(self.analysis.threshold, self.side)
 
@@ -203,7 +207,7 @@ class _Working:
         if of or len(self.posterior.prior.proper) > 1:
             self.evidences[index] = sheet.value(self._evidence(prior))
             sheet.step("Predictive density of the estimate", f"e_{{{index}}}{of}", self._evidence(prior))
-        sheet.step("Probability of benefit", f"P_{{{index}}}{of}", self._tail(posterior))
+        sheet.step(self._tail_words, f"P_{{{index}}}{of}", self._tail(posterior))
 
     def _integrals(self, component: _Component) -> None:
         sheet, (_, index, prior, _) = self.sheet, component
@@ -214,7 +218,7 @@ class _Working:
         before = rf"p({unknown}\mid\text{{studies}})" if prior.family.studies else f"p({unknown})"
         if prior.family.studies:
             overall = r"\int p(\mu)\prod_j \mathcal{N}\left(y_j;\,\mu,\,v_j+\tau^2\right)d\mu"
-            sheet.line("Its density after the studies", rf"{before} \propto p(\tau){overall}")
+            sheet.line("Density of τ, given the studies", rf"{before} \propto p(\tau){overall}")
         evidence = self.evidences[index] = self._exact(
             lambda a: a.ops.exp(a.informative.update(a.posterior.estimate).log_evidence)
         )
@@ -228,7 +232,7 @@ class _Working:
         for words, letter, value in (
             ("Posterior mean, integrated", "M", self._exact(lambda a: a.posterior.parts[0].mean)),
             (
-                "Probability of benefit, integrated",
+                f"{self._tail_words}, integrated",
                 "P",
                 self._exact(lambda a: a.posterior.parts[0].tail(a.threshold, self.side)),
             ),
@@ -242,12 +246,12 @@ class _Working:
             if isinstance(component.prior, Continuum):
                 self._integrals(component)
             elif isinstance(component.prior, Normal):
-                if component.index == "0" and self.layout.studies:
+                if component.subscript == "0" and self.layout.studies:
                     self._meta_analysis(self.analysis["heterogeneity"])
-                self._update(component.prior, component.index)
+                self._update(component.prior, component.subscript)
             else:
                 sheet.say("Prior", "Flat, so its posterior is the trial's own estimate and variance.")
-                sheet.step("Probability of benefit", f"P_{{{component.index}}}", self._tail(component.posterior))
+                sheet.step(self._tail_words, f"P_{{{component.subscript}}}", self._tail(component.posterior))
 
     def weights(self, components: Sequence[_Component]) -> None:
         sheet, prior = self.sheet, self.posterior.prior
@@ -270,9 +274,9 @@ class _Working:
             self._table(["w_j", "M_j", "V_j", "P_j", "W_j"], rows)
             return
         masses = {
-            one.index: rf"{number(float(weight))}\times {number(self.evidences[one.index])}"
+            one.subscript: rf"{number(float(weight))}\times {number(self.evidences[one.subscript])}"
             for one, weight in zip(components, prior.weights.values, strict=True)
-            if one.index in self.evidences
+            if one.subscript in self.evidences
         }
         for (heading, index, part, _), weight, after in zip(components, prior.weights.values, exact, strict=True):
             sheet.step(f"{heading}, before the trial", f"w_{index}", weight)
@@ -311,7 +315,7 @@ class _Working:
             values = rf"\exp({number(self._output(name))})", number(self._output(f"hr_{name}"))
             sheet.line(words, rf"\exp{bracketed(inside)}", *values)
 
-    def _probability_of_benefit(self, place: int) -> tuple[list[str], float, float]:
+    def _judged_probability(self, place: int) -> tuple[list[str], float, float]:
         """For one criterion: the sides of its equation before the number, that number, and the one required."""
         hr = number(float(self.analysis["threshold_hr" + ["", *self.layout.further_criteria][place]]))
         event = rf"P(\mathrm{{HR}} {'<' if self.side == BELOW else '>'} {hr})"
@@ -331,21 +335,19 @@ class _Working:
     def decision(self) -> None:
         self.sheet.block("The decision")
         for place in range(len(self.analysis.criteria_now)):
-            sides, value, bar = self._probability_of_benefit(place)
+            sides, value, bar = self._judged_probability(place)
             enough = (n for n in range(DIGITS, _MOST_DECISION_DIGITS) if number(value, n) != number(bar, n))
             compared, met = ("exceeds", "met") if self._is_met(place) else ("does not exceed", "not met")
             verdict = f"This {compared} {bar:.12g}, so the criterion is {met}."
-            self.sheet.line("Probability of benefit", *sides, number(value, next(enough, DIGITS)), after=verdict)
+            self.sheet.line(self._tail_words, *sides, number(value, next(enough, DIGITS)), after=verdict)
         if not self.analysis.criteria_now:
             self.sheet.say("Success", "This look cannot stop the trial for success.")
 
     def just_met(self) -> None:
         self.sheet.block("The rule at that boundary")
         for place in range(len(self.analysis.criteria_now)):
-            sides, value, bar = self._probability_of_benefit(place)
-            self.sheet.line(
-                "Probability of benefit", *sides, number(value), after=f"The rule asks for more than {bar:.12g}."
-            )
+            sides, value, bar = self._judged_probability(place)
+            self.sheet.line(self._tail_words, *sides, number(value), after=f"The rule asks for more than {bar:.12g}.")
 
     def to_the_hazard_ratio(self, trial_heading: str) -> None:
         self._normal(trial_heading, self.trial, "y", "")
