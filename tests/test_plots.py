@@ -176,3 +176,15 @@ def test_a_name_stays_whole_and_stays_text(plot, name):
     texts = ElementTree.fromstring(markup).iterfind(".//{*}text")
     assert name.replace(" ", "") in "".join(text.text for text in texts).replace(" ", "")
     assert set(re.findall(r'(?:href="|url\()#([\w-]+)', markup)) <= set(re.findall(r' id="([\w-]+)', markup))
+
+
+def test_a_sweep_may_hold_values_that_no_axis_can():
+    def swept(values):
+        return lx.sweep("commensurate", "precision", values, outputs="prob_below,tipping_weight", **FINAL)
+
+    assert lx.plot_sweep(swept([0.5, 1, 10, "inf"]), log=True).axes[0].get_xlim() == (0.5, 10)
+    rows = lx.sweep("commensurate", "borrow_weight", [0, 0.5, 1], outputs="mean", **FINAL)
+    assert lx.plot_sweep(rows, log=True).axes[0].get_xlim() == (0.5, 1)
+    assert "tipping_weight" in figures.svg(lx.plot_sweep(swept([1])))
+    with pytest.raises(lx.InputError, match="precision: no value"):
+        lx.plot_sweep(swept(["inf"]))

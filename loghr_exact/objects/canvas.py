@@ -68,7 +68,7 @@ def draw_guides(axes: Axes, guides: Sequence[Guide], upright: bool = True) -> li
     for guide in guides:
         seen = [place for place in guide.places if low <= place <= high]
         for place in seen:
-            (axes.axvline if upright else axes.axhline)(place, zorder=1, **_GUIDES[guide.kind])
+            (axes.axvline if upright else axes.axhline)(place, zorder=1, clip_on=False, **_GUIDES[guide.kind])
         if guide.words and guide.places:
             entries.append((Line2D([], [], **_GUIDES[guide.kind]), guide.words + ("" if seen else " (off the axis)")))
     return entries

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..engine.mixture import Mixture
 from ..engine.search import grid_over
+from ..errors import InputError
 from ..generated import kernels
 from ..numeric.wide import Array
 from . import canvas, lettering
@@ -22,7 +23,7 @@ NO_EFFECT = Guide([1])
 WIDEST_LOG_HR = 100.0
 """Axes end here, well inside the range of doubles."""
 _BETWEEN_PANELS, _RIGHT = 0.25, 0.3
-_MARKERS_ON_A_LINE = 6
+_MARKERS_ON_A_LINE, _CROWDED = 6, 8
 _NAMES, _ROW_GAP = 2.9, 0.09
 
 
@@ -88,11 +89,14 @@ def chart(
     looks: Sequence[float] = (),
 ) -> Figure:
     """Panels one above another, over one axis with this label and one legend. With `looks`, each point is marked."""
-    figure, height = Figure(), 2.3 if len(panels) == 1 else 1.9
     all_curves = [curve for panel in panels for curve in panel.curves]
     styles = [place if curve.style is None else curve.style for place, curve in enumerate(all_curves)]
     count, unused = max(styles, default=0) + 1, iter(styles)
+    figure, height = Figure(), 1.9 if panels[1:] else 3.2 if count > _CROWDED else 2.3
     across = np.concatenate([looks, *(curve.x for curve in all_curves)])
+    across = across[np.isfinite(across) & ((across > 0) | (not is_log))]
+    if not across.size:
+        raise InputError(f"{label}: no value can be placed on {'a log' if is_log else 'the'} axis")
     ends = (0, 1.06 * across.max()) if len(looks) else (across.min(), across.max())
     keys: dict[int, Entry] = {}
     others: list[Entry] = []
@@ -100,7 +104,9 @@ def chart(
     left = 0.0
     for panel in panels:
         axes = canvas.new_axes(figure)
-        axes.set(xscale="log" if is_log else "linear", yscale="log" if panel.is_log else "linear")
+        axes.set_yscale("log" if panel.is_log else "linear")
+        if is_log:
+            axes.set_xscale("log", nonpositive="mask")
         keys |= _draw_curves(axes, panel, [next(unused) for _ in panel.curves], count, len(looks) > 0)
         if band := panel.band:
             others.append((axes.fill_between(*band[1:], color="#d5e6f2", linewidth=0, zorder=0), band.name))
