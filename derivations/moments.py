@@ -213,11 +213,20 @@ proof.kernel(
 )
 
 
+def emitted(name: str) -> dict[Symbol, Expr]:
+    """The results of one of these kernels. Only their signs reach an output, so the claims must pin their sizes."""
+    (kernel,) = (kernel for kernel in proof.kernels if kernel.name == name)
+    known = {symbol.name: symbol for symbol in (low_index, high_index, sd_index, strength_index, tail_var)}
+    return {known.get(result, Symbol(result)): expression for result, expression in kernel.derived.items()}
+
+
+def margin_of(name: str) -> Expr:
+    return emitted(name)[Symbol("margin")]
+
+
 def under(name: str, quantity: str, expression: Expr) -> Expr:
     """A margin, in the parameters of one hyperprior on one quantity."""
-    own = {low_index: indices[name]["low_index"], high_index: indices[name]["high_index"]}
-    both = {sd_index: carried[quantity]["sd_index"], strength_index: carried[quantity]["strength_index"]}
-    return expression.xreplace(both).xreplace(own)
+    return expression.xreplace(emitted(f"tails_by_{quantity}")).xreplace(emitted(f"{name}_tails"))
 
 
 WIDE_ENDS = (
@@ -231,6 +240,7 @@ WIDE_ENDS = (
     ("uniform", "sd", sp.oo),
 )
 """Each hyperprior, what it is the prior of, and the end of the offset at which θ's variance grows."""
+TILTED = ["halfnormal", "uniform"]
 
 
 def margin_is_the_fall(expression: Expr, name: str, quantity: str, end: Expr, weight: Expr) -> bool:
@@ -242,24 +252,31 @@ def margin_is_the_fall(expression: Expr, name: str, quantity: str, end: Expr, we
 
 def sd_margins_hold() -> bool:
     # An estimate's density is that of a normal whose variance grows as θ's does, so it goes as 1 / sd.
+    weights = {name: (order - comparisons) * elasticity(grows, value) / 2 for name, (grows, _) in QUANTITIES.items()}
     return all(
-        margin_is_the_fall(
-            sd_margin, name, quantity, end, (order - comparisons) * elasticity(QUANTITIES[quantity][0], value) / 2
-        )
+        margin_is_the_fall(margin_of("sd_moment_margin"), name, quantity, end, weights[quantity])
         for name, quantity, end in WIDE_ENDS
     )
 
 
 def strength_margins_hold() -> bool:
+    weights = {name: elasticity(strength, value) for name, (_, strength) in QUANTITIES.items()}
     return all(
-        margin_is_the_fall(strength_margin, name, quantity, -end, elasticity(QUANTITIES[quantity][1], value))
+        margin_is_the_fall(margin_of("mean_strength_margin"), name, quantity, -end, weights[quantity])
         for name, quantity, end in WIDE_ENDS
     )
 
 
+def hr_margins_hold() -> bool:
+    weight = value * sp.diff(log_tilt.subs(var, value**2), value)
+    margins = {name: margin_of("hr_moment_margin").xreplace(emitted(f"{name}_tail_variance")) for name in TILTED}
+    return all(margin_is_the_fall(margins[name], name, "sd", sp.oo, weight) for name in TILTED)
+
+
 def flat_margin_follows_two_studies() -> bool:
     first, second = (meta_analysis.study.var.subs(estimate_var, own) for own in (hist_var, prior_var))
-    return same(flat_margin.subs(studies, 2), 2 * hr_margin(normal.update(mean, first, mean, second).var))
+    pooled = normal.update(mean, first, mean, second)
+    return same(margin_of("flat_hr_moment_margin").subs(studies, 2), 2 * hr_margin(pooled.var))
 
 
 proof.prove(
@@ -278,16 +295,19 @@ proof.prove(
 proof.prove(
     "hr-mean-infinite",
     "Before any trial, only the half-normal and the uniform fall fast enough for the hazard ratio to have a mean.",
-    lambda: (
-        [name for name, quantity, end in WIDE_ENDS if tail_rate(name, quantity, end) != 0] == ["halfnormal", "uniform"]
-    ),
+    lambda: [name for name, quantity, end in WIDE_ENDS if tail_rate(name, quantity, end) != 0] == TILTED,
+)
+proof.prove(
+    "hr-moments",
+    "Under those two, `hr_moment_margin` is the share of the density's fall that E[exp(order θ)] keeps.",
+    hr_margins_hold,
 )
 proof.prove_equal(
     "hr-mean-converges",
     "Under a half-normal link, the integrand of E[exp θ] falls as a normal does just where the margin is positive, "
     "which is at scale < 1; at a margin of 0 it goes as a power of the sd, and needs two studies.",
     sp.diff(tilted.subs(order, 1), offset) - studies,
-    borderline_slope - anchored_margin.subs(first_order) * sp.exp(2 * offset),
+    -margin_of("borderline_hr_moment_margin") - anchored_margin.subs(first_order) * sp.exp(2 * offset),
 )
 proof.prove(
     "hr-mean-flat",

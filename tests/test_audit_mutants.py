@@ -16,9 +16,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="each mutant run
 
 KNOWN_FAULTS = {
     "power takes the wrong tail": (
-        "engine/decisions.py",
-        "estimate_var).tail(critical, BELOW)",
-        "estimate_var).tail(critical, -BELOW)",
+        "engine/looks.py",
+        "estimate.tail(boundary, side)",
+        "estimate.tail(boundary, -side)",
     ),
     "conflict_p lacks its factor 2": ("engine/conflict.py", "2 * ops.minimum(", "ops.minimum("),
     "no variance between components": (
@@ -45,6 +45,8 @@ KNOWN_FAULTS = {
 }
 SOURCE = KERNELS_FILE.read_text(encoding="utf-8")
 KERNELS = [node.name for node in ast.parse(SOURCE).body if isinstance(node, ast.FunctionDef)]
+DECIDING = [name for name in KERNELS if "tails" in name or name.endswith(("margin", "tail_variance"))]
+"""They decide whether a moment is finite, so a small error in one moves no output."""
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +75,27 @@ def first_failure_but_for_the_formulas():
     return first_failure()
 
 
-@pytest.mark.parametrize("name", KERNELS)
+def failing_claims_of_moments(name, place):
+    proofs = importlib.import_module("loghr_exact.derivations.proof")
+    emit = proofs.Proof.kernel
+
+    def falsified(proof, kernel, meaning, arguments, derived, *rearranged, **more):
+        if kernel != name:
+            return emit(proof, kernel, meaning, arguments, derived, *rearranged, **more)
+        result = list(derived)[place]
+        return emit(proof, kernel, meaning, arguments, derived | {result: (99999 * derived[result] + 2) / 100000})
+
+    proofs.Proof.kernel = falsified
+    return [c.name for c in importlib.import_module("loghr_exact.derivations.moments").proof.claims if not c.holds()]
+
+
+@pytest.mark.parametrize("name", DECIDING)
+def test_every_kernel_that_decides_is_pinned_by_a_proof(scratch, name):
+    for place in (0, -1) if "tails" in name else (0,):
+        assert scratch.run(AUDIT_SECONDS, failing_claims_of_moments, name, place)
+
+
+@pytest.mark.parametrize("name", [name for name in KERNELS if name not in DECIDING])
 def test_every_kernel_is_pinned(scratch, name):
     """As if its derivation had made its first result too small by one part in 100,000."""
     tree = ast.parse(SOURCE)

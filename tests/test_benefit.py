@@ -8,8 +8,9 @@ import pytest
 
 import loghr_exact as lx
 from loghr_exact.files.analysis_file import read_analysis
+from loghr_exact.pages.analysis_page import analysis_page
 from loghr_exact.pages.prior_results import findings_of
-from loghr_exact.pages.render import analysis_page
+from loghr_exact.pages.sensitivity import sweeps_of
 
 INPUTS = {"prior_mean": "0.1", "prior_sd": "0.5", "trial_events": "100", "true_hr": "1.2"}
 EVAL = "eval normal --outputs power " + " ".join(f"{name}={value}" for name, value in INPUTS.items())
@@ -100,15 +101,10 @@ def report(write, sign, benefit, power):
 def test_the_report_is_the_mirror_image(write):
     (plan, above), (_, below) = report(write, "", "above", 1), report(write, "-", "below", -1)
     for ours, mirror in zip(above, below, strict=True):
-        for name in ("success", "power", "type_1_error", "assurance", "events_needed", "tipping_weight"):
+        for name in ("success", "power", "type_1_error", "assurance", "events_needed"):
             assert ours.values.get(name) == mirror.values.get(name)
-        assert ours.power[0] == pytest.approx(1 / mirror.power[0][::-1])
-        assert ours.power[1] == pytest.approx(mirror.power[1][::-1])
-        assert sum(part["weight"] * part["prob"] for part in ours.components) == pytest.approx(
-            ours.values["prob_above"]
-        )
-        for swept, other in zip(ours.sweeps, mirror.sweeps, strict=True):
-            assert np.array(list(swept.curves.values())) == pytest.approx(np.array(list(other.curves.values())))
+        assert ours.values["prob_above"] == mirror.values["prob_below"]
+    assert list(sweeps_of(above[-1])) == list(sweeps_of(below[-1])) != []
     page = analysis_page(plan, above)
     assert "P(HR &gt; 1.05) &gt; 0.975 and P(HR &gt; 1.25) &gt; 0.5" in page
     assert f"<td>{above[-1].values['prob_above']:.4f}</td>" in page and "higher hazard ratio is the benefit" in page

@@ -120,7 +120,7 @@ def test_a_boundary_cannot_be_left_empty(write):
 
 def test_data_at_a_look_earn_no_allowance_for_the_jump_there(write):
     design = {"look_se_1": "0.2", "look_se_2": "0.1", "trial_loghr": "-0.5", "true_hr": "0.9", "trial_se": "0.2"}
-    just_before = lx.evaluate("no-borrowing", "conditional_power", **design | {"trial_se": "0.200000000001"})
+    just_before = lx.evaluate("no-borrowing", "conditional_power", **design | {"trial_se": "0.2000001"})
     path = write(table([design | just_before]))
     assert lx.validate("no-borrowing", file=path).counts["wrong"] == 1
     assert lx.validate("no-borrowing", file=path, rounded_inputs=True).counts["wrong"] == 1

@@ -145,9 +145,9 @@ def test_their_vectors_begin_with_version_2(model):
 @pytest.mark.parametrize(
     ("model", "own", "swept"),
     [
-        ("map-lognormal", TURNER, "exp(log_heterogeneity_mean), which the analysis sets to 0.13876"),
-        ("map-uniform", {"heterogeneity_max": 1}, "heterogeneity_max, which the analysis sets to 1"),
-        ("map-fixed", {"heterogeneity": 0}, "heterogeneity, which the analysis sets to 0"),
+        ("map-lognormal", TURNER, "prior mean of the log between-study sd to −1.975"),
+        ("map-uniform", {"heterogeneity_max": 1}, "upper end of the prior for the between-study sd to 1"),
+        ("map-fixed", {"heterogeneity": 0}, "between-study sd to 0"),
     ],
 )
 def test_the_report_sweeps_the_heterogeneity(cli, tmp_path, model, own, swept):
@@ -155,7 +155,7 @@ def test_the_report_sweeps_the_heterogeneity(cli, tmp_path, model, own, swept):
     lines += [f"{name} = {value}" for name, value in (STUDIES | own).items()]
     (tmp_path / "analysis.toml").write_text("\n".join(lines), encoding="utf-8")
     cli(f"report {tmp_path / 'analysis.toml'} -o {tmp_path / 'report.html'}")
-    assert f"against {swept}" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert f"The analysis sets the {swept}," in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -235,7 +235,7 @@ def test_a_name_in_j_asks_for_every_number(cli):
 
 def test_the_users_unit_sd_overrides_that_of_a_mixture_file(cli, write, monkeypatch):
     inputs = {"prior_weight_1": 1, "prior_mean_1": 0, "prior_sd_1": 1, "unit_sd": 3}
-    monkeypatch.setattr(sources, "mixture_inputs", lambda path: inputs)
+    monkeypatch.setattr(sources, "mixture_inputs", lambda path, flipped: inputs)
     line = "eval mixture --mixture prior.json --outputs ess_moment"
     assert (cli(line).out, cli(f"{line} unit_sd=4").out) == ("ess_moment  9.0\n", "ess_moment  16.0\n")
     assert cli(line, write("id,unit_sd\na,5\nb,\n")).out.split()[-6:] == ["a", "5", "25.0", "b", "3", "9.0"]

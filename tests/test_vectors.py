@@ -86,7 +86,9 @@ def values_by_input(vectors):
 @pytest.mark.parametrize("model", FINITE + CONTINUOUS)
 def test_every_input_of_every_model_varies(model):
     values = values_by_input(lx.vectors(model, "everything"))
-    assert {name for name in MODELS[model].inputs if len(values.get(name, ())) < 4} == {"benefit"}
+    signs = {name for name in MODELS[model].inputs if "_sign" in name}
+    assert {name for name in MODELS[model].inputs if len(values.get(name, ())) < 4} == {"benefit", *signs}
+    assert all(values[name] == {-1, 1} for name in signs)
     assert values["benefit"] == {"below", "above"}
     assert all(len(seen) >= 8 for seen in values_by_input(lx.vectors(model)).values())
 
