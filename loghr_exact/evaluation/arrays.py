@@ -13,6 +13,7 @@ from ..numeric.arrays import ARRAYS, RowRefused, RowsDiffer
 from ..numeric.given import Exact, Given, exact, refuse_masked
 from ..numeric.ops import Undecided
 from ..numeric.wide import Array
+from ..recording.straight import straight_run
 from ..spec.analysis import Analysis
 from ..spec.declaring import TRUE_HR, Output
 from ..spec.domains import FLOAT_RANGE
@@ -23,6 +24,8 @@ from .exact import Case, MakeAnalysis, read_input
 
 MOST_RESULTS = 250_000_000
 """Cases times outputs: 2 GB of doubles."""
+FEWEST_ROWS_TO_RECORD = 100_000
+"""From here a straight run saves more than it costs to record."""
 _BLOCK_POINTS = 65_536
 """Small enough that a block's arrays stay in the processor's cache."""
 _NODES_PER_ROW = 512
@@ -95,12 +98,15 @@ class Batch:
         if layout.components > 64:  # A block holds several arrays for each component.
             rows = max(1, min(rows, 64 * _BLOCK_POINTS // (layout.components * points)))
 
+        is_long = self.size >= FEWEST_ROWS_TO_RECORD and self.kind is Analysis and not self.may_leave_floats
+        straight = straight_run(layout, selection, self.columns) if is_long else None
+
         def fill(start: int) -> int:
             block = slice(start, min(start + rows, self.size))
+            values, found = self.block_values(block), {name: array[block] for name, array in results.items()}
             with np.errstate(all="ignore"):
-                _Block(self, block, selection.named, {name: array[block] for name, array in results.items()}).fill(
-                    outputs
-                )
+                if not (straight and straight.fill(values, found)):
+                    _Block(self, block, values, selection.named, found).fill(outputs)
             return block.stop - start
 
         starts = range(0, self.size, rows)
@@ -134,10 +140,10 @@ class Batch:
 
 
 class _Block:
-    def __init__(self, batch: Batch, block: slice, named: bool, results: dict[str, Array]) -> None:
+    def __init__(self, batch: Batch, block: slice, values: Columns, named: bool, results: dict[str, Array]) -> None:
         self.batch, self.start, self.named, self.results = batch, block.start, named, results
         self.count = block.stop - block.start
-        self.values = batch.block_values(block)
+        self.values = values
 
     def fill(self, outputs: Sequence[Output]) -> None:
         beyond = [_beyond_floats(name, self.values[name]) for name in self.batch.may_leave_floats]

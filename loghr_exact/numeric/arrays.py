@@ -21,6 +21,16 @@ _LARGEST_REUSED_BYTES = 32_000_000
 """Just under 32 MiB, the largest block that glibc's allocator adapts to."""
 
 
+def _extremes(x: Num) -> tuple[Num, Num]:
+    return (x.min(), x.max()) if isinstance(x, np.ndarray) else (x, x)
+
+
+def surely_resolves(locations: Sequence[Num], variances: Sequence[Num]) -> bool:
+    """By the extremes of a block, which are quick to find and nearly always clear all its rows."""
+    size = sum(max(most, -least) for least, most in map(_extremes, locations))
+    return all(size * size <= MOST_SD**2 * (var.min() if isinstance(var, np.ndarray) else var) for var in variances)
+
+
 class Arrays(WideOps):
     zero, one = np.float64(0), np.float64(1)
     order = 20
@@ -55,12 +65,10 @@ class Arrays(WideOps):
         return super().log_blend(share, bend) + (x - bend)
 
     def check_resolves(self, locations: Sequence[Num], variances: Sequence[Num]) -> None:
-        places, spreads = [np.asarray(x) for x in locations], [np.asarray(var) for var in variances]
-        # The extremes of a block are quick to find, and nearly always clear all its rows.
-        if sum(max(x.max(), -x.min()) for x in places) ** 2 <= MOST_SD**2 * min(var.min() for var in spreads):
+        if surely_resolves(locations, variances):
             return
-        size = sum(np.abs(x) for x in places)
-        if self.holds(size * size > MOST_SD**2 * reduce(np.minimum, spreads)):
+        size = sum(np.abs(np.asarray(x)) for x in locations)
+        if self.holds(size * size > MOST_SD**2 * reduce(np.minimum, map(np.asarray, variances))):
             raise Undecided
 
     def probability(self, x: Num) -> Num:

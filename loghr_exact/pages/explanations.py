@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from ..evaluation.exact import Case
 from ..files.writing import aligned
-from ..recording.formulas import formulas_used
 from ..spec.declaring import CAP, LOOKS, TRUE_HR, Output
 from ..spec.inputs import INPUTS, split_index
 from ..spec.models import COMMON_INPUTS, MODELS, Model
 from ..spec.outputs import OUTPUTS
 from ..spec.selection import applicable, find_output, unmet_need
 from ..spec.spelling import unknown_name
+from .formulas import formulas_used
 
 _TRIAL = {"trial_loghr": "-0.25", "trial_se": "0.2"}
 _ROBUST = {"borrow_weight": "0.7", "vague_mean": "0", "vague_sd": "2"}

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ..evaluation.exact import Case
 from ..generated import kernels
+from ..recording.recorder import Recorder
 from ..spec.analysis import Analysis
 from ..spec.declaring import Compute
-from .recorder import Recorder
 
 _SYMBOLS = {"norm_cdf": "Φ", "norm_pdf": "φ", "norm_ppf": "Φ⁻¹", "norm_logcdf": "log Φ", "sqrt": "√", "pi": "π"}
 
