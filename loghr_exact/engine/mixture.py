@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from operator import add
+from operator import add, mul
 
 from ..errors import NotApplicableError
 from ..generated import kernels
@@ -78,6 +78,7 @@ class Mixture:
         self.ops = weights.ops
         self.parts, self.weights, self.live, self.robust = parts, weights, live, robust
         self.terms = [(weights.values[index], parts[index]) for index in live]
+        self._live_weights = list(map(weights.values.__getitem__, live))
         self._twins: dict[Ops, Mixture] = {}
 
     @staticmethod
@@ -139,7 +140,7 @@ class Mixture:
         """The weighted sum of one value for each live part."""
         if len(values) == 1:
             return values[0]
-        return total([weight * value for (weight, _), value in zip(self.terms, values, strict=True)])
+        return reduce(add, map(mul, self._live_weights, values))
 
     def _log_average(self, logs: Sequence[Num]) -> Num:
         if len(logs) == 1:
@@ -177,7 +178,7 @@ class Mixture:
         means = [part.mean for _, part in self.terms]
         return means[0] if self.ops.rigorous and self.common_centre is not None else self.average(means)
 
-    @property
+    @lazy
     def has_variance(self) -> bool:
         return all(part.has_variance for _, part in self.terms)
 

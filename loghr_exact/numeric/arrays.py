@@ -21,13 +21,13 @@ _LARGEST_REUSED_BYTES = 32_000_000
 """Just under 32 MiB, the largest block that glibc's allocator adapts to."""
 
 
-def _extremes(x: Num) -> tuple[Num, Num]:
-    return (x.min(), x.max()) if isinstance(x, np.ndarray) else (x, x)
+def _largest_size(x: Num) -> float:
+    return float(max(x.max(), -x.min()) if isinstance(x, np.ndarray) else abs(x))
 
 
 def surely_resolves(locations: Sequence[Num], variances: Sequence[Num]) -> bool:
     """By the extremes of a block, which are quick to find and nearly always clear all its rows."""
-    size = sum(max(most, -least) for least, most in map(_extremes, locations))
+    size = sum(map(_largest_size, locations))
     return all(size * size <= MOST_SD**2 * (var.min() if isinstance(var, np.ndarray) else var) for var in variances)
 
 

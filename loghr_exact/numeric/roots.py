@@ -43,10 +43,11 @@ def solve(
         return ops.recorder.root(lambda x: equation(x, *arguments), guess(*arguments))
     if isinstance(ops, Balls):
         # Floats nearly always come close enough. Where they do not, the balls search for themselves.
-        root = _enclose(ops, equation, slope, arb(_search_in_floats(equation, guess, arguments)), arguments)
+        start = arb(_search_in_floats(equation, guess, arguments, to_be_polished=True))
+        root = _enclose(ops, equation, slope, start, arguments)
         if root is None:
-            start = Guess(*(ball(number).mid() for number in guess(*arguments)))
-            root = _enclose(ops, equation, slope, ball(_search(ops, equation, start, arguments)), arguments)
+            points = Guess(*(ball(number).mid() for number in guess(*arguments)))
+            root = _enclose(ops, equation, slope, ball(_search(ops, equation, points, arguments)), arguments)
         if root is None:
             raise Undecided
         return root
@@ -59,11 +60,13 @@ def solve(
     return _search(ops, equation, guess(*arguments), arguments)
 
 
-def _search_in_floats(equation: Equation, guess: Callable[..., Guess], arguments: Sequence[Argument]) -> float:
+def _search_in_floats(
+    equation: Equation, guess: Callable[..., Guess], arguments: Sequence[Argument], to_be_polished: bool = False
+) -> float:
     """Python's floats are quickest for one root. NaN where they fail."""
     try:
         rough = [convert(FLOATS, argument) for argument in arguments]
-        return float(_search(FLOATS, equation, guess(*rough), rough))
+        return float(_search(FLOATS, equation, guess(*rough), rough, to_be_polished))
     except (OverflowError, ZeroDivisionError):
         # Python's way to report a number beyond the range of a double, where NumPy would go on with inf or NaN.
         return math.nan
@@ -123,13 +126,18 @@ def separate(ops: Ops, equation: Equation, low: Num, high: Num, *arguments: Argu
     raise TooClose
 
 
-def _search(ops: Ops, equation: Equation, guess: Guess, arguments: Sequence[Argument]) -> Num:
-    """Newton's method while its steps shrink and stay in the bracket; else bisection. NaN where it fails."""
+def _search(
+    ops: Ops, equation: Equation, guess: Guess, arguments: Sequence[Argument], to_be_polished: bool = False
+) -> Num:
+    """Newton's method while its steps shrink and stay in the bracket; else bisection. NaN where it fails.
+
+    A root that is `to_be_polished` is returned one step early: once the pace so far says that the next would be the last.
+    """
     where = ops.where
     x, scale, resolution, low, high = guess
     allowed = next_allowed = 2 * scale
     done: Condition = False
-    for _ in range(ops.search_steps):
+    for count in range(ops.search_steps):
         value, slope = equation(x, *arguments)
         if ops.rigorous:
             value, slope = ops.point(value), ops.point(slope)
@@ -140,12 +148,17 @@ def _search(ops: Ops, equation: Equation, guess: Guess, arguments: Sequence[Argu
         trusted = close | done | ((low < target) & (target < high) & (size <= allowed))
         if not ops.every(trusted):
             target = where(trusted, target, _safe_step(ops, guess, x, value, low, high))
+        elif to_be_polished and count and size * size * size < tolerance * next_allowed * next_allowed:
+            close = True
         if ops.rigorous:
             target = ball(target).mid()
         allowed, next_allowed = next_allowed, abs(target - x) / 2
+        now_done = done | close | (high - low <= tolerance)
+        if not ops.some(now_done):
+            x = target
+            continue
         # Where the slope has underflowed, a value of 0 says nothing of the root's place.
-        x = where(done, x, where(close & (slope * scale <= ops.tiny), ops.nan, target))
-        done = done | close | (high - low <= tolerance)
+        x, done = where(done, x, where(close & (slope * scale <= ops.tiny), ops.nan, target)), now_done
         if ops.every(done):
             return x
     return where(done, x, ops.nan)
