@@ -11,15 +11,12 @@ from ..errors import NotApplicableError, UndefinedError
 from ..generated import kernels
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
-from ..numeric.quadrature import Rule, rule_over, stacked
 from ..numeric.wide import Array, WideOps
 from .families import Family, Nodes
+from .measure import Measure, named_columns
 from .parts import Kernel, Normal, Part
+from .sharing import measure_of
 
-_FIRST_REACH = 100.0
-"""The offsets that the first panels cover: 43 orders of magnitude or more on each side of the hyperprior's peak."""
-_PANEL_GROWTH = 3.3
-"""Each first panel ends at most this many times as far from the peak as the last, so a few cover the whole reach."""
 _SURELY_REACHED = 10**15
 """The first panels hold normals this many times as wide as the typical one, if the hyperprior allows any."""
 _MOST_WIDENINGS = 4
@@ -37,94 +34,8 @@ _NODES_DROPPED = 1024
 _LEAST_LOG_HEIGHT = -25
 """A node whose density peaks below exp of this, 1e-11 of the typical peak, marks no place worth a scan."""
 
-View = Callable[["Measure", Nodes], Normal]
+View = Callable[[Measure, Nodes], Normal]
 """The normal of some quantity at each node."""
-
-
-class Measure:
-    """The distribution of the hyperparameter, given the studies and the estimate."""
-
-    def __init__(self, ops: WideOps, family: Family, estimate: Normal | None) -> None:
-        self.ops, self.family, self.estimate = ops, family.converted(ops), estimate and estimate.converted(ops)
-
-    @property
-    def limits(self) -> tuple[float, float]:
-        """Of the offset. A value with an upper bound only nears it, so nothing overflows on that side."""
-        return -self.ops.log_range, math.inf if self.family.hyperprior.has_upper_bound else self.ops.log_range
-
-    def nodes(self, offset: Array) -> Nodes:
-        return self.family.nodes(self.ops, offset, self.estimate)
-
-    @lazy
-    def rule(self) -> Rule:
-        """Panels that widen geometrically on both sides of the hyperprior's peak, to be refined as needed."""
-        width = np.minimum(np.asarray(self.family.width, dtype=float), 1.0)
-        count = math.ceil(math.log(_FIRST_REACH / width.min(), _PANEL_GROWTH))
-        numbers = [n for normal in (self.estimate, *self.family.normals) if normal for n in (normal.mean, normal.var)]
-        row_axes = max(1, *(np.asarray(number).ndim for number in numbers))
-        steps = np.linspace(0, 1, count + 1).reshape(-1, *[1] * row_axes)
-        right = width * (_FIRST_REACH / width) ** steps
-        edges = np.concatenate([-right[::-1], np.zeros_like(right[:1]), right])
-        return rule_over(
-            self.ops, "offset", edges, lambda offset: list(map(np.asarray, self.nodes(offset))), limits=self.limits
-        )
-
-    @lazy
-    def log_total(self) -> Array:
-        # A hyperprior alone is normalised already, and its tail may be longer than floats reach.
-        return self.rule.log_integral() if self.estimate or self.family.studies else self.ops.cast(0)
-
-    def expect(self, function: Callable[[Nodes], Any], extra_axes: int = 0, floor: Num = 0) -> Array:
-        """The mean of each result of `function`, whose arguments may have axes in front of the rows."""
-        log_total = self.log_total
-
-        def integrand(columns: Array) -> Array:
-            nodes = _nodes(columns, extra_axes)
-            return stacked(function(nodes)) * self.ops.exp(nodes.log_weight - log_total)[:, :, None]
-
-        return self.rule.integral(integrand, floor)
-
-    def log_integral(self, log_density: Callable[[Array], Num], half_line: Array | None = None) -> Array:
-        """The log of an integral, relative to the total: over the offset, or up to the last of some edges."""
-        if half_line is None:
-            edges, ends, limits = self.rule.edges, (True, True), self.limits
-        else:
-            edges, ends, limits = half_line, (True, False), (self.limits[0], 0.0)
-        rule = rule_over(
-            self.ops,
-            "offset" if half_line is None else "distance",
-            edges,
-            lambda offset: [np.asarray(log_density(offset))],
-            ends,
-            limits,
-        )
-        return rule.log_integral(self.log_total)
-
-    def log_expect(self, log_function: Callable[[Nodes], Num]) -> Array:
-        def log_density(offset: Array) -> Num:
-            nodes = self.nodes(offset)
-            return nodes.log_weight + log_function(nodes)
-
-        return self.log_integral(log_density)
-
-    def surveyed(self) -> tuple[Nodes, Array]:
-        """The nodes, and in floats each one's log weight relative to the total."""
-        log_total = self.log_total  # This refines the panels, so it comes first.
-        nodes = _nodes(self.rule.panels.columns)
-        return nodes, np.asarray(nodes.log_weight - log_total).astype(float)
-
-    @lazy
-    def peak(self) -> Nodes:
-        """For each row, the node with the largest weight."""
-        nodes, log_weight = self.surveyed()
-        index = np.argmax(log_weight.reshape(1, -1, *log_weight.shape[2:]), axis=1)
-        return Nodes(*(np.take_along_axis(c.reshape(-1, *c.shape[2:]), index, 0)[0] for c in map(np.asarray, nodes)))
-
-
-def _nodes(columns: Array, extra_axes: int = 0) -> Nodes:
-    """Split a rule's array, whose axes are panel, node, column and then the rows, into its named columns."""
-    by_row = (slice(None), slice(None), *[None] * extra_axes)
-    return Nodes(*(columns[:, :, index][by_row] for index in range(len(Nodes._fields))))
 
 
 def _theta(measure: Measure, nodes: Nodes) -> Normal:
@@ -170,25 +81,20 @@ class Continuum(Part):
 
     @lazy
     def measure(self) -> Measure:
-        return self._shared_measure or Measure(self.ops.wide, self.family, self.estimate)
+        return self._shared_measure or measure_of(self.ops.wide, self.family, self.estimate)
 
     def viewed(self, view: View, bounded: bool, own: Normal | None = None) -> "Continuum":
         return Continuum(self.ops, self.family, self.estimate, view, bounded, self.measure, own or self.own)
 
+    def rebuilt(self, ops: Ops, measure: Measure | None = None) -> "Continuum":
+        """In another number system, with none of the panels that earlier questions have left, unless given them."""
+        estimate, own = (normal and normal.converted(ops) for normal in (self.estimate, self.own))
+        return Continuum(ops, self.family.converted(ops), estimate, self.view, self.bounded, measure, own)
+
     def converted(self, ops: Ops) -> "Continuum":
         if ops not in self._twins:
-            estimate = self.estimate and self.estimate.converted(ops)
-            twin_measures = [part.measure for part in (self, *self._twins.values()) if part.ops.wide is ops.wide]
-            measure = next(iter(twin_measures), None)
-            self._twins[ops] = Continuum(
-                ops,
-                self.family.converted(ops),
-                estimate,
-                self.view,
-                self.bounded,
-                measure,
-                self.own and self.own.converted(ops),
-            )
+            twin_measures = (part.measure for part in (self, *self._twins.values()) if part.ops.wide is ops.wide)
+            self._twins[ops] = self.rebuilt(ops, next(twin_measures, None))
         return self._twins[ops]
 
     def has_moment(self, order: int) -> bool:
@@ -207,7 +113,7 @@ class Continuum(Part):
             return
         measure, distance = self.measure, abs(x - self.typical.mean)
         for _ in range(_MOST_WIDENINGS if self.ops.some(distance > _SURELY_REACHED * self.typical.sd) else 0):
-            at_ends = _nodes(measure.rule.panels.columns[[0, -1]])
+            at_ends = named_columns(measure.rule.panels.columns[[0, -1]])
             if measure.ops.some(self.view(measure, at_ends).sd > measure.ops.cast(distance)):
                 return
             measure.rule.widen()
@@ -216,7 +122,7 @@ class Continuum(Part):
         self._reach(*arguments)
         measure = self.measure
         cast = [measure.ops.cast(argument) for argument in arguments]
-        extra_axes = max(0, max(map(np.ndim, cast), default=0) - (measure.rule.panels.low.ndim - 1))
+        extra_axes = max(0, max(map(np.ndim, cast), default=0) - measure.row_axes)
 
         def results(nodes: Nodes) -> Any:
             values = self.view(measure, nodes).expect(kernel, *cast)
@@ -229,7 +135,8 @@ class Continuum(Part):
         self._reach(*arguments)
         measure = self.measure
         cast = [measure.ops.cast(argument) for argument in arguments]
-        return self.ops.from_wide(measure.log_expect(lambda nodes: self.view(measure, nodes).expect(log_kernel, *cast)))
+        log = measure.log_expect_bounded(lambda nodes: self.view(measure, nodes).expect(log_kernel, *cast))
+        return self.ops.from_wide(log)
 
     def tail(self, x: Num, side: Num) -> Num:
         direct = super().tail(x, side)

@@ -24,6 +24,12 @@ class Nodes(NamedTuple):
     """Of the historical or overall effect that θ is linked to, before the trial."""
     value: Num
 
+    def updated(self, ops: Ops, estimate: Normal) -> "Nodes":
+        prior = Normal(ops, self.mean, self.var)
+        log_weight = kernels.log_joint_weight(ops, self.log_weight, prior.log_evidence(estimate))
+        theta = prior.update(estimate)
+        return Nodes(log_weight, self.offset, theta.mean, theta.var, self.anchor_mean, self.anchor_var, self.value)
+
 
 Density = Callable[..., tuple[Num, Num]]
 """From an offset and the parameters: the hyperparameter's value, and the log density of the offset."""
@@ -165,18 +171,19 @@ class Family:
         return self.quantity.theta_var(ops, anchor_var, value, link_var)
 
     def nodes(self, ops: Ops, offset: Num, estimate: Normal | None) -> Nodes:
-        value, log_weight = self.density(ops, offset, *self.parameters)
+        nodes = self.at_value(ops, offset, *self.density(ops, offset, *self.parameters))
+        return nodes.updated(ops, estimate) if estimate else nodes
+
+    def at_value(self, ops: Ops, offset: Num, value: Num, log_weight: Num) -> Nodes:
+        """After the studies, and before any trial."""
         link_var = self.link_var(ops, value)
         studies = (Normal(ops, s.mean, kernels.marginal_variance(ops, s.var, link_var)) for s in self.studies)
         anchor = self.anchor or next(studies)
         for study in studies:
             log_weight = kernels.log_joint_weight(ops, log_weight, anchor.log_evidence(study))
             anchor = anchor.update(study)
-        theta = Normal(ops, anchor.mean, self.theta_var(ops, anchor.var, value, link_var))
-        if estimate:
-            log_weight = kernels.log_joint_weight(ops, log_weight, theta.log_evidence(estimate))
-            theta = theta.update(estimate)
-        return Nodes(log_weight, offset, theta.mean, theta.var, anchor.mean, anchor.var, value)
+        theta_var = self.theta_var(ops, anchor.var, value, link_var)
+        return Nodes(log_weight, offset, anchor.mean, theta_var, anchor.mean, anchor.var, value)
 
     def _tail_indices(self, ops: Ops) -> tuple[Num, Num]:
         low, high = self.hyperprior.tails(ops, *self.parameters)

@@ -10,8 +10,9 @@ from ..errors import NotApplicableError
 from ..numeric.ops import Num, Ops
 from ..numeric.roots import Guess, solve
 from ..numeric.wide import Array
-from .continuum import Continuum, Measure
+from .continuum import Continuum
 from .families import Nodes
+from .measure import Measure
 from .meta_analysis import MetaAnalysis
 from .mixture import BELOW, Mixture
 from .parts import Normal

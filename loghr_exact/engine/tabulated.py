@@ -10,8 +10,9 @@ from ..generated import kernels
 from ..numeric.arrays import ARRAYS
 from ..numeric.quadrature import Rule
 from ..numeric.wide import Array
-from .continuum import Continuum, Measure
+from .continuum import Continuum
 from .families import Nodes
+from .measure import Measure
 from .mixture import BELOW, Mixture
 from .parts import Part, improper
 

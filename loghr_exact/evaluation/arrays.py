@@ -2,21 +2,25 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import cast
+from contextlib import contextmanager, suppress
+from functools import partial, reduce
+from typing import Any, cast
 
 import numpy as np
 
+from ..engine.sharing import GAUSS_ORDERS, SharingArrays, fewest_rows
 from ..errors import InputError, LoghrError, PrecisionError, UndefinedError
 from ..numeric.arrays import ARRAYS, RowRefused, RowsDiffer
 from ..numeric.given import Exact, Given, exact, refuse_masked
 from ..numeric.ops import Undecided
+from ..numeric.settle import Result
 from ..numeric.wide import Array
 from ..recording.straight import straight_run
 from ..spec.analysis import Analysis
 from ..spec.declaring import TRUE_HR, Output
-from ..spec.domains import FLOAT_RANGE
+from ..spec.domains import FLOAT_RANGE, Domain
 from ..spec.inputs import domain_of
 from ..spec.layout import Layout, layout_of
 from ..spec.selection import OutputNames, Selection, names_of, select
@@ -26,6 +30,8 @@ MOST_RESULTS = 250_000_000
 """Cases times outputs: 2 GB of doubles."""
 FEWEST_ROWS_TO_RECORD = 100_000
 """From here a straight run saves more than it costs to record."""
+ROWS_A_STRETCH = 2**18
+"""Rows whose progress is tracked at one time, which keeps the memory flat."""
 _BLOCK_POINTS = 65_536
 """Small enough that a block's arrays stay in the processor's cache."""
 _NODES_PER_ROW = 512
@@ -35,15 +41,16 @@ _MOST_QUEUED = 1024
 Columns = Mapping[str, Array]
 Locate = Callable[[int], str]
 """Says where a row is, for a message."""
+EachBlock = Callable[[Callable[[Any], int], Sequence[Any]], Iterator[int]]
 
 
 def _tell_nobody(_rows_done: int) -> None:
     """In place of a progress bar."""
 
 
-def _beyond_floats(name: str, column: Array) -> Array:
+def _beyond_floats(domain: Domain, column: Array) -> Array:
     size = np.abs(column)
-    return ((size > FLOAT_RANGE[1]) & (size < math.inf)) | ((size < domain_of(name).float_floor) & (size > 0))
+    return ((size > FLOAT_RANGE[1]) & (size < math.inf)) | ((size < domain.float_floor) & (size > 0))
 
 
 class Batch:
@@ -62,9 +69,12 @@ class Batch:
         """For a column that was rounded to doubles, each row's value before that. The exact path starts from it."""
         self.may_leave_floats = [name for name in columns if self.size and self._check(name)]
 
+    def domain_of(self, name: str) -> Domain:
+        return domain_of(name)
+
     def _check(self, name: str) -> bool:
         """Refuse a bad element. Say whether any might be too large or small for floats."""
-        column, domain = self.columns[name], domain_of(name)
+        column, domain = self.columns[name], self.domain_of(name)
         least, most = (float(column.min()), float(column.max())) if column.ndim else (float(column),) * 2
         if not (domain.contains(least) and domain.contains(most)):
             row = int(np.argmin(np.asarray(domain.contains(column))))
@@ -74,11 +84,16 @@ class Batch:
                 raise InputError(self.locate(row) + str(error) if column.ndim else error) from None
         return max(-least, most) > FLOAT_RANGE[1] or (domain.float_floor > 0 and least < domain.float_floor)
 
-    def _points_per_row(self, output: Output) -> int:
+    def integrates_each_row(self, output: Output) -> bool:
         # Along a power curve the prior enters only through the boundaries, which all rows share.
         is_curve = all(name == "true_hr" or not column.ndim for name, column in self.columns.items())
-        is_shared = is_curve and (output.over_looks or TRUE_HR not in output.needs)
-        return output.points(self.layout) * (_NODES_PER_ROW if self.layout.continuous and not is_shared else 1)
+        return self.layout.continuous and not (is_curve and (output.over_looks or TRUE_HR not in output.needs))
+
+    def rows_at_a_time(self, outputs: Sequence[Output], nodes: int = _NODES_PER_ROW) -> int:
+        """`nodes` is the size of the rule for a continuous prior."""
+        points: int = max(o.points(self.layout) * (nodes if self.integrates_each_row(o) else 1) for o in outputs)
+        # A block holds several arrays for each component.
+        return max(1, 64 * _BLOCK_POINTS // (max(64, self.layout.components) * points))
 
     def results(self, selection: Selection, advance: Callable[[int], object] = _tell_nobody) -> dict[str, Array]:
         """One flat array for each output. "none" is NaN; so is an undefined output, unless it was named."""
@@ -91,36 +106,28 @@ class Batch:
     def established(self, selection: Selection, advance: Callable[[int], object] = _tell_nobody) -> dict[str, Array]:
         """As `results`, but what cannot be established is NaN too, and is noted in `failed`."""
         self.failed = {}
-        outputs, layout = selection.outputs, self.layout
+        outputs = selection.outputs
         results = {output.name: np.empty(self.size) for output in outputs}
-        points = max(map(self._points_per_row, outputs))
-        rows = max(1, _BLOCK_POINTS // points)
-        if layout.components > 64:  # A block holds several arrays for each component.
-            rows = max(1, min(rows, 64 * _BLOCK_POINTS // (layout.components * points)))
-
         is_long = self.size >= FEWEST_ROWS_TO_RECORD and self.kind is Analysis and not self.may_leave_floats
-        straight = straight_run(layout, selection, self.columns) if is_long else None
+        straight = straight_run(self.layout, selection, self.columns) if is_long else None
 
-        def fill(start: int) -> int:
-            block = slice(start, min(start + rows, self.size))
+        def fill(block: slice) -> int:
             values, found = self.block_values(block), {name: array[block] for name, array in results.items()}
             with np.errstate(all="ignore"):
                 if not (straight and straight.fill(values, found)):
-                    _Block(self, block, values, selection.named, found).fill(outputs)
-            return block.stop - start
+                    _Block(self, range(self.size)[block], values, selection.named, found).fill(outputs)
+            return block.stop - block.start
 
-        starts = range(0, self.size, rows)
-        if len(starts) <= 1:
-            advance(sum(map(fill, starts)))
-            return results
-        pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
-        try:
-            for first in range(0, len(starts), _MOST_QUEUED):
-                for done in pool.map(fill, starts[first : first + _MOST_QUEUED]):
+        with _threads() as each:
+            if any(map(self.integrates_each_row, outputs)) and self.size >= fewest_rows(GAUSS_ORDERS[0]):
+                _Sharing(self, selection, results, each).fill(advance)
+            else:
+                for done in each(fill, slices(self.size, self.rows_at_a_time(outputs))):
                     advance(done)
-        finally:
-            pool.shutdown(cancel_futures=True)
         return results
+
+    def exact_results(self, row: int, selection: Selection) -> dict[str, Result]:
+        return Case(self.layout, self.exact_values(row), self.kind).results(selection)
 
     def exact_values(self, row: int) -> dict[str, Exact]:
         return {
@@ -130,7 +137,7 @@ class Batch:
             for name, column in self.columns.items()
         }
 
-    def block_values(self, block: slice) -> dict[str, Array]:
+    def block_values(self, block: slice | Array) -> dict[str, Array]:
         return {
             name: (column[block] if column.ndim == 1 else column.flat[block]).astype(float, copy=False)
             if column.ndim
@@ -139,14 +146,36 @@ class Batch:
         }
 
 
+def slices(size: int, step: int) -> list[slice]:
+    return [slice(start, min(start + step, size)) for start in range(0, size, step)]
+
+
+@contextmanager
+def _threads() -> Iterator[EachBlock]:
+    """A `map` that spreads several blocks over threads."""
+    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+
+    def each(work: Callable[[Any], int], blocks: Sequence[Any]) -> Iterator[int]:
+        for first in range(0, len(blocks), _MOST_QUEUED):
+            yield from (pool.map if len(blocks) > 1 else map)(work, blocks[first : first + _MOST_QUEUED])
+
+    try:
+        yield each
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 class _Block:
-    def __init__(self, batch: Batch, block: slice, values: Columns, named: bool, results: dict[str, Array]) -> None:
-        self.batch, self.start, self.named, self.results = batch, block.start, named, results
-        self.count = block.stop - block.start
+    def __init__(
+        self, batch: Batch, positions: range | Array, values: Columns, named: bool, results: dict[str, Array]
+    ) -> None:
+        self.batch, self.positions, self.named, self.results = batch, positions, named, results
+        self.count = len(positions)
         self.values = values
+        self.ops = ARRAYS
 
     def fill(self, outputs: Sequence[Output]) -> None:
-        beyond = [_beyond_floats(name, self.values[name]) for name in self.batch.may_leave_floats]
+        beyond = [_beyond_floats(self.batch.domain_of(name), self.values[name]) for name in self.batch.may_leave_floats]
         if not any(mask.any() for mask in beyond):
             self._in_floats(slice(None), outputs)
             return
@@ -157,11 +186,11 @@ class _Block:
 
     def _located(self, error: LoghrError, row: int) -> LoghrError:
         kind = InputError if isinstance(error, RowRefused) else type(error)
-        return kind(self.batch.locate(self.start + row) + str(error))
+        return kind(self.batch.locate(int(self.positions[row])) + str(error))
 
     def _in_floats(self, rows: slice | Array, outputs: Sequence[Output]) -> None:
         values = {name: column[rows] if column.ndim else column for name, column in self.values.items()}
-        analysis = self.batch.kind(self.batch.layout, values, ARRAYS)
+        analysis = self.batch.kind(self.batch.layout, values, self.ops)
         unsettled: dict[int, list[Output]] = {}
         done = 0
         try:
@@ -202,21 +231,85 @@ class _Block:
                 for output in outputs:
                     self.results[output.name][row] = math.nan
                 continue
+            position = int(self.positions[row])
             try:
-                case = Case(self.batch.layout, self.batch.exact_values(self.start + row), self.batch.kind)
-                found = case.results(Selection(list(outputs), self.named))
+                found = self.batch.exact_results(position, Selection(list(outputs), self.named))
             except PrecisionError as error:
                 if not error.failures:
                     raise self._located(error, row) from None
-                found, place = error.results | dict.fromkeys(error.failures), self.batch.locate(self.start + row)
+                found, place = error.results | dict.fromkeys(error.failures), self.batch.locate(position)
                 for name, reason in error.failures.items():
-                    self.batch.failed.setdefault(name, {})[self.start + row] = place + reason
+                    self.batch.failed.setdefault(name, {})[position] = place + reason
             except LoghrError as error:
                 raise self._located(error, row) from None
             self.batch.undefined.update(output.name for output in outputs if output.name not in found)
             for output in outputs:
                 value = found.get(output.name)
                 self.results[output.name][row] = math.nan if value is None else value
+
+
+class _SharingBlock(_Block):
+    """It leaves NaN where the shared rule does not settle a row. A bad row is refused later, in its turn."""
+
+    def _exactly(self, wanted: Mapping[int, Sequence[Output]]) -> None:
+        pass
+
+    def fill(self, outputs: Sequence[Output]) -> None:
+        with suppress(LoghrError):
+            super().fill(outputs)
+
+
+class _Sharing:
+    """Rows go through ever larger Gauss rules of their prior. What is still NaN after that gets panels of its own."""
+
+    def __init__(self, batch: Batch, selection: Selection, results: dict[str, Array], each: EachBlock) -> None:
+        self.batch, self.selection, self.results, self.each = batch, selection, results, each
+
+    def fill(self, advance: Callable[[int], object]) -> None:
+        systems = [SharingArrays(order) for order in GAUSS_ORDERS]
+        for stretch in slices(self.batch.size, ROWS_A_STRETCH):
+            for array in self.results.values():
+                array[stretch] = math.nan
+            for ops in systems:
+                for outputs, rows in self._left(stretch):
+                    self._share(ops, outputs, rows)
+            unreported = stretch.stop - stretch.start
+            for outputs, rows in self._left(stretch):
+                blocks = [rows[part] for part in slices(len(rows), self.batch.rows_at_a_time(outputs))]
+                for done in self.each(partial(self._fill, None, outputs), blocks):
+                    advance(min(done, unreported))
+                    unreported -= min(done, unreported)
+            advance(unreported)
+
+    def _left(self, stretch: slice) -> Iterator[tuple[list[Output], Array]]:
+        """Outputs and their unsettled rows. Those with few are kept apart, so as not to be redone for the others."""
+        left = {output: np.isnan(self.results[output.name][stretch]) for output in self.selection.outputs}
+        for has_many in (True, False):
+            if outputs := [o for o, mask in left.items() if mask.any() and (mask.mean() > 1 / 2) == has_many]:
+                yield outputs, stretch.start + np.flatnonzero(reduce(np.logical_or, map(left.__getitem__, outputs)))
+
+    def _share(self, ops: SharingArrays, outputs: Sequence[Output], rows: Array) -> None:
+        outputs = [output for output in outputs if self.batch.integrates_each_row(output)]
+        if not outputs or len(rows) < fewest_rows(ops.gauss_order):
+            return
+        blocks = [rows[part] for part in slices(len(rows), self.batch.rows_at_a_time(outputs, ops.gauss_order))]
+        # One block shows which outputs this rule serves. In a sorted table, the middle one is the most typical.
+        trial = blocks.pop(len(blocks) // 2)
+        self._fill(ops, outputs, trial)
+        if served := [output for output in outputs if np.isnan(self.results[output.name][trial]).mean() < 1 / 2]:
+            sum(self.each(partial(self._fill, ops, served), blocks))
+
+    def _fill(self, ops: SharingArrays | None, outputs: Sequence[Output], rows: Array) -> int:
+        found = {output.name: np.full(len(rows), math.nan) for output in outputs}
+        kind = _SharingBlock if ops else _Block
+        block = kind(self.batch, rows, self.batch.block_values(rows), self.selection.named, found)
+        block.ops = ops or ARRAYS
+        with np.errstate(all="ignore"):
+            block.fill(outputs)
+        for name, values in found.items():
+            before = self.results[name][rows]
+            self.results[name][rows] = np.where(np.isnan(before), values, before)
+        return len(rows)
 
 
 def _for_all_rows(value: float) -> Array:

@@ -12,9 +12,9 @@ from ..spec.supplied import SuppliedAnalysis
 from .arguments import Inputs, expect_type, named, one_of, read, setting, trial_size
 from .distribution import Distribution
 from .estimate import Estimate, expect_estimate
+from .points import elementwise, is_fast
 from .question import Question
 from .rules import Benefit, Criteria, Looks, look_inputs, rule_inputs
-from .univariate import elementwise
 
 
 def _required(name: str, value: object) -> Inputs:
@@ -81,9 +81,22 @@ class Design(Question):
         return self._answer(name, digits, vary=varied, searched=bool(design_prior and design_prior._searched))
 
     def _over_true_hr(
-        self, name: str, true_hr: Points, digits: int | None, inputs: Inputs = (), so_far: Estimate | None = None
+        self,
+        name: str,
+        true_hr: Points,
+        digits: int | None,
+        fast: bool,
+        inputs: Inputs = (),
+        so_far: Estimate | None = None,
     ) -> Results:
-        return elementwise(lambda hr: self._ask(name, digits, _required("true_hr", hr) + inputs, None, so_far), true_hr)
+        def one(hr: object) -> Result:
+            return self._ask(name, digits, _required("true_hr", hr) + inputs, None, so_far)
+
+        if not is_fast(fast, digits):
+            return elementwise(one, true_hr)
+        from .fast import of_design  # Loads NumPy.
+
+        return of_design(self._build, name, dict(inputs), so_far._build if so_far else None, one, true_hr)
 
     def _at_look(self, name: str, look: int | None) -> str:
         """The name of a numbered output. None is the final analysis."""
@@ -133,24 +146,24 @@ class Design(Question):
         return self._ask("type_1_error_binding", digits)
 
     @gives_number_or_array
-    def power(self, true_hr: Points, *, digits: int | None = None) -> Results:
+    def power(self, true_hr: Points, *, digits: int | None = None, fast: bool = False) -> Results:
         """The probability of success at a hazard ratio, or at each of several: the power curve."""
-        return self._over_true_hr("power", true_hr, digits)
+        return self._over_true_hr("power", true_hr, digits, fast)
 
     @gives_number_or_array
-    def stop_success(self, true_hr: Points, *, look: int, digits: int | None = None) -> Results:
+    def stop_success(self, true_hr: Points, *, look: int, digits: int | None = None, fast: bool = False) -> Results:
         """The probability that the trial reaches this look and stops there for success."""
-        return self._over_true_hr(self._at_look("stop_success", look), true_hr, digits)
+        return self._over_true_hr(self._at_look("stop_success", look), true_hr, digits, fast)
 
     @gives_number_or_array
-    def stop_futility(self, true_hr: Points, *, look: int, digits: int | None = None) -> Results:
+    def stop_futility(self, true_hr: Points, *, look: int, digits: int | None = None, fast: bool = False) -> Results:
         """The probability that the trial reaches this look and stops there for futility."""
-        return self._over_true_hr(self._at_look("stop_futility", look), true_hr, digits)
+        return self._over_true_hr(self._at_look("stop_futility", look), true_hr, digits, fast)
 
     @gives_number_or_array
-    def expected_events(self, true_hr: Points, *, digits: int | None = None) -> Results:
+    def expected_events(self, true_hr: Points, *, digits: int | None = None, fast: bool = False) -> Results:
         """The mean number of events when the trial ends."""
-        return self._over_true_hr("expected_events", true_hr, digits)
+        return self._over_true_hr("expected_events", true_hr, digits, fast)
 
     @gives_number
     def assurance(self, design_prior: Distribution | None = None, *, digits: int | None = None) -> Result:
@@ -163,19 +176,21 @@ class Design(Question):
         return self._ask("average_type_1_error", digits, design_prior=design_prior)
 
     @gives_number_or_array
-    def bias(self, true_hr: Points, *, digits: int | None = None) -> Results:
+    def bias(self, true_hr: Points, *, digits: int | None = None, fast: bool = False) -> Results:
         """Of the posterior mean of the log hazard ratio, in a design of one look."""
-        return self._over_true_hr("bias", true_hr, digits)
+        return self._over_true_hr("bias", true_hr, digits, fast)
 
     @gives_number_or_array
-    def mse(self, true_hr: Points, *, digits: int | None = None) -> Results:
+    def mse(self, true_hr: Points, *, digits: int | None = None, fast: bool = False) -> Results:
         """The mean squared error of that posterior mean."""
-        return self._over_true_hr("mse", true_hr, digits)
+        return self._over_true_hr("mse", true_hr, digits, fast)
 
     @gives_number_or_array
-    def coverage(self, true_hr: Points, *, level: Given = DEFAULTS["level"], digits: int | None = None) -> Results:
+    def coverage(
+        self, true_hr: Points, *, level: Given = DEFAULTS["level"], digits: int | None = None, fast: bool = False
+    ) -> Results:
         """The probability that the equal-tailed interval covers `true_hr`, in a design of one look."""
-        return self._over_true_hr("coverage", true_hr, digits, _required("level", level))
+        return self._over_true_hr("coverage", true_hr, digits, fast, _required("level", level))
 
     @gives_number_or_none
     def calibrated_weight(self, max_type_1_error: Given, *, digits: int | None = None) -> Result:
@@ -198,9 +213,11 @@ class Design(Question):
         return self._ask("futility", None, so_far=self._data(trial)) == 1
 
     @gives_number_or_array
-    def conditional_power(self, true_hr: Points, *, trial: Estimate, digits: int | None = None) -> Results:
+    def conditional_power(
+        self, true_hr: Points, *, trial: Estimate, digits: int | None = None, fast: bool = False
+    ) -> Results:
         """The probability of success at a later look, given `trial`, the estimate from all data so far."""
-        return self._over_true_hr("conditional_power", true_hr, digits, so_far=self._data(trial))
+        return self._over_true_hr("conditional_power", true_hr, digits, fast, so_far=self._data(trial))
 
     @gives_number
     def predictive_success(

@@ -1,18 +1,21 @@
 """The distribution of a continuous model's hyperparameter."""
 
+from typing import cast
+
 from ..engine import hyperparameters
 from ..engine.continuum import Continuum
-from ..engine.mixture import ABOVE, BELOW
+from ..engine.mixture import ABOVE, BELOW, Mixture
 from ..evaluation.result_types import Points, Results, gives_number, gives_number_or_array, gives_pair
 from ..generated import kernels
 from ..numeric.given import Given
 from ..numeric.ops import Num
-from ..numeric.settle import Result
+from ..numeric.settle import Result, at_first_precision
 from ..spec import domains
 from ..spec.inputs import DEFAULTS
 from .arguments import read
+from .fast import of_mixture
+from .points import elementwise, is_fast
 from .recipe import Recipe
-from .univariate import elementwise
 
 
 class Hyperparameter(Recipe[tuple[Continuum, str]]):
@@ -23,12 +26,19 @@ class Hyperparameter(Recipe[tuple[Continuum, str]]):
         return self._value(lambda named: hyperparameters.mean(*named), digits, False)
 
     @gives_number_or_array
-    def ppf(self, probability: Points, *, digits: int | None = None) -> Results:
+    def ppf(self, probability: Points, *, digits: int | None = None, fast: bool = False) -> Results:
         def one(given: object) -> Result:
             p = domains.PROBABILITY.read("probability", given)
             return self._value(lambda named: hyperparameters.quantile(named[0], named[1], p), digits, False)
 
-        return elementwise(one, probability)
+        if not is_fast(fast, digits):
+            return elementwise(one, probability)
+        name = at_first_precision(self._build)[1]
+
+        def in_floats(mixture: Mixture, probabilities: Num) -> Num:
+            return hyperparameters.quantile(cast("Continuum", mixture.parts[0]), name, probabilities)
+
+        return of_mixture(lambda ops: Mixture.of(self._build(ops)[0]), in_floats, one, probability, domains.PROBABILITY)
 
     @gives_number
     def median(self, *, digits: int | None = None) -> Result:

@@ -1,7 +1,7 @@
 """SciPy's methods, for θ and for the hazard ratio."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from numbers import Integral
 from typing import TYPE_CHECKING, overload
 
@@ -16,13 +16,14 @@ from ..evaluation.result_types import (
     gives_pair,
 )
 from ..generated import kernels
-from ..numeric.given import Exact, Given, refuse_masked
+from ..numeric.given import Exact, Given
 from ..numeric.given import exact as read_exact
 from ..numeric.ops import Num
 from ..numeric.settle import Result, at_first_precision
 from ..spec import domains
 from ..spec.inputs import DEFAULTS
 from .arguments import read
+from .points import AtPoint, elementwise, is_fast
 from .recipe import Recipe
 
 if TYPE_CHECKING:
@@ -38,34 +39,26 @@ def _is_count(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 0
 
 
-def elementwise(function: Callable[[object], Result], given: Points) -> Results:
-    """The function of a number, or a NumPy array of it for each of several."""
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        return function(given)
-    import numpy as np
-
-    refuse_masked("the value", given)
-    points = np.asarray(given, dtype=object)
-    return np.array([function(point) for point in points.flat]).reshape(points.shape)
-
-
 class Univariate(Recipe[Mixture]):
-    """Each method gives the nearest double; with `digits=`, a `Decimal`; with `exact=True`, a `Fraction`."""
+    """Each method gives the nearest double; with `digits=`, a `Decimal`; with `exact=True`, a `Fraction`.
 
-    def _to_theta(self, mixture: Mixture, x: Exact) -> Num:
+    With `fast=True`, a method that takes an array goes by the array path: 12 digits, or 10 under a continuous prior.
+    """
+
+    def _to_theta(self, mixture: Mixture, x: Num) -> Num:
         return x
 
     def _from_theta(self, mixture: Mixture, theta: Num) -> Num:
         return theta
 
-    def _log_density(self, mixture: Mixture, x: Exact) -> Num:
+    def _log_density(self, mixture: Mixture, x: Num) -> Num:
         return mixture.log_density(x)
 
     _least: Exact = -math.inf
     """The lower end of the support."""
 
     def _at(
-        self, x: Points, inside: Callable[[Mixture, Exact], Num], ends: tuple[Num, Num], digits: int | None, exact: bool
+        self, x: Points, inside: AtPoint, ends: tuple[Num, Num], digits: int | None, exact: bool, fast: bool
     ) -> Results:
         def one(given: object) -> Result:
             point = read_exact("x", given)
@@ -73,48 +66,70 @@ class Univariate(Recipe[Mixture]):
                 return self._value(lambda _: ends[point > 0], digits, exact)
             return self._value(lambda mixture: inside(mixture, point), digits, exact)
 
-        return elementwise(one, x)
+        def in_floats(mixture: Mixture, points: Num) -> Num:
+            mixture.check_resolves(self._to_theta(mixture, points))
+            return inside(mixture, points)
+
+        if not is_fast(fast, digits, exact):
+            return elementwise(one, x)
+        from .fast import of_mixture  # Loads NumPy.
+
+        return of_mixture(self._build, in_floats, one, x, domains.POSITIVE if self._least == 0 else domains.REAL)
 
     @gives_number_or_array
-    def pdf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
-        return self._at(x, lambda m, point: m.ops.exp(self._log_density(m, point)), (0, 0), digits, exact)
+    def pdf(self, x: Points, *, digits: int | None = None, exact: bool = False, fast: bool = False) -> Results:
+        return self._at(x, lambda m, point: m.ops.exp(self._log_density(m, point)), (0, 0), digits, exact, fast)
 
     @gives_number_or_array
-    def logpdf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
-        return self._at(x, self._log_density, (-math.inf, -math.inf), digits, exact)
+    def logpdf(self, x: Points, *, digits: int | None = None, exact: bool = False, fast: bool = False) -> Results:
+        return self._at(x, self._log_density, (-math.inf, -math.inf), digits, exact, fast)
 
     @gives_number_or_array
-    def cdf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
-        return self._at(x, lambda m, point: m.tail(self._to_theta(m, point), BELOW), (0, 1), digits, exact)
+    def cdf(self, x: Points, *, digits: int | None = None, exact: bool = False, fast: bool = False) -> Results:
+        return self._at(x, self._tail(Mixture.tail, BELOW), (0, 1), digits, exact, fast)
 
     @gives_number_or_array
-    def sf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
-        return self._at(x, lambda m, point: m.tail(self._to_theta(m, point), ABOVE), (1, 0), digits, exact)
+    def sf(self, x: Points, *, digits: int | None = None, exact: bool = False, fast: bool = False) -> Results:
+        return self._at(x, self._tail(Mixture.tail, ABOVE), (1, 0), digits, exact, fast)
 
     @gives_number_or_array
-    def logcdf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
-        return self._at(x, lambda m, point: m.log_tail(self._to_theta(m, point), BELOW), (-math.inf, 0), digits, exact)
+    def logcdf(self, x: Points, *, digits: int | None = None, exact: bool = False, fast: bool = False) -> Results:
+        return self._at(x, self._tail(Mixture.log_tail, BELOW), (-math.inf, 0), digits, exact, fast)
 
     @gives_number_or_array
-    def logsf(self, x: Points, *, digits: int | None = None, exact: bool = False) -> Results:
-        return self._at(x, lambda m, point: m.log_tail(self._to_theta(m, point), ABOVE), (0, -math.inf), digits, exact)
+    def logsf(self, x: Points, *, digits: int | None = None, exact: bool = False, fast: bool = False) -> Results:
+        return self._at(x, self._tail(Mixture.log_tail, ABOVE), (0, -math.inf), digits, exact, fast)
 
-    def _quantile(self, probability: Points, side: int, digits: int | None, exact: bool) -> Results:
+    def _tail(self, tail: Callable[[Mixture, Num, int], Num], side: int) -> AtPoint:
+        return lambda mixture, point: tail(mixture, self._to_theta(mixture, point), side)
+
+    def _quantile(self, probability: Points, side: int, digits: int | None, exact: bool, fast: bool) -> Results:
         def one(given: object) -> Result:
             p = domains.SHARE.read("probability", given)
             if p == 0 or p == 1:
                 return self._value(lambda _: self._least if (p == 0) == (side == BELOW) else math.inf, digits, exact)
             return self._value(lambda m: self._from_theta(m, quantiles.quantile(m, p, side)), digits, exact)
 
-        return elementwise(one, probability)
+        if not is_fast(fast, digits, exact):
+            return elementwise(one, probability)
+        from .fast import firm_quantile, of_mixture  # Loads NumPy.
+
+        def in_floats(mixture: Mixture, probabilities: Num) -> Num:
+            return self._from_theta(mixture, firm_quantile(mixture, probabilities, side))
+
+        return of_mixture(self._build, in_floats, one, probability, domains.PROBABILITY)
 
     @gives_number_or_array
-    def ppf(self, probability: Points, *, digits: int | None = None, exact: bool = False) -> Results:
-        return self._quantile(probability, BELOW, digits, exact)
+    def ppf(
+        self, probability: Points, *, digits: int | None = None, exact: bool = False, fast: bool = False
+    ) -> Results:
+        return self._quantile(probability, BELOW, digits, exact, fast)
 
     @gives_number_or_array
-    def isf(self, probability: Points, *, digits: int | None = None, exact: bool = False) -> Results:
-        return self._quantile(probability, ABOVE, digits, exact)
+    def isf(
+        self, probability: Points, *, digits: int | None = None, exact: bool = False, fast: bool = False
+    ) -> Results:
+        return self._quantile(probability, ABOVE, digits, exact, fast)
 
     @gives_number
     def median(self, *, digits: int | None = None, exact: bool = False) -> Result:
@@ -187,7 +202,7 @@ class HazardRatio(Univariate):
 
     _least = 0
 
-    def _to_theta(self, mixture: Mixture, x: Exact) -> Num:
+    def _to_theta(self, mixture: Mixture, x: Num) -> Num:
         return mixture.ops.log(x)
 
     def _from_theta(self, mixture: Mixture, theta: Num) -> Num:
@@ -199,7 +214,7 @@ class HazardRatio(Univariate):
         with np.errstate(over="ignore"):  # Under a heavy tail, the nearest double may be inf.
             return np.asarray(np.exp(thetas))
 
-    def _log_density(self, mixture: Mixture, x: Exact) -> Num:
+    def _log_density(self, mixture: Mixture, x: Num) -> Num:
         return kernels.hr_log_density(mixture.ops, mixture.log_density(mixture.ops.log(x)), x)
 
     def _mean(self, mixture: Mixture) -> Num:

@@ -1,0 +1,79 @@
+"""The Gauss rule of any weight function: n nodes that integrate weight × polynomial exactly, up to degree 2n − 1."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .ops import Undecided
+from .quadrature import Rule
+from .wide import Array
+
+_MOST_REFINEMENTS = 8
+"""Two or three are usual."""
+_ORTHOGONAL_WITHIN = 1e-12
+"""What rounding may leave of the integral of a product of two different polynomials."""
+
+
+class GaussRule(NamedTuple):
+    nodes: Array
+    weights: Array
+    """Three rows, as for a panel: the integral, and the two highest coefficients in orthogonal polynomials."""
+
+
+class _Recurrence(NamedTuple):
+    """Of the orthonormal polynomials: steps[k + 1] p[k + 1] = (x − centres[k]) p[k] − steps[k] p[k − 1]."""
+
+    centres: Array
+    steps: Array
+
+    def polynomials(self, x: Array, factor: Array) -> Iterator[Array]:
+        """Each times the factor. With the root of the weight as that, none overflows where the weight is tiny."""
+        before, last = 0 * factor, factor
+        yield last
+        for centre, step, next_step in zip(self.centres, self.steps, self.steps[1:], strict=False):
+            before, last = last, ((x - centre) * last - step * before) / next_step
+            yield last
+
+
+def _recurrence(points: Array, weights: Array, order: int) -> _Recurrence:
+    """By Lanczos's method, for weights that sum to 1."""
+    centres, steps, basis = np.empty(order), np.zeros(order + 1), np.empty((order + 1, len(points)))
+    basis[0] = np.sqrt(weights)
+    for degree in range(order):
+        known, higher = basis[: degree + 1], points * basis[degree]
+        overlaps = known @ higher
+        higher -= overlaps @ known
+        higher -= (known @ higher) @ known  # A second time, for what rounding has left.
+        centres[degree], steps[degree + 1] = overlaps[-1], np.sqrt(higher @ higher)
+        basis[degree + 1] = higher / steps[degree + 1]
+    return _Recurrence(centres, steps)
+
+
+def gauss_rule(panels: Rule, order: int) -> GaussRule:
+    """For one row of floats, whose two columns are the log of a density that integrates to 1, and the variable."""
+    for _ in range(_MOST_REFINEMENTS):
+        before = panels.panels
+        weights = panels.weights * np.exp(before.columns[:, :, 0])
+        recurrence = _recurrence(before.columns[:, :, 1].ravel(), weights.ravel(), order)
+
+        def highest_square(columns: Array, recurrence: _Recurrence = recurrence) -> Array:
+            *_, highest = recurrence.polynomials(columns[:, :, 1], np.exp(columns[:, :, 0] / 2))
+            return highest * highest
+
+        # Panels that integrate this also integrate the lower degrees, so they stand for the density itself.
+        if np.isnan(panels.integral(highest_square)).any():
+            break
+        if panels.panels is before:
+            return _of_recurrence(recurrence)
+    raise Undecided
+
+
+def _of_recurrence(recurrence: _Recurrence) -> GaussRule:
+    """The nodes are the eigenvalues of the recurrence. Its eigenvectors would round the smallest weights away."""
+    nodes = np.linalg.eigvalsh(np.diag(recurrence.centres) + np.diag(recurrence.steps[1:-1], -1))
+    values = np.array(list(recurrence.polynomials(nodes, np.ones_like(nodes)))[:-1])
+    weighted = values / (values * values).sum(axis=0)
+    if not np.abs(weighted @ values.T - np.eye(len(nodes))).max() < _ORTHOGONAL_WITHIN:
+        raise Undecided
+    return GaussRule(nodes, weighted[[0, -2, -1]])
