@@ -77,8 +77,9 @@ class Mixture:
     def __init__(self, parts: Sequence[Part], weights: Weights, live: Sequence[int], robust: bool = False) -> None:
         self.ops = weights.ops
         self.parts, self.weights, self.live, self.robust = parts, weights, live, robust
-        self.terms = [(weights.values[index], parts[index]) for index in live]
-        self._live_weights = list(map(weights.values.__getitem__, live))
+        self._live_weights = weights.values if len(live) == len(parts) else [weights.values[index] for index in live]
+        live_parts = parts if len(live) == len(parts) else [parts[index] for index in live]
+        self.terms = list(zip(self._live_weights, live_parts, strict=False))
         self._twins: dict[Ops, Mixture] = {}
 
     @staticmethod
@@ -128,7 +129,7 @@ class Mixture:
         """The normal that this mixture is, if it is one."""
         return part if len(self.terms) == 1 and type(part := self.terms[0][1]) is Normal else None
 
-    @property
+    @lazy
     def proper(self) -> list[int]:
         return [index for index in self.live if type(self.parts[index]) is not Flat]
 
@@ -163,6 +164,8 @@ class Mixture:
         """A known centre of symmetry. No enclosure could show that a median or mode is exactly there."""
         if self.common_centre is not None or not self.ops.rigorous:
             return self.common_centre
+        if not is_one_exact_number(self._live_weights[0]):  # As after nearly every update.
+            return None
         rows = [(part.mean, part.var, weight) for weight, part in self.terms if type(part) is Normal]
         if len(rows) < len(self.terms) or not all(is_one_exact_number(number) for row in rows for number in row):
             return None
@@ -244,21 +247,21 @@ class Mixture:
 
         Between separated modes the remainder is all that places a quantile, and a plain sum would round it away.
         """
-        where = self.ops.where
+        where, recorder = self.ops.where, self.ops.recorder
         whole: Num = 0
         remainder: Num = 0
         density: Num = 0
         for weight, part in self.terms:
             within = side * (x - part.typical.mean) > 0
             turn = where(within, -1, 1)
-            small_tail, part_density = part.expect(kernels.normal_tail_and_density, x, side * turn)
+            small_tail, part_density = part.tail_and_density(x, side * turn)
             whole = whole + where(within, weight, 0)
             remainder = remainder + turn * weight * small_tail
             density = density + weight * part_density
-            if self.ops.recorder:
-                self.ops.recorder.label(centred_within_tail=within, turn=turn)
-        if self.ops.recorder:
-            self.ops.recorder.label(weight_within=whole, remainder=remainder)
+            if recorder:
+                recorder.label(centred_within_tail=within, turn=turn)
+        if recorder:
+            recorder.label(weight_within=whole, remainder=remainder)
         return whole, remainder, density
 
     def borrow_prob(self) -> Num:
@@ -297,16 +300,15 @@ class Posterior(Mixture):
 
     def _evidence_is_equal(self) -> bool:
         """Whether the estimate cannot tell the parts apart, so that exact weights stay exact."""
-        first, *others = [part for _, part in self.prior.terms]
-        ops, y = self.prior.ops, self.estimate.mean
-        return not others or (
-            ops.rigorous
-            and all(
-                type(part) is type(first) is Normal
-                and ops.every(part.var == first.var)
-                and ops.every(abs(part.mean - y) == abs(first.mean - y))
-                for part in others
-            )
+        ops, y, terms = self.prior.ops, self.estimate.mean, self.prior.terms
+        if not ops.rigorous:
+            return len(terms) == 1
+        first = terms[0][1]
+        return all(
+            type(part) is type(first) is Normal
+            and ops.every(part.var == first.var)
+            and ops.every(abs(part.mean - y) == abs(first.mean - y))
+            for _, part in terms[1:]
         )
 
     def _log_joint(self) -> dict[int, Num]:

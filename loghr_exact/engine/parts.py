@@ -1,7 +1,7 @@
 """The parts that a mixture is made of."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
 from ..errors import UndefinedError
@@ -35,6 +35,9 @@ class Part:
 
     def tail(self, x: Num, side: Num) -> Num:
         return self.expect(kernels.normal_tail, x, side)
+
+    def tail_and_density(self, x: Num, side: Num) -> Sequence[Num]:
+        return self.expect(kernels.normal_tail_and_density, x, side)
 
     def log_hr_moment(self, order: int) -> Num:
         """Log of E[exp(order θ)]."""
@@ -87,6 +90,10 @@ class Normal(Part):
 
     def expect(self, kernel: Callable[..., Results], *arguments: Num) -> Results:
         return kernel(self.ops, self.mean, self.sd, *arguments)
+
+    def tail_and_density(self, x: Num, side: Num) -> Sequence[Num]:
+        # Every step of a root search comes here, and this is much quicker than passing through `expect`.
+        return kernels.normal_tail_and_density(self.ops, self.mean, self.sd, x, side)
 
     def log_hr_moment(self, order: int) -> Num:
         return kernels.log_hr_moment(self.ops, self.mean, self.var, order)

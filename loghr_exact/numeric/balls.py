@@ -30,6 +30,7 @@ class Balls(Ops):
 
     rigorous = True
     zero, one, tiny = _ZERO, _ONE, 0
+    holds = some = every = bool  # type: ignore[assignment]
 
     def __init__(self, bits: int, quadrature_bits: int) -> None:
         self.bits = bits
@@ -41,7 +42,7 @@ class Balls(Ops):
         """A Newton step doubles the correct bits, so one this small is the last that is needed."""
         self.pi = arb.pi()
         self.nan = arb.nan()
-        self.root_half = arb(0.5).sqrt()
+        self.minus_root_half = -arb(0.5).sqrt()
         self.peak_density = (2 * self.pi).rsqrt()
 
     @lazy
@@ -82,7 +83,7 @@ class Balls(Ops):
     def norm_cdf(self, z: Num) -> Num:
         if z == 0:
             return _HALF
-        x = cast(arb, -self.root_half * z)
+        x: arb = self.minus_root_half * z  # type: ignore[assignment]
         # erfc is monotone, so its values at the two ends enclose it.
         return (x.lower().erfc().union(x.upper().erfc()) if x > _FAR_ERFC else x.erfc()) / 2
 
@@ -92,7 +93,7 @@ class Balls(Ops):
     def norm_ppf(self, p: Num) -> Num:
         if p == _HALF:
             return _ZERO
-        return -self.norm_ppf(1 - p) if p > _HALF else -ball(2 * p).erfcinv() / self.root_half
+        return -self.norm_ppf(1 - p) if p > _HALF else ball(2 * p).erfcinv() / self.minus_root_half
 
     def maximum(self, one: Num, other: Num) -> Num:
         return one if one >= other else other if other > one else ball(one).max(ball(other))

@@ -18,6 +18,8 @@ _ZOOM, _BITS_A_ZOOM = 4, 8
 """Near a cluster of roots a function is cubic, so each fourfold zoom costs six bits of its value, and two to spare."""
 _VAST_BRACKET = 16
 """A bracket whose far end is this many times as far from the start as its near end is halved on the log scale."""
+_ROUGHER = 256
+"""A root that will be polished may be off by this many tolerances. One step in balls still gives it a double's bits."""
 _SPARE_NEWTON_STEPS = 4
 """For a start that is not yet close enough for the steps to converge at full speed."""
 
@@ -148,7 +150,7 @@ def _search(
         trusted = close | done | ((low < target) & (target < high) & (size <= allowed))
         if not ops.every(trusted):
             target = where(trusted, target, _safe_step(ops, guess, x, value, low, high))
-        elif to_be_polished and count and size * size * size < tolerance * next_allowed * next_allowed:
+        elif to_be_polished and count and size * size * size < _ROUGHER * tolerance * next_allowed * next_allowed:
             close = True
         if ops.rigorous:
             target = ball(target).mid()

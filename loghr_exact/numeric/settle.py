@@ -71,11 +71,17 @@ def _rungs(digits: int | None, searched: bool) -> tuple[int, list[tuple[int, int
     return goal, rungs
 
 
+_FIRST_RUNG = _rungs(None, False)[1][0]
+
+
 def at_first_precision(work: Callable[[Balls], T]) -> T:
     """Run `work` as the first try at a double would."""
-    rung = _rungs(None, False)[1][0]
-    with _PRECISION_LOCK, ctx.workprec(rung[0]):
-        return work(_balls(*rung))
+    with _PRECISION_LOCK:
+        callers_precision, ctx.prec = ctx.prec, _FIRST_RUNG[0]
+        try:
+            return work(_balls(*_FIRST_RUNG))
+        finally:
+            ctx.prec = callers_precision
 
 
 def settle(

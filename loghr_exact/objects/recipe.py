@@ -53,9 +53,9 @@ class Recipe(Rebuildable[Built]):
     """The `sigma` of each RBesT file that went into it."""
 
     def _start(self, function: Callable[..., Built], *arguments: object, searched: bool = False) -> Self:
-        self.__dict__.update(_steps=(Step(function, arguments),), _searched=searched, _built={})
-        self.__dict__["_unit_sds"] = _unit_sds_in(arguments)
-        at_first_precision(self._build)  # Bad input is refused now, not at the first result.
+        step = Step(function, arguments)
+        built = at_first_precision(lambda ops: {ops: step.apply(ops, ops)})  # Bad input is refused now, not later.
+        self.__dict__.update(_steps=(step,), _searched=searched, _built=built, _unit_sds=_unit_sds_in(arguments))
         return self
 
     @classmethod
@@ -66,8 +66,10 @@ class Recipe(Rebuildable[Built]):
         """A recipe of this kind with one more step. It starts from what this one has built."""
         step, follower = Step(function, arguments), object.__new__(kind)
         built = at_first_precision(lambda ops: {ops: step.apply(self._build(ops), ops)})
-        follower.__dict__.update(_steps=(*self._steps, step), _searched=self._searched, _built=built)
-        follower.__dict__["_unit_sds"] = _unit_sds_in((self, arguments))
+        unit_sds = self._unit_sds | _unit_sds_in(arguments)
+        follower.__dict__.update(
+            _steps=(*self._steps, step), _searched=self._searched, _built=built, _unit_sds=unit_sds
+        )
         return follower
 
     def _without_last_step(self, kind: type[Follower]) -> Follower:

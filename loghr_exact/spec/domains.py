@@ -32,7 +32,8 @@ class Domain(NamedTuple):
             inside, low, high = True, self.low, self.high
         else:
             inside = (abs(x) <= 1e300) | ((x == math.inf) & self.takes_infinity)
-            low, high = (None if bound is None else float(bound) for bound in (self.low, self.high))
+            low = None if self.low is None else float(self.low)
+            high = None if self.high is None else float(self.high)
         if low is not None:
             inside = inside & (x >= low if self.closed[0] else x > low)
         if high is not None:
