@@ -36,6 +36,9 @@ class Part:
     def tail(self, x: Num, side: Num) -> Num:
         return self.expect(kernels.normal_tail, x, side)
 
+    def density(self, x: Num) -> Num:
+        return self.expect(kernels.normal_density, x)
+
     def tail_and_density(self, x: Num, side: Num) -> Sequence[Num]:
         return self.expect(kernels.normal_tail_and_density, x, side)
 
@@ -91,8 +94,12 @@ class Normal(Part):
     def expect(self, kernel: Callable[..., Results], *arguments: Num) -> Results:
         return kernel(self.ops, self.mean, self.sd, *arguments)
 
+    # Every step of a root search needs these two, and they are much quicker than passing through `expect`.
+
+    def density(self, x: Num) -> Num:
+        return kernels.normal_density(self.ops, self.mean, self.sd, x)
+
     def tail_and_density(self, x: Num, side: Num) -> Sequence[Num]:
-        # Every step of a root search comes here, and this is much quicker than passing through `expect`.
         return kernels.normal_tail_and_density(self.ops, self.mean, self.sd, x, side)
 
     def log_hr_moment(self, order: int) -> Num:

@@ -13,7 +13,7 @@ def excess(x: Num, mixture: Mixture, probability: Num, side: Num) -> tuple[Num, 
 
 
 def density_at(x: Num, mixture: Mixture, *_: Num) -> Num:
-    return mixture.average([part.expect(kernels.normal_density, x) for _, part in mixture.terms])
+    return mixture.average([part.density(x) for _, part in mixture.terms])
 
 
 def guess_quantile(mixture: Mixture, probability: Num, side: Num) -> Guess:

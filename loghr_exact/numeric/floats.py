@@ -26,7 +26,7 @@ class Floats(Ops):
         self.exp, self.expm1, self.log1p, self.sqrt = math.exp, math.expm1, math.log1p, math.sqrt
 
     def log(self, x: Num) -> float:
-        return math.log(x) if x > 0 else -math.inf if x == 0 else math.nan
+        return math.log(x) if x > 0.0 else -math.inf if x == 0 else math.nan
 
     def norm_pdf(self, z: Num) -> float:
         return math.exp(-0.5 * z * z) * PEAK_DENSITY

@@ -18,6 +18,8 @@ _ZOOM, _BITS_A_ZOOM = 4, 8
 """Near a cluster of roots a function is cubic, so each fourfold zoom costs six bits of its value, and two to spare."""
 _VAST_BRACKET = 16
 """A bracket whose far end is this many times as far from the start as its near end is halved on the log scale."""
+_MOST_CORRECTION = 3.0
+"""A curvature that would change a Newton step by more than this factor is too rough a guide."""
 _ROUGHER = 256
 """A root that will be polished may be off by this many tolerances. One step in balls still gives it a double's bits."""
 _SPARE_NEWTON_STEPS = 4
@@ -133,18 +135,24 @@ def _search(
 ) -> Num:
     """Newton's method while its steps shrink and stay in the bracket; else bisection. NaN where it fails.
 
-    A root that is `to_be_polished` is returned one step early: once the pace so far says that the next would be the last.
+    A root that is `to_be_polished` is returned as soon as the pace so far says that the next step would be tiny.
     """
-    where = ops.where
+    where, quotient = ops.where, ops.quotient
     x, scale, resolution, low, high = guess
     allowed = next_allowed = 2 * scale
+    last_x = last_slope = x
     done: Condition = False
     for count in range(ops.search_steps):
         value, slope = equation(x, *arguments)
         if ops.rigorous:
             value, slope = ops.point(value), ops.point(slope)
         low, high = where(value < 0, x, low), where(value > 0, x, high)
-        step = ops.quotient(value, slope)
+        step = quotient(value, slope)
+        if count and not ops.rigorous:
+            # Halley's correction, from the curvature that the last two slopes show. In a tail it saves several steps.
+            factor = 1.0 - 0.5 * step * quotient(ops.log(quotient(slope, last_slope)), x - last_x)
+            step = step / where((factor * _MOST_CORRECTION > 1.0) & (factor < _MOST_CORRECTION), factor, 1.0)
+        last_x, last_slope = x, slope
         target, size, tolerance = x - step, abs(step), ops.epsilon * (abs(x) + resolution)
         close = (size <= tolerance) | (value == 0) | ops.is_nan(value)
         trusted = close | done | ((low < target) & (target < high) & (size <= allowed))
@@ -186,11 +194,12 @@ def _enclose(
         if not x.is_finite():
             break
         value, slope = equation(x, *arguments)
-        step = ball(value) / ball(slope)
-        if step.is_finite() and (step.contains(0) or abs(step) < ops.newton_epsilon * abs(x)):
+        value = ball(value)
+        step = value / slope
+        if abs(step) < ops.newton_epsilon * abs(x) or (step.is_finite() and step.contains(0)):
             around = arb(x, 2 * step.abs_upper())
             slopes = slope_alone(around, *arguments) if slope_alone else equation(around, *arguments)[1]
-            shift = ball(value) / ball(slopes)
+            shift = value / slopes
             if slopes > 0 and shift.abs_upper() <= around.rad():
                 return x - shift
             if step.contains(0):
