@@ -1,5 +1,6 @@
 """The stages of the audit, and running them."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
@@ -55,10 +56,10 @@ def _sorted_out(findings: list[Check | Misprint]) -> Audit:
 
 
 def audit(announce: Callable[[str], object] = str) -> Audit:
-    """Every check. Each stage runs in a process of its own."""
+    """Every check. The stages run side by side, and the longest, which is the last, starts first."""
     findings = []
-    with ProcessPoolExecutor(len(STAGES), get_context("spawn")) as pool:
-        running = {stage: pool.submit(_all_findings, stage) for stage in STAGES}
+    with ProcessPoolExecutor(min(len(STAGES), os.cpu_count() or 1), get_context("spawn")) as pool:
+        running = {stage: pool.submit(_all_findings, stage) for stage in reversed(STAGES)}
         for number, stage in enumerate(STAGES, 1):
             announce(f"[{number}/{len(STAGES)}] {STAGES[stage]}")
             findings += running[stage].result()

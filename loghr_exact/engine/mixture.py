@@ -141,7 +141,7 @@ class Mixture:
         """The weighted sum of one value for each live part."""
         if len(values) == 1:
             return values[0]
-        return reduce(add, map(mul, self._live_weights, values))
+        return total(map(mul, self._live_weights, values))
 
     def _log_average(self, logs: Sequence[Num]) -> Num:
         if len(logs) == 1:

@@ -194,12 +194,11 @@ def _enclose(
         if not x.is_finite():
             break
         value, slope = equation(x, *arguments)
-        value = ball(value)
-        step = value / slope
+        step = ball(value) / ball(slope)
         if abs(step) < ops.newton_epsilon * abs(x) or (step.is_finite() and step.contains(0)):
             around = arb(x, 2 * step.abs_upper())
             slopes = slope_alone(around, *arguments) if slope_alone else equation(around, *arguments)[1]
-            shift = value / slopes
+            shift = ball(value) / ball(slopes)
             if slopes > 0 and shift.abs_upper() <= around.rad():
                 return x - shift
             if step.contains(0):
