@@ -8,7 +8,6 @@ a condition is 0 or 1. So two expressions that are found equal are equal whereve
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from copy import copy
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
@@ -21,7 +20,15 @@ MOST_UNKNOWNS = 128
 _LONGEST_FACTORED = 60
 """Factoring only helps to recognise equal logs and roots, and a long polynomial is not worth its time."""
 _RING = fmpz_mpoly_ctx.get(("u", MOST_UNKNOWNS), "lex")
-_GENERATORS = _RING.gens()
+_GENERATORS, _UNIT = _RING.gens(), _RING.constant(1)
+
+
+def _gcd(one: Polynomial, other: Polynomial) -> Polynomial:
+    return _UNIT if one.is_one() or other.is_one() else one.gcd(other)
+
+
+def _without(polynomial: Polynomial, factor: Polynomial) -> Polynomial:
+    return polynomial if factor.is_one() else polynomial / factor
 
 
 class Ratio:
@@ -29,13 +36,14 @@ class Ratio:
 
     __slots__ = "above", "below"
 
-    def __init__(self, above: Polynomial, below: Polynomial) -> None:
+    def __init__(self, above: Polynomial, below: Polynomial, may_share: Polynomial | None = None) -> None:
+        """`may_share` is a factor of `below` that holds all that the two have in common. A short one saves time."""
         if below.is_zero():
             raise ZeroDivisionError("a divisor is 0 whatever the inputs")
-        common = below if below.is_one() else above.gcd(below)
-        if below.leading_coefficient() < 0:
+        common = _gcd(above, below if may_share is None or above.is_zero() else may_share)
+        if below.leading_coefficient() * common.leading_coefficient() < 0:
             common = -common
-        self.above, self.below = (above, below) if common.is_one() else (above / common, below / common)
+        self.above, self.below = _without(above, common), _without(below, common)
 
     @staticmethod
     def of(number: "Ratio | Fraction | int") -> "Ratio":
@@ -45,18 +53,17 @@ class Ratio:
 
     def __add__(self, number: "Ratio | int") -> "Ratio":
         other = Ratio.of(number)
-        common = self.below.gcd(other.below)
-        own_share, other_share = self.below / common, other.below / common
-        return Ratio(self.above * other_share + other.above * own_share, self.below * other_share)
+        common = _gcd(self.below, other.below)
+        own_share, other_share = _without(self.below, common), _without(other.below, common)
+        return Ratio(self.above * other_share + other.above * own_share, self.below * other_share, common)
 
     def __mul__(self, number: "Ratio | Fraction | int") -> "Ratio":
         other = Ratio.of(number)
-        return Ratio(self.above * other.above, self.below * other.below)
+        first, second = Ratio(self.above, other.below), Ratio(other.above, self.below)
+        return Ratio(first.above * second.above, first.below * second.below, _UNIT)
 
     def __neg__(self) -> "Ratio":
-        negated = copy(self)
-        negated.above = -self.above
-        return negated
+        return Ratio(-self.above, self.below, _UNIT)
 
     def __sub__(self, number: "Ratio | int") -> "Ratio":
         return self + -number
@@ -66,7 +73,7 @@ class Ratio:
 
     def __pow__(self, power: int) -> "Ratio":
         above, below = (self.above, self.below) if power >= 0 else (self.below, self.above)
-        return Ratio(above ** abs(power), below ** abs(power))
+        return Ratio(above ** abs(power), below ** abs(power), _UNIT)
 
     def at(self, index: int, value: int) -> "Ratio":
         return Ratio(self.above.subs({index: value}), self.below.subs({index: value}))
@@ -86,7 +93,7 @@ def _indices(polynomial: Polynomial) -> set[int]:
 
 
 def _whole(polynomial: Polynomial) -> Ratio:
-    return Ratio(polynomial, _RING.constant(1))
+    return Ratio(polynomial, _UNIT)
 
 
 ZERO, ONE = Ratio.of(0), Ratio.of(1)
