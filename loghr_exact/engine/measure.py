@@ -17,6 +17,7 @@ _FIRST_REACH = 100.0
 """The offsets that the first panels cover: 43 orders of magnitude or more on each side of the hyperprior's peak."""
 _PANEL_GROWTH = 3.3
 """Each first panel ends at most this many times as far from the peak as the last, so a few cover the whole reach."""
+_NOTHING = np.empty(0)
 
 
 class Measure:
@@ -24,6 +25,7 @@ class Measure:
 
     def __init__(self, ops: WideOps, family: Family, estimate: Normal | None) -> None:
         self.ops, self.family, self.estimate = ops, family.converted(ops), estimate and estimate.converted(ops)
+        self._last_density = _NOTHING, _NOTHING
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -55,13 +57,21 @@ class Measure:
         # A hyperprior alone is normalised already, and its tail may be longer than floats reach.
         return self.rule.log_integral() if self.estimate or self.family.studies else self.ops.cast(0)
 
+    def _density(self, columns: Array) -> Array:
+        """At the nodes. One integral after another asks for it on the same panels."""
+        known, density = self._last_density
+        if columns is not known:
+            density = self.ops.exp(columns[:, :, 0] - self.log_total)
+            self._last_density = columns, density
+        return density
+
     def expect(self, function: Callable[[Nodes], Any], extra_axes: int = 0, floor: Num = 0) -> Array:
         """The mean of each result of `function`, whose arguments may have axes in front of the rows."""
-        log_total = self.log_total
+        _ = self.log_total  # This refines the panels, so it comes first.
 
         def integrand(columns: Array) -> Array:
             nodes = named_columns(columns, extra_axes)
-            return stacked(function(nodes)) * self.ops.exp(nodes.log_weight - log_total)[:, :, None]
+            return stacked(function(nodes)) * self._density(columns)[:, :, *[None] * (1 + extra_axes)]
 
         return self.rule.integral(integrand, floor)
 
@@ -101,12 +111,13 @@ class Measure:
     @lazy
     def peak(self) -> Nodes:
         """For each row, the node with the largest weight."""
-        nodes, log_weight = self.surveyed()
-        index = np.argmax(log_weight.reshape(1, -1, *log_weight.shape[2:]), axis=1)
-        return Nodes(*(np.take_along_axis(c.reshape(-1, *c.shape[2:]), index, 0)[0] for c in map(np.asarray, nodes)))
+        _, log_weight = self.surveyed()
+        index = np.argmax(log_weight.reshape(1, -1, 1, *log_weight.shape[2:]), axis=1)
+        columns = self.rule.panels.columns
+        return Nodes(*np.take_along_axis(columns.reshape(-1, *columns.shape[2:]), index, 0)[0])
 
 
 def named_columns(columns: Array, extra_axes: int = 0) -> Nodes:
     """Split a rule's array, whose axes are panel, node, column and then the rows, into its named columns."""
-    by_row = (slice(None), slice(None), *[None] * extra_axes)
-    return Nodes(*(columns[:, :, index][by_row] for index in range(len(Nodes._fields))))
+    by_column = columns.transpose(2, 0, 1, *range(3, columns.ndim))
+    return Nodes(*by_column[:, :, :, *[None] * extra_axes])

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
-from flint import arb
+from flint import arb, arb_mat
 
+from ..lazy import lazy
 from .ops import Condition, Num, Ops
 from .wide import Array, ArrayFunction, WideOps
 
@@ -69,6 +70,17 @@ class BallArrays(WideOps):
 
     def known_size(self, values: Num) -> Array:
         return np.asarray(self._least_size(values), float)
+
+    @lazy
+    def _moment_weights(self) -> arb_mat:
+        return arb_mat(self.panel_rule[1].T.tolist())
+
+    def panel_moments(self, values: Array) -> Array:
+        """Arb's own product is several times as quick as NumPy's, which makes an object of every term."""
+        count, order, results = values.shape
+        by_node = arb_mat(count * results, order, values.transpose(0, 2, 1).ravel().tolist())
+        moments = np.fromiter((by_node * self._moment_weights).entries(), object, count * results * 3)
+        return moments.reshape(count, results, 3).transpose(0, 2, 1)
 
     def gauss_legendre(self) -> tuple[Array, Array]:
         pairs = [arb.legendre_p_root(self.order, k, weight=True) for k in reversed(range(self.order))]

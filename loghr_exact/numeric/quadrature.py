@@ -48,7 +48,9 @@ class _Assessment(NamedTuple):
 
 def stacked(columns: list[Array]) -> Array:
     """Arrays by panel, node and row, as one array by panel, node, column and row."""
-    shape = np.broadcast_shapes(*(np.shape(column) for column in columns))
+    if len(columns) == 1:
+        return columns[0][:, :, None]
+    shape = np.broadcast(*columns).shape
     result = np.empty((*shape[:2], len(columns), *shape[2:]), columns[0].dtype)
     for index, column in enumerate(columns):
         result[:, :, index] = column
@@ -144,7 +146,7 @@ class Rule:
         count, order, *shape = values.shape
         by_result = (slice(None), *[None] * (len(shape) + 1 - panels.low.ndim))
         half = ((ops.cast(panels.high) - ops.cast(panels.low)) / 2)[by_result]
-        moments = (ops.panel_rule[1] @ values.reshape(count, order, -1)).reshape(count, 3, *shape) * half[:, None]
+        moments = ops.panel_moments(values.reshape(count, order, -1)).reshape(count, 3, *shape) * half[:, None]
         sizes = np.abs(moments)
         errors = sizes[:, 1] + sizes[:, 2]
         scale = ops.point(sizes[:, 0].sum(axis=0) + floor + ops.tiny)
@@ -157,7 +159,7 @@ class Rule:
         span = panels.high[-1] - panels.low[0]
         flat = values.reshape(count * order, *shape)
         if logs is None:
-            sizes = ops.known_size(flat / allowed) * span
+            sizes = ops.known_size(flat * (1 / allowed) if ops.rigorous else flat / allowed) * span
             short = sizes[[0, -1]] > 1
             # The small terms level the cliff where values underflow, which would look like a sharp peak.
             reach = np.log(sizes + ops.known_size(ops.tiny / allowed) * _UNDERFLOW_FLOOR * span + _NEAR_ZERO)

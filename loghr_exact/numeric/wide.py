@@ -73,6 +73,11 @@ class WideOps(Ops):
             before, last = self.point(before), self.point(last)
         return nodes, np.stack([weights, weights * before, weights * last])
 
+    def panel_moments(self, values: Array) -> Array:
+        """From values by panel, node and result, those three sums by panel, sum and result."""
+        moments: Array = self.panel_rule[1] @ values
+        return moments
+
     @property
     def wide(self) -> "WideOps":
         return self
