@@ -1,15 +1,17 @@
 """How an analysis behaves over repeated trials: bias, mean squared error, coverage and the average type I error."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
+from ..numeric.floats import has_rows
 from ..numeric.ops import Num
 from ..numeric.quadrature import rule_over
 from ..numeric.scan import merged
-from ..numeric.wide import Array
+from ..numeric.wide import Array, RowsDiffer
 from .decisions import Criterion, critical_value
 from .looks import Design, Stops
 from .mixture import ABOVE, BELOW, Mixture
@@ -17,8 +19,13 @@ from .parts import Normal
 from .paths import Paths
 from .search import FADED, grid_over
 
-_SCORE_EDGES = np.linspace(-12, 12, 7)
+_PANEL_SES, _PANELS_A_SIDE = 4.0, 3
+_SCORE_EDGES = np.arange(-_PANELS_A_SIDE, _PANELS_A_SIDE + 1) * _PANEL_SES
 """The first panels, in se from the true effect. The rule refines them where the borrowing changes quickly."""
+_FARTHEST_SCORE = 500
+"""In se from 0. Further out, scores are measured from the true effect, which keeps their digits."""
+_WIDEST_CURVE = 64
+"""In se. True effects that lie further apart have too little in common to be integrated together."""
 _LEAST_BIAS = 1 / 64
 """In se. The error of a smaller bias, whose integrand cancels, is judged against this."""
 _FROM_THE_NULL = -np.array([[0], [1], [2], [4], [8], [16]])
@@ -26,8 +33,8 @@ _FROM_THE_NULL = -np.array([[0], [1], [2], [4], [8], [16]])
 
 
 @np.errstate(all="ignore")
-def bias_and_mse(prior: Mixture, estimate_var: Num, effect: Num) -> tuple[Num, Num]:
-    """Of the posterior mean."""
+def bias_and_mse(prior: Mixture, estimate_var: Num, effect: Num, known: dict[object, Array]) -> tuple[Num, Num]:
+    """Of the posterior mean. `known` has what other true effects have left, for this prior and variance."""
     ops = prior.ops
     if not prior.proper:
         return ops.zero, estimate_var
@@ -36,16 +43,43 @@ def bias_and_mse(prior: Mixture, estimate_var: Num, effect: Num) -> tuple[Num, N
     ops.check_resolves([effect], [estimate_var])
     wide = ops.wide
     sampling = Normal(ops, effect, estimate_var).converted(wide)
+    common = _common_edges(prior, Normal(ops, effect, estimate_var))
+    origin, shift = (sampling.mean, wide.zero) if common is None else (wide.zero, sampling.mean / sampling.sd)
+
+    def posterior_means(score: Array) -> Array:
+        return np.asarray(prior.converted(wide).update(Normal(wide, origin + sampling.sd * score, sampling.var)).mean)
 
     def columns(score: Array) -> list[Array]:
-        estimate = sampling.mean + sampling.sd * score
-        posterior = prior.converted(wide).update(Normal(wide, estimate, sampling.var))
-        error, density = np.asarray(posterior.mean - sampling.mean), wide.norm_pdf(score)
+        is_remembered = ops.rigorous and common is not None
+        means = _remembered(posterior_means, score, known) if is_remembered else posterior_means(score)
+        error, density = means - sampling.mean, wide.norm_pdf(score - shift)
         return [error * density, error * error * density / sampling.sd]
 
-    rule = rule_over(wide, "score", _SCORE_EDGES[:, None], columns)
+    rule = rule_over(wide, "score", (_SCORE_EDGES if common is None else common)[:, None], columns)
     bias = ops.from_wide(rule.integral(lambda at: at[:, :, 0], floor=sampling.sd * _LEAST_BIAS))
     return bias, ops.from_wide(rule.integral(lambda at: at[:, :, 1]) * sampling.sd)
+
+
+def _common_edges(prior: Mixture, sampling: Normal) -> Array | None:
+    """Edges in se from 0, so that the true effects of a curve share their panels, and the posteriors on them."""
+    ops = prior.ops
+    if ops.recorder or has_rows([prior, sampling.var]):
+        return None
+    if not ops.every(abs(sampling.mean) < _FARTHEST_SCORE * sampling.sd):
+        return None
+    scores = np.asarray(sampling.mean / sampling.sd).astype(float)
+    if np.ptp(scores) > _WIDEST_CURVE:
+        raise RowsDiffer(scores < (scores.min() + scores.max()) / 2)
+    first, last = math.floor(scores.min() / _PANEL_SES), math.ceil(scores.max() / _PANEL_SES)
+    return np.arange(first - _PANELS_A_SIDE, last + _PANELS_A_SIDE + 1) * _PANEL_SES
+
+
+def _remembered(function: Callable[[Array], Array], nodes: Array, known: dict[object, Array]) -> Array:
+    """The function of balls by panel, node and row. The exact path asks for one true effect after another."""
+    keys = [(panel.flat[0].mid().man_exp(), panel.flat[-1].mid().man_exp()) for panel in nodes]
+    if new := [index for index, key in enumerate(keys) if key not in known]:
+        known.update(zip([keys[index] for index in new], function(nodes[new]), strict=True))
+    return np.stack([known[key] for key in keys])
 
 
 def coverage(prior: Mixture, estimate_var: Num, effect: Num, level: Num) -> Num:

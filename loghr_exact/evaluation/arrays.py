@@ -4,9 +4,9 @@ import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial, reduce
-from typing import Any, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -41,7 +41,7 @@ _MOST_QUEUED = 1024
 Columns = Mapping[str, Array]
 Locate = Callable[[int], str]
 """Says where a row is, for a message."""
-EachBlock = Callable[[Callable[[Any], int], Sequence[Any]], Iterator[int]]
+Rows = TypeVar("Rows", slice, Array)
 
 
 def _tell_nobody(_rows_done: int) -> None:
@@ -85,9 +85,11 @@ class Batch:
         return max(-least, most) > FLOAT_RANGE[1] or (domain.float_floor > 0 and least < domain.float_floor)
 
     def integrates_each_row(self, output: Output) -> bool:
-        # Along a power curve the prior enters only through the boundaries, which all rows share.
+        # Along a power curve the prior enters only through the boundaries or the estimates, which all rows share.
         is_curve = all(name == "true_hr" or not column.ndim for name, column in self.columns.items())
-        return self.layout.continuous and not (is_curve and (output.over_looks or TRUE_HR not in output.needs))
+        return self.layout.continuous and not (
+            is_curve and (output.over_looks or output.over_estimates or TRUE_HR not in output.needs)
+        )
 
     def rows_at_a_time(self, outputs: Sequence[Output], nodes: int = _NODES_PER_ROW) -> int:
         """`nodes` is the size of the rule for a continuous prior."""
@@ -118,12 +120,10 @@ class Batch:
                     _Block(self, range(self.size)[block], values, selection.named, found).fill(outputs)
             return block.stop - block.start
 
-        with _threads() as each:
-            if any(map(self.integrates_each_row, outputs)) and self.size >= fewest_rows(GAUSS_ORDERS[0]):
-                _Sharing(self, selection, results, each).fill(advance)
-            else:
-                for done in each(fill, slices(self.size, self.rows_at_a_time(outputs))):
-                    advance(done)
+        if any(map(self.integrates_each_row, outputs)) and self.size >= fewest_rows(GAUSS_ORDERS[0]):
+            _Sharing(self, selection, results).fill(advance)
+        else:
+            _on_threads(fill, slices(self.size, self.rows_at_a_time(outputs)), advance)
         return results
 
     def exact_results(self, row: int, selection: Selection) -> dict[str, Result]:
@@ -150,17 +150,17 @@ def slices(size: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, size)) for start in range(0, size, step)]
 
 
-@contextmanager
-def _threads() -> Iterator[EachBlock]:
-    """A `map` that spreads several blocks over threads."""
+def _on_threads(
+    fill: Callable[[Rows], int], blocks: Sequence[Rows], advance: Callable[[int], object] = _tell_nobody
+) -> None:
+    if len(blocks) <= 1:
+        advance(sum(map(fill, blocks)))
+        return
     pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
-
-    def each(work: Callable[[Any], int], blocks: Sequence[Any]) -> Iterator[int]:
-        for first in range(0, len(blocks), _MOST_QUEUED):
-            yield from (pool.map if len(blocks) > 1 else map)(work, blocks[first : first + _MOST_QUEUED])
-
     try:
-        yield each
+        for first in range(0, len(blocks), _MOST_QUEUED):
+            for done in pool.map(fill, blocks[first : first + _MOST_QUEUED]):
+                advance(done)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -262,8 +262,8 @@ class _SharingBlock(_Block):
 class _Sharing:
     """Rows go through ever larger Gauss rules of their prior. What is still NaN after that gets panels of its own."""
 
-    def __init__(self, batch: Batch, selection: Selection, results: dict[str, Array], each: EachBlock) -> None:
-        self.batch, self.selection, self.results, self.each = batch, selection, results, each
+    def __init__(self, batch: Batch, selection: Selection, results: dict[str, Array]) -> None:
+        self.batch, self.selection, self.results = batch, selection, results
 
     def fill(self, advance: Callable[[int], object]) -> None:
         systems = [SharingArrays(order) for order in GAUSS_ORDERS]
@@ -273,18 +273,20 @@ class _Sharing:
             for ops in systems:
                 for outputs, rows in self._left(stretch):
                     self._share(ops, outputs, rows)
-            unreported = stretch.stop - stretch.start
-            for outputs, rows in self._left(stretch):
-                blocks = [rows[part] for part in slices(len(rows), self.batch.rows_at_a_time(outputs))]
-                for done in self.each(partial(self._fill, None, outputs), blocks):
-                    advance(min(done, unreported))
-                    unreported -= min(done, unreported)
-            advance(unreported)
+            self._finish(stretch, advance)
+
+    def _finish(self, stretch: slice, advance: Callable[[int], object]) -> None:
+        groups = list(self._left(stretch))
+        # The progress that is told is that of the largest group, which comes last.
+        advance(stretch.stop - stretch.start - (len(groups[-1][1]) if groups else 0))
+        for number, (outputs, rows) in enumerate(groups, 1):
+            blocks = [rows[part] for part in slices(len(rows), self.batch.rows_at_a_time(outputs))]
+            _on_threads(partial(self._fill, None, outputs), blocks, advance if number == len(groups) else _tell_nobody)
 
     def _left(self, stretch: slice) -> Iterator[tuple[list[Output], Array]]:
         """Outputs and their unsettled rows. Those with few are kept apart, so as not to be redone for the others."""
         left = {output: np.isnan(self.results[output.name][stretch]) for output in self.selection.outputs}
-        for has_many in (True, False):
+        for has_many in (False, True):
             if outputs := [o for o, mask in left.items() if mask.any() and (mask.mean() > 1 / 2) == has_many]:
                 yield outputs, stretch.start + np.flatnonzero(reduce(np.logical_or, map(left.__getitem__, outputs)))
 
@@ -297,7 +299,7 @@ class _Sharing:
         trial = blocks.pop(len(blocks) // 2)
         self._fill(ops, outputs, trial)
         if served := [output for output in outputs if np.isnan(self.results[output.name][trial]).mean() < 1 / 2]:
-            sum(self.each(partial(self._fill, ops, served), blocks))
+            _on_threads(partial(self._fill, ops, served), blocks)
 
     def _fill(self, ops: SharingArrays | None, outputs: Sequence[Output], rows: Array) -> int:
         found = {output.name: np.full(len(rows), math.nan) for output in outputs}

@@ -123,6 +123,9 @@ class Rule:
         most_panels = _MOST_GROWTH * len(panels.low) + _MOST_NEW_PANELS
         for _ in range(_MOST_ROUNDS):
             total, rough, short = assess(panels, values)
+            if not (np.count_nonzero(rough) or np.count_nonzero(short)):
+                self.panels = panels
+                return total
             halve = np.asarray(rough.reshape(len(rough), -1).any(axis=1))
             grow = np.asarray(short.reshape(2, -1).any(axis=1))
             if grow.any():
@@ -158,20 +161,22 @@ class Rule:
         # Each node's value as if it held over the whole range, in units of the allowed error.
         span = panels.high[-1] - panels.low[0]
         flat = values.reshape(count * order, *shape)
+        ends = slice(None, None, len(flat) - 1)
         if logs is None:
             sizes = ops.known_size(flat * (1 / allowed) if ops.rigorous else flat / allowed) * span
-            short = sizes[[0, -1]] > 1
+            short = sizes[ends] > 1
             # The small terms level the cliff where values underflow, which would look like a sharp peak.
             reach = np.log(sizes + ops.known_size(ops.tiny / allowed) * _UNDERFLOW_FLOOR * span + _NEAR_ZERO)
         else:
             reach = np.maximum(logs.reshape(flat.shape), -_NEAR_INFINITY) + np.log(span / ops.known_size(allowed))
-            short = (reach[[0, -1]] > 0) | (reach[[0, -1]] > reach[[1, -2]] + _STILL_RISING)
+            short = (reach[ends] > 0) | (reach[ends] > reach[[1, -2]] + _STILL_RISING)
         short[~self.open_ends] = False
-        rough |= _may_hide_peak(reach).reshape(values.shape).any(axis=1)
+        if np.count_nonzero(sharp := _sharp_peaks(reach)):
+            rough |= _with_neighbours(sharp).reshape(values.shape).any(axis=1)
 
         total = moments[:, 0].sum(axis=0)
         if ops.rigorous:
-            beyond = np.abs(flat[[0, -1]][self.open_ends]).sum(axis=0) * span
+            beyond = np.abs(flat[ends][self.open_ends]).sum(axis=0) * span
             total = total + (errors.sum(axis=0) + beyond) * ops.unit_error
         return _Assessment(total, rough, short)
 
@@ -190,16 +195,19 @@ def rule_over(
     return Rule(ops, edges, columns_at, open_ends, limits)
 
 
-def _may_hide_peak(reach: Array) -> Array:
-    """Nodes around a local maximum so sharp that a peak which matters could lie between them."""
+def _sharp_peaks(reach: Array) -> Array:
+    """For each inner node, whether it is a local maximum so sharp that a peak which matters could lie beside it."""
     rise = reach[1:] - reach[:-1]
     jump = np.maximum(rise[:-1], -rise[1:])
-    sharp = (rise[:-1] > 0) & (rise[1:] <= 0) & (jump > _UNRESOLVED_JUMP) & (reach[1:-1] + jump > 0)
-    around = np.zeros(reach.shape, bool)
-    if sharp.any():
-        around[:-2] = sharp
-        around[1:-1] |= sharp
-        around[2:] |= sharp
+    sharp: Array = (rise[:-1] > 0) & (rise[1:] <= 0) & (jump > _UNRESOLVED_JUMP) & (reach[1:-1] + jump > 0)
+    return sharp
+
+
+def _with_neighbours(inner: Array) -> Array:
+    around = np.zeros((len(inner) + 2, *inner.shape[1:]), bool)
+    around[:-2] = inner
+    around[1:-1] |= inner
+    around[2:] |= inner
     return around
 
 

@@ -168,10 +168,15 @@ class Analysis:
         return self.design.after(self.facing(self.estimate), self.looks_reached)
 
     @lazy
+    def known_means(self) -> dict[object, Any]:
+        """Posterior means after the estimates that the trial may give, which are the same whatever the truth."""
+        return {}
+
+    @lazy
     def bias_and_mse(self) -> tuple[Num, Num]:
         from ..engine.characteristics import bias_and_mse  # It loads NumPy, which closed forms do without.
 
-        return bias_and_mse(self.prior, self.rules[0].var, self.log_of("true_hr"))
+        return bias_and_mse(self.prior, self.rules[0].var, self.log_of("true_hr"), self.known_means)
 
     @lazy
     def median(self) -> Num:

@@ -53,6 +53,8 @@ class Output:
     """Whether it needs an integral or a global search even for a finite mixture."""
     over_looks: bool = False
     """Whether it is an integral where there are interim looks."""
+    over_estimates: bool = False
+    """Whether it is an integral over the estimate, whose posteriors serve every true effect."""
     may_be_none: bool = False
     cost: int = 1
     """Roughly how many points of a grid it evaluates for a row."""

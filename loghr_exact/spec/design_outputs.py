@@ -144,6 +144,7 @@ _TIPPING: dict[str, Any] = {"flipped": None, "shown": "request", "may_be_none": 
 _SCAN: dict[str, Any] = {**_TIPPING, "searched": True, "cost": 256}
 _CALIBRATED: dict[str, Any] = {**_OVER_LOOKS, "may_be_none": True, "cost": 32}
 _OF_THE_MEAN: dict[str, Any] = {"needs": (SIZE, TRUE_HR, ONE_LOOK), "shown": "request", "searched": True, "cost": 256}
+_OF_THE_MEAN |= {"over_estimates": True}
 
 
 def _boundaries() -> Iterator[Output]:
