@@ -12,6 +12,8 @@ from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.selection import applicable
 
 FINITE_DRAWS, CONTINUOUS_DRAWS, ROWS = 6, 2, 3
+SHARING_ROWS = 400
+OF_EACH_TRIAL = "mean", "sd", "upper", "prob_below", "log_prob_above", "density", "conflict_p"
 SHARE_OF_DEAR = 0.15
 """Of the exact searches through an integral, which take up to a second each."""
 
@@ -66,6 +68,15 @@ def _by_name(draw):
                     yield partial(_one_output, way_in, model.name, output.name, inputs)
 
 
+def _sharing_a_prior(draw):
+    for model in (model.name for model in MODELS.values() if model.hyperparameters):
+        inputs = _inputs(draw, model, draw.choice([0, 4]))
+        inputs["trial_loghr"] = np.array([draw.gauss(-0.25, draw.choice([0.3, 0.3, 3])) for _ in range(SHARING_ROWS)])
+        inputs["trial_se"] = np.array([0.2 * math.exp(draw.gauss(0, 0.7)) for _ in range(SHARING_ROWS)])
+        for output in draw.sample(OF_EACH_TRIAL, 3):
+            yield partial(_one_output, lx.evaluate_arrays, model, output, inputs)
+
+
 PRIORS = """
 no_borrowing().update(trial)
 Normal(a, var=s)
@@ -88,11 +99,15 @@ mean() std() median() interval() interval(q) pdf(a) logpdf(a) cdf([a,b]) sf(a) l
 hr.mean() hr.var() hr.std() hr.pdf([0,p]) hr.cdf([0,p,"inf"]) hr.logsf(p) hr.ppf([0,p,1]) hr.isf(q) weights()
 borrow_prob() components[0].mean() ess("moment") ess("moment",unit_sd=t) hist_weight(trial) discrepancy(trial)
 conflict_p(trial) predictive(events=99/p,allocation=q).std() hyperparameter().mean() hyperparameter().interval(q)
+pdf(grid,fast=True) logcdf(grid,fast=True) hr.sf(grid,fast=True) ppf(shares,fast=True) hr.isf([0,p],fast=True)
+hyperparameter().ppf([p,q],fast=True) logpdf(a,fast=True)
 hyperparameter().ppf(p) hyperparameter().median() overall_effect().mean() study_effect(1).std() mode() mean(digits=4)
 """
 OF_A_PRIOR = """
 Design({},se=t).power([p,q]) Design({},events=99/p,criteria=[(1,q),(p,0.5)]).type_1_error()
 Design({},var=s).critical_hr() Design({},se=t).assurance() Design({},se=t).assurance(vague) {}.shortest_interval(q)
+Design({},se=t).power([p,q],fast=True) Design({},events=99/p).mse([p,q],fast=True)
+Design({},looks=[50/p,99/p]).expected_events([p,q],fast=True) Design({},se=t).coverage(p,level=q,fast=True)
 events_needed({},true_hr=0.4+s,allocation=q) tipping_weight({},trial,vague=vague,success_prob=q)
 """
 OTHERS = """
@@ -107,6 +122,7 @@ def _run_expression(expression, numbers):
     names = {name: getattr(lx, name) for name in lx.__all__ if name in expression} | numbers
     a, b, p, s, t = (numbers[name] for name in "abpst")
     history = lx.Estimate.from_hr(math.exp(a), math.exp(a - s), math.exp(a + s))
+    names |= {"grid": np.linspace(a - 2, b + 2, SHARING_ROWS), "shares": np.linspace(0, p, SHARING_ROWS)}
     return eval(
         expression, names | {"history": history, "trial": lx.Estimate(b, events=9 / t / p), "vague": lx.Normal(0, sd=2)}
     )
@@ -128,7 +144,7 @@ def _by_objects(draw):
 def probes(seed):
     """Calls without arguments. The `args` of each are enough to repeat it."""
     draw = random.Random(seed)
-    return [*_by_name(draw), *_by_objects(draw)]
+    return [*_by_name(draw), *_by_objects(draw), *_sharing_a_prior(draw)]
 
 
 def result(probe):

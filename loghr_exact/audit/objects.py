@@ -12,6 +12,7 @@ import numpy as np
 
 import loghr_exact as lx
 
+from ..engine.sharing import GAUSS_ORDERS, fewest_rows
 from ..spec.inputs import split_index
 from ..spec.models import MODELS
 from .by_objects import METHODS, Objects
@@ -22,6 +23,7 @@ TOPIC = "Python objects"
 _TOLERANCE = 1e-12
 """The definitions here are worked out in doubles."""
 _DEAR = "events_needed", "ess_elir", "mode", "shortest_lower", "shortest_upper"
+_SHARING_ROWS = fewest_rows(GAUSS_ORDERS[0])
 
 Pairs = Iterator[tuple[str, Any, Any]]
 """What is asked, what the objects give, and what it must be."""
@@ -71,24 +73,30 @@ def bridges() -> Pairs:
     yield "link_sd", lx.commensurate(lx.Normal(0, var="0.3"), link_sd="0.4").var(), 0.3 + 0.4**2
 
 
-def distribution_functions() -> Pairs:
-    """A normal has the distribution functions of the standard library's, and its `.hr` those of the log-normal."""
+def _normal_functions(**how: Any) -> Pairs:
     theta, true = lx.Normal("-0.3", sd="0.4"), NormalDist(-0.3, 0.4)
     for scale, of, x, to_theta, slope, least in (
         ("θ", theta, -0.8, float, 1, -math.inf),
         ("hr", theta.hr, 0.6, math.log, 1 / 0.6, 0),
     ):
         below, density, points = true.cdf(to_theta(x)), true.pdf(to_theta(x)) * slope, [least, x, math.inf]
-        yield f"{scale} pdf", of.pdf(points), [0, density, 0]
-        yield f"{scale} logpdf", of.logpdf(points), [-math.inf, math.log(density), -math.inf]
-        yield f"{scale} cdf", of.cdf(points), [0, below, 1]
-        yield f"{scale} sf", of.sf(points), [1, 1 - below, 0]
-        yield f"{scale} logcdf", of.logcdf(points), [-math.inf, math.log(below), 0]
-        yield f"{scale} logsf", of.logsf(points), [0, math.log(1 - below), -math.inf]
-        yield f"{scale} ppf", of.ppf([0, below, 1]), points
-        yield f"{scale} isf", of.isf([1, 1 - below, 0]), points
-    yield "cdf at 0 and 1", theta.cdf([[0], [1]]), [[true.cdf(0)], [true.cdf(1)]]
-    yield "hr cdf below 0", theta.hr.cdf(-1), 0
+        yield f"{scale} pdf", of.pdf(points, **how), [0, density, 0]
+        yield f"{scale} logpdf", of.logpdf(points, **how), [-math.inf, math.log(density), -math.inf]
+        yield f"{scale} cdf", of.cdf(np.array(points), **how), [0, below, 1]
+        yield f"{scale} sf", of.sf(points, **how), [1, 1 - below, 0]
+        yield f"{scale} logcdf", of.logcdf(points, **how), [-math.inf, math.log(below), 0]
+        yield f"{scale} logsf", of.logsf(points, **how), [0, math.log(1 - below), -math.inf]
+        yield f"{scale} ppf", of.ppf([0, below, 1], **how), points
+        yield f"{scale} isf", of.isf([1, 1 - below, 0], **how), points
+    yield "cdf at 0 and 1", theta.cdf([[0], [1]], **how), [[true.cdf(0)], [true.cdf(1)]]
+    yield "hr cdf below 0", theta.hr.cdf(-1, **how), 0
+    yield "hr cdf around 0", theta.hr.cdf(np.array([-1, 1, math.inf]), **how), [0, true.cdf(0), 1]
+
+
+def distribution_functions() -> Pairs:
+    """A normal has the distribution functions of the standard library's, and its `.hr` those of the log-normal."""
+    yield from _normal_functions()
+    theta = lx.Normal("-0.3", sd="0.4")
     var = math.expm1(0.16) * math.exp(2 * -0.3 + 0.16)
     yield "hr var and sd", [theta.hr.var(), theta.hr.std()], [var, math.sqrt(var)]
 
@@ -165,6 +173,52 @@ def designs() -> Pairs:
     )
 
 
+def fast_functions() -> Pairs:
+    """With `fast=True` a distribution has the same functions, also where doubles alone would give other values."""
+    yield from _normal_functions(fast=True)
+    o, true = _stored("map, robust, with a trial")
+    outside, many = (1 - float(o["level"])) / 2, np.ones(_SHARING_ROWS)
+    for name, method, point in (
+        ("prob_below", o.current.hr.cdf, float(o.threshold_hr)),
+        ("log_prob_above", o.current.logsf, o.threshold),
+        ("density", o.current.pdf, o.threshold),
+        ("hr_upper", o.current.hr.isf, outside),
+    ):
+        yield name, method(point * many, fast=True), true[name] * many
+    limits = o.current.hyperparameter().ppf([outside, 1 - outside], fast=True)
+    yield "heterogeneity", limits, [true["heterogeneity_lower"], true["heterogeneity_upper"]]
+    apart = lx.Mixture([("0.3", lx.Normal(-9, sd=1)), ("0.7", lx.Normal(9, sd=1))])
+    faint = lx.Mixture([(1, lx.Normal(0, sd=1)), ("1e-400", lx.Normal(0, sd=9))])
+    for what, method, points in (
+        ("between components", apart.ppf, [0.1, 0.3]),
+        ("a probability as text", apart.ppf, ["0.1", "0.999999999999"]),
+        ("a weight below the doubles", faint.logpdf, [50]),
+        ("far from 0", lx.Normal("1000000.1", sd="0.001").cdf, [1000000.101]),
+        ("a variance below the doubles", lx.Normal(0, var="1e-400").ppf, [0.1]),
+    ):
+        yield what, method(points, fast=True), method(points)
+
+
+def fast_designs() -> Pairs:
+    """With `fast=True`, a design has the exact path's values. Along a curve, each true effect has its own."""
+    o, true = _stored("mixture, robust, with a trial")
+    for name in ("power", "bias", "mse"):
+        curve = getattr(o.design, name)
+        exactly = curve([1.3, 1e-9, o["true_hr"]])
+        yield name, [*curve([1.3, 1e-9, o["true_hr"]], fast=True), exactly[-1]], [*exactly, true[name]]
+    yield "coverage", o.design.coverage(o["true_hr"], **o.level, fast=True), true["coverage"]
+    looks = lx.Design(o.prior, looks=[lx.Look(events=90, futility_prob="0.3"), 200], benefit="above")
+    strict = lx.Design(o.prior, events=90, criteria=[(1, "0.999999999999")])
+    for what, method in (
+        ("expected_events", looks.expected_events),
+        ("stop_success", partial(looks.stop_success, look=2)),
+        ("stop_futility", partial(looks.stop_futility, look=1)),
+        ("conditional_power", partial(looks.conditional_power, trial=lx.Estimate("0.2", events=100))),
+        ("a probability as text", strict.power),
+    ):
+        yield what, method([0.4, 1.2], fast=True), method([0.4, 1.2])
+
+
 def kinds_of_result() -> Pairs:
     """A result comes as the exact fraction, or rounded to the nearest with ties to even."""
     for text, digits, rounded in (("2/3", 3, "0.667"), ("-1/8", 2, "-0.12"), ("3/8", 2, "0.38"), ("9.996", 3, "10.0")):
@@ -191,6 +245,8 @@ _DEFINITIONS = (
     distribution_functions,
     estimates,
     designs,
+    fast_functions,
+    fast_designs,
     kinds_of_result,
     hazard_ratio_moments,
     flips,

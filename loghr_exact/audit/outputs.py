@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from ..engine.sharing import GAUSS_ORDERS, fewest_rows
 from ..errors import UndefinedError
 from ..evaluation.arrays import evaluate_arrays
 from ..evaluation.exact import evaluate
@@ -19,6 +20,8 @@ _ARRAYS_ONLY = "arrays only"
 """The topic of cases that would each take the exact path over a second."""
 _MANY_ROWS = 150_001
 """Enough for several blocks, and a last one that is not full."""
+_SHARING_ROWS = fewest_rows(GAUSS_ORDERS[0])
+_OF_EACH_TRIAL = "mean", "sd", "lower", "prob_below", "log_prob_above", "log_density", "borrow_prob", "conflict_p"
 
 
 def _cases(continuous: bool) -> list[StoredCase]:
@@ -79,6 +82,47 @@ def _array_faults(cases: Sequence[StoredCase], outputs: Sequence[str], shape: tu
     return list(dict.fromkeys(wrong))
 
 
+def _shared_faults(case: StoredCase) -> list[str]:
+    """The case's trial in every row, as a column, so that the rows share the prior's Gauss rule."""
+    inputs = {name: _double(name, text) for name, text in case.inputs.items()}
+    trials = {"trial_loghr": np.full(_SHARING_ROWS, inputs["trial_loghr"])}
+    found = evaluate_arrays(case.model, [name for name in _OF_EACH_TRIAL if name in case.values], **inputs | trials)
+    tolerance = 10.0 ** -_array_digits(case.model)
+    ends = [{name: _number(extreme(column)) for name, column in found.items()} for extreme in (np.min, np.max)]
+    return [fault for values in ends for fault in differences(case, values, tolerance)]
+
+
+def _hard_shared_faults() -> list[str]:
+    """Trials from ordinary to absurd, under two priors in turn. Tables too short to share a rule give the truth."""
+    case, count = stored_cases()["map, robust, with a trial"], 2 * _SHARING_ROWS
+    inputs = {name: _double(name, text) for name, text in case.inputs.items()}
+    steps, names = np.arange(count), ("mean", "prob_below", "log_predictive_density")
+    is_hard = steps % 3 == 0
+    columns = {
+        "trial_loghr": np.sin(steps) * np.where(is_hard, np.geomspace(0.1, 20, count), 0.4),
+        "trial_se": np.where(is_hard, 0.1 * 100 ** np.cos(2 * steps), 0.2),
+        "heterogeneity_scale": np.resize([0.4, 0.02], count),
+    }
+    inputs = {name: value for name, value in inputs.items() if not name.startswith(("borrow", "vague"))}
+    together, wrong = evaluate_arrays(case.model, names, **inputs | columns), set()
+    for first in range(3):
+        apart = evaluate_arrays(case.model, names, **inputs | {name: c[first::3] for name, c in columns.items()})
+        for name in names:
+            near_zero = 0 if name == "prob_below" else 1e-12
+            if not np.allclose(together[name][first::3], apart[name], rtol=1e-10, atol=near_zero):
+                wrong.add(f"{name} depends on the other rows of its table")
+    return sorted(wrong)
+
+
+def _shared_checks() -> Iterator[Check]:
+    for case in _cases(continuous=True):
+        if case.name == f"{case.model}, robust, with a trial":
+            statement = f"Rows that share a prior of `{case.model}` have the right posterior."
+            yield witness(ARRAYS, f"{case.model}, shared by many rows", statement, partial(_shared_faults, case))
+    statement = "Rows that share a prior have the values that they have apart, also in conflict and in far tails."
+    yield witness(ARRAYS, "hard rows that share a prior", statement, _hard_shared_faults)
+
+
 def array_checks(continuous: bool) -> Iterator[Check]:
     """Cases of one layout are the rows of one array, so that rows take different branches."""
     blocks = defaultdict(list)
@@ -88,7 +132,9 @@ def array_checks(continuous: bool) -> Iterator[Check]:
         statement = f"{len(outputs)} outputs of `{model}` are right to {_array_digits(model)} digits in each row."
         name = cases[0].name + (f", and {len(cases) - 1} more" if len(cases) > 1 else "")
         yield witness(ARRAYS, name, statement, partial(_array_faults, cases, outputs, (len(cases),)))
-    if not continuous:
+    if continuous:
+        yield from _shared_checks()
+    else:
         cases = [case for case in _cases(continuous) if case.name.startswith("conflict at")]
         faults = partial(_array_faults, cases, ["mean", "prob_below"], (_MANY_ROWS, 1))
         yield witness(ARRAYS, "many rows", f"Each of {_MANY_ROWS:,} rows gets its own values.", faults)

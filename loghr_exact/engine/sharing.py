@@ -171,7 +171,7 @@ class _SharedMeasure(Measure):
         integrals = [self._integral(each, _SMALLEST_SHARE * evidence, floor * evidence) for each in integrands]
         averages = np.stack(np.broadcast_arrays(*integrals)) / evidence
         # The results of a row fail together. A search that had a tail but no density would crawl on by bisection.
-        return np.where(np.isnan(averages).any(axis=0), np.nan, averages)
+        return self.ops.where(np.isnan(averages).any(axis=0), math.nan, averages)
 
     def log_expect_bounded(self, log_function: Callable[[Nodes], Num]) -> Array:
         return self.ops.log(self.expect(lambda nodes: [self.ops.exp(log_function(nodes))])[0])

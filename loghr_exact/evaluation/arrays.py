@@ -93,9 +93,10 @@ class Batch:
 
     def rows_at_a_time(self, outputs: Sequence[Output], nodes: int = _NODES_PER_ROW) -> int:
         """`nodes` is the size of the rule for a continuous prior."""
-        points: int = max(o.points(self.layout) * (nodes if self.integrates_each_row(o) else 1) for o in outputs)
+        points = max(o.points(self.layout) * (nodes if self.integrates_each_row(o) else 1) for o in outputs)
         # A block holds several arrays for each component.
-        return max(1, 64 * _BLOCK_POINTS // (max(64, self.layout.components) * points))
+        components: int = max(64, self.layout.components)
+        return max(1, 64 * _BLOCK_POINTS // (components * points))
 
     def results(self, selection: Selection, advance: Callable[[int], object] = _tell_nobody) -> dict[str, Array]:
         """One flat array for each output. "none" is NaN; so is an undefined output, unless it was named."""

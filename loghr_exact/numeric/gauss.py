@@ -55,7 +55,10 @@ def gauss_rule(panels: Rule, order: int) -> GaussRule:
     for _ in range(_MOST_REFINEMENTS):
         before = panels.panels
         weights = panels.weights * np.exp(before.columns[:, :, 0])
-        recurrence = _recurrence(before.columns[:, :, 1].ravel(), weights.ravel(), order)
+        points, weights = before.columns[:, :, 1].ravel(), weights.ravel()
+        # Coarse panels have too few points for high degrees. Lower ones refine them first.
+        degree = min(order, len(np.unique(points[weights > 0])) // 2)
+        recurrence = _recurrence(points, weights, degree)
 
         def highest_square(columns: Array, recurrence: _Recurrence = recurrence) -> Array:
             *_, highest = recurrence.polynomials(columns[:, :, 1], np.exp(columns[:, :, 0] / 2))
@@ -65,6 +68,8 @@ def gauss_rule(panels: Rule, order: int) -> GaussRule:
         if np.isnan(panels.integral(highest_square)).any():
             break
         if panels.panels is before:
+            if degree < order:
+                break
             return _of_recurrence(recurrence)
     raise Undecided
 
