@@ -1,4 +1,7 @@
-"""Time loghr-exact and each peer in one run. RBesT and bayesmeta are used if $RSCRIPT (or Rscript) finds them."""
+"""Time loghr-exact and each peer in one run.
+
+RBesT, bayesmeta and gsDesign are used if Rscript finds them. $RSCRIPT may name another, or several as $PATH does.
+"""
 
 import os
 import shutil
@@ -13,7 +16,7 @@ from timing import machine, print_heading, print_row, seconds, spelt
 
 import loghr_exact as lx
 
-RSCRIPT = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
+RSCRIPTS = list(filter(None, map(shutil.which, os.environ.get("RSCRIPT", "Rscript").split(os.pathsep))))
 mp = mpmath.mp.clone()
 mp.dps = 50
 
@@ -24,6 +27,9 @@ STUDIES = {"study_loghr_1": -0.6, "study_se_1": 0.1, "study_loghr_2": -0.05, "st
 STUDIES |= {"study_loghr_3": -0.3, "study_se_3": 0.2, "overall_mean": 0, "overall_sd": 2, "heterogeneity_scale": 0.5}
 SUMMARY = ["mean", "sd", "median", "lower", "upper"]
 LINKED = {"hist_mean": "-0.6", "hist_var": "0.0108", "trial_loghr": "-0.05", "trial_var": "0.02", "link_scale": "0.5"}
+LOOKS = {f"look_events_{j}": 100 * j for j in (1, 2, 3, 4)}
+LOOKS |= {"look_success_prob_1": 0.999, "look_success_prob_2": 0.995, "look_success_prob_3": 0.99}
+LOOKS |= {"look_futility_prob_1": 0.2, "look_futility_prob_2": 0.3, "look_futility_prob_3": 0.5}
 RANDOM = np.random.default_rng(1)
 TRIALS = {"trial_loghr": RANDOM.normal(-0.3, 0.3, 10**6), "trial_se": RANDOM.uniform(0.1, 0.3, 10**6)}
 
@@ -74,11 +80,12 @@ def process(*command):
 
 
 def r_times():
-    if not RSCRIPT:
-        return {}
-    lines = subprocess.run([RSCRIPT, Path(__file__).with_suffix(".R")], check=True, capture_output=True, text=True)
-    times = {job: float(value) for job, value in (line.split(",") for line in lines.stdout.splitlines())}
-    return times | ({"start": process(RSCRIPT, "-e", "library(RBesT)")} if "summary" in times else {})
+    times = {}
+    for rscript in RSCRIPTS:
+        lines = subprocess.run([rscript, Path(__file__).with_suffix(".R")], check=True, capture_output=True, text=True)
+        found = {job: float(value) for job, value in (line.split(",") for line in lines.stdout.splitlines())}
+        times |= found | ({"start": process(rscript, "-e", "library(RBesT)")} if "summary" in found else {})
+    return times
 
 
 def arrays(model, outputs, **inputs):
@@ -86,7 +93,7 @@ def arrays(model, outputs, **inputs):
 
 
 def jobs(r):
-    yield "update; mean, sd, three quantiles", seconds(summary, prior), "RBesT", r.get("summary"), 2
+    yield "update; mean, sd, three quantiles", seconds(summary, prior), "RBesT", r.get("summary"), 3
     icdf = seconds(lambda mixture: mixture.icdf(0.975), scipy_mixture)
     yield "one mixture quantile", seconds(lambda mixture: mixture.ppf(0.975), prior), "SciPy", icdf, 10
     ours = seconds(lambda mixture: mixture.ppf(0.975, digits=50), prior)
@@ -101,6 +108,8 @@ def jobs(r):
     yield "101-weight sweep with a quantile, arrays", ours, "RBesT", r.get("sweep"), 20
     ours = arrays("mixture", ["power"], **MIXTURE, trial_events=100, true_hr=np.linspace(0.5, 1.1, 101))
     yield "101-point power curve with set-up, arrays", ours, "RBesT", r.get("power"), 2
+    ours = arrays("mixture", ["power", "expected_events"], **MIXTURE, **LOOKS, true_hr=np.linspace(0.5, 1.1, 101))
+    yield "4 looks: boundaries, power and expected events at 101 effects, arrays", ours, "gsDesign", r.get("looks"), 2
     ours = arrays("normal", ["prob_below"], **ROBUST, borrow_weight=0.8, **TRIALS)
     yield "10⁶ robust updates with `prob_below`, arrays", ours, "NumPy by hand", seconds(numpy_by_hand), 2
     words = [f"{name}={value}" for name, value in MIXTURE.items()]
