@@ -18,7 +18,7 @@ from loghr_exact.cli import eval as eval_command
 from loghr_exact.cli.main import main
 from loghr_exact.cli.sweeps import Sweep, values_of
 from loghr_exact.evaluation import arrays
-from loghr_exact.files import sources, storage
+from loghr_exact.files import sources, storage, tables
 from loghr_exact.numeric.ops import Undecided
 from loghr_exact.spec.outputs import OUTPUTS
 from loghr_exact.tables.reading import Cases
@@ -70,8 +70,8 @@ def test_the_most_studies(cli):
 
 
 def test_the_most_cases_of_a_sweep(cli):
-    sweep = Sweep(Cases(1), {"precision": values_of("precision", "1:10000000:1")})
-    assert (sweep.size, next(sweep.blocks(2)).columns) == (10**7, {"precision": ["1", "2"]})
+    sweep = Sweep([Cases(1)], 1, {"precision": values_of("precision", "1:10000000:1")})
+    assert (sweep.size, list(next(sweep.blocks(2, 0)).columns["precision"])) == (10**7, ["1", "2"])
     for settings in ("prior_mean=0 prior_sd=1:10000001:1", "prior_mean=1:11:1 prior_sd=1:909091:1"):
         assert "10,000,000" in cli(f"eval normal {settings}").err
 
@@ -79,15 +79,30 @@ def test_the_most_cases_of_a_sweep(cli):
 @pytest.mark.parametrize(
     ("unit", "most"), [(b"\n", storage.MOST_LINES), (b"\r\n", storage.MOST_LINES), (b";", storage.MOST_SEPARATORS)]
 )
-def test_the_most_lines_and_cells_of_a_file(cli, write, unit, most):
+def test_the_most_lines_and_cells_of_a_file_of_estimates(cli, write, unit, most):
     assert storage.read_bytes(write(unit * most)).count(unit) == most
-    assert f"limit of {most:,}" in cli("eval normal", write(unit * (most + 1))).err
+    assert f"limit of {most:,}" in cli("eval normal --trial", write(unit * (most + 1))).err
 
 
-def test_the_most_bytes_of_a_file(cli, write):
+@pytest.mark.parametrize(("option", "most"), [("", 1_000_000_000), ("--trial", 200_000_000)])
+def test_the_most_bytes_of_a_file(cli, write, option, most):
     path = write("")
-    os.truncate(path, storage.MOST_BYTES + 1)
-    assert "limit of 200,000,000 bytes" in cli("eval normal", path).err
+    os.truncate(path, most + 1)
+    assert f"limit of {most:,} bytes" in cli(f"eval normal {option}", path).err
+
+
+def test_the_most_rows_of_a_table(cli, write, monkeypatch):
+    monkeypatch.setattr(tables, "MOST_ROWS", 3)
+    assert cli(NORMAL, write("level\n" + "0.9\n\n" * 3)).status == 0
+    assert "limit of 3 rows" in cli(NORMAL, write("level\n" + "0.9\n" * 4)).err
+
+
+def test_the_longest_line_of_a_table(cli, write):
+    def run(length):
+        return cli(NORMAL, write("level\r\n" + "0.9".rjust(length) + "\r\n0.8\r\n"))
+
+    assert run(20_000_000).status == 0
+    assert "limit of 20,000,000 characters" in run(20_000_001).err
 
 
 def test_the_most_results_of_arrays(monkeypatch):
@@ -100,7 +115,7 @@ def test_the_most_results_of_arrays(monkeypatch):
 @pytest.mark.parametrize("form", FORMATS)
 def test_memory_does_not_grow_with_a_sweep(monkeypatch, form):
     monkeypatch.setattr(eval_command, "_CELLS_PER_BLOCK", 3000)
-    monkeypatch.setattr(eval_command, "_BYTES_KEPT_IN_MEMORY", 1)
+    monkeypatch.setattr(storage, "PIECE", 1)
 
     def peak(count):
         with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
@@ -114,6 +129,25 @@ def test_memory_does_not_grow_with_a_sweep(monkeypatch, form):
     peak(2)  # Loads the libraries.
     # Cycles wait for a rare collection, and are few.
     assert peak(20_000) < peak(2000) + 500_000
+
+
+@pytest.mark.parametrize("line", ["eval normal --outputs var --fast", "validate normal"])
+def test_memory_does_not_grow_with_a_file(monkeypatch, write, line):
+    monkeypatch.setattr(tables, "_CELLS_PER_BLOCK", 6000)
+    monkeypatch.setattr(storage, "PIECE", 10_000)
+
+    def peak(count):
+        path = write("prior_mean,prior_sd,sd\n" + "".join(f"0,{row + 1},{row + 1}\n" for row in range(count)))
+        with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
+            tracemalloc.start()
+            status = main([*line.split(), str(path)])
+            used = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+        assert status == 0
+        return used
+
+    peak(2)
+    assert peak(90_000) < peak(30_000) + 1_000_000
 
 
 @both_ways

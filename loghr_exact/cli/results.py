@@ -1,16 +1,18 @@
 """Print the given columns of a table of cases, then its outputs."""
 
-import pickle
+import json
 import sys
 from collections.abc import Iterator, Sequence
-from io import BytesIO
-from typing import IO
+from json.encoder import encode_basestring_ascii
 
-from ..files.writing import aligned, as_csv, as_json, json_number, printed_width
+from ..files.cells import PLAIN
+from ..files.columns import Column
+from ..files.storage import Spool
+from ..files.writing import aligned, as_csv, json_number, json_objects, printable, side_by_side
 from ..spec.selection import find_output
 from ..tables.reading import Cases
 
-Columns = dict[str, list[str]]
+Columns = dict[str, Column]
 
 
 class Results:
@@ -19,8 +21,8 @@ class Results:
     Nothing is printed before the last block: it may add or widen a column, or hold a bad case that refuses the run.
     """
 
-    def __init__(self, store: IO[bytes]) -> None:
-        self._store, self._block_count, self._size = store, 0, 0
+    def __init__(self) -> None:
+        self._spool, self._size = Spool[tuple[int, Columns, Columns]](), 0
         self._inputs: set[str] = set()
         self._claims: set[str] = set()
         self._first: dict[str, str] = {}
@@ -30,23 +32,18 @@ class Results:
 
     def add(self, cases: Cases, outputs: Columns) -> None:
         self._inputs, self._claims = set(cases.inputs), set(cases.claims)
-        for name, cells in cases.columns.items():
-            if cells.count(self._first.setdefault(name, cells[0])) < cases.size:
+        given = {name: Column.of(cells) for name, cells in cases.columns.items()}
+        for name, column in given.items():
+            if not column.is_all(self._first.setdefault(name, column.first)):
                 self._varying.add(name)
         self.outputs.update(outputs)
-        pickle.dump((cases.size, cases.columns, outputs), self._store)
-        self._block_count += 1
+        self._spool.append((cases.size, given, outputs))
         self._size += cases.size
 
-    def _blocks(self, given: Sequence[str], outputs: Sequence[str], none: str = "") -> Iterator[Columns]:
-        self._store.seek(0)
-        for _ in range(self._block_count):
-            size, columns, found = pickle.load(self._store)
+    def _blocks(self, given: Sequence[str], outputs: Sequence[str]) -> Iterator[Columns]:
+        for size, columns, found in self._spool:
             block = {name: columns[name] for name in given}
-            for name in outputs:
-                cells = found.get(name) or [""] * size
-                block[name] = [cell or none for cell in cells] if none else cells
-            yield block
+            yield block | {name: found.get(name) or Column.repeating("", size) for name in outputs}
 
     def print(self, outputs: Sequence[str], form: str, all_digits: bool = False) -> None:
         """`outputs` gives their order."""
@@ -54,44 +51,52 @@ class Results:
         if form == "csv":
             blocks = enumerate(self._blocks(given, outputs))
             sys.stdout.writelines(as_csv(block, numeric=outputs, header=not index) for index, block in blocks)
+        elif form == "json":
+            for index, block in enumerate(self._blocks(given, outputs)):
+                columns = {name: self._in_json(name, column, all_digits) for name, column in block.items()}
+                sys.stdout.writelines([",\n" if index else "[\n", json_objects(columns)])
+            sys.stdout.write("\n]\n")
         else:
-            sys.stdout.writelines(
-                self._json(given, outputs, all_digits) if form == "json" else self._table(given, outputs)
-            )
+            sys.stdout.writelines(self._table(given, outputs))
 
-    def _json(self, given: Sequence[str], outputs: Sequence[str], all_digits: bool) -> Iterator[str]:
-        whole = {name for name in outputs if find_output(name).whole}
+    def _in_json(self, name: str, column: Column, all_digits: bool) -> Sequence[str]:
+        """Outputs are numbers, as far as JSON has them. What was given stays text."""
+        if name not in self.outputs:
+            if name in self._inputs and "" in column.shapes:
+                return [encode_basestring_ascii(cell) if cell else "null" for cell in column]
+            return list(map(encode_basestring_ascii, column))
+        if find_output(name).whole:
+            return column.changed(lambda cell: json.dumps(cell or None), unless=str.isdigit)
+        return column.changed(
+            lambda cell: json.dumps(json_number(cell, all_digits)),
+            unless=lambda shape: not all_digits and PLAIN.fullmatch(shape),  # It is a double's own text.
+        )
 
-        def values(name: str, cells: list[str]) -> Sequence[object]:
-            if name in whole:
-                return [int(cell) if cell.isdigit() else cell or None for cell in cells]
-            if name in self.outputs:
-                return [json_number(cell, all_digits) for cell in cells]
-            return [cell or None for cell in cells] if name in self._inputs else cells
-
-        for index, block in enumerate(self._blocks(given, outputs)):
-            rows = zip(*(values(name, cells) for name, cells in block.items()), strict=True)
-            text = as_json([dict(zip(block, row, strict=True)) for row in rows])
-            yield ("," if index else "[") + text.removeprefix("[").removesuffix("\n]\n")
-        yield "\n]\n"
+    def _printable(self, block: Columns) -> list[Column]:
+        return [
+            column.changed(lambda _: "none", unless=bool)
+            if name in self.outputs
+            else column.changed(printable, unless=str.isprintable)
+            for name, column in block.items()
+        ]
 
     def _table(self, given: Sequence[str], outputs: Sequence[str]) -> Iterator[str]:
         shown = [name for name in given if name not in self._inputs or name in self._varying]
         if self._size == 1:
-            (block,) = self._blocks([name for name in shown if name not in self._claims], outputs, "none")
-            yield aligned((name, cells[0]) for name, cells in block.items())
+            (block,) = self._blocks([name for name in shown if name not in self._claims], outputs)
+            yield aligned((name, cell) for name, (cell,) in zip(block, self._printable(block), strict=True))
             return
-        heading = [*shown, *outputs]
-        widths = [printed_width([name]) for name in heading]
-        for block in self._blocks(shown, outputs, "none"):
-            widths = list(map(max, widths, map(printed_width, block.values())))
-        yield aligned([heading], widths=widths)
-        for block in self._blocks(shown, outputs, "none"):
-            yield aligned(zip(*block.values(), strict=True), widths=widths)
+        heading = [printable(name) for name in [*shown, *outputs]]
+        widths = list(map(len, heading))
+        for block in self._blocks(shown, outputs):
+            widths = list(map(max, widths, (max(map(len, column.shapes)) for column in self._printable(block))))
+        yield side_by_side([[name] for name in heading], widths)
+        for block in self._blocks(shown, outputs):
+            yield side_by_side(self._printable(block), widths)
 
 
 def print_results(cases: Cases, outputs: Columns, form: str, all_digits: bool = False) -> None:
     """A table that is in memory whole."""
-    results = Results(BytesIO())
+    results = Results()
     results.add(cases, outputs)
     results.print(list(outputs), form, all_digits)

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
+from itertools import repeat
 from typing import cast
 
 from flint import fmpq
@@ -12,6 +13,7 @@ from flint import fmpq
 from ..errors import InputError
 from ..evaluation.exact import read_input
 from ..files.cells import PLAIN, NumberReader
+from ..files.columns import Column, cells_at
 from ..numeric.given import MOST_CHARACTERS, exact
 from ..spec.inputs import domain_of
 from ..tables.reading import Cases
@@ -33,7 +35,10 @@ class _Range:
         return self.count
 
     def __getitem__(self, index: int) -> str:
-        return str(_WIDE.fma(range(self.count)[index], self.step, self.first))
+        return self.at([range(self.count)[index]])[0]
+
+    def at(self, indices: Iterable[int]) -> list[str]:
+        return list(map(str, map(_WIDE.fma, indices, repeat(self.step), repeat(self.first))))
 
 
 Values = list[str] | _Range
@@ -78,14 +83,26 @@ def values_of(name: str, text: str) -> Values:
     return values
 
 
+def _column(values: Sequence[str] | _Range, run: int, numbers: range) -> Column:
+    """The cells of these cases, if each value lasts for `run` cases and the first follows the last."""
+    count, first, last = len(values), numbers[0] // run, numbers[-1] // run
+    if count == 1 or first == last:
+        return Column.repeating(values[first % count], len(numbers))
+    turns = range(first, min(last + 1, first + count))  # Each value that is needed, once.
+    indices = [turn % count for turn in turns]
+    spelt = values.at(indices) if isinstance(values, _Range) else cells_at(values, indices)
+    if len(spelt) == len(numbers):
+        return Column.of(spelt)
+    return Column.of([spelt[(number // run - first) % count] for number in numbers])
+
+
 class Sweep:
     """Each row of a table once for each combination of the settings' values. The last setting changes fastest."""
 
-    def __init__(self, table: Cases, settings: Mapping[str, Values]) -> None:
-        self.table, self.settings = table, settings
-        self.inputs = list(dict.fromkeys([*table.inputs, *settings]))
-        self.width = len(table.columns.keys() | settings.keys())
-        self.size = table.size * math.prod(map(len, settings.values()))
+    def __init__(self, tables: Iterable[Cases], rows: int, settings: Mapping[str, Values]) -> None:
+        """`tables` gives the blocks of the table each time it is gone through, and `rows` counts their rows."""
+        self.tables, self.settings = tables, settings
+        self.size = rows * math.prod(map(len, settings.values()))
         if self.size > MOST_CASES:
             raise InputError(f"the lists and ranges make more than the limit of {MOST_CASES:,} cases")
         self._runs: dict[str, int] = {}
@@ -96,28 +113,30 @@ class Sweep:
             self._per_row *= len(settings[name])
         self._varying = [name for name, values in settings.items() if len(values) > 1]
 
-    def sample(self) -> Cases:
+    def sample(self) -> Iterator[Cases]:
         """The table's rows at the first value of each setting."""
-        return self._cases(range(0, self.size, self._per_row))
+        for table in self.tables:
+            firsts = {name: Column.repeating(values[0], table.size) for name, values in self.settings.items()}
+            yield self._cases(table, range(0, table.size * self._per_row, self._per_row), {**table.columns, **firsts})
 
-    def blocks(self, rows: int) -> Iterator[Cases]:
-        for start in range(0, self.size, rows):
-            yield self._cases(range(start, min(start + rows, self.size)))
+    def blocks(self, most_cells: int, outputs: int, most_rows: int = MOST_CASES) -> Iterator[Cases]:
+        """Each has room for so many outputs beside its own columns."""
+        for table in self.tables:
+            size, width = table.size * self._per_row, len(table.columns.keys() | self.settings.keys())
+            rows = max(1, min(most_rows, most_cells // (width + outputs)))
+            for start in range(0, size, rows):
+                numbers, columns = range(start, min(start + rows, size)), dict(table.columns)
+                if len(numbers) < size or self._per_row > 1:
+                    columns = {name: _column(cells, self._per_row, numbers) for name, cells in columns.items()}
+                columns |= {name: _column(values, self._runs[name], numbers) for name, values in self.settings.items()}
+                yield self._cases(table, numbers, columns)
 
-    def _cases(self, numbers: range) -> Cases:
-        def column(values: Values, run: int) -> list[str]:
-            count = len(values)
-            if count == 1:
-                return [values[0]] * len(numbers)
-            return [values[number // run % count] for number in numbers]
-
+    def _cases(self, table: Cases, numbers: range, columns: dict[str, Sequence[str]]) -> Cases:
         def locate(row: int) -> str:
             number = numbers[row]
-            return self.table.locate(number // self._per_row) + "".join(
+            return table.locate(number // self._per_row) + "".join(
                 f"{name}={self.settings[name][number // self._runs[name] % len(self.settings[name])]}: "
                 for name in self._varying
             )
 
-        columns = {name: column(cells, self._per_row) for name, cells in self.table.columns.items()}
-        columns |= {name: column(values, self._runs[name]) for name, values in self.settings.items()}
-        return Cases(len(numbers), columns, self.inputs, self.table.claims, locate)
+        return Cases(len(numbers), columns, list(dict.fromkeys([*table.inputs, *self.settings])), table.claims, locate)

@@ -1,15 +1,14 @@
 """Numbers as people and programs spell them, to one plain spelling with every digit kept."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 
-from .tables import Table
+from .columns import Column
+from .tables import Blocks, Table
 
 MISSING = frozenset(["", ".", "na", "n/a", "#n/a", "<na>", "none", "null"])
-_PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?"
-PLAIN = re.compile(_PLAIN)
-_PLAIN_LINES = re.compile(rf"(?:(?>{_PLAIN})?\n)*+")
+PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?")
 FULL_WIDTH = {code + 0xFEE0: chr(code) for code in range(ord("!"), ord("~") + 1)}
 """As East Asian keyboards type digits and punctuation."""
 _SPELLINGS = FULL_WIDTH | str.maketrans(
@@ -25,11 +24,6 @@ class CellError(ValueError):
     """A cell cannot be read; the message gives the cause but not the place."""
 
 
-def is_plain(column: list[str]) -> bool:
-    joined = "\n".join(column) + "\n"
-    return joined.count("\n") == len(column) and _PLAIN_LINES.fullmatch(joined) is not None
-
-
 def half_unit(number: Decimal) -> Decimal:
     """How far a value may be from the digits that were printed for it."""
     exponent = number.as_tuple().exponent
@@ -39,16 +33,27 @@ def half_unit(number: Decimal) -> Decimal:
 class NumberReader:
     """Reads the numeric columns of one table. Its unambiguous cells settle what `1,234` and `1.234` mean."""
 
-    def __init__(self, table: Table | None = None, columns: Iterable[int] = ()) -> None:
-        numeric = [table.columns[index] for index in columns] if table else []
-        self.decimal_comma = _uses(",", numeric)
-        self.decimal_point = _uses(".", numeric)
+    def __init__(self, table: Table | Blocks | None = None, columns: Sequence[int] = ()) -> None:
+        self.decimal_comma = self.decimal_point = False
+        for block in [table] if isinstance(table, Table) else table or ():
+            numeric = [Column.of(block.columns[index]) for index in columns]
+            self.decimal_comma = self.decimal_comma or _uses(",", numeric)
+            self.decimal_point = self.decimal_point or _uses(".", numeric)
         # Semicolons go with decimal commas, unless a cell shows otherwise.
         if table and table.delimiter == ";" and len(table.header) > 1 and not self.decimal_point:
             self.decimal_comma = True
 
-    def leaves_as_is(self, column: list[str]) -> bool:
-        return not self.decimal_comma and is_plain(column)
+    def read_column(self, column: Column, read: Callable[[str], str]) -> Column:
+        """What `read` makes of each cell. It is spared those that need nothing, or only a point for their comma."""
+        if not self.decimal_comma:
+            return column.changed(read, unless=lambda shape: not shape or PLAIN.fullmatch(shape))
+
+        def is_usual(shape: str) -> bool:
+            return not shape or ("." not in shape and bool(PLAIN.fullmatch(shape.replace(",", "."))))
+
+        if self.decimal_point or not all(is_usual(shape) for shape in column.shapes if "," in shape):
+            return column.changed(read, unless=lambda shape: not shape)
+        return column.changed(read, unless=is_usual).replaced(",", ".")
 
     def read(self, cell: str, percent: bool = True) -> str:
         """The plain spelling; "" if missing. What is no number comes back as it is, for the caller to refuse."""
@@ -77,12 +82,12 @@ class NumberReader:
         return pointed if PLAIN.fullmatch(pointed) else text
 
 
-def _uses(mark: str, columns: list[list[str]]) -> bool:
+def _uses(mark: str, columns: Iterable[Column]) -> bool:
     """Whether some cell has this as its decimal mark beyond doubt."""
     fraction = re.compile(rf"[<>]?\s*[+\-−–]?[0-9]*\{mark}[0-9]+(?:[eE][+\-−]?[0-9]+|\s*%)?")
     return any(
         mark in cell and fraction.fullmatch(cell) and not _THOUSANDS[mark].fullmatch(cell.translate(_SPELLINGS))
         for column in columns
-        if mark in "".join(column)
+        if mark in column.text
         for cell in column
     )

@@ -1,31 +1,57 @@
-"""Whole files, in and out."""
+"""Files in and out, and a place on disk for what need not stay in memory."""
 
+import codecs
 import hashlib
+import io
 import os
+import pickle
 import sys
 import tempfile
-from collections.abc import Iterable
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO, Generic, TypeVar, cast
 
 from ..errors import InputError
 
 PathLike = str | os.PathLike[str]
+T = TypeVar("T")
 MOST_BYTES, MOST_LINES, MOST_SEPARATORS = 200_000_000, 2_000_000, 16_000_000
-"""A table is held in memory whole, where each row and each cell costs far more than its text. These fit in 4 GB."""
+"""For a file that is held in memory whole, where each row and cell costs far more than its text. These fit in 4 GB."""
+MOST_STREAMED_BYTES = 1_000_000_000
+PIECE = 1_000_000
+"""How many bytes are read at a time. No more than this are kept in memory rather than in a temporary file."""
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",  # It starts as that of UTF-16 does, so it comes first.
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+    b"": "utf-8",
+}
 
 
-def read_bytes(path: PathLike) -> bytes:
-    """A file's content; `-` is standard input."""
+def _pieces(path: PathLike, most_bytes: int) -> Iterator[bytes]:
     if path == "-" and not sys.stdin:
         raise InputError("-: standard input is closed")
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            too_large = os.fstat(file.fileno()).st_size > MOST_BYTES
-            data = b"" if too_large else file.read(MOST_BYTES + 1)
+            stated, done = os.fstat(file.fileno()).st_size, 0
+            for piece in iter(partial(file.read, PIECE), b""):
+                done += len(piece)
+                if max(stated, done) > most_bytes:
+                    raise InputError(f"{path}: larger than the limit of {most_bytes:,} bytes")
+                yield piece
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
-    if too_large or len(data) > MOST_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MOST_BYTES:,} bytes")
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """A file's content; `-` is standard input."""
+    data = b"".join(_pieces(path, MOST_BYTES))
     if max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
         raise InputError(f"{path}: more than the limit of {MOST_LINES:,} lines; split it")
     if max(map(data.count, b",;\t|")) > MOST_SEPARATORS:
@@ -33,15 +59,72 @@ def read_bytes(path: PathLike) -> bytes:
     return data
 
 
-def decode(data: bytes) -> str:
-    """By its byte-order mark, else as UTF-8, else as Windows-1252."""
-    from bs4.dammit import UnicodeDammit
+@contextmanager
+def copy_of(path: PathLike) -> Iterator[IO[bytes]]:
+    """A file's content, of any size, to be read more than once. A pipe cannot be, and a file might change meanwhile."""
+    pieces = _pieces(path, MOST_STREAMED_BYTES)
+    first = list(islice(pieces, 2))
+    with io.BytesIO() if len(first) < 2 else tempfile.TemporaryFile() as copy:
+        copy.writelines(chain(first, pieces))
+        copy.seek(0)
+        yield copy
 
-    return (data and UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup) or ""
+
+@contextmanager
+def as_text(file: IO[bytes]) -> Iterator[IO[str]]:
+    """By its byte-order mark, else as UTF-8, else as Windows-1252. Line ends stay as they are."""
+
+    def fits(encoding: str) -> bool:
+        file.seek(len(mark))
+        try:
+            for _ in codecs.iterdecode(iter(partial(file.read, PIECE), b""), encoding):
+                pass
+        except UnicodeDecodeError:
+            return False
+        return True
+
+    file.seek(0)
+    mark = next(filter(file.read(4).startswith, _BYTE_ORDER_MARKS))
+    marked = _BYTE_ORDER_MARKS[mark]
+    encoding = next(filter(fits, dict.fromkeys([marked, "utf-8", "windows-1252"])), marked)
+    file.seek(len(mark))
+    text = io.TextIOWrapper(file, encoding, errors="replace", newline="")
+    try:
+        yield text
+    finally:
+        text.detach()  # Or it would close the file.
+
+
+def decode(data: bytes) -> str:
+    with as_text(io.BytesIO(data)) as text:
+        return text.read()
+
+
+class Spool(Generic[T]):
+    """A list whose items wait in a temporary file, so that only the one in hand takes memory."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(PIECE)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._starts: list[int] = []
+
+    def append(self, item: T) -> None:
+        self._starts.append(self._file.seek(0, os.SEEK_END))
+        pickle.dump(item, self._file)
+
+    def __iter__(self) -> Iterator[T]:
+        for start in self._starts:
+            self._file.seek(start)
+            yield pickle.load(self._file)
 
 
 def checksum(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def file_checksum(file: IO[bytes]) -> str:
+    file.seek(0)
+    return hashlib.file_digest(cast("io.BufferedIOBase", file), "sha256").hexdigest()
 
 
 def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:

@@ -6,18 +6,24 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
+from typing import IO, TYPE_CHECKING
 
 from ..errors import InputError
+from .columns import BETWEEN, Column
 from .number_formats import shown
 from .sas import is_sas, sas_rows
-from .storage import MOST_BYTES, MOST_LINES, decode
+from .storage import MOST_BYTES, PIECE, Spool, as_text
 
 if TYPE_CHECKING:
     from openpyxl.cell.read_only import ReadOnlyCell
 
+MOST_ROWS, MOST_IN_A_LINE = 10_000_000, 20_000_000
+_CHARACTERS_PER_BLOCK, _CELLS_PER_BLOCK = 4_000_000, 100_000
+_CELLS_AT_ONCE = 2000
+"""So few stay in the processor's cache until they are joined to their column."""
 _HEADER_WITHIN = 50
 _DELIMITERS = ";\t,|"
 """In order of preference. In a table of one column, a comma is a decimal mark."""
@@ -25,18 +31,21 @@ _QUOTED_WORDS = re.compile(r'"[^"]*" "')
 """How R's write.table begins. Only there is a space a delimiter."""
 _OVER_TWO_LIMITS = re.compile(r"(?i)(?:\bci|interval|limits)\W*$")
 """Such a heading may be merged over two columns, which leaves the second without one."""
+_LINE_END = re.compile(r"[\r\n]")
 _NUMBER = re.compile(r"[-+−]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
 
 Recognise = Callable[[str], bool]
 Row = tuple[int, list[str]]
 """Its number in the file, and its cells."""
+_Block = tuple[Sequence[int], list[Column]]
+"""Some rows' numbers in the file, and their columns."""
 
 
 @dataclass(frozen=True)
 class Table:
     source: str
     header: list[str]
-    columns: list[list[str]]
+    columns: Sequence[Sequence[str]]
     row_numbers: Sequence[int]
     delimiter: str = ""
     title: str = ""
@@ -47,44 +56,106 @@ class Table:
         return f"{place}: " if column is None else f"{place}, column {self.header[column]}: "
 
 
+@dataclass(frozen=True)
+class Blocks:
+    """A table of any length. Each block of its rows is a `Table`, and only the one in hand is in memory."""
+
+    source: str
+    header: list[str]
+    size: int
+    delimiter: str
+    title: str
+    _spool: Spool[_Block]
+    _kept: list[int]
+
+    def whole(self) -> Table:
+        blocks = list(self)
+        columns = [list(chain(*parts)) for parts in zip(*(block.columns for block in blocks), strict=True)]
+        return replace(blocks[0], columns=columns, row_numbers=[n for block in blocks for n in block.row_numbers])
+
+    def __iter__(self) -> Iterator[Table]:
+        for numbers, columns in self._spool:
+            yield Table(self.source, self.header, [columns[i] for i in self._kept], numbers, self.delimiter, self.title)
+
+
 def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04")
 
 
-def has_number_formats(data: bytes) -> bool:
-    return is_workbook(data) or is_sas(data)
+def has_number_formats(file: IO[bytes]) -> bool:
+    return is_workbook(_start_of(file)) or is_sas(_start_of(file))
 
 
-def read_table(
-    data: bytes, source: str, recognise: Recognise, sheet: str | None = None, as_shown: bool = False
-) -> Table:
+def _start_of(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read(80)
+
+
+def read_table(data: bytes, source: str, recognise: Recognise, sheet: str | None = None) -> Table:
+    return read_blocks(io.BytesIO(data), source, recognise, sheet).whole()
+
+
+def read_blocks(
+    file: IO[bytes], source: str, recognise: Recognise, sheet: str | None = None, as_shown: bool = False
+) -> Blocks:
     """The header is the first row with the most names that `recognise` knows; what is above it is a title.
 
     `as_shown` gives numbers the digits that their formats show, in a workbook or SAS file, not those stored.
     """
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+    if _start_of(file).startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{source}: an .xls or encrypted workbook; save it as plain .xlsx or as CSV")
+    if not has_number_formats(file):
+        with as_text(file) as text:
+            return _read_text(text, source, recognise)
+    if file.seek(0, io.SEEK_END) > MOST_BYTES:
+        raise InputError(f"{source}: larger than the limit of {MOST_BYTES:,} bytes")
+    file.seek(0)
+    data = file.read()
     if is_sas(data):
         return _table(source, list(enumerate(sas_rows(data, source, as_shown))))
-    if is_workbook(data):
-        return _read_workbook(_sheets(data, source, as_shown), source, recognise, sheet)
-    text = decode(data)
-    if "\0" in text:
-        raise InputError(f"{source}: not a text table, or UTF-16 without a byte-order mark; save it as CSV in UTF-8")
-    delimiters = _DELIMITERS + " " * bool(_QUOTED_WORDS.match(text))
-    delimiter = max(delimiters, key=lambda candidate: _fit(_text_rows(text, source, candidate, False), recognise))
-    rows = list(islice(_text_rows(text, source, delimiter, True), MOST_LINES + _HEADER_WITHIN + 1))
+    return _read_workbook(_sheets(data, source, as_shown), source, recognise, sheet)
+
+
+def _read_text(text: IO[str], source: str, recognise: Recognise) -> Blocks:
+    beginning = text.tell()
+
+    def lines() -> IO[str]:
+        text.seek(beginning)
+        return text
+
+    _check_text(text, source)
+    delimiters = _DELIMITERS + " " * bool(_QUOTED_WORDS.match(lines().read(PIECE)))
+    delimiter = max(delimiters, key=lambda candidate: _fit(_text_rows(lines(), source, candidate, False), recognise))
+    is_quoted = [line.startswith('"') for line in islice(lines(), 20 * _HEADER_WITHIN)]
+    rest = _text_rows(lines(), source, delimiter, True)
+    rows = list(islice(rest, _HEADER_WITHIN))
+    rows += islice(rest, _HEADER_WITHIN)
     start = _header_index(source, rows, recognise)
     # R's write.table gives its row names no heading. With commas, only their quotes tell them from a decimal comma.
     if len(rows) > start + 1 and all(len(cells) == len(rows[start][1]) + 1 for _, cells in rows[start + 1 :]):
         number, cells = rows[start + 1]
-        if cells[-1].strip() and (delimiter != "," or text.splitlines()[number - 1].startswith('"')):
+        if cells[-1].strip() and (delimiter != "," or any(is_quoted[number - 1 : number])):
             rows[start][1].insert(0, "")
-    return _table(source, rows, start, delimiter)
+    return _table(source, rows, start, delimiter, rest)
 
 
-def _text_rows(text: str, source: str, delimiter: str, strict: bool) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _check_text(text: IO[str], source: str) -> None:
+    in_line = 0
+    for piece in iter(partial(text.read, PIECE), ""):
+        if "\0" in piece:
+            raise InputError(
+                f"{source}: not a text table, or UTF-16 without a byte-order mark; save it as CSV in UTF-8"
+            )
+        end = _LINE_END.search(piece)
+        in_line += end.start() if end else len(piece)
+        if in_line > MOST_IN_A_LINE:
+            raise InputError(f"{source}: a line has more than the limit of {MOST_IN_A_LINE:,} characters")
+        if end:
+            in_line = len(piece) - 1 - max(piece.rfind("\n"), piece.rfind("\r"))
+
+
+def _text_rows(lines: Iterable[str], source: str, delimiter: str, strict: bool) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
             if cells and (cells[0].strip() or "".join(cells).strip()):
@@ -114,28 +185,54 @@ def _header_index(source: str, rows: list[Row], recognise: Recognise) -> int:
     return start
 
 
-def _table(source: str, rows: list[Row], start: int = 0, delimiter: str = "") -> Table:
-    """The header is the row at `start`."""
+def _table(source: str, rows: list[Row], start: int = 0, delimiter: str = "", more: Iterable[Row] = ()) -> Blocks:
+    """The header is the row at `start`. `more` has the rows that follow these."""
     title, rows = " ".join(cell for _, cells in rows[:start] for cell in cells), rows[start:]
     if len(rows) < 2:
         raise InputError(f"{source}: " + ("no rows below the header" if rows else "empty"))
-    if len(rows) > MOST_LINES + 1:
-        raise InputError(f"{source}: more than the limit of {MOST_LINES:,} rows")
     header, body = [name.strip() for name in rows[0][1]], rows[1:]
     while not header[-1] and not (_OVER_TWO_LIMITS.search(header[-2]) and all(len(c) >= len(header) for _, c in body)):
         header.pop()
-    width = len(header)
-    for number, cells in body:
-        if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
-            hint = "; is a decimal comma unquoted?" if delimiter == "," and len(cells) > width else ""
-            raise InputError(f"{source}, row {number}: {len(cells)} cells, but the header names {width}{hint}")
-    columns = [[cells[index].strip() for _, cells in body] for index in range(width)]
-    kept = [index for index in range(width) if header[index] or any(columns[index])]
-    numbers = [number for number, _ in body]
-    return Table(source, [header[i] for i in kept], [columns[i] for i in kept], numbers, delimiter, title)
+    spool, size, used = Spool[_Block](), 0, set[int]()
+    for numbers, columns in _blocks(source, chain(body, more), len(header), delimiter):
+        size += len(numbers)
+        if size > MOST_ROWS:
+            raise InputError(f"{source}: more than the limit of {MOST_ROWS:,} rows; split it")
+        used.update(index for index, column in enumerate(columns) if header[index] or any(column.shapes))
+        spool.append((numbers, columns))
+    return Blocks(source, [header[index] for index in sorted(used)], size, delimiter, title, spool, sorted(used))
 
 
-def _read_workbook(sheets: dict[str, list[Row]], source: str, recognise: Recognise, sheet: str | None) -> Table:
+def _blocks(source: str, rows: Iterator[Row], width: int, delimiter: str) -> Iterator[_Block]:
+    """Rows to columns, a block at a time."""
+    while True:
+        numbers, parts, characters = list[int](), list[list[str]](), 0
+        while len(numbers) * width < _CELLS_PER_BLOCK and characters < _CHARACTERS_PER_BLOCK:
+            in_order: list[str] = []
+            for number, cells in islice(rows, 1 + _CELLS_AT_ONCE // width):
+                numbers.append(number)
+                in_order += cells if len(cells) == width else _trimmed(source, number, cells, width, delimiter)
+            if not in_order:
+                break
+            parts.append([BETWEEN.join(in_order[index::width]) for index in range(width)])
+            characters += sum(map(len, parts[-1]))
+        if not numbers:
+            return
+        columns = (Column(BETWEEN.join(texts), len(numbers)) for texts in zip(*parts, strict=True))
+        stripped = [column.changed(str.strip, unless=lambda shape: shape == shape.strip()) for column in columns]
+        unbroken = range(numbers[0], numbers[-1] + 1)
+        yield unbroken if len(unbroken) == len(numbers) else numbers, stripped
+
+
+def _trimmed(source: str, number: int, cells: list[str], width: int, delimiter: str) -> list[str]:
+    """A row may go on beyond the header, if only with empty cells."""
+    if len(cells) < width or "".join(cells[width:]).strip():
+        hint = "; is a decimal comma unquoted?" if delimiter == "," and len(cells) > width else ""
+        raise InputError(f"{source}, row {number}: {len(cells)} cells, but the header names {width}{hint}")
+    return cells[:width]
+
+
+def _read_workbook(sheets: dict[str, list[Row]], source: str, recognise: Recognise, sheet: str | None) -> Blocks:
     if sheet is None:
         fitting = [name for name, rows in sheets.items() if _fit(rows, recognise)[0] > 1]
         if len(fitting) > 1:

@@ -1,19 +1,21 @@
 """Columns of text as CSV, JSON or an aligned table."""
 
-import csv
-import io
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Context, Decimal
+from itertools import repeat
 
 from flint import fmpq
 
 from ..errors import printable as printable
 from ..numeric.given import MOST_CHARACTERS, Given
 from ..numeric.settle import Result
-from .cells import PLAIN, is_plain
+from .cells import PLAIN
+from .columns import Column
+
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
 def number_text(value: Result) -> str:
@@ -38,18 +40,22 @@ def _inert(cell: str) -> str:
     return f"'{cell}" if is_formula and not re.fullmatch(r"[+-][0-9.]+/[0-9.]+", cell) else cell
 
 
-def as_csv(columns: Mapping[str, list[str]], numeric: Iterable[str] = (), header: bool = True) -> str:
-    """`numeric` names the columns that hold only numbers, which spares looking at each cell."""
-    trusted, text = set(numeric), io.StringIO()
-    plain = {name for name, cells in columns.items() if name in trusted or is_plain(cells)}
-    writer = csv.writer(text, lineterminator="\n")
-    if header:
-        writer.writerow(map(_inert, columns))
-    rows = zip(*(cells if name in plain else map(_inert, cells) for name, cells in columns.items()), strict=True)
-    if len(plain) == len(columns) > 1:  # Nothing needs quotes.
-        return text.getvalue() + "\n".join([*map(",".join, rows), ""])
-    writer.writerows(rows)
-    return text.getvalue()
+def _csv_cell(cell: str) -> str:
+    return '"' + _inert(cell).replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else _inert(cell)
+
+
+def _csv_cells(cells: Sequence[str]) -> Column:
+    column = Column.of(cells)
+    return column.changed(_csv_cell, unless=lambda shape: _csv_cell(shape) == shape)
+
+
+def as_csv(columns: Mapping[str, Sequence[str]], numeric: Collection[str] = (), header: bool = True) -> str:
+    """`numeric` names the columns that hold only numbers, which spares looking at them."""
+    written = [cells if name in numeric else _csv_cells(cells) for name, cells in columns.items()]
+    lines = [",".join(map(_csv_cell, columns))] * header + list(map(",".join, zip(*written, strict=True)))
+    if len(columns) == 1:  # An empty line would be no row at all.
+        lines = [line or '""' for line in lines]
+    return "\n".join([*lines, ""])
 
 
 def json_number(text: str, all_digits: bool = False) -> float | str | None:
@@ -63,12 +69,21 @@ def as_json(value: object) -> str:
     return json.dumps(value, indent=1, allow_nan=False) + "\n"
 
 
-def aligned(rows: Iterable[Sequence[str]], indent: str = "", widths: Sequence[int] = ()) -> str:
-    """Without `widths`, each column is as wide as its widest cell."""
-    lines = [row if "".join(row).isprintable() else [printable(cell) for cell in row] for row in rows]
-    widths = widths or [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "".join(indent + "  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
+def json_objects(columns: Mapping[str, Sequence[str]]) -> str:
+    """The rows as `as_json` lays out the objects of a list. The cells are JSON already."""
+    keys = [f"  {json.dumps(name)}: " for name in columns]
+    before = [f" {{\n{keys[0]}", *(f",\n{key}" for key in keys[1:])]
+    parts = [part for pair in zip(map(repeat, before), columns.values(), strict=True) for part in pair]
+    return "\n },\n".join(map("".join, zip(*parts, strict=False))) + "\n }"
 
 
-def printed_width(cells: Sequence[str]) -> int:
-    return max(map(len, cells if "".join(cells).isprintable() else map(printable, cells)))
+def aligned(rows: Iterable[Sequence[str]], indent: str = "") -> str:
+    """Each column is as wide as its widest cell."""
+    columns = [[printable(cell) for cell in column] for column in zip(*rows, strict=True)]
+    return side_by_side(columns, [max(map(len, column)) for column in columns], indent)
+
+
+def side_by_side(columns: Sequence[Sequence[str]], widths: Sequence[int], indent: str = "") -> str:
+    """Printable columns, each padded to its width."""
+    line = "  ".join(f"%-{width}s" for width in widths)
+    return "".join([f"{indent}{(line % row).rstrip()}\n" for row in zip(*columns, strict=True)])

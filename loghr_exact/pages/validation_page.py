@@ -15,7 +15,8 @@ def _cases_by_tier(report: Report) -> Counter[str]:
     """The cases of which some value was compared. Those that are no vector count under ""."""
     prefixes = {tier: f"{report.model}.{tier}." for tier in TIER_MEANINGS}
     names = map(report.case_name, sorted({comparison.row for comparison in report.comparisons}))
-    return Counter(next((tier for tier, start in prefixes.items() if name.startswith(start)), "") for name in names)
+    judged = Counter(next((tier for tier, start in prefixes.items() if name.startswith(start)), "") for name in names)
+    return judged + Counter({"": report.aside.compared_rows})
 
 
 def validation_page(report: Report) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
-from ..errors import PrecisionError, within
+from ..errors import InputError, PrecisionError, within
 from ..evaluation.exact import Case, read_input
-from ..files.cells import is_plain
+from ..files.columns import Column, cells_at
 from ..files.writing import number_text
 from ..spec.analysis import Analysis
 from ..spec.inputs import domain_of, split_index
@@ -21,20 +21,22 @@ if TYPE_CHECKING:
     from ..numeric.wide import Array
 
 Advance = Callable[[int], object]
+_Part = tuple[Layout, Sequence[int], Selection]
+"""Some rows of one layout, and what to compute for them."""
 FAILED = "failed"
 """The cell of an output that could not be established. An empty cell would say "none"."""
 
 
 def by_layout(model: str, cases: Cases) -> dict[Layout, Sequence[int]]:
     """The rows that have the same inputs present."""
-    patchy = [name for name in cases.inputs if "" in cases.columns[name]]
-    patterns: dict[tuple[bool, ...], list[int]] = {}
-    for row, pattern in enumerate(zip(*(map(bool, cases.columns[name]) for name in patchy), strict=True)):
-        patterns.setdefault(pattern, []).append(row)
+    patchy = [column for name in cases.inputs if "" in (column := Column.of(cases.columns[name])).shapes]
+    patterns: dict[tuple[bool, ...], list[int]] = defaultdict(list)
+    for row, pattern in enumerate(zip(*(map(bool, column) for column in patchy), strict=True)):
+        patterns[pattern].append(row)
     groups: dict[Layout, Sequence[int]] = {}
     for rows in patterns.values() if patchy else [range(cases.size)]:
         with within(cases.locate(rows[0])):
-            groups[layout_of(model, frozenset(cases.inputs_of(rows[0])))] = rows
+            groups[layout_of(model, frozenset(cases.inputs_of(rows[0]) if patchy else cases.inputs))] = rows
     return groups
 
 
@@ -47,30 +49,40 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
     import numpy as np
 
     from ..evaluation.arrays import Batch
+    from ..files.doubles import as_doubles
 
-    def number(name: str, row: int) -> float:
-        with within(cases.locate(row)):
-            return float(read_input(name, cases.columns[name][row]))
+    def number(name: str, cell: str, cells: Column) -> float:
+        try:
+            return float(read_input(name, cell))
+        except InputError as error:
+            raise InputError(cases.locate(rows[cells.index(cell)]) + str(error)) from None
 
     def given(name: str, index: int) -> str | float:
         return cases.given(name, rows[index])
 
     def column(name: str) -> "Array":
-        cells = cases.columns[name]
-        cells = cells if rows == range(cases.size) else [cells[row] for row in rows]
-        if cells.count(cells[0]) == len(cells):
-            return cast("Array", np.float64(number(name, rows[0])))
-        if domain_of(name).words:
-            numbers = {word: number(name, rows[cells.index(word)]) for word in dict.fromkeys(cells)}
-            return np.array([numbers[word] for word in cells])
-        values = np.array(cells, dtype=float) if is_plain(cells) else None
-        # Text that overflows must be refused, not read as inf.
-        return values if values is not None and np.isfinite(values).all() else np.array([number(name, r) for r in rows])
+        whole = cases.columns[name]
+        cells = Column.of(whole if rows == range(cases.size) else cells_at(whole, rows))
+        if cells.is_all(cells.first):
+            return cast("Array", np.float64(number(name, cells.first, cells)))
+        values = np.full(len(cells), np.nan) if domain_of(name).words else as_doubles(cells)
+        # Words, fractions and the like are read one by one. So is what may have overflowed or underflowed.
+        others = np.flatnonzero(~np.isfinite(values) | (values == 0))
+        texts = cells_at(cells, others.tolist())
+        numbers = {cell: number(name, cell, cells) for cell in dict.fromkeys(texts)}
+        values[others] = list(map(numbers.__getitem__, texts))
+        return values
 
     columns = {name: column(name) for name in sorted(layout.given)}
     batch = Batch(layout, columns, (len(rows),), lambda index: cases.locate(rows[index]), kind)
     batch.as_given = {name: partial(given, name) for name in columns}
     return batch
+
+
+def index_of(rows: Sequence[int]) -> "Array":
+    import numpy as np
+
+    return np.arange(rows.start, rows.stop) if isinstance(rows, range) else np.array(rows)
 
 
 def declared_order(name: str) -> tuple[int, int]:
@@ -82,48 +94,39 @@ class Evaluator:
     """Evaluates a table one block of rows at a time, and keeps the first reason for each output that failed."""
 
     def __init__(
-        self, model: str, sample: Cases, names: tuple[str, ...] | None, digits: int | None, fast: bool
+        self, model: str, sample: Iterable[Cases], names: tuple[str, ...] | None, digits: int | None, fast: bool
     ) -> None:
         """`sample` has each layout that the blocks will have."""
         self.model, self.digits, self.fast = model, digits, fast
         self.failures: dict[str, str] = {}
-        groups = by_layout(model, sample)
+        groups: dict[Layout, str] = {}  # With the place of its first row.
+        for cases in sample:
+            for layout, rows in by_layout(model, cases).items():
+                groups.setdefault(layout, cases.locate(rows[0]))
+                if len(rows) > 1000 and (not fast or layout.continuous or layout.looks):
+                    float_batch(layout, cases, rows)  # A bad cell far down is refused before a long run, not after it.
         self.named = numbered_names(names, groups) if are_named(names) else []
         # A named output that applies to some rows is left empty in the others.
         spare = {name for name in self.named if any(not unmet_need(find_output(name), layout) for layout in groups)}
         self.selections: dict[frozenset[str], Selection] = {}
-        for layout, rows in groups.items():
+        for layout, place in groups.items():
             own = tuple(name for name in self.named if name not in spare or not unmet_need(find_output(name), layout))
-            with within(sample.locate(rows[0])):
+            with within(place):
                 self.selections[layout.given] = select(layout, own if self.named else names)
-            if len(rows) > 1000:
-                float_batch(layout, sample, rows)  # A bad cell far down is refused before the long run, not after it.
         self.has_estimate = any(layout.has_estimate for layout in groups)
 
     def in_order(self, outputs: Iterable[str]) -> list[str]:
         return self.named or sorted(outputs, key=declared_order)
 
-    def columns(self, cases: Cases, advance: Advance) -> dict[str, list[str]]:
+    def columns(self, cases: Cases, advance: Advance) -> dict[str, Column]:
         """A column of text for each output that some of these rows have."""
-        columns: dict[str, list[str]] = {}
-        for layout, rows in by_layout(self.model, cases).items():
-            selection = self.selections[layout.given]
-            if not selection.outputs:
-                continue
-            found = (self._in_floats if self.fast else self._exactly)(layout, cases, rows, selection, advance)
-            if len(rows) == cases.size:
-                return found
-            for name, cells in found.items():
-                column = columns.setdefault(name, [""] * cases.size)
-                for row, cell in zip(rows, cells, strict=True):
-                    column[row] = cell
-        return columns
+        groups = by_layout(self.model, cases).items()
+        parts = [(layout, rows, self.selections[layout.given]) for layout, rows in groups]
+        return (self._in_floats if self.fast else self._exactly)(cases, [p for p in parts if p[2].outputs], advance)
 
-    def _exactly(
-        self, layout: Layout, cases: Cases, rows: Sequence[int], selection: Selection, advance: Advance
-    ) -> dict[str, list[str]]:
-        columns: dict[str, list[str]] = defaultdict(lambda: [""] * len(rows))
-        for index, row in enumerate(rows):
+    def _exactly(self, cases: Cases, parts: list[_Part], advance: Advance) -> dict[str, Column]:
+        columns: dict[str, list[str]] = defaultdict(lambda: [""] * cases.size)
+        for layout, row, selection in ((layout, row, chosen) for layout, rows, chosen in parts for row in rows):
             case, place = exact_case(layout, cases, row), cases.locate(row)
             try:
                 with within(place):
@@ -133,35 +136,42 @@ class Evaluator:
                     raise
                 found = error.results
                 for name, reason in error.failures.items():
-                    columns[name][index] = FAILED
+                    columns[name][row] = FAILED
                     self.failures.setdefault(name, place + reason)
             for name, value in found.items():
-                columns[name][index] = number_text(value)
+                columns[name][row] = number_text(value)
             advance(1)
-        return dict(columns)
+        return {name: Column.of(cells) for name, cells in columns.items()}
 
-    def _in_floats(
-        self, layout: Layout, cases: Cases, rows: Sequence[int], selection: Selection, advance: Advance
-    ) -> dict[str, list[str]]:
-        batch = float_batch(layout, cases, rows)
-        arrays, columns = batch.established(selection, advance), {}
-        for output in selection.outputs:
-            cells = list(map("{:.0f}".format if output.whole else repr, arrays[output.name].tolist()))
-            if "nan" in cells:
-                cells = ["" if cell == "nan" else cell for cell in cells]
-            for index, reason in sorted(batch.failed.get(output.name, {}).items()):
-                cells[index] = FAILED
-                self.failures.setdefault(output.name, reason)
-            if output.name not in batch.undefined or any(cells):
-                columns[output.name] = cells
+    def _in_floats(self, cases: Cases, parts: list[_Part], advance: Advance) -> dict[str, Column]:
+        import numpy as np
+
+        from ..files.doubles import as_column
+
+        arrays: dict[str, Array] = defaultdict(lambda: np.full(cases.size, np.nan))
+        failed: dict[str, list[int]] = defaultdict(list)
+        for layout, rows, selection in parts:
+            batch, places = float_batch(layout, cases, rows), index_of(rows)
+            for name, values in batch.established(selection, advance).items():
+                if name not in batch.undefined or name in batch.failed or not np.isnan(values).all():
+                    arrays[name][places] = values
+                for index, reason in sorted(batch.failed.get(name, {}).items()):
+                    failed[name].append(rows[index])
+                    self.failures.setdefault(name, reason)
+        columns = {name: as_column(values, find_output(name).whole) for name, values in arrays.items()}
+        for name, rows in failed.items():
+            cells = list(columns[name])
+            for row in rows:
+                cells[row] = FAILED
+            columns[name] = Column.of(cells)
         return columns
 
 
 def evaluate_rows(
     model: str, cases: Cases, names: tuple[str, ...] | None, digits: int | None, fast: bool, advance: Advance
-) -> dict[str, list[str]]:
+) -> dict[str, Column]:
     """A column of text for each output, all at once."""
-    evaluator = Evaluator(model, cases, names, digits, fast)
+    evaluator = Evaluator(model, [cases], names, digits, fast)
     found = evaluator.columns(cases, advance)
     columns = {name: found[name] for name in evaluator.in_order(found)}
     if evaluator.failures:

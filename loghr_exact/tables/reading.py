@@ -1,13 +1,16 @@
 """A table of cases: which of its columns are inputs, which are claimed outputs, and which only pass through."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import IO
 
 from ..errors import InputError
 from ..files.cells import MISSING, PLAIN, CellError, NumberReader
-from ..files.tables import Table, has_number_formats, read_table
+from ..files.columns import BETWEEN, Column, cells_at
+from ..files.tables import Blocks, Table, has_number_formats, read_blocks
 from ..spec.inputs import declared_input, domain_of
 from ..spec.layout import is_input
 from ..spec.models import Model
@@ -25,7 +28,7 @@ class Cases:
     """Columns of text, one case a row. Inputs are in plain spelling, and "" is absent."""
 
     size: int
-    columns: dict[str, list[str]] = field(default_factory=dict)
+    columns: dict[str, Sequence[str]] = field(default_factory=dict)
     inputs: list[str] = field(default_factory=list)
     claims: list[str] = field(default_factory=list)
     """Outputs and their Monte Carlo errors, as written."""
@@ -49,8 +52,30 @@ class Cases:
         """The same for all rows."""
         if name in self.columns:
             raise InputError(f"{name}={value}: the file has a column of that name, and its claims rest on that")
-        self.columns[name] = [value] * self.size
+        self.columns[name] = Column.repeating(value, self.size)
         self.inputs.append(name)
+
+    def only(self, rows: Sequence[int]) -> "Cases":
+        """These rows. It keeps nothing of the others alive."""
+        columns: dict[str, Sequence[str]] = {name: cells_at(cells, rows) for name, cells in self.columns.items()}
+        locate = self.locate
+        return replace(self, size=len(rows), columns=columns, locate=lambda row: locate(rows[row]))
+
+
+def joined(blocks: Iterable[Cases]) -> Cases:
+    """Blocks of one table, one after another."""
+    columns, starts, locators = dict[str, list[str]](), [0], []
+    for block in blocks:
+        for name, cells in block.columns.items():
+            columns.setdefault(name, []).extend(cells)
+        starts.append(starts[-1] + block.size)
+        locators.append(block.locate)
+
+    def locate(row: int) -> str:
+        index = bisect_right(starts, row) - 1
+        return locators[index](row - starts[index])
+
+    return replace(block, size=starts[-1], columns=dict(columns), locate=locate)
 
 
 def plain_name(heading: str) -> str:
@@ -68,15 +93,44 @@ def check_label(model: Model, name: str) -> None:
         raise InputError(str(unknown_name(f"an input or output of {model.name}", plain, known)).split(" Allowed")[0])
 
 
+@dataclass
+class CaseFile:
+    """The cases of a file, a block at a time."""
+
+    model: Model
+    tables: Iterable[Table]
+    size: int
+    names: dict[int, str]
+    """Of the columns that are kept."""
+    numbers: NumberReader
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """Inputs to add, the same for all rows."""
+
+    def __iter__(self) -> Iterator[Cases]:
+        for table in self.tables:
+            cases = Cases(len(table.row_numbers), locate=replace(table, columns=[]).locate, numbers=self.numbers)
+            for index, name in self.names.items():
+                column = Column.of(table.columns[index])
+                if is_input(self.model, name):
+                    cases.inputs.append(name)
+                    column = _input_column(table, index, column, name, self.numbers)
+                elif is_claim(name):
+                    cases.claims.append(name)
+                cases.columns[name] = column
+            for name, value in self.settings.items():
+                cases.add_input(name, value)
+            yield cases
+
+
 def read_cases(
     model: Model,
-    data: bytes,
+    file: IO[bytes],
     source: str,
     renames: Mapping[str, str] | None = None,
     sheet: str | None = None,
     printed: bool = False,
     rounded_inputs: bool = False,
-) -> Cases:
+) -> CaseFile:
     """`renames` maps the file's headings to input or output names.
 
     With `printed`, claims have the digits that their formats show. With `rounded_inputs`, inputs keep their zeros.
@@ -90,7 +144,7 @@ def read_cases(
     def recognise(heading: str) -> bool:
         return name_of(heading) == "id" or _is_known(model, name_of(heading))
 
-    table = read_table(data, source, recognise, sheet)
+    table = read_blocks(file, source, recognise, sheet)
     for heading in mapping.keys() - map(plain_name, table.header):
         raise InputError(f"{source}: no column {heading} to rename; it has {', '.join(table.header)}")
     names = [name_of(heading) for heading in table.header]
@@ -104,22 +158,30 @@ def read_cases(
                 raise InputError(
                     f"{source}, column {name}: {error} If it is a label, rename it with --column"
                 ) from None
-    if (printed or rounded_inputs) and has_number_formats(data):
-        for index, shown in enumerate(read_table(data, source, recognise, sheet, as_shown=True).columns):
+    rows: Table | Blocks = table
+    if (printed or rounded_inputs) and has_number_formats(file):
+        stored = table.whole()
+        columns = list(stored.columns)
+        for index, shown in enumerate(read_blocks(file, source, recognise, sheet, as_shown=True).whole().columns):
             if printed and is_claim(names[index]):
-                table.columns[index] = shown
+                columns[index] = shown
             elif rounded_inputs and is_input(model, names[index]):
-                table.columns[index] = list(map(_with_shown_zeros, table.columns[index], shown))
-    numeric = [index for index, name in enumerate(names) if _is_known(model, name)]
-    cases = Cases(len(table.row_numbers), locate=table.locate, numbers=NumberReader(table, numeric))
-    for index, name in enumerate(names):
-        if is_input(model, name):
-            cases.inputs.append(name)
-            cases.columns[name] = _input_column(table, index, name, cases.numbers)
-        elif name or table.columns[index] != [str(row + 1) for row in range(cases.size)]:  # Not R's row numbers.
-            cases.columns[name or f"column_{index + 1}"] = table.columns[index]
-            cases.claims += [name] * is_claim(name)
-    return cases
+                columns[index] = list(map(_with_shown_zeros, columns[index], shown))
+        rows = replace(stored, columns=columns)
+    kept = {i: name or f"column_{i + 1}" for i, name in enumerate(names) if name or not _counts_rows(table, i)}
+    numbers = NumberReader(rows, [index for index, name in enumerate(names) if _is_known(model, name)])
+    return CaseFile(model, [rows] if isinstance(rows, Table) else rows, table.size, kept, numbers)
+
+
+def _counts_rows(blocks: Blocks, index: int) -> bool:
+    """Whether a column is 1, 2, 3 and so on, as R's row names are."""
+    done = 0
+    for table in blocks:
+        cells = Column.of(table.columns[index])
+        if cells.text + BETWEEN != f"%d{BETWEEN}" * len(cells) % tuple(range(done + 1, done + 1 + len(cells))):
+            return False
+        done += len(cells)
+    return True
 
 
 def _with_shown_zeros(stored: str, shown: str) -> str:
@@ -137,16 +199,17 @@ def _check_foreign(model: Model, name: str) -> None:
         check_label(model, name)
 
 
-def _input_column(table: Table, index: int, name: str, numbers: NumberReader) -> list[str]:
-    column, high = table.columns[index], domain_of(name).high
-    if domain_of(name).words:
-        return ["" if word in MISSING else word for word in (cell.strip().lower() for cell in column)]
-    if numbers.leaves_as_is(column):
-        return column
-    cells = []
-    for row, cell in enumerate(column):
+def _input_column(table: Table, index: int, column: Column, name: str, numbers: NumberReader) -> Column:
+    def word(cell: str) -> str:
+        return "" if cell.lower() in MISSING else cell.lower()
+
+    def number(cell: str) -> str:
         try:
-            cells.append(numbers.read(cell, percent=high is not None and high < 2))
+            return numbers.read(cell, percent=high is not None and high < 2)
         except CellError as error:
-            raise InputError(table.locate(row, index) + str(error)) from None
-    return cells
+            raise InputError(table.locate(column.index(cell), index) + str(error)) from None
+
+    high = domain_of(name).high
+    if domain_of(name).words:
+        return column.changed(word, unless=lambda shape: word(shape) == shape)
+    return numbers.read_column(column, number)

@@ -1,21 +1,24 @@
 """What an implementation claims, gathered from a file, a command or a function and matched to its cases."""
 
+import io
 import time
-from collections import Counter
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import InputError
+from ..files.columns import Column
 from ..files.storage import checksum
 from ..files.writing import as_csv
 from ..spec.inputs import domain_of
 from ..spec.layout import is_input
 from ..spec.models import Model
 from ..tables.evaluating import Advance
-from ..tables.reading import Cases, check_label, is_claim, plain_name, read_cases
+from ..tables.reading import Cases, check_label, is_claim, joined, plain_name, read_cases
 from .programs import TIMED_OUT, Call, run_command
 from .reports.scope import Caveat
 from .vectors.catalogue import OPTIONAL_COLUMNS, TIERS, VERSION, Vector, Worded, as_cases, vectors, version_of
+from .verdicts.screening import SetAside
 
 _MOST_LISTED = 5
 _EVERY_TIER = "everything"
@@ -40,6 +43,8 @@ class Claims:
     narrowed: list[Caveat] = field(default_factory=list)
     version: int = VERSION
     """Of the vectors."""
+    aside: SetAside = field(default_factory=SetAside)
+    """The rows of a big file that are not among the cases, since they agree beyond doubt."""
 
     def note_vectors(self, tiers: Collection[str], without: Collection[str]) -> None:
         """Record how the vectors that were answered fall short of all there are."""
@@ -66,7 +71,7 @@ def listed(names: Collection[str]) -> str:
     return ", ".join(list(names)[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
-def _duplicates(ids: list[str]) -> list[str]:
+def _duplicates(ids: Sequence[str]) -> list[str]:
     twice = [name for name, count in Counter(ids).items() if count > 1 and name]
     return [f"duplicate rows for the id {listed(twice)}"] if twice else []
 
@@ -96,7 +101,7 @@ def _matched(cases: Cases, reply: Cases, digest: str) -> Claims:
 def from_command(model: Model, cases: Cases, command: str, seconds: float) -> Claims:
     stdout, problem = run_command(command, as_csv(cases.columns, cases.inputs), seconds)
     try:
-        claims = _matched(cases, read_cases(model, stdout, "the reply"), checksum(stdout))
+        claims = _matched(cases, joined(read_cases(model, io.BytesIO(stdout), "the reply")), checksum(stdout))
     except InputError as error:
         garbage = f"the reply is not a table of results: {error}" if stdout.strip() else "the reply is empty"
         claims = Claims(cases, checksum(stdout), problems=[] if problem else [garbage])
@@ -106,6 +111,7 @@ def from_command(model: Model, cases: Cases, command: str, seconds: float) -> Cl
 
 def from_function(model: Model, cases: Cases, call: Call, seconds: float, advance: Advance = no_progress) -> Claims:
     deadline, absent, others = time.monotonic() + seconds, dict[int, str](), dict[str, None]()
+    answers: dict[str, list[str]] = defaultdict(lambda: [""] * cases.size)
     for row in range(cases.size):
         if TIMED_OUT in absent.values():
             absent[row] = "not reached within the time limit"
@@ -115,10 +121,11 @@ def from_function(model: Model, cases: Cases, call: Call, seconds: float, advanc
             absent[row] = answer.failure
         for key, text in answer.outputs.items():
             if is_claim(name := plain_name(key)):
-                cases.columns.setdefault(name, [""] * cases.size)[row] = text
+                answers[name][row] = text
             elif not is_input(model, name):
                 others[key] = None
         advance(1)
+    cases.columns |= answers
     cases.claims = [name for name in cases.columns if is_claim(name)]
     claims = Claims(cases, checksum(as_csv(cases.columns).encode()), absent, labels=_unjudged(others))
     for key in others:
@@ -133,9 +140,18 @@ def from_function(model: Model, cases: Cases, call: Call, seconds: float, advanc
     return claims
 
 
+def _prefixes(model: Model) -> tuple[str, ...]:
+    return tuple(f"{model.name}.{tier}." for tier in TIERS[_EVERY_TIER])
+
+
+def may_answer_vectors(model: Model, cases: Cases) -> bool:
+    ids = Column.of(cases.columns.get("id", [])).text
+    return any(prefix in ids for prefix in _prefixes(model))
+
+
 def _vectors_named(model: Model, ids: Collection[str]) -> tuple[list[Vector], list[str], int]:
     """The model's vectors in the variant and version that these ids name, if they name any; and those two."""
-    prefixes = tuple(f"{model.name}.{tier}." for tier in TIERS[_EVERY_TIER])
+    prefixes = _prefixes(model)
     own = [name for name in ids if name.startswith(prefixes)]
     if not own:
         return [], [], VERSION

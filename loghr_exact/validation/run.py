@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
-from ..files.storage import PathLike, checksum, read_bytes
+from ..files.storage import PathLike, copy_of, file_checksum
 from ..numeric.given import Given
 from ..spec import domains
 from ..spec.layout import find_model
 from ..spec.models import Model
 from ..spec.selection import OutputNames, are_named, find_output, names_of
 from ..tables.evaluating import Advance
-from ..tables.reading import Cases, read_cases
+from ..tables.reading import CaseFile, Cases, joined, read_cases
 from . import claims as gather
 from .claims import Claims
 from .programs import Function, in_process, in_thread
@@ -22,6 +22,7 @@ from .reports.guidance import SourceKind
 from .reports.report import Report
 from .vectors.catalogue import TIERS, Vector, Worded, as_cases, vectors
 from .verdicts.judge import Tolerance
+from .verdicts.screening import SCREENED_FROM, Screen, SetAside, can_screen
 
 DEFAULT_TIMEOUT = 60
 _SECONDS = domains.POSITIVE._replace(allowed="a number of seconds above 0 and below a million", high=10**6)
@@ -77,11 +78,11 @@ def validate(
     if file is not None:
         if search is not None or without:
             raise InputError("--search and --without need a command or a function, not a file")
-        data = read_bytes(file)
-        table = read_cases(declared, data, str(file), columns, sheet, printed, rounded_inputs)
-        for name, value in builder.settings.items():
-            table.add_input(name, value)
-        return judged(gather.from_file(declared, table, checksum(data), tier), str(file))
+        with copy_of(file) as content:
+            found = read_cases(declared, content, str(file), columns, sheet, printed, rounded_inputs)
+            digest = file_checksum(content)
+        table, aside = _sifted(replace(found, settings=builder.settings), builder, progress)
+        return judged(replace(gather.from_file(declared, table, digest, tier), aside=aside), str(file))
     if inputs or columns or sheet or rounded_inputs:
         raise InputError(
             "name=value, --column, --sheet and --rounded-inputs are for a file: the vectors are fixed and exact"
@@ -121,6 +122,20 @@ def validate(
         outcome = f"the smallest failing one is {pasted}" if found else "none failed."
         report.notes.append(f"Search: {tried:,} inputs tried; {outcome}")
         return report
+
+
+def _sifted(file: CaseFile, builder: ReportBuilder, progress: Progress) -> tuple[Cases, SetAside]:
+    """The rows that are to be judged one by one, and the count of the others."""
+    first = next(iter(file))
+    outputs = builder.outputs(first)
+    if (
+        file.size * len(outputs) <= SCREENED_FROM
+        or not can_screen(builder.tolerance, first.claims)
+        or ("id" in first.columns and any(gather.may_answer_vectors(file.model, cases) for cases in file))
+    ):
+        return joined(file), SetAside()
+    with progress(file.size, "cases screened") as advance:
+        return Screen(file.model.name, outputs, builder.tolerance).sift(file, file.size, advance)
 
 
 def _asker(

@@ -10,7 +10,7 @@ from ...spec.inputs import split_index
 from ...spec.layout import find_model
 from ...spec.selection import applicable, find_output
 from ...tables.evaluating import Advance
-from ...tables.reading import MCSE
+from ...tables.reading import MCSE, Cases
 from ..claims import Claims, listed, no_progress
 from ..mistakes.diagnosis import diagnose
 from ..verdicts.comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
@@ -32,10 +32,15 @@ class ReportBuilder:
     settings: Mapping[str, str]
     """Inputs that were set for all rows of a file."""
 
+    def outputs(self, cases: Cases) -> Sequence[Output]:
+        return self.asked or [find_output(name) for name in cases.claims if not name.endswith(MCSE)]
+
     def compare(self, claims: Claims, advance: Advance = no_progress) -> tuple[Judge, list[Comparison]]:
-        judge = Judge(Reference(self.model, claims.cases), self.tolerance, self.settings)
-        claimed = [find_output(name) for name in claims.cases.claims if not name.endswith(MCSE)]
-        return judge, judge.compare(self.asked or claimed, claims.absent, advance)
+        judge = Judge(Reference(self.model, claims.cases), self.tolerance, self.settings, bool(claims.aside.rows))
+        comparisons = judge.compare(self.outputs(claims.cases), claims.absent, advance)
+        for reason, count in claims.aside.skipped.items():
+            judge.skipped[reason] += count
+        return judge, comparisons
 
     def report(self, claims: Claims, source: str, source_kind: SourceKind, advance: Advance) -> Report:
         judge, comparisons = self.compare(claims, advance)
@@ -61,6 +66,7 @@ class ReportBuilder:
             vectors_version=claims.version,
             tier=self.tier,
             notes=list(self._notes(comparisons)),
+            aside=claims.aside,
         )
 
     def _too_wide_to_pass(self, claims: Claims, comparisons: Sequence[Comparison], too_wide: Counter[str]) -> list[str]:

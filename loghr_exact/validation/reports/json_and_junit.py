@@ -16,7 +16,7 @@ def as_dict(report: Report) -> dict[str, object]:
         **report.scope.as_dict(),
         "format": FORMAT,
         "model": report.model,
-        "cases": report.cases.size,
+        "cases": report.case_count,
         "counts": report.counts,
         "problems": report.problems,
         "outputs": report.outputs,
@@ -72,7 +72,7 @@ def as_junit(report: Report) -> str:
             "{id}: claimed {claimed}, true {true}; {repeat}".format(**report.describe(failure))
             for failure in failures[:MOST_FAILURES]
         ]
-        add_test(name, f"{len(failures)} of {len(comparisons)} values failed: {causes}", details)
+        add_test(name, f"{len(failures)} of {report.outputs[name]['compared']} values failed: {causes}", details)
     for element in (root, suite):
         element.attrib |= {
             "tests": str(len(suite.findall("testcase"))),

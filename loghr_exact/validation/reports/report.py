@@ -1,10 +1,11 @@
 """The result of a validation, and what every form of its report says."""
 
 import shlex
-import statistics
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import NamedTuple, TypedDict
 
 from ... import __version__
@@ -24,6 +25,7 @@ from ..verdicts.comparison import (
     Comparison,
 )
 from ..verdicts.judge import Tolerance
+from ..verdicts.screening import SetAside
 from . import guidance
 from .scope import Scope
 
@@ -82,6 +84,12 @@ def _tally(counts: dict[str, int]) -> str:
     return ", ".join(clauses) or "nothing was compared"
 
 
+def _median(counts: Counter[float]) -> float:
+    values = sorted(counts)
+    ends = list(accumulate(counts[value] for value in values))
+    return sum(values[bisect_right(ends, middle)] for middle in ((ends[-1] - 1) // 2, ends[-1] // 2)) / 2
+
+
 @dataclass
 class Report:
     model: str
@@ -98,10 +106,17 @@ class Report:
     vectors_version: int
     tier: str | None = None
     notes: list[str] = field(default_factory=list)
+    aside: SetAside = field(default_factory=SetAside)
+    """Rows of a big file that agree beyond doubt. Every count includes them; `cases` and `comparisons` do not."""
+
+    @property
+    def case_count(self) -> int:
+        return self.cases.size + self.aside.rows
 
     @lazy
     def counts(self) -> dict[str, int]:
         found = Counter(comparison.verdict for comparison in self.comparisons)
+        found[AGREES] += sum(digits.total() for digits in self.aside.digits.values())
         return {verdict: found[verdict] for verdict in VERDICTS}
 
     @property
@@ -113,8 +128,8 @@ class Report:
 
     @property
     def headline(self) -> str:
-        cases = "case" if self.cases.size == 1 else "cases"
-        verdict = f"{'PASSED' if self.passed else 'FAILED'}: {self.model}, {self.cases.size:,} {cases}"
+        cases = "case" if self.case_count == 1 else "cases"
+        verdict = f"{'PASSED' if self.passed else 'FAILED'}: {self.model}, {self.case_count:,} {cases}"
         return "; ".join([verdict, _tally(self.counts), *self.scope.briefs])
 
     @property
@@ -135,13 +150,12 @@ class Report:
         """By output: how many values were compared and failed, and their median and worst correct digits."""
         summary: dict[str, dict[str, float | None]] = {}
         for name, comparisons in self.by_output.items():
-            digits = [
-                comparison.correct_digits for comparison in comparisons if not comparison.bound or comparison.failed
-            ]
+            aside = self.aside.digits.get(name, Counter())
+            digits = aside + Counter(c.correct_digits for c in comparisons if not c.bound or c.failed)
             summary[name] = {
-                "compared": len(comparisons),
+                "compared": len(comparisons) + aside.total(),
                 "failed": sum(comparison.failed for comparison in comparisons),
-                "median_digits": round(statistics.median(digits), 1) if digits else None,
+                "median_digits": round(_median(digits), 1) if digits else None,
                 "worst_digits": round(min(digits), 1) if digits else None,
             }
         return summary
@@ -204,11 +218,13 @@ class Report:
         failing = {comparison.row for comparison in failures}
         rows = {comparison.row for comparison in self.comparisons}
         outputs = ", ".join(dict.fromkeys(comparison.output.name for comparison in failures))
-        where = f"They are in {outputs}, in {len(failing)} of {len(rows)} cases"
-        if min(len(failing), len(rows - failing)) < _LEAST_REGION:
+        total = len(rows) + self.aside.compared_rows
+        where = f"They are in {outputs}, in {len(failing)} of {total} cases"
+        fewer = min(len(failing), total - len(failing))
+        if fewer < _LEAST_REGION:
             return where + "."
         errors, condition = min(split for name in self.cases.inputs for split in self._splits(name, rows, failing))
-        if errors > min(len(failing), len(rows - failing)) / 3:
+        if errors > fewer / 3:
             return where + ", with no one input marking them out."
         return f"{where}: {'mostly ' if errors else ''}those where {condition}."
 
@@ -216,16 +232,21 @@ class Report:
         """Conditions on one input, each with the number of cases that it gets wrong."""
         cells = self.cases.columns[name]
         given = {row for row in rows if cells[row]}
-        splits = [(len(given ^ failing), f"{name} is given"), (len((rows - given) ^ failing), f"{name} is absent")]
         ordered = sorted(
             (float(cells[row]), row) for row in given if PLAIN.fullmatch(cells[row]) or cells[row] == "inf"
         )
-        for sign, sequence in (("<=", ordered), (">=", ordered[::-1])):
+        # A row that was set aside passes, so it counts against each condition that it meets.
+        also_given, at_most, at_least = self.aside.count_input(name, [value for value, _ in ordered])
+        splits = [
+            (len(given ^ failing) + also_given, f"{name} is given"),
+            (len((rows - given) ^ failing) + self.aside.compared_rows - also_given, f"{name} is absent"),
+        ]
+        for sign, sequence, also in (("<=", ordered, at_most), (">=", ordered[::-1], at_least[::-1])):
             errors = len(failing)
             for index, (value, row) in enumerate(sequence):
                 errors += -1 if row in failing else 1
                 if index + 1 == len(sequence) or sequence[index + 1][0] != value:
-                    splits.append((errors, f"{name} {sign} {cells[row]}"))
+                    splits.append((errors + also[index], f"{name} {sign} {cells[row]}"))
         return splits
 
     def case_name(self, row: int) -> str:

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ...errors import InputError, PrecisionError, UndefinedError
-from ...files.cells import PLAIN, CellError, half_unit
+from ...files.cells import PLAIN, CellError, NumberReader, half_unit
 from ...numeric.given import Given, as_fraction
 from ...numeric.settle import MOST_DIGITS, MOST_SEARCHED_DIGITS
 from ...spec import domains
@@ -69,9 +69,22 @@ class Tolerance(NamedTuple):
             raise InputError(f"rtol = {rtol}: must be below 1, or a claim of 0 would pass for any value")
         return Tolerance(relative, number("atol", atol), printed, rounded_inputs)
 
+    @property
+    def suits_floats(self) -> bool:
+        return self.printed or self.rtol > 2 * _FLOAT_ERROR
+
+
+def plain_claim(numbers: NumberReader, output: Output, cell: str) -> str:
+    text = numbers.read(cell)
+    return _LOGICAL.get(text.lower(), text) if output.whole and output.bounds == ZERO_TO_ONE else text
+
 
 class Judge:
-    def __init__(self, reference: Reference, tolerance: Tolerance, exact_inputs: Collection[str] = ()) -> None:
+    def __init__(
+        self, reference: Reference, tolerance: Tolerance, exact_inputs: Collection[str] = (), is_part: bool = False
+    ) -> None:
+        """`is_part` says that the cases are what the screen left of a big file."""
+        self.is_part = is_part
         self.reference, self.tolerance, self.exact_inputs = reference, tolerance, exact_inputs
         self.skipped: dict[tuple[str, str], int] = defaultdict(int)
         """How many values of an output were not compared, by reason."""
@@ -98,10 +111,9 @@ class Judge:
             if need := unmet_need(output, layout):
                 self.skipped[output.name, f"needs {need}"] += len(rows)
         outputs = [output for output in outputs if not unmet_need(output, layout)]
-        coarse = self.tolerance.printed or self.tolerance.rtol > 2 * _FLOAT_ERROR
-        many = len(rows) >= _FLOATS_PAY_FROM
+        many = self.is_part or len(rows) >= _FLOATS_PAY_FROM
         slow = [o for o in outputs if many or layout.continuous or (o.over_looks and o.is_searched(layout))]
-        rough = self.reference.rough(layout, slow) if coarse and slow else {}
+        rough = self.reference.rough(layout, slow) if self.tolerance.suits_floats and slow else {}
         comparisons = []
         for index, row in enumerate(rows):
             for output in outputs:
@@ -133,12 +145,10 @@ class Judge:
             return comparison
         try:
             bound = _BOUND.match(comparison.text)
-            text = cases.numbers.read(comparison.text[bound.end() :] if bound else comparison.text)
+            text = plain_claim(cases.numbers, output, comparison.text[bound.end() :] if bound else comparison.text)
             mcse = cases.numbers.read(errors[row]) if errors else ""
         except CellError as error:
             raise InputError(f"{cases.locate(row)}{output.name}: {error}") from None
-        if output.whole and output.bounds == ZERO_TO_ONE:
-            text = _LOGICAL.get(text.lower(), text)
         if mcse and not (PLAIN.fullmatch(mcse) and Decimal(mcse) >= 0):
             comparison.note = "its Monte Carlo error is not a finite number, 0 or more"
         elif bound and not self.tolerance.printed:

@@ -28,7 +28,7 @@ from ...tables.evaluating import by_layout, exact_case, float_batch
 from ...tables.reading import Cases
 
 _HALF_ULP = fmpq(1, 2**53)
-_NONE = -1e300
+NONE = -1e300
 """Stands for "none" in an array, where NaN could also be a failure. No boundary is that far out."""
 _SIZES = "trial_se", "look_se_j"
 _PROBE = 2.0**-40
@@ -66,9 +66,16 @@ def in_floats(batch: Batch, outputs: Sequence[Output]) -> dict[str, Array]:
 
 def _with_none_marked(output: Output) -> Output:
     def compute(analysis: Analysis) -> Num:
-        return _NONE if (value := output.compute(analysis)) is None else value
+        return NONE if (value := output.compute(analysis)) is None else value
 
     return replace(output, compute=compute) if output.may_be_none else output
+
+
+def rough_arrays(batch: Batch, outputs: Sequence[Output]) -> dict[str, tuple[Array, Array]]:
+    """Each output's values in floats, and the least scale of their errors."""
+    scales = [replace(o, name=f"scale of {o.name}", compute=o.least_scale) for o in outputs if o.least_scale]
+    found = in_floats(batch, [*map(_with_none_marked, outputs), *scales])
+    return {o.name: (found[o.name], found.get(f"scale of {o.name}", np.zeros(batch.size))) for o in outputs}
 
 
 def _is_rounded(text: str) -> bool:
@@ -97,14 +104,11 @@ class Reference:
 
     def rough(self, layout: Layout, outputs: Sequence[Output]) -> dict[str, list[Truth | None]]:
         """Each output's truth in floats, for the rows of one layout. None where floats have no finite answer."""
-        scales = [replace(o, name=f"scale of {o.name}", compute=o.least_scale) for o in outputs if o.least_scale]
-        batch = float_batch(layout, self.cases, self.groups[layout])
-        found = in_floats(batch, [*map(_with_none_marked, outputs), *scales])
+        found = rough_arrays(float_batch(layout, self.cases, self.groups[layout]), outputs)
 
         def truths(output: Output) -> Iterator[Truth | None]:
-            least_scales = found.get(f"scale of {output.name}", np.zeros(batch.size))
-            for value, least in zip(found[output.name].tolist(), least_scales.tolist(), strict=True):
-                is_none = output.may_be_none and value == _NONE
+            for value, least in zip(*(array.tolist() for array in found[output.name]), strict=True):
+                is_none = output.may_be_none and value == NONE
                 yield truth_of(None if is_none else value, least) if math.isfinite(value + least) else None
 
         return {output.name: list(truths(output)) for output in outputs}
