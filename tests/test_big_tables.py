@@ -38,7 +38,7 @@ def test_text_is_read_as_python_reads_it():
     assert np.isnan(as_doubles(Column.of(["", "inf", "1_0", "１", " 1", "1/2", "1e", ".", "1" * 1101]))).all()
 
 
-@pytest.mark.parametrize(("comma", "point"), itertools.product([False, True], repeat=2))
+@pytest.mark.parametrize(("comma", "point"), list(itertools.product([False, True], repeat=2)))
 def test_a_column_is_read_as_its_cells_are(comma, point):
     numbers = NumberReader()
     numbers.decimal_comma, numbers.decimal_point = comma, point

@@ -135,6 +135,7 @@ def test_memory_does_not_grow_with_a_sweep(monkeypatch, form):
 def test_memory_does_not_grow_with_a_file(monkeypatch, write, line):
     monkeypatch.setattr(tables, "_CELLS_PER_BLOCK", 6000)
     monkeypatch.setattr(storage, "PIECE", 10_000)
+    monkeypatch.setattr(tables, "PIECE", 10_000)
 
     def peak(count):
         path = write("prior_mean,prior_sd,sd\n" + "".join(f"0,{row + 1},{row + 1}\n" for row in range(count)))
@@ -147,7 +148,7 @@ def test_memory_does_not_grow_with_a_file(monkeypatch, write, line):
         return used
 
     peak(2)
-    assert peak(90_000) < peak(30_000) + 1_000_000
+    assert peak(90_000) < peak(30_000) + 300_000
 
 
 @both_ways
@@ -187,7 +188,7 @@ def failing_sd():
 @pytest.mark.parametrize("outputs", ["", "--outputs sd,var"])
 def test_eval_prints_the_outputs_that_did_not_fail(cli, failing_sd, fast, outputs):
     one = cli(f"eval normal prior_mean=1 prior_sd=2 {outputs} {fast}")
-    assert dict(map(str.split, one.out.splitlines())).items() >= {"sd": "failed", "var": "4.0"}.items()
+    assert {("sd", "failed"), ("var", "4.0")} <= {tuple(line.split()) for line in one.out.splitlines()}
     assert one.status == 2 and "sd: its digits could not be established" in one.err
     many = cli(f"eval normal prior_mean=0,1,2 prior_sd=2 --format csv {outputs} {fast}")
     rows = [(row["sd"], row["var"]) for row in csv.DictReader(io.StringIO(many.out))]

@@ -8,6 +8,9 @@ import json
 import openpyxl
 import pytest
 
+from loghr_exact.spec.outputs import OUTPUTS
+from loghr_exact.spec.selection import ignores_estimate
+
 CLEAN = "id,prior_mean,prior_sd,level\nÄ,-0.30,0.125,0.9\nb,1.5,2,0.95\n"
 EVAL = "eval normal --outputs lower --format csv"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -124,3 +127,26 @@ def test_text_stays_text_in_a_spreadsheet(cli, write):
 def test_lists_and_ranges_sweep(cli):
     run = cli("eval normal prior_mean=0:0.3:0.1 prior_sd=1,2 --outputs var --format csv")
     assert run.out.splitlines()[1:] == [f"0.{tenth},{sd},{sd * sd}.0" for tenth in range(4) for sd in (1, 2)]
+
+
+TRIAL = "eval normal prior_mean=0 prior_sd=2 trial_hr=0.8 trial_events=200 true_hr=0.7"
+LEADING = ["hr_median", "hr_lower", "hr_upper", "prob_below", "prob_above", "success"]
+
+
+def test_one_case_is_listed_under_headings(cli):
+    sections = [section.splitlines() for section in cli(TRIAL).out.split("\n\n")]
+    names = {heading: [line.split()[0] for line in lines if line[0] == " "] for heading, *lines in sections}
+    assert next(iter(names.items())) == ("Hazard ratio and decision", LEADING)
+    assert sections[-1][-1] == f"note: design outputs ignore the trial's estimate: {', '.join(names['Design'])}"
+    in_json = [name for name in json.loads(cli(f"{TRIAL} --format json").out)[0] if f" {name}=" not in TRIAL]
+    assert in_json[:3] == ["mean", "var", "sd"]
+    assert sorted(in_json) == sorted(name for group in names.values() for name in group)
+    assert cli(f"{TRIAL} --outputs sd,success").out.split()[::2] == ["sd", "success"]
+
+
+def test_several_cases_lead_with_the_hazard_ratio(cli):
+    assert cli(f"{TRIAL} level=0.8,0.9").out.split()[:7] == ["level", *LEADING]
+
+
+def test_the_design_group_is_what_ignores_the_estimate():
+    assert [name for name, output in OUTPUTS.items() if ignores_estimate(output) != (output.group == "Design")] == []

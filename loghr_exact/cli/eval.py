@@ -17,14 +17,14 @@ from ..tables.reading import CaseFile, Cases, read_cases
 from .common import add_sheet_option, file_and_settings, progress, say
 from .results import Results
 from .sources import add_source_options, inputs_and_spare_columns, sourced_inputs, with_settings
-from .sweeps import MOST_CASES, Sweep, values_of
+from .sweeps import Sweep, values_of
 
 EXAMPLES = """
   loghr-exact eval commensurate hist_mean=-0.3 hist_var=0.04 precision=100 trial_loghr=-0.25 trial_se=0.2
   loghr-exact eval commensurate --history "0.69 (0.59-0.81)" --trial "0.76 (0.57-1.02)" precision=1,10 --outputs sd
   loghr-exact eval normal prior_mean=0 prior_sd=2 trial_events=379 true_hr=0.6:1:0.1 --outputs power --format csv"""
 _CELLS_PER_BLOCK = 1_000_000
-_MOST_EXACT_ROWS_PER_BLOCK = 1000
+_MOST_ROWS_PER_BLOCK, _MOST_EXACT_ROWS_PER_BLOCK = 50_000, 1000
 """An exact cell may have a thousand digits."""
 
 
@@ -86,7 +86,9 @@ def _sweep(model: Model, options: argparse.Namespace) -> Sweep:
 
 def _blocks(sweep: Sweep, evaluator: Evaluator) -> Iterator[Cases]:
     outputs = max(len(selection.outputs) for selection in evaluator.selections.values())
-    return sweep.blocks(_CELLS_PER_BLOCK, outputs, MOST_CASES if evaluator.fast else _MOST_EXACT_ROWS_PER_BLOCK)
+    return sweep.blocks(
+        _CELLS_PER_BLOCK, outputs, _MOST_ROWS_PER_BLOCK if evaluator.fast else _MOST_EXACT_ROWS_PER_BLOCK
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -104,7 +106,7 @@ def run(options: argparse.Namespace) -> int:
     for note in notes.values():
         say(note)
     outputs = evaluator.in_order(results.outputs)
-    results.print(outputs, options.format, all_digits=bool(options.digits))
+    results.print(outputs, options.format, all_digits=bool(options.digits), grouped=not evaluator.named)
     design = [name for name in outputs if ignores_estimate(find_output(name))]
     if design and evaluator.has_estimate and options.format == "table":
         print(f"note: design outputs ignore the trial's estimate: {', '.join(design)}")

@@ -9,6 +9,7 @@ from ..files.cells import PLAIN
 from ..files.columns import Column
 from ..files.storage import Spool
 from ..files.writing import aligned, as_csv, json_number, json_objects, printable, side_by_side
+from ..spec.declaring import Group
 from ..spec.selection import find_output
 from ..tables.reading import Cases
 
@@ -45,8 +46,8 @@ class Results:
             block = {name: columns[name] for name in given}
             yield block | {name: found.get(name) or Column.repeating("", size) for name in outputs}
 
-    def print(self, outputs: Sequence[str], form: str, all_digits: bool = False) -> None:
-        """`outputs` gives their order."""
+    def print(self, outputs: Sequence[str], form: str, all_digits: bool = False, grouped: bool = False) -> None:
+        """`outputs` gives their order. With `grouped`, a table has them by group, and one case under headings."""
         given = [name for name in self._first if name not in self.outputs]
         if form == "csv":
             blocks = enumerate(self._blocks(given, outputs))
@@ -57,7 +58,8 @@ class Results:
                 sys.stdout.writelines([",\n" if index else "[\n", json_objects(columns)])
             sys.stdout.write("\n]\n")
         else:
-            sys.stdout.writelines(self._table(given, outputs))
+            in_order = sorted(outputs, key=lambda name: list(Group).index(find_output(name).group))
+            sys.stdout.writelines(self._table(given, in_order if grouped else outputs, grouped))
 
     def _in_json(self, name: str, column: Column, all_digits: bool) -> Sequence[str]:
         """Outputs are numbers, as far as JSON has them. What was given stays text."""
@@ -80,11 +82,12 @@ class Results:
             for name, column in block.items()
         ]
 
-    def _table(self, given: Sequence[str], outputs: Sequence[str]) -> Iterator[str]:
+    def _table(self, given: Sequence[str], outputs: Sequence[str], grouped: bool) -> Iterator[str]:
         shown = [name for name in given if name not in self._inputs or name in self._varying]
         if self._size == 1:
             (block,) = self._blocks([name for name in shown if name not in self._claims], outputs)
-            yield aligned((name, cell) for name, (cell,) in zip(block, self._printable(block), strict=True))
+            rows = [(name, cell) for name, (cell,) in zip(block, self._printable(block), strict=True)]
+            yield self._under_headings(rows) if grouped else aligned(rows)
             return
         heading = [printable(name) for name in [*shown, *outputs]]
         widths = list(map(len, heading))
@@ -93,6 +96,13 @@ class Results:
         yield side_by_side([[name] for name in heading], widths)
         for block in self._blocks(shown, outputs):
             yield side_by_side(self._printable(block), widths)
+
+    def _under_headings(self, rows: Sequence[tuple[str, str]]) -> str:
+        sections: dict[str, str] = {}
+        for (name, _), line in zip(rows, aligned(rows, "  ").split("\n")[:-1], strict=True):
+            heading = find_output(name).group if name in self.outputs else "Case"
+            sections[heading] = sections.get(heading, f"{heading}\n") + f"{line}\n"
+        return "\n".join(sections.values())
 
 
 def print_results(cases: Cases, outputs: Columns, form: str, all_digits: bool = False) -> None:

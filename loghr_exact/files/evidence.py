@@ -122,4 +122,4 @@ def study_names(headings: Headings) -> list[str]:
                 f"{table.locate(row)}study {name} is also in row {table.row_numbers[first]}, and would count twice. "
                 "Keep one row for each study; if these are different studies, give each its own name in a column study"
             )
-    return names if any(names) else [f"Study {row}" for row in range(1, len(table.row_numbers) + 1)]
+    return list(names) if any(names) else [f"Study {row}" for row in range(1, len(table.row_numbers) + 1)]

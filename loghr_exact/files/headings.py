@@ -1,7 +1,7 @@
 """What the columns of a table of results hold, by their usual headings or by what the user declares."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from ..errors import InputError
@@ -239,7 +239,7 @@ class Headings:
         elif found and beside == {"log"} and "se" not in self.roles and self.keys[found[0]] != "v":
             self.roles.setdefault("var", found)
 
-    def cells(self, role: str) -> list[str]:
+    def cells(self, role: str) -> Sequence[str]:
         return self.table.columns[self.roles[role][0]] if role in self.roles else [""] * len(self.table.row_numbers)
 
     def levels(self, *roles: str) -> set[Decimal]:

@@ -1,6 +1,6 @@
 """Estimates from tables of results: a Cox model's terms, or the studies of a meta-analysis."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..errors import InputError
 from ..objects.estimate import Estimate
@@ -30,7 +30,7 @@ class ResultsFile:
             raise InputError(f"{path}: no column coef, estimate, yi, HR or the like. {headings.advice('hr')}")
         self.rows = Rows(headings)
 
-    def _names(self, term: str | None = None) -> list[str]:
+    def _names(self, term: str | None = None) -> Sequence[str]:
         """The column that names the rows. If both studies and terms are named, the one that has `term`."""
         named = [self.headings.cells(role) for role in ("term", "study") if role in self.headings.roles]
         if named:

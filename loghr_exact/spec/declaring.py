@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from ..engine.mixture import Mixture
@@ -37,6 +38,20 @@ TRUTH = Need("a proper prior, or a design prior", lambda layout: PROPER.is_met(l
 STUDIES = Need("a map model", lambda layout: layout.studies > 0)
 
 
+class Group(StrEnum):
+    """The headings of `eval`'s table, in their order."""
+
+    ANSWER = "Hazard ratio and decision"
+    REST_OF_TRIAL = "The rest of the trial, given the data so far"
+    LOG_SCALE = "Log hazard ratio"
+    BORROWING = "Borrowing"
+    CONFLICT = "The trial's estimate as the prior predicts it"
+    EFFECTS = "Overall effect and studies"
+    COMPONENTS = "Mixture components"
+    OTHER = "Other summaries"
+    DESIGN = "Design"
+
+
 @dataclass(frozen=True, eq=False)
 class Output:
     name: str
@@ -49,6 +64,7 @@ class Output:
     least_scale: Compute | None = None
     """An error is judged against the value, or against this if it is larger."""
     shown: Literal["always", "design", "looks", "request"] = "always"
+    group: Group = Group.OTHER
     searched: bool = False
     """Whether it needs an integral or a global search even for a finite mixture."""
     over_looks: bool = False
@@ -88,6 +104,10 @@ class Output:
         if LOOKS in self.needs:
             return len(layout.looks)
         return layout.studies if STUDIES in self.needs else layout.components
+
+
+def under(group: Group, *outputs: Output) -> list[Output]:
+    return [replace(output, group=group) for output in outputs]
 
 
 def spread(mixture: Mixture) -> Num:

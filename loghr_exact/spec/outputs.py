@@ -22,6 +22,7 @@ from .declaring import (
     STUDIES,
     ZERO_TO_ONE,
     Compute,
+    Group,
     Need,
     Output,
     location,
@@ -29,6 +30,7 @@ from .declaring import (
     ratio,
     size,
     spread,
+    under,
 )
 from .design_outputs import DECISIONS, OF_THE_DESIGN
 
@@ -128,30 +130,39 @@ _PREDICTS: dict[str, Any] = {"needs": (ESTIMATE, PROPER)}
 _SEARCH: dict[str, Any] = {"shown": "request", "searched": True, "cost": 256}
 
 _DECLARED = [
-    location("mean", "mean of θ", lambda a: a.current.mean),
-    size("var", "variance of θ", lambda a: a.current.var),
-    size("sd", "standard deviation of θ", lambda a: a.current.sd),
-    location("median", "median of θ", lambda a: a.median),
-    location("lower", "lower end of the equal-tailed interval at `level`", lambda a: a.lower, "-upper"),
-    location("upper", "its upper end", lambda a: a.upper, "-lower"),
-    ratio("hr_median", "median of the hazard ratio", lambda a: a.median, "1/hr_median"),
-    ratio("hr_lower", "exp `lower`", lambda a: a.lower, "1/hr_upper"),
-    ratio("hr_upper", "exp `upper`", lambda a: a.upper, "1/hr_lower"),
+    *under(
+        Group.LOG_SCALE,
+        location("mean", "mean of θ", lambda a: a.current.mean),
+        size("var", "variance of θ", lambda a: a.current.var),
+        size("sd", "standard deviation of θ", lambda a: a.current.sd),
+        location("median", "median of θ", lambda a: a.median),
+        location("lower", "lower end of the equal-tailed interval at `level`", lambda a: a.lower, "-upper"),
+        location("upper", "its upper end", lambda a: a.upper, "-lower"),
+    ),
+    *under(
+        Group.ANSWER,
+        ratio("hr_median", "median of the hazard ratio", lambda a: a.median, "1/hr_median"),
+        ratio("hr_lower", "exp `lower`", lambda a: a.lower, "1/hr_upper"),
+        ratio("hr_upper", "exp `upper`", lambda a: a.upper, "1/hr_lower"),
+    ),
     size("hr_mean", "mean of the hazard ratio, E[exp θ]", lambda a: a.current.hr_moment(1), None),
     ratio("hr_of_mean", "exp E[θ], which is not the mean hazard ratio", lambda a: a.current.mean, "1/hr_of_mean"),
-    probability(
-        "prob_below",
-        "P(hazard ratio < `threshold_hr`)",
-        lambda a: a.at_threshold.tail(a.threshold, BELOW),
-        "prob_above",
+    *under(
+        Group.ANSWER,
+        probability(
+            "prob_below",
+            "P(hazard ratio < `threshold_hr`)",
+            lambda a: a.at_threshold.tail(a.threshold, BELOW),
+            "prob_above",
+        ),
+        probability(
+            "prob_above",
+            "P(hazard ratio > `threshold_hr`)",
+            lambda a: a.at_threshold.tail(a.threshold, ABOVE),
+            "prob_below",
+        ),
+        *DECISIONS,
     ),
-    probability(
-        "prob_above",
-        "P(hazard ratio > `threshold_hr`)",
-        lambda a: a.at_threshold.tail(a.threshold, ABOVE),
-        "prob_below",
-    ),
-    *DECISIONS,
     Output(
         "log_prob_below",
         "log `prob_below`",
@@ -168,81 +179,104 @@ _DECLARED = [
     ),
     size("density", "density of θ at log `threshold_hr`", lambda a: a.at_threshold.density(a.threshold)),
     Output("log_density", "log `density`", lambda a: a.at_threshold.log_density(a.threshold), least_scale=_one),
-    probability(
-        "weight_j",
-        "weight of component j, in the order given; the vague normal is last",
-        lambda a, j: a.current.weights.values[j],
-        needs=(FINITE,),
+    *under(
+        Group.COMPONENTS,
+        probability(
+            "weight_j",
+            "weight of component j, in the order given; the vague normal is last",
+            lambda a, j: a.current.weights.values[j],
+            needs=(FINITE,),
+        ),
+        location(
+            "mean_j",
+            "mean of component j",
+            lambda a, j: a.current.parts[j].mean,
+            needs=(FINITE,),
+            least_scale=lambda a, j: spread(Mixture.of(a.current.parts[j])),
+        ),
+        size("var_j", "variance of component j", lambda a, j: a.current.parts[j].var, needs=(FINITE,)),
     ),
-    location(
-        "mean_j",
-        "mean of component j",
-        lambda a, j: a.current.parts[j].mean,
-        needs=(FINITE,),
-        least_scale=lambda a, j: spread(Mixture.of(a.current.parts[j])),
+    *under(
+        Group.BORROWING,
+        probability(
+            "borrow_prob", "probability of the informative part", lambda a: a.current.borrow_prob(), needs=(ROBUST,)
+        ),
+        probability(
+            "hist_weight",
+            "w in mean = w · prior mean + (1 − w) · estimate",
+            lambda a: conflict.historical_weight(a.prior.parts[0], a.estimate_var),
+            needs=(SPREAD, ONE_NORMAL),
+        ),
     ),
-    size("var_j", "variance of component j", lambda a, j: a.current.parts[j].var, needs=(FINITE,)),
-    probability(
-        "borrow_prob", "probability of the informative part", lambda a: a.current.borrow_prob(), needs=(ROBUST,)
-    ),
-    probability(
-        "hist_weight",
-        "w in mean = w · prior mean + (1 − w) · estimate",
-        lambda a: conflict.historical_weight(a.prior.parts[0], a.estimate_var),
-        needs=(SPREAD, ONE_NORMAL),
-    ),
-    location(
-        "predictive_mean",
-        "mean of the trial estimate under the prior",
-        lambda a: conflict.predictive_mean(a.predictive),
-        needs=(SPREAD, PROPER),
-        least_scale=lambda a: spread(a.predictive),
-    ),
-    size("predictive_sd", "its standard deviation", lambda a: a.predictive.sd, needs=(SPREAD, PROPER)),
-    size(
-        "predictive_density",
-        "its density at the estimate",
-        lambda a: conflict.predictive_density(a.posterior),
-        **_PREDICTS,
-    ),
-    Output("log_predictive_density", "log of that", lambda a: a.posterior.log_evidence, least_scale=_one, **_PREDICTS),
-    location(
-        "discrepancy",
-        "(estimate − predictive mean) / predictive sd",
-        lambda a: conflict.discrepancy(a.predictive, a.estimate),
-        least_scale=_one,
-        **_PREDICTS,
-    ),
-    probability(
-        "conflict_p",
-        "twice the smaller predictive tail",
-        lambda a: conflict.conflict_p(a.predictive, a.estimate),
-        **_PREDICTS,
+    *under(
+        Group.CONFLICT,
+        location(
+            "predictive_mean",
+            "mean of the trial estimate under the prior",
+            lambda a: conflict.predictive_mean(a.predictive),
+            needs=(SPREAD, PROPER),
+            least_scale=lambda a: spread(a.predictive),
+        ),
+        size("predictive_sd", "its standard deviation", lambda a: a.predictive.sd, needs=(SPREAD, PROPER)),
+        size(
+            "predictive_density",
+            "its density at the estimate",
+            lambda a: conflict.predictive_density(a.posterior),
+            **_PREDICTS,
+        ),
+        Output(
+            "log_predictive_density", "log of that", lambda a: a.posterior.log_evidence, least_scale=_one, **_PREDICTS
+        ),
+        location(
+            "discrepancy",
+            "(estimate − predictive mean) / predictive sd",
+            lambda a: conflict.discrepancy(a.predictive, a.estimate),
+            least_scale=_one,
+            **_PREDICTS,
+        ),
+        probability(
+            "conflict_p",
+            "twice the smaller predictive tail",
+            lambda a: conflict.conflict_p(a.predictive, a.estimate),
+            **_PREDICTS,
+        ),
     ),
     *OF_THE_DESIGN,
-    _sample_size("moment", "`unit_sd`² / `var`", bounds=NOT_NEGATIVE),
-    _sample_size("elir", "`unit_sd`² · E[−(log p)″]", searched=True, cost=512, bounds=NOT_NEGATIVE),
-    _sample_size(
-        "morita",
-        "`unit_sd`² · (−(log p)″ at the mode − 1 / (100 · largest component variance))",
-        needs=(FINITE,),
-        searched=True,
-        cost=256,
+    *under(
+        Group.BORROWING,
+        _sample_size("moment", "`unit_sd`² / `var`", bounds=NOT_NEGATIVE),
+        _sample_size("elir", "`unit_sd`² · E[−(log p)″]", searched=True, cost=512, bounds=NOT_NEGATIVE),
+        _sample_size(
+            "morita",
+            "`unit_sd`² · (−(log p)″ at the mode − 1 / (100 · largest component variance))",
+            needs=(FINITE,),
+            searched=True,
+            cost=256,
+        ),
     ),
-    location("mode", "highest mode of θ; of equal ones, the lowest", _mode, **_SEARCH),
-    location(
-        "shortest_lower",
-        "lower end of the shortest interval at `level`",
-        lambda a: a.shortest[0],
-        "-shortest_upper",
-        **_SEARCH,
+    *under(
+        Group.LOG_SCALE,
+        location("mode", "highest mode of θ; of equal ones, the lowest", _mode, **_SEARCH),
+        location(
+            "shortest_lower",
+            "lower end of the shortest interval at `level`",
+            lambda a: a.shortest[0],
+            "-shortest_upper",
+            **_SEARCH,
+        ),
+        location("shortest_upper", "its upper end", lambda a: a.shortest[1], "-shortest_lower", **_SEARCH),
     ),
-    location("shortest_upper", "its upper end", lambda a: a.shortest[1], "-shortest_lower", **_SEARCH),
-    *_hyperparameter("link_sd", "link sd"),
-    *_hyperparameter("precision", "precision"),
-    *_hyperparameter("discount", "discount"),
-    *_hyperparameter("heterogeneity", "between-study sd"),
-    *_effect("effect", "", "the overall effect"),
-    *_effect("shrunk", "_j", "study j's own effect", shown="request"),
+    *under(
+        Group.BORROWING,
+        *_hyperparameter("link_sd", "link sd"),
+        *_hyperparameter("precision", "precision"),
+        *_hyperparameter("discount", "discount"),
+        *_hyperparameter("heterogeneity", "between-study sd"),
+    ),
+    *under(
+        Group.EFFECTS,
+        *_effect("effect", "", "the overall effect"),
+        *_effect("shrunk", "_j", "study j's own effect", shown="request"),
+    ),
 ]
 OUTPUTS = {output.name: output for output in _DECLARED}

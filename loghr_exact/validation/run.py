@@ -79,9 +79,9 @@ def validate(
         if search is not None or without:
             raise InputError("--search and --without need a command or a function, not a file")
         with copy_of(file) as content:
-            found = read_cases(declared, content, str(file), columns, sheet, printed, rounded_inputs)
+            case_file = read_cases(declared, content, str(file), columns, sheet, printed, rounded_inputs)
             digest = file_checksum(content)
-        table, aside = _sifted(replace(found, settings=builder.settings), builder, progress)
+        table, aside = _sifted(replace(case_file, settings=builder.settings), builder, progress)
         return judged(replace(gather.from_file(declared, table, digest, tier), aside=aside), str(file))
     if inputs or columns or sheet or rounded_inputs:
         raise InputError(

@@ -251,7 +251,7 @@ class Report:
 
     def case_name(self, row: int) -> str:
         ids = self.cases.columns.get("id")
-        return (ids and ids[row]) or self.cases.locate(row).removesuffix(": ")
+        return (ids[row] if ids else "") or self.cases.locate(row).removesuffix(": ")
 
     def describe(self, comparison: Comparison) -> Failure:
         inputs, truth = self.cases.inputs_of(comparison.row), comparison.truth
