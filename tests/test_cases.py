@@ -26,6 +26,6 @@ def test_reference_case(case):
 def test_the_real_analysis_from_the_command_line(cli):
     (case,) = [case for case in CASES if case["id"] == "breast-cancer"]
     run = cli("eval commensurate --digits 40", *(f"{name}={value}" for name, value in case["inputs"].items()))
-    printed = dict(line.split() for line in run.out.splitlines())
+    printed = dict(line.split() for line in run.out.splitlines() if line.startswith(" "))
     for name, text in case["expected"].items():
         assert Decimal(printed[name]) == Context(40).plus(Decimal(text))
