@@ -65,7 +65,7 @@ def _common_edges(prior: Mixture, sampling: Normal) -> Array | None:
     ops = prior.ops
     if ops.recorder or has_rows([prior, sampling.var]):
         return None
-    if not ops.every(abs(sampling.mean) < _FARTHEST_SCORE * sampling.sd):
+    if not ops.holds(abs(sampling.mean) < _FARTHEST_SCORE * sampling.sd):
         return None
     scores = np.asarray(sampling.mean / sampling.sd).astype(float)
     if np.ptp(scores) > _WIDEST_CURVE:

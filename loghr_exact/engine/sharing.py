@@ -174,7 +174,8 @@ class _SharedMeasure(Measure):
         return self.ops.where(np.isnan(averages).any(axis=0), math.nan, averages)
 
     def log_expect_bounded(self, log_function: Callable[[Nodes], Num]) -> Array:
-        return self.ops.log(self.expect(lambda nodes: [self.ops.exp(log_function(nodes))])[0])
+        log: Array = self.ops.log(self.expect(lambda nodes: [self.ops.exp(log_function(nodes))])[0])
+        return log
 
     @lazy
     def peak(self) -> Nodes:

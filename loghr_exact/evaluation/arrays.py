@@ -115,11 +115,12 @@ class Batch:
         straight = straight_run(self.layout, selection, self.columns) if is_long else None
 
         def fill(block: slice) -> int:
+            positions = range(self.size)[block]
             values, found = self.block_values(block), {name: array[block] for name, array in results.items()}
             with np.errstate(all="ignore"):
                 if not (straight and straight.fill(values, found)):
-                    _Block(self, range(self.size)[block], values, selection.named, found).fill(outputs)
-            return block.stop - block.start
+                    _Block(self, positions, values, selection.named, found).fill(outputs)
+            return len(positions)
 
         if any(map(self.integrates_each_row, outputs)) and self.size >= fewest_rows(GAUSS_ORDERS[0]):
             _Sharing(self, selection, results).fill(advance)
