@@ -68,9 +68,20 @@ def _log_tail_excess(offset: Num, part: Continuum, probability: Num, side: int) 
     return side * (ops.from_wide(log_tail) - ops.log(probability)), ops.from_wide(slope)
 
 
+def _rough_quantile(measure: Measure, probability: Num, side: Num) -> Array:
+    """The offset of the node at which the weights, summed from that side, reach the probability."""
+    nodes, log_weight = measure.surveyed()
+    weights, offsets = np.broadcast_arrays(measure.rule.weights * np.exp(log_weight), np.asarray(nodes.offset))
+    weights, offsets = (column.reshape(-1, *column.shape[2:])[:: int(side)] for column in (weights, offsets))
+    index = np.minimum((weights.cumsum(axis=0) < probability).sum(axis=0), len(weights) - 1)
+    return np.asarray(np.take_along_axis(offsets, index[None], 0)[0])
+
+
 def _guess(part: Continuum, probability: Num, side: Num) -> Guess:
-    width = part.ops.minimum(part.family.width, part.ops.one)
-    return Guess(part.ops.from_wide(np.asarray(part.measure.peak.offset)), width, _RESOLUTION_IN_WIDTHS * width)
+    ops, measure = part.ops, part.measure
+    width, in_floats = ops.minimum(part.family.width, ops.one), not (ops.rigorous or ops.recorder)
+    start = _rough_quantile(measure, probability, side) if in_floats else np.asarray(measure.peak.offset)
+    return Guess(ops.from_wide(start), width, _RESOLUTION_IN_WIDTHS * width)
 
 
 def quantile(part: Continuum, name: str, probability: Num, side: int = BELOW) -> Num:

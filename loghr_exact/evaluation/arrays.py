@@ -19,7 +19,7 @@ from ..numeric.settle import Result
 from ..numeric.wide import Array
 from ..recording.straight import straight_run
 from ..spec.analysis import Analysis
-from ..spec.declaring import TRUE_HR, Output
+from ..spec.declaring import ESTIMATE, TRUE_HR, TRUTH, Output
 from ..spec.domains import FLOAT_RANGE, Domain
 from ..spec.inputs import domain_of
 from ..spec.layout import Layout, layout_of
@@ -93,7 +93,16 @@ class Batch:
 
     def rows_at_a_time(self, outputs: Sequence[Output], nodes: int = _NODES_PER_ROW) -> int:
         """`nodes` is the size of the rule for a continuous prior."""
-        points = max(o.points(self.layout) * (nodes if self.integrates_each_row(o) else 1) for o in outputs)
+
+        def points_of(output: Output) -> int:
+            points = output.points(self.layout)
+            if not self.integrates_each_row(output):
+                return points
+            # At one true effect the boundaries come first and the looks after them, so their nodes do not multiply.
+            at_one_effect = output.over_looks and TRUTH not in output.needs and ESTIMATE not in output.needs
+            return max(points, output.cost * nodes) if at_one_effect else points * nodes
+
+        points = max(map(points_of, outputs))
         # A block holds several arrays for each component.
         components: int = max(64, self.layout.components)
         return max(1, 64 * _BLOCK_POINTS // (components * points))
