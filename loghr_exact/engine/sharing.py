@@ -31,6 +31,7 @@ _SCALE_IN_SDS = 0.3
 _FEWEST_ROWS_OF_A_PRIOR = 100
 """In a block with several priors. Fewer do not repay a rule of their own."""
 _MOST_REMEMBERED = 256
+"""Priors. It keeps the memory flat in a table that has very many."""
 
 
 def fewest_rows(order: int) -> int:
@@ -91,6 +92,8 @@ class SharingArrays(Arrays):
 
 
 class _FirstRow(Arrays):
+    """Converting to this system keeps the first row of each number."""
+
     def cast(self, x: Num) -> Array:
         return super().cast(np.asarray(x).flat[0])
 

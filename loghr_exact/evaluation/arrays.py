@@ -87,9 +87,8 @@ class Batch:
     def integrates_each_row(self, output: Output) -> bool:
         # Along a power curve the prior enters only through the boundaries or the estimates, which all rows share.
         is_curve = all(name == "true_hr" or not column.ndim for name, column in self.columns.items())
-        return self.layout.continuous and not (
-            is_curve and (output.over_looks or output.over_estimates or TRUE_HR not in output.needs)
-        )
+        is_shared = is_curve and (output.over_looks or output.over_estimates or TRUE_HR not in output.needs)
+        return self.layout.continuous and not is_shared
 
     def rows_at_a_time(self, outputs: Sequence[Output], nodes: int = _NODES_PER_ROW) -> int:
         """`nodes` is the size of the rule for a continuous prior."""
