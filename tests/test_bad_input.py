@@ -23,6 +23,16 @@ LINKED = "eval commensurate hist_mean=0 hist_sd=1"
         ("eval normal prior_mean=0", "prior_sd is missing (or give prior_var)"),
         ("eval normal prior_mean=0 prior_sdd=1", "Did you mean prior_sd?"),
         ("eval nromal", "Did you mean normal?"),
+        ("eval commensurate hist_loghr=-0.3", "Did you mean hist_mean?"),
+        ("eval map study_mean_2=-0.3", "Did you mean study_loghr_2?"),
+        (f"{NORMAL} trial_mean=-0.3", "Did you mean trial_loghr?"),
+        (f"{LINKED} events=300", "Did you mean trial_events?"),
+        (f"{NORMAL} alpha=0.025", "listed by `loghr-exact explain normal`"),
+        (f"{NORMAL} --outputs hr", "Did you mean hr_median?"),
+        (f"{NORMAL} --outputs mean sd", "join them with commas"),
+        ("eval commensurate", "takes hist_mean, hist_sd, precision"),
+        ("eval map --history 0.7(0.49-1)", "Use --studies instead"),
+        ("explain trial_see", "Did you mean trial_se?"),
         (f"{NORMAL} prior_var=1", "not both"),
         (f"{NORMAL} prior_sd=2", "twice"),
         (f"{NORMAL} level=95", "between 0 and 1"),
@@ -95,6 +105,11 @@ def test_python_names_the_fault(attempt, words):
 def test_a_spread_is_never_positional():
     with pytest.raises(TypeError):
         lx.Normal(0, 1)
+
+
+def test_a_failed_command_is_quoted_even_if_it_complains_on_standard_output(cli):
+    run = cli("validate normal --command", "echo cannot open mine.R && exit 2")
+    assert "exit status 2: cannot open mine.R" in run.out
 
 
 def test_weights_that_rounding_explains_are_rescaled():

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import InputError
+from ..spec.selection import is_output
 
 
 def say(message: str) -> None:
@@ -34,12 +35,16 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 def add_column_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--column", action="append", default=[], metavar="HEADING=NAME", help="read a file's column as NAME"
+        "--column",
+        action="append",
+        default=[],
+        metavar="HEADING=NAME",
+        help="read the file's column HEADING as our NAME; may be repeated",
     )
 
 
 def add_sheet_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--sheet", help="the sheet of a workbook")
+    parser.add_argument("--sheet", help="which sheet of an Excel workbook to read")
 
 
 def pairs(items: Iterable[str], form: str) -> dict[str, str]:
@@ -62,4 +67,6 @@ def file_and_settings(words: Iterable[str]) -> tuple[str | None, dict[str, str]]
         raise InputError(
             f"{' and '.join(files[:2])}: give one FILE at most, and each input as name=value without spaces"
         )
+    if files and is_output(files[0]) and not Path(files[0]).exists():
+        raise InputError(f"{files[0]}: no such file. To ask for several outputs, join them with commas: --outputs a,b")
     return next(iter(files), None), pairs((word for word in words if word not in files), "name=value")

@@ -8,7 +8,7 @@ from ..files.rbest import rbest_json
 from ..files.storage import refuse_overwriting, write_whole
 from ..spec.layout import find_model
 from ..spec.selection import names_of
-from .common import pairs, say
+from .common import add_sheet_option, pairs, say
 from .sources import SOURCES, add_source_options, sourced_inputs, with_settings
 
 EXAMPLES = """
@@ -23,20 +23,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         required=True,
+        type=str.lower,
         choices=("r", "rbest", "stan"),
         help="r: the calculation, as a function in base R. rbest: this prior, for read_mix_json. "
         "stan: a function for this prior's log density",
     )
-    parser.add_argument("-o", "--output", metavar="FILE", help="by default, standard output")
-    parser.add_argument("--outputs", metavar="a,b", help="for r: which outputs")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the file to write; by default, standard output")
+    parser.add_argument("--outputs", metavar="a,b", help="for r: which outputs; by default all that can be exported")
     parser.add_argument(
         "--components",
         type=int,
         metavar="N",
-        help=f"approximate by N normals, besides the vague one; by default {USUAL_COMPONENTS} for a continuous prior",
+        help=f"for rbest and stan: approximate the prior by N normals, besides the vague one; "
+        f"by default {USUAL_COMPONENTS} for a continuous prior",
     )
     add_source_options(parser)
-    parser.add_argument("--sheet", help="the sheet of a workbook")
+    add_sheet_option(parser)
 
 
 def _calculation(model: str, options: argparse.Namespace) -> str:

@@ -13,19 +13,23 @@ from .. import __version__
 from ..errors import LoghrError, printable
 
 _COMMANDS = {
-    "audit": "re-derive and re-prove every formula, and check the shipped code against them",
-    "derive": "regenerate the kernels and the formula pages from the derivations",
-    "explain": "describe the models and outputs, with their formulas",
+    "audit": "prove the formulas again, and check this installation against them",
+    "derive": "regenerate the code and the pages that come from the derivations (for developers)",
+    "explain": "list the models and outputs, or describe one name with its formulas",
     "eval": "evaluate a model, for one case or a table of them",
     "export": "hand a calculation on to R, or a prior to RBesT or Stan",
-    "vectors": "print a model's test vectors",
-    "validate": "judge another implementation, and name its mistake",
-    "report": "write an analysis as one HTML page",
+    "vectors": "print a model's test cases, for your own program to answer",
+    "validate": "compare your program's results with the true values, and name its mistake",
+    "report": "write the report of a design, an interim or a final analysis, as one HTML page",
 }
-_EXAMPLE = """example:
+_EXAMPLE = """examples:
+  loghr-exact explain
   loghr-exact eval commensurate hist_mean=-0.3 hist_sd=0.2 precision=100 trial_loghr=-0.25 trial_se=0.2
 
-exit status: 0 all well, 1 a check failed, 2 bad input or usage, or a result could not be computed or written"""
+exit status:
+  0  all is well
+  1  a check of audit, validate or derive --check failed
+  2  bad input or usage, or a result could not be computed or written"""
 _OBJECTS_PER_COLLECTION = 200_000
 """At the default, a large table spends half its time being searched for cycles."""
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141

@@ -12,8 +12,12 @@ EXAMPLES = """
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("analysis", metavar="ANALYSIS.toml", help="the trial, the history and the priors")
-    parser.add_argument("-o", "--output", metavar="REPORT.html", required=True)
+    parser.add_argument(
+        "analysis",
+        metavar="ANALYSIS.toml",
+        help="the analysis file, which names the trial, the history and the priors; docs/reports.md lists its keys",
+    )
+    parser.add_argument("-o", "--output", metavar="REPORT.html", required=True, help="the page to write")
 
 
 def run(options: argparse.Namespace) -> int:

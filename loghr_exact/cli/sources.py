@@ -8,15 +8,21 @@ from pathlib import Path
 from ..errors import InputError
 from ..numeric.given import Given
 from ..spec.forms import HISTORY, TRIAL
+from ..spec.layout import find_model
 from .common import add_column_option, pairs
 
 SOURCES = "trial", "history", "studies", "mixture"
+_FIRST_INPUTS = {"history": "hist_mean", "studies": "study_loghr_j", "mixture": "prior_mean_j"}
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
-    for option, what in (("--trial", "current estimate"), ("--history", "historical result")):
-        parser.add_argument(option, metavar="TEXT|FILE", help=f'the {what}, as "0.76 (0.57-1.02)" or as a Cox table')
-    parser.add_argument("--term", help="the row of those Cox tables")
+    for option, what in (("--trial", "current trial's result"), ("--history", "historical result")):
+        parser.add_argument(
+            option,
+            metavar="TEXT|FILE",
+            help=f'the {what}: a hazard ratio with its interval, as "0.76 (0.57-1.02)", or a saved table of a Cox fit',
+        )
+    parser.add_argument("--term", metavar="NAME", help="the row of those tables that holds the treatment effect")
     add_column_option(parser)
     parser.add_argument("--studies", metavar="FILE", help="the studies of a map model, from a table such as metafor's")
     parser.add_argument("--mixture", metavar="FILE", help="the components of the mixture model, from RBesT's JSON")
@@ -63,6 +69,11 @@ def inputs_and_spare_columns(options: argparse.Namespace, has_cases: bool) -> tu
             spare.pop(heading, None)
         return file
 
+    model = find_model(options.model)
+    for name, first_input in _FIRST_INPUTS.items():
+        if getattr(options, name) and first_input not in model.inputs:
+            instead = [f". Use --{other} instead" for other, taken in _FIRST_INPUTS.items() if taken in model.inputs]
+            raise InputError(f"--{name} does not apply. {model.what_it_takes}{''.join(instead)}")
     inputs: dict[str, Given] = {}
     for name, form in (("trial", TRIAL), ("history", HISTORY)):
         if source := getattr(options, name):

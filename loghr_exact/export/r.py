@@ -48,7 +48,7 @@ def _chosen(model: Model, names: Iterable[str] | None) -> list[Output]:
     chosen = {}
     for name in names:
         if (template := name if name in OUTPUTS else re.sub(r"_[0-9]+$", GROUP, name)) not in OUTPUTS:
-            raise unknown_name("an output", name, OUTPUTS)
+            raise unknown_name("an output", name, OUTPUTS, "loghr-exact explain")
         if obstacle := _obstacle(model, OUTPUTS[template]):
             raise InputError(f"{name} cannot be exported to R: {obstacle}. Call `loghr-exact eval` from R for it")
         chosen[template] = OUTPUTS[template]

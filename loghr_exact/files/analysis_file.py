@@ -23,6 +23,7 @@ MOST_PRIORS = 20
 NO_BORROWING, POOLING = "No borrowing", "Pooling"
 """The references that every report adds."""
 _TOP_KEYS = "format", "title", "treatment", "control", "trial", "looks", "history", "studies", "settings", "priors"
+_TOML_HINT = 'Write one key = value a line, with words in quotes (benefit = "above") and a point in decimals (0.8)'
 _LOOK_KEYS = "events", "se", "success_prob", "futility_prob"
 _FURTHER_CRITERION = [form.name + "_j" for form in CRITERION]
 
@@ -163,7 +164,7 @@ class _Reader:
             past = study_inputs(source.estimate for source in plan.past)
         inputs = past | own | plan.shared
         if Case.read(model.name, inputs).layout.has_vague and "borrow_weight" not in own:
-            raise InputError("borrow_weight is missing")
+            raise InputError("borrow_weight is missing: a vague normal needs it")
         sources = tuple(source.label for source in plan.past) if past else ()
         return Prior(name, model.name, own, inputs, flipped, rationale, sources)
 
@@ -171,14 +172,16 @@ class _Reader:
         try:
             content = as_table(tomllib.loads(text, parse_float=Decimal), _TOP_KEYS)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"not valid TOML: {error}") from None
+            raise InputError(f"not valid TOML: {error}. {_TOML_HINT}") from None
         if content.get("format", FORMAT) != FORMAT:
             raise InputError(f"format = {content['format']}: this version reads format {FORMAT}")
         with within("[settings]"):
             settings = _settings(content.get("settings", {}))
         looks = _looks(content.get("looks"))
         with within("[trial]"):
-            table = as_table(content.get("trial", {} if looks else None), SOURCE_KEYS)
+            if "trial" not in content and not looks:
+                raise InputError("is missing. Give the trial's estimate; or for a design, its events or [[looks]]")
+            table = as_table(content.get("trial", {}), SOURCE_KEYS)
             trial, of_trial = self.trial(table, looks, settings.get("trial_allocation"))
             rationale = take_text(table, "rationale")
         with within("[history]"):

@@ -74,7 +74,8 @@ def _typed(numbers: Table) -> Estimate:
             first = [numbers.pop(key) for key in needed if key != "sign"]
             return make(*first, **numbers)
     raise InputError(
-        "give loghr with se, var or events; or hr with lower and upper; or o_minus_e with logrank_var; "
+        "give loghr with se, var or events; or hr with one of those, or with lower and upper; "
+        "or o_minus_e with logrank_var; "
         "or z, or logrank_p and sign, with events or se"
     )
 

@@ -11,6 +11,8 @@ from .rows import Rows
 from .storage import PathLike, read_bytes
 from .tables import read_table
 
+_NAME_THE_TERM = "Name the treatment's row with --term (`term` in Python and in an analysis file)"
+
 
 class ResultsFile:
     """A table of estimates. Of `columns`, it takes the headings that it has."""
@@ -53,7 +55,7 @@ class ResultsFile:
             )
         if len(rows) != 1:
             cause = "choose a term" if term is None else f"{len(rows) or 'no'} rows have the term {term}"
-            raise InputError(f"{self.table.source}: {cause}; it has {', '.join(terms[:50])}")
+            raise InputError(f"{self.table.source}: {cause}; it has {', '.join(terms[:50])}. {_NAME_THE_TERM}")
         if terms[rows[0]].endswith(".L") and "study" not in self.headings.roles:
             raise InputError(
                 f"{self.table.locate(rows[0])}{terms[rows[0]]} is R's linear contrast of an ordered factor, not the "

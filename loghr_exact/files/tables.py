@@ -144,7 +144,8 @@ def _check_text(text: IO[str], source: str) -> None:
     for piece in iter(partial(text.read, PIECE), ""):
         if "\0" in piece:
             raise InputError(
-                f"{source}: not a text table, or UTF-16 without a byte-order mark; save it as CSV in UTF-8"
+                f"{source}: not a text table (R's .rds and .RData files are not read), "
+                "or UTF-16 without a byte-order mark; save it as CSV in UTF-8"
             )
         end = _LINE_END.search(piece)
         in_line += end.start() if end else len(piece)

@@ -103,7 +103,9 @@ def _only_estimate(text: str) -> re.Match[str]:
     if _ONE_SIDED.search(text):
         raise InputError("a one-sided bound; give both limits of a two-sided interval, or the se or the events")
     if re.search(rf"(?:^|[(\[,;=:]|[a-z] )\s*{_DASH}\s*[.·]?[0-9]|[a-z]{_DASH}[0-9]*[.·][0-9]", text, re.IGNORECASE):
-        raise InputError("a hazard ratio cannot be negative; give a log hazard ratio with its se")
+        raise InputError(
+            "a hazard ratio cannot be negative; give a log hazard ratio with its se as numbers, not as text"
+        )
     if _TRANSFORMED.search(text):
         raise InputError("not understood: give the hazard ratio itself, or a log hazard ratio with its se as numbers")
     if not matches:

@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import cast
 
 from ..engine.parts import Normal
-from ..errors import renaming
+from ..errors import InputError, renaming
 from ..evaluation.result_types import gives_number
 from ..numeric.given import Exact, Given, spell
 from ..numeric.ops import Ops
@@ -71,6 +71,8 @@ class Estimate(Recipe[Normal]):
 
         Without an interval, give the `se` or `var` of the log hazard ratio, or the `events`.
         """
+        if all(spread is None for spread in (lower, upper, se, var, events)):
+            raise InputError("a hazard ratio needs its limits (lower and upper), or one of se, var and events")
         if one_of(interval=upper if lower is None else lower, se=se, var=var, events=events)[0] != "interval":
             return cls._with_spread({"hr": hr}, se, var, events, allocation)
         given = {"hr": hr, "lower": lower, "upper": upper, "level": level}

@@ -1,5 +1,6 @@
 """Models, inputs and outputs in words: for `explain`, and for the reference page."""
 
+import textwrap
 from collections.abc import Iterable
 
 from ..evaluation.exact import Case
@@ -20,11 +21,44 @@ _TO_MEET = {
     LOOKS: {"look_events_1": "80", "look_futility_prob_1": "0.3", "look_events_2": "300"},
 }
 _NEAREST, _ONE_UNIT = "correctly rounded", "within one unit of the last place"
+_FOR_MORE = (
+    "`loghr-exact explain NAME` describes a model, an output or an input. A name in _j stands for _1, _2 and so on.\n"
+)
+_ABOUT = (
+    "θ is the log hazard ratio, treatment over control. With a trial estimate the outputs describe the posterior; "
+    "without one, the prior."
+)
+_ROBUSTLY = (
+    "`borrow_weight`, `vague_mean` and `vague_sd` make any model's prior robust, by mixing it with a vague normal."
+)
 _INPUT_HEADING = "input", "meaning", "allowed", "default"
 
 
 def _input_rows(names: Iterable[str]) -> list[tuple[str, ...]]:
     return [(name, INPUTS[name].meaning, INPUTS[name].domain.allowed, INPUTS[name].default or "") for name in names]
+
+
+def _inputs(title: str, names: list[str]) -> str:
+    rows = [
+        (name, meaning + (f" (default {default})" if default else ""))
+        for name, meaning, _, default in _input_rows(names)
+    ]
+    return f"{title}\n{aligned(rows, '  ')}\n" if rows else ""
+
+
+def _wrapped(names: Iterable[str]) -> str:
+    return textwrap.fill(", ".join(names), 100, initial_indent="  ", subsequent_indent="  ")
+
+
+def _input(template: str) -> str:
+    declared = INPUTS[template]
+    models = [model.name for model in MODELS.values() if template in model.inputs]
+    facts = [
+        ("allowed", declared.domain.allowed),
+        ("default", declared.default or "none"),
+        ("models", "all" if len(models) == len(MODELS) else ", ".join(models)),
+    ]
+    return f"{template}: {declared.meaning}\n\n{aligned(facts, '  ')}"
 
 
 def _command(model: Model, inputs: dict[str, str]) -> str:
@@ -49,11 +83,12 @@ def _model(model: Model) -> str:
     )
     return (
         f"{model.name}: the prior on θ, the log hazard ratio, is {model.prior}.\n\n"
-        f"Inputs\n{aligned([_INPUT_HEADING, *_input_rows(model.own_inputs)], '  ')}\n"
-        f"Optional inputs\n{aligned(_input_rows(COMMON_INPUTS), '  ')}\n"
+        f"Example\n  {_command(model, example)}\n\n"
+        + _inputs("Inputs", model.usual_inputs)
+        + _inputs("Other ways to give them", [name for name in model.own_inputs if name not in model.usual_inputs])
+        + _inputs("Inputs that every model takes", COMMON_INPUTS)
         + (f"Formulas for the posterior mean\n{formulas}\n" if formulas else "")
-        + f"Outputs\n  {', '.join(name for name in OUTPUTS if name in offered)}\n\n"
-        + f"Example\n  {_command(model, example)}\n"
+        + f"Outputs\n{_wrapped(name for name in OUTPUTS if name in offered)}\n\n{_FOR_MORE}"
     )
 
 
@@ -75,12 +110,12 @@ def _output(template: str) -> str:
     model, inputs = next((m, x) for m, x in examples if not unmet_need(output, Case.read(m.name, x).layout))
 
     unless = "under a continuous prior" + " or with interim looks" * output.over_looks
-    flipped = "itself" if declared.flipped == "" else declared.flipped or "no other output"
     facts = [
         ("needs", _needs(declared) or "nothing more than the model"),
-        ("promise", _ONE_UNIT if output.searched else f"{_NEAREST}; {unless}, {_ONE_UNIT}"),
-        ("after a flip it equals", flipped),
+        ("accuracy", _ONE_UNIT if output.searched else f"{_NEAREST}; {unless}, {_ONE_UNIT}"),
     ]
+    if declared.flipped is not None:
+        facts.append(("if all inputs swap arms", f"equals {declared.flipped}" if declared.flipped else "is unchanged"))
     return (
         f"{template}: {declared.meaning}\n\n{aligned(facts, '  ')}\n"
         f"Example\n  {_command(model, inputs)} --outputs {output.name}\n\n"
@@ -92,15 +127,17 @@ def explain(name: str | None) -> str:
     if name is None:
         models = aligned([(model.name, model.prior) for model in MODELS.values()], "  ")
         outputs = aligned([(output.name, output.meaning) for output in OUTPUTS.values()], "  ")
-        return f"Models\n{models}\nOutputs\n{outputs}\nFor more: loghr-exact explain NAME\n"
+        return f"{_ABOUT}\n\nModels, by their prior on θ\n{models}\n{_ROBUSTLY}\n\nOutputs\n{outputs}\n{_FOR_MORE}"
     template = split_index(name)[0]
     if name in MODELS:
         return _model(MODELS[name])
     if template in OUTPUTS:
         return _output(template)
     if template in INPUTS:
-        return aligned([_INPUT_HEADING, *_input_rows([template])])
-    raise unknown_name("a model, an output or an input", name, [*MODELS, *OUTPUTS])
+        return _input(template)
+    raise unknown_name(
+        "a model, an output or an input", name, [*MODELS, *OUTPUTS, *INPUTS], "loghr-exact explain [MODEL]"
+    )
 
 
 def _table(heading: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -113,17 +150,14 @@ def reference_page(notice: str) -> str:
     """docs/reference.md."""
 
     def usual_inputs(model: Model) -> str:
-        names = [n for f in model.group for n in f.usual_names("_j")] + [
-            n for f in model.forms for n in f.usual_names()
-        ]
-        return ", ".join(f"`{name}`" for name in names) or "none"
+        return ", ".join(f"`{name}`" for name in model.usual_inputs) or "none"
 
     shown = {"always": "yes", "design": "in a design", "looks": "with looks", "request": "no"}
     blocks = [
         f"<!-- {notice} -->\n# Models, inputs and outputs",
-        "θ is the log hazard ratio, treatment over control. With a trial estimate the outputs describe the posterior; "
-        "without one, the prior. `_j` counts from 1. [Definitions](definitions.md) has the edge cases.",
+        f"{_ABOUT} A name in `_j` stands for `_1`, `_2` and so on. [Definitions](definitions.md) has the edge cases.",
         "## Models",
+        _ROBUSTLY,
         _table(("model", "inputs", "prior on θ"), [(m.name, usual_inputs(m), m.prior) for m in MODELS.values()]),
         "## Inputs of the models",
         _table(_INPUT_HEADING, _input_rows(name for name in INPUTS if name not in COMMON_INPUTS)),

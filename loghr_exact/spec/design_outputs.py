@@ -152,13 +152,20 @@ _OF_THE_MEAN |= {"over_estimates": True}
 def _boundaries() -> Iterator[Output]:
     each: dict[str, Any] = {"needs": (LOOKS,), "may_be_none": True, **_DESIGN}
     final: dict[str, Any] = each | {"needs": (SIZE,)}
-    meaning = "the estimate beyond which every success criterion is met, at the final analysis"
+    meaning = "the estimated log hazard ratio beyond which every success criterion is met, at the final analysis"
     yield location("critical_loghr", meaning, _critical, least_scale=_se, **final)
-    yield ratio("critical_hr", "exp `critical_loghr`", _critical, **final)
+    yield ratio(
+        "critical_hr",
+        "the success boundary of the final analysis as a hazard ratio, exp `critical_loghr`",
+        _critical,
+        **final,
+    )
     for name, compute, stop in (("critical", _critical, "success"), ("futility", _futile, "futility")):
-        meaning = f"the estimate beyond which look j stops for {stop}, if it can"
+        meaning = f"the estimated log hazard ratio beyond which look j stops for {stop}, if it can"
         yield location(f"{name}_loghr_j", meaning, compute, least_scale=_se, **each)
-        yield ratio(f"{name}_hr_j", f"exp `{name}_loghr_j`", compute, **each)
+        yield ratio(
+            f"{name}_hr_j", f"the {stop} boundary of look j as a hazard ratio, exp `{name}_loghr_j`", compute, **each
+        )
 
 
 DECISIONS = [
@@ -202,7 +209,7 @@ OF_THE_DESIGN = [
         ),
         probability(
             "type_1_error_binding",
-            "the same, obeying the futility stops",
+            "probability of success at the null, if the futility stops are obeyed",
             lambda a: _power_at(a.design, _null(a)),
             needs=(SIZE,),
             **_OVER_LOOKS | {"shown": "looks"},
@@ -233,7 +240,7 @@ OF_THE_DESIGN = [
         ),
         probability(
             "assurance",
-            "probability of success under the design prior",
+            "probability of success under the design prior, which by default is the analysis prior",
             lambda a: a.design.assurance(a.facing(a.design_prior)),
             needs=(SIZE, TRUTH),
             **_OVER_LOOKS,
@@ -250,7 +257,7 @@ OF_THE_DESIGN = [
         ),
         probability(
             "predictive_success",
-            "the same, under the design prior updated by those data",
+            "probability of success at a later look, under the design prior updated by the data so far",
             _predictive_success,
             needs=(LOOKS, ESTIMATE),
             **_OVER_LOOKS,
@@ -267,7 +274,12 @@ OF_THE_DESIGN = [
             **_SCAN,
         ),
         location("bias", "bias of the posterior mean of θ, at `true_hr`", _bias, least_scale=_se, **_OF_THE_MEAN),
-        size("mse", "its mean squared error", lambda a: a.bias_and_mse[1], **_OF_THE_MEAN),
+        size(
+            "mse",
+            "mean squared error of the posterior mean of θ, at `true_hr`",
+            lambda a: a.bias_and_mse[1],
+            **_OF_THE_MEAN,
+        ),
         probability(
             "coverage",
             "probability that the equal-tailed interval at `level` covers `true_hr`",
@@ -291,7 +303,7 @@ OF_THE_DESIGN = [
         ),
         probability(
             "calibrated_success_prob",
-            "the smallest `success_prob` that does so, at the looks that have none of their own, if any",
+            "the smallest `success_prob` whose `type_1_error` is at most `max_type_1_error`, if any",
             _calibrated_success_prob,
             needs=(SIZE, CAP),
             **_CALIBRATED,

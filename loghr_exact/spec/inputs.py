@@ -20,40 +20,75 @@ class Input(NamedTuple):
 def _normal(centre: str, spread: str, what: str, j: str = "", domain: Domain = domains.POSITIVE) -> list[Input]:
     return [
         Input(centre + j, domains.REAL, f"{what}, as a log hazard ratio", flip="negate"),
-        Input(spread + j, domain, "its standard " + ("error" if spread.endswith("_se") else "deviation")),
-        Input(f"{spread[:-3]}_var{j}", domain, f"its variance, instead of `{spread}{j}`"),
+        Input(
+            spread + j,
+            domain,
+            f"standard error of `{centre}{j}`"
+            if spread.endswith("_se")
+            else f"standard deviation that goes with `{centre}{j}`",
+        ),
+        Input(f"{spread[:-3]}_var{j}", domain, f"`{spread}{j}` squared: the variance, as an alternative"),
     ]
 
 
 def _published(prefix: str, what: str, j: str = "") -> list[Input]:
     return [
         Input(f"{prefix}_hr{j}", domains.HAZARD_RATIO, f"{what}, as a hazard ratio instead", flip="invert"),
-        Input(f"{prefix}_hr_lower{j}", domains.HAZARD_RATIO, "lower end of its interval", flip="invert"),
-        Input(f"{prefix}_hr_upper{j}", domains.HAZARD_RATIO, "upper end of its interval", flip="invert"),
-        Input(f"{prefix}_level{j}", domains.LEVEL, "level of that interval", "0.95"),
-        Input(f"{prefix}_events{j}", domains.POSITIVE, "number of events, instead of its standard error"),
-        Input(f"{prefix}_allocation{j}", domains.PROBABILITY, "share of patients on treatment", "0.5"),
+        Input(
+            f"{prefix}_hr_lower{j}", domains.HAZARD_RATIO, f"lower confidence limit of `{prefix}_hr{j}`", flip="invert"
+        ),
+        Input(
+            f"{prefix}_hr_upper{j}", domains.HAZARD_RATIO, f"upper confidence limit of `{prefix}_hr{j}`", flip="invert"
+        ),
+        Input(
+            f"{prefix}_level{j}",
+            domains.LEVEL,
+            f"confidence level of `{prefix}_hr_lower{j}` and `{prefix}_hr_upper{j}`",
+            "0.95",
+        ),
+        Input(f"{prefix}_events{j}", domains.POSITIVE, "number of events in both arms, instead of a standard error"),
+        Input(
+            f"{prefix}_allocation{j}",
+            domains.PROBABILITY,
+            "share of patients on treatment, which turns events into a standard error",
+            "0.5",
+        ),
         Input(
             f"{prefix}_o_minus_e{j}",
             domains.REAL,
             f"{what}, as observed less expected events on treatment in a log-rank test",
             flip="negate",
         ),
-        Input(f"{prefix}_logrank_var{j}", domains.POSITIVE, "the variance of that O − E"),
+        Input(f"{prefix}_logrank_var{j}", domains.POSITIVE, f"log-rank variance of `{prefix}_o_minus_e{j}`"),
         Input(f"{prefix}_z{j}", domains.REAL, f"{what}, as z; below 0 is a lower hazard on treatment", flip="negate"),
         Input(f"{prefix}_logrank_p{j}", domains.P_VALUE, f"{what}, as a two-sided log-rank p-value"),
-        Input(f"{prefix}_sign{j}", domains.SIGN, "the sign of the log hazard ratio with that p-value", flip="negate"),
+        Input(
+            f"{prefix}_sign{j}",
+            domains.SIGN,
+            f"sign of the log hazard ratio, to go with `{prefix}_logrank_p{j}`",
+            flip="negate",
+        ),
     ]
 
 
 _DECLARED = [
     *_normal("prior_mean", "prior_sd", "mean of the prior"),
-    Input("prior_hr_lower", domains.HAZARD_RATIO, "lower end of the prior's central interval", flip="invert"),
-    Input("prior_hr_upper", domains.HAZARD_RATIO, "upper end of that interval", flip="invert"),
-    Input("prior_level", domains.LEVEL, "prior probability of that interval"),
-    Input("prior_hr_1", domains.HAZARD_RATIO, "a hazard ratio", flip="invert"),
+    Input(
+        "prior_hr_lower",
+        domains.HAZARD_RATIO,
+        "lower end of the prior's central interval of the hazard ratio",
+        flip="invert",
+    ),
+    Input(
+        "prior_hr_upper",
+        domains.HAZARD_RATIO,
+        "upper end of the prior's central interval of the hazard ratio",
+        flip="invert",
+    ),
+    Input("prior_level", domains.LEVEL, "prior probability between `prior_hr_lower` and `prior_hr_upper`"),
+    Input("prior_hr_1", domains.HAZARD_RATIO, "the prior's quantile at `prior_p_1`", flip="invert"),
     Input("prior_p_1", domains.PROBABILITY, "prior probability below `prior_hr_1`"),
-    Input("prior_hr_2", domains.HAZARD_RATIO, "another hazard ratio", flip="invert"),
+    Input("prior_hr_2", domains.HAZARD_RATIO, "the prior's quantile at `prior_p_2`", flip="invert"),
     Input("prior_p_2", domains.PROBABILITY, "prior probability below `prior_hr_2`"),
     Input("prior_weight_j", domains.WEIGHT, "prior weight of component j"),
     *_normal("prior_mean", "prior_sd", "mean of component j", "_j"),
@@ -64,38 +99,65 @@ _DECLARED = [
     ),
     Input("precision_j", domains.PRECISION, "precision of component j"),
     Input("precision_shape", domains.SHAPE, "shape of the Gamma prior on precision"),
-    Input("precision_rate", domains.RATE, "its rate: the prior mean is shape / rate"),
+    Input("precision_rate", domains.RATE, "rate of the Gamma prior on precision, whose mean is shape / rate"),
     Input("log_precision_mean", domains.LOG_MEAN, "mean of the normal prior on log precision"),
-    Input("log_precision_sd", domains.LOG_SD, "its standard deviation"),
-    Input("log_precision_var", domains.LOG_VAR, "its variance, instead of `log_precision_sd`"),
+    Input("log_precision_sd", domains.LOG_SD, "standard deviation of the normal prior on log precision"),
+    Input("log_precision_var", domains.LOG_VAR, "`log_precision_sd` squared: the variance, as an alternative"),
     Input("link_scale", domains.SCALE, "scale of the prior on the link sd, 1 / √precision"),
     Input("discount", domains.SHARE, "power of the historical likelihood; 1 pools, 0 borrows nothing"),
     Input("discount_alpha", domains.SHAPE, "first shape of the Beta prior on the discount"),
-    Input("discount_beta", domains.SHAPE, "its second shape"),
+    Input("discount_beta", domains.SHAPE, "second shape of the Beta prior on the discount"),
     *_normal("study_loghr", "study_se", "estimate of study j", "_j"),
     *_published("study", "estimate of study j", "_j"),
     *_normal("overall_mean", "overall_sd", "prior mean of the overall effect", domain=domains.POSITIVE_OR_INFINITE),
     Input("heterogeneity_scale", domains.SCALE, "scale of the prior on the between-study sd"),
-    Input("heterogeneity_df", domains.SHAPE, "degrees of freedom of a half-t prior on it; 1 is the half-Cauchy"),
+    Input(
+        "heterogeneity_df",
+        domains.SHAPE,
+        "degrees of freedom of the half-t prior on the between-study sd; 1 is the half-Cauchy",
+    ),
     Input("heterogeneity_max", domains.SCALE, "upper end of a uniform prior on the between-study sd"),
     Input("log_heterogeneity_mean", domains.LOG_MEAN, "mean of the log of the between-study sd, not of its variance"),
-    Input("log_heterogeneity_sd", domains.LOG_SD, "standard deviation of that log"),
+    Input("log_heterogeneity_sd", domains.LOG_SD, "standard deviation of the log of the between-study sd"),
     Input("heterogeneity", domains.NOT_NEGATIVE, "the between-study sd, if it is known; 0 pools"),
     Input("borrow_weight", domains.SHARE, "prior weight of the model's prior; the rest goes to the vague normal"),
     *_normal("vague_mean", "vague_sd", "mean of the vague normal"),
     *_normal("trial_loghr", "trial_se", "the current estimate"),
     *_published("trial", "the current estimate"),
-    Input("level", domains.LEVEL, "probability within an interval", "0.95"),
-    Input("threshold_hr", domains.HAZARD_RATIO, "where tails and densities are taken", "1", "invert"),
-    Input("benefit", domains.SIDE, "the side of the threshold that is good", "below"),
-    Input("success_prob", domains.PROBABILITY, "success is a probability of benefit above this", "0.975"),
-    Input("threshold_hr_j", domains.HAZARD_RATIO, "threshold of a further criterion of a design", flip="invert"),
-    Input("success_prob_j", domains.PROBABILITY, "probability that this criterion requires"),
-    Input("true_hr", domains.HAZARD_RATIO, "the hazard ratio at which power is taken", flip="invert"),
+    Input("level", domains.LEVEL, "probability within a credible interval, such as `lower` to `upper`", "0.95"),
+    Input(
+        "threshold_hr", domains.HAZARD_RATIO, "the hazard ratio that separates benefit from no benefit", "1", "invert"
+    ),
+    Input("benefit", domains.SIDE, "the side of `threshold_hr` that is good", "below"),
+    Input(
+        "success_prob",
+        domains.PROBABILITY,
+        "the trial succeeds if the posterior probability of benefit is above this",
+        "0.975",
+    ),
+    Input(
+        "threshold_hr_j",
+        domains.HAZARD_RATIO,
+        "threshold of a further success criterion, which must be met too",
+        flip="invert",
+    ),
+    Input(
+        "success_prob_j", domains.PROBABILITY, "probability of benefit beyond `threshold_hr_j` that success requires"
+    ),
+    Input(
+        "true_hr",
+        domains.HAZARD_RATIO,
+        "the true hazard ratio that power and the other operating characteristics assume",
+        flip="invert",
+    ),
     Input("target_power", domains.PROBABILITY, "the power that `events_needed` must give", "0.8"),
     Input("look_events_j", domains.POSITIVE, "cumulative events at look j; the last look is the final analysis"),
     Input("look_se_j", domains.POSITIVE, "se of the estimate at look j, instead of `look_events_j`"),
-    Input("look_success_prob_j", domains.UP_TO_CERTAINTY, "replaces `success_prob` at look j; 1 never stops"),
+    Input(
+        "look_success_prob_j",
+        domains.UP_TO_CERTAINTY,
+        "replaces `success_prob` at look j; with 1, that look never stops for success",
+    ),
     Input(
         "look_futility_prob_j",
         domains.SHORT_OF_CERTAINTY,
@@ -104,12 +166,21 @@ _DECLARED = [
     Input(
         "futility_threshold_hr",
         domains.HAZARD_RATIO,
-        "the threshold of that benefit, if not `threshold_hr`",
+        "the threshold that the futility rules use, if not `threshold_hr`",
         flip="invert",
     ),
     *_normal("design_mean", "design_sd", "mean of a normal design prior, if not the analysis prior"),
-    Input("max_type_1_error", domains.PROBABILITY, "the cap that `calibrated_*` keep"),
-    Input("unit_sd", domains.POSITIVE, "sd of one observation; with 2, sample sizes count events", "2"),
+    Input(
+        "max_type_1_error",
+        domains.PROBABILITY,
+        "the largest type I error allowed, for `calibrated_weight` and `calibrated_success_prob`",
+    ),
+    Input(
+        "unit_sd",
+        domains.POSITIVE,
+        "sd of one observation, for `ess_*`; with 2, they count the events of a 1:1 trial",
+        "2",
+    ),
 ]
 INPUTS = {declared.name: declared for declared in _DECLARED}
 DEFAULTS = {declared.name: declared.default for declared in _DECLARED if declared.default}

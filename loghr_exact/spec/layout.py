@@ -1,6 +1,7 @@
 """Which inputs a case has, checked against its model. Many rows share one layout."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 
 from ..errors import InputError
@@ -24,7 +25,7 @@ def is_input(model: Model, name: str) -> bool:
 
 def check_input_name(model: Model, name: str) -> None:
     if not is_input(model, name):
-        raise unknown_name(f"an input of {model.name}", name, model.inputs)
+        raise unknown_name(f"an input of {model.name}", name, model.inputs, f"loghr-exact explain {model.name}")
 
 
 def _groups(forms: Iterable[Form], given: frozenset[str]) -> list[str]:
@@ -38,16 +39,28 @@ def _groups(forms: Iterable[Form], given: frozenset[str]) -> list[str]:
     return suffixes
 
 
+@contextmanager
+def _advising(advice: str) -> Iterator[None]:
+    """Errors name one input at a time; this says what the whole set is."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error}. {advice}") from None
+
+
 class Layout:
     def __init__(self, model: Model, given: frozenset[str]) -> None:
         for name in sorted(given):
             check_input_name(model, name)
         self.model, self.given = model, given
-        for form in (*model.forms, TRIAL):
-            form.check(given)
-        self.groups, self.further_criteria = _groups(model.group, given), _groups(CRITERION, given)
-        if model.group and not self.groups:
-            model.group[0].check(given, "_1")
+        with _advising(model.what_it_takes):
+            for form in model.forms:
+                form.check(given)
+            self.groups = _groups(model.group, given)
+            if model.group and not self.groups:
+                model.group[0].check(given, "_1")
+        TRIAL.check(given)
+        self.further_criteria = _groups(CRITERION, given)
         if len(self.groups) > model.most_groups:
             raise InputError(
                 f"{len(self.groups)} numbered groups of inputs: {model.name} takes {model.most_groups} at most"
@@ -55,7 +68,8 @@ class Layout:
         self.robust = "borrow_weight" in given
         self.has_vague = self.robust or not given.isdisjoint(VAGUE.names())
         if self.has_vague:
-            VAGUE.check(given)
+            with _advising("A robust prior takes borrow_weight, vague_mean and vague_sd, such as 0.8, 0 and 2"):
+                VAGUE.check(given)
         self.has_estimate, self.has_spread = TRIAL.has_estimate(given), TRIAL.has_spread(given)
         self.looks = _groups([LOOK], given)
         if len(self.looks) > MOST_LOOKS:

@@ -47,6 +47,17 @@ class Model:
         grouped = [name for form in self.group for name in form.names("_j")]
         return [*grouped, *(name for form in self.forms for name in form.names())]
 
+    @property
+    def usual_inputs(self) -> list[str]:
+        """Its own inputs, each in its usual form."""
+        grouped = [name for form in self.group for name in form.usual_names("_j")]
+        return [*grouped, *(name for form in self.forms for name in form.usual_names())]
+
+    @property
+    def what_it_takes(self) -> str:
+        """For a message."""
+        return f"The model {self.name} takes {', '.join(self.usual_inputs) or 'only a trial'}"
+
     @lazy
     def inputs(self) -> frozenset[str]:
         return frozenset([*self.own_inputs, *COMMON_INPUTS])

@@ -136,14 +136,24 @@ _DECLARED = [
         size("var", "variance of θ", lambda a: a.current.var),
         size("sd", "standard deviation of θ", lambda a: a.current.sd),
         location("median", "median of θ", lambda a: a.median),
-        location("lower", "lower end of the equal-tailed interval at `level`", lambda a: a.lower, "-upper"),
-        location("upper", "its upper end", lambda a: a.upper, "-lower"),
+        location("lower", "lower end of the equal-tailed interval of θ at `level`", lambda a: a.lower, "-upper"),
+        location("upper", "upper end of the equal-tailed interval of θ at `level`", lambda a: a.upper, "-lower"),
     ),
     *under(
         Group.ANSWER,
         ratio("hr_median", "median of the hazard ratio", lambda a: a.median, "1/hr_median"),
-        ratio("hr_lower", "exp `lower`", lambda a: a.lower, "1/hr_upper"),
-        ratio("hr_upper", "exp `upper`", lambda a: a.upper, "1/hr_lower"),
+        ratio(
+            "hr_lower",
+            "lower end of the equal-tailed interval of the hazard ratio, exp `lower`",
+            lambda a: a.lower,
+            "1/hr_upper",
+        ),
+        ratio(
+            "hr_upper",
+            "upper end of the equal-tailed interval of the hazard ratio, exp `upper`",
+            lambda a: a.upper,
+            "1/hr_lower",
+        ),
     ),
     size("hr_mean", "mean of the hazard ratio, E[exp θ]", lambda a: a.current.hr_moment(1), None),
     ratio("hr_of_mean", "exp E[θ], which is not the mean hazard ratio", lambda a: a.current.mean, "1/hr_of_mean"),
@@ -199,11 +209,14 @@ _DECLARED = [
     *under(
         Group.BORROWING,
         probability(
-            "borrow_prob", "probability of the informative part", lambda a: a.current.borrow_prob(), needs=(ROBUST,)
+            "borrow_prob",
+            "weight of the informative part: `borrow_weight`, updated by the trial",
+            lambda a: a.current.borrow_prob(),
+            needs=(ROBUST,),
         ),
         probability(
             "hist_weight",
-            "w in mean = w · prior mean + (1 − w) · estimate",
+            "the prior's share w in: posterior mean = w · prior mean + (1 − w) · estimate",
             lambda a: conflict.historical_weight(a.prior.parts[0], a.estimate_var),
             needs=(SPREAD, ONE_NORMAL),
         ),
@@ -217,15 +230,24 @@ _DECLARED = [
             needs=(SPREAD, PROPER),
             least_scale=lambda a: spread(a.predictive),
         ),
-        size("predictive_sd", "its standard deviation", lambda a: a.predictive.sd, needs=(SPREAD, PROPER)),
+        size(
+            "predictive_sd",
+            "standard deviation of the trial estimate under the prior",
+            lambda a: a.predictive.sd,
+            needs=(SPREAD, PROPER),
+        ),
         size(
             "predictive_density",
-            "its density at the estimate",
+            "density of the trial estimate under the prior: the marginal likelihood",
             lambda a: conflict.predictive_density(a.posterior),
             **_PREDICTS,
         ),
         Output(
-            "log_predictive_density", "log of that", lambda a: a.posterior.log_evidence, least_scale=_one, **_PREDICTS
+            "log_predictive_density",
+            "log `predictive_density`",
+            lambda a: a.posterior.log_evidence,
+            least_scale=_one,
+            **_PREDICTS,
         ),
         location(
             "discrepancy",
@@ -236,7 +258,7 @@ _DECLARED = [
         ),
         probability(
             "conflict_p",
-            "twice the smaller predictive tail",
+            "p-value for prior-data conflict: twice the smaller predictive tail at the estimate",
             lambda a: conflict.conflict_p(a.predictive, a.estimate),
             **_PREDICTS,
         ),
@@ -244,11 +266,18 @@ _DECLARED = [
     *OF_THE_DESIGN,
     *under(
         Group.BORROWING,
-        _sample_size("moment", "`unit_sd`² / `var`", bounds=NOT_NEGATIVE),
-        _sample_size("elir", "`unit_sd`² · E[−(log p)″]", searched=True, cost=512, bounds=NOT_NEGATIVE),
+        _sample_size("moment", "effective sample size by moments: `unit_sd`² / `var`", bounds=NOT_NEGATIVE),
+        _sample_size(
+            "elir",
+            "effective sample size by the expected local information ratio: `unit_sd`² · E[−(log density)″]",
+            searched=True,
+            cost=512,
+            bounds=NOT_NEGATIVE,
+        ),
         _sample_size(
             "morita",
-            "`unit_sd`² · (−(log p)″ at the mode − 1 / (100 · largest component variance))",
+            "Morita's effective sample size: "
+            "`unit_sd`² · (−(log density)″ at the mode − 1 / (100 · largest component variance))",
             needs=(FINITE,),
             searched=True,
             cost=256,
@@ -259,12 +288,18 @@ _DECLARED = [
         location("mode", "highest mode of θ; of equal ones, the lowest", _mode, **_SEARCH),
         location(
             "shortest_lower",
-            "lower end of the shortest interval at `level`",
+            "lower end of the shortest interval of θ at `level`",
             lambda a: a.shortest[0],
             "-shortest_upper",
             **_SEARCH,
         ),
-        location("shortest_upper", "its upper end", lambda a: a.shortest[1], "-shortest_lower", **_SEARCH),
+        location(
+            "shortest_upper",
+            "upper end of the shortest interval of θ at `level`",
+            lambda a: a.shortest[1],
+            "-shortest_lower",
+            **_SEARCH,
+        ),
     ),
     *under(
         Group.BORROWING,

@@ -30,7 +30,7 @@ def is_output(name: str) -> bool:
 @lru_cache(maxsize=8192)
 def find_output(name: str) -> Output:
     if not is_output(name):
-        raise unknown_name("an output", name, OUTPUTS)
+        raise unknown_name("an output", name, OUTPUTS, "loghr-exact explain")
     template, index = split_index(name)
     return OUTPUTS[template].numbered(index) if index else OUTPUTS[template]
 

@@ -12,6 +12,8 @@ _AMBIGUOUS = {
 }
 _SHORT_ENDINGS = "_z", "_sign"
 """Names that end so are nearly all prefix, and would be near to any label such as trial_id or trial_design."""
+_TWINS = {"mean": "loghr", "loghr": "mean", "sd": "se", "se": "sd"}
+"""A normal has a mean and an sd, an estimate a loghr and an se. Spelling alone would take hist_loghr for hist_hr."""
 
 
 def near_miss(name: str, known: Collection[str], closeness: float = 0.8) -> str | None:
@@ -31,11 +33,21 @@ def is_ambiguous(name: str) -> bool:
     return name.lower() in _AMBIGUOUS
 
 
-def unknown_name(kind: str, name: str, known: Collection[str]) -> InputError:
+def _meant(name: str, known: Collection[str]) -> str | None:
+    twin = "_".join(_TWINS.get(word, word) for word in name.split("_"))
+    for candidate in (twin, f"trial_{name}", f"{name}_median"):
+        if "_" in candidate and re.sub(r"_[0-9]+$", "_j", candidate) in known:
+            return candidate
+    return near_miss(name, known, 0.6)
+
+
+def unknown_name(kind: str, name: str, known: Collection[str], listed_by: str = "") -> InputError:
+    """`listed_by` is a command to point to, where the known names are too many to read in a message."""
     if is_ambiguous(name):
         return InputError(f"{name} is ambiguous: {_AMBIGUOUS[name.lower()]}")
     if name in known and name.endswith("_j"):
         return InputError(f"{name} stands for several: put a number in place of j, as in {name[:-1]}1")
-    suggestion = near_miss(str(name), known, 0.6)
+    suggestion = _meant(str(name), known)
     hint = f" Did you mean {suggestion}?" if suggestion else ""
-    return InputError(f"{name} is not {kind}.{hint} Allowed: {', '.join(sorted(known))}")
+    allowed = f"Allowed names are listed by `{listed_by}`" if listed_by else f"Allowed: {', '.join(sorted(known))}"
+    return InputError(f"{name} is not {kind}.{hint} {allowed}")

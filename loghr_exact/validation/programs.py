@@ -18,7 +18,7 @@ from fractions import Fraction
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import NamedTuple, SupportsFloat
+from typing import IO, NamedTuple, SupportsFloat
 
 from ..errors import InputError
 from .vectors.catalogue import Worded
@@ -42,6 +42,11 @@ TIMED_OUT = "the time limit passed"
 class CommandResult(NamedTuple):
     stdout: bytes
     problem: str
+
+
+def _last_lines(file: IO[bytes]) -> str:
+    file.seek(max(0, os.fstat(file.fileno()).st_size - 500))
+    return " | ".join(file.read().decode(errors="replace").strip().splitlines()[-3:])
 
 
 def run_command(command: str, stdin: str, seconds: float) -> CommandResult:
@@ -69,8 +74,7 @@ def run_command(command: str, stdin: str, seconds: float) -> CommandResult:
                     os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         if process.returncode and not problem:
-            errors.seek(max(0, os.fstat(errors.fileno()).st_size - 500))
-            last_words = " | ".join(errors.read().decode(errors="replace").strip().splitlines()[-3:])
+            last_words = _last_lines(errors) or _last_lines(reply)  # Rscript reports a missing script on its output.
             problem = f"the command crashed with exit status {process.returncode}: {last_words or 'no message'}"
         reply.seek(0)
         return CommandResult(b"" if problem.startswith("the command printed") else reply.read(), problem)
