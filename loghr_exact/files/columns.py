@@ -43,6 +43,11 @@ class Column(Sequence[str]):
     def shapes(self) -> set[str]:
         return {shape.decode(errors="surrogatepass") for shape in set(self._shape_of_each())}
 
+    @lazy
+    def present(self) -> bytes:
+        """For each cell, 0 if it is empty and else 1."""
+        return bytes(map(bool, self.cells)) if "" in self.shapes else b"\1" * self.size
+
     def _shape_of_each(self) -> list[bytes]:
         return self.text.encode(errors="surrogatepass").translate(_DIGITS_TO_ZERO).split(BETWEEN.encode())
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import filterfalse
 from typing import TYPE_CHECKING, cast
 
 from ..errors import InputError, PrecisionError, within
@@ -29,14 +30,16 @@ FAILED = "failed"
 
 def by_layout(model: str, cases: Cases) -> dict[Layout, Sequence[int]]:
     """The rows that have the same inputs present."""
-    patchy = [column for name in cases.inputs if "" in (column := Column.of(cases.columns[name])).shapes]
-    patterns: dict[tuple[bool, ...], list[int]] = defaultdict(list)
-    for row, pattern in enumerate(zip(*(map(bool, column) for column in patchy), strict=True)):
-        patterns[pattern].append(row)
+    columns = {name: Column.of(cases.columns[name]) for name in cases.inputs}
+    parts: list[Sequence[int]] = [range(cases.size)]
+    for present in {column.present for column in columns.values() if "" in column.shapes}:
+        has = present.__getitem__
+        parts = [part for rows in parts for part in (list(filter(has, rows)), list(filterfalse(has, rows))) if part]
     groups: dict[Layout, Sequence[int]] = {}
-    for rows in patterns.values() if patchy else [range(cases.size)]:
+    for rows in sorted(parts, key=lambda rows: rows[0]):
         with within(cases.locate(rows[0])):
-            groups[layout_of(model, frozenset(cases.inputs_of(rows[0]) if patchy else cases.inputs))] = rows
+            given = frozenset(name for name, column in columns.items() if column.present[rows[0]])
+            groups[layout_of(model, given)] = rows
     return groups
 
 
@@ -51,28 +54,33 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
     from ..evaluation.arrays import Batch
     from ..files.doubles import as_doubles
 
-    def number(name: str, cell: str, cells: Column) -> float:
+    def number(name: str, cell: str) -> float:
         try:
             return float(read_input(name, cell))
         except InputError as error:
-            raise InputError(cases.locate(rows[cells.index(cell)]) + str(error)) from None
+            row = next(row for row in rows if cases.columns[name][row] == cell)
+            raise InputError(cases.locate(row) + str(error)) from None
 
     def given(name: str, index: int) -> str | float:
         return cases.given(name, rows[index])
 
     def column(name: str) -> "Array":
-        whole = cases.columns[name]
-        cells = Column.of(whole if rows == range(cases.size) else cells_at(whole, rows))
+        cells = Column.of(cases.columns[name])
         if cells.is_all(cells.first):
-            return cast("Array", np.float64(number(name, cells.first, cells)))
-        values = np.full(len(cells), np.nan) if domain_of(name).words else as_doubles(cells)
+            return cast("Array", np.float64(number(name, cells.first)))
+        if name not in cases.parsed:
+            cases.parsed[name] = np.full(cases.size, np.nan) if domain_of(name).words else as_doubles(cells)
+        values = cases.parsed[name][places]
         # Words, fractions and the like are read one by one. So is what may have overflowed or underflowed.
         others = np.flatnonzero(~np.isfinite(values) | (values == 0))
-        texts = cells_at(cells, others.tolist())
-        numbers = {cell: number(name, cell, cells) for cell in dict.fromkeys(texts)}
+        texts = cells_at(cells, places[others].tolist()) if len(others) else []
+        numbers = {cell: number(name, cell) for cell in dict.fromkeys(texts)}
         values[others] = list(map(numbers.__getitem__, texts))
+        if (values == values[0]).all() and len(same := set(cells_at(cells, rows))) == 1:
+            return cast("Array", np.float64(number(name, same.pop())))
         return values
 
+    places = index_of(rows)
     columns = {name: column(name) for name in sorted(layout.given)}
     batch = Batch(layout, columns, (len(rows),), lambda index: cases.locate(rows[index]), kind)
     batch.as_given = {name: partial(given, name) for name in columns}
@@ -82,7 +90,7 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
 def index_of(rows: Sequence[int]) -> "Array":
     import numpy as np
 
-    return np.arange(rows.start, rows.stop) if isinstance(rows, range) else np.array(rows)
+    return np.arange(rows.start, rows.stop) if isinstance(rows, range) else np.fromiter(rows, int, len(rows))
 
 
 def declared_order(name: str) -> tuple[int, int]:

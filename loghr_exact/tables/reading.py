@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from ..errors import InputError
 from ..files.cells import MISSING, PLAIN, CellError, NumberReader
@@ -17,6 +17,9 @@ from ..spec.models import Model
 from ..spec.outputs import OUTPUTS
 from ..spec.selection import is_output
 from ..spec.spelling import is_ambiguous, near_miss, unknown_name
+
+if TYPE_CHECKING:
+    from ..numeric.wide import Array
 
 MCSE = "_mcse"
 _LABELS = frozenset(["id", "label", "model", "prior", "study", "trial", "trial_no", "study_no", "variant"])
@@ -36,6 +39,8 @@ class Cases:
     numbers: NumberReader = field(default_factory=NumberReader)
     doubles: bool = False
     """Whether an input stands for the double nearest to it, as in the vectors, rather than for its digits."""
+    parsed: dict[str, "Array"] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """The inputs that have been read as doubles so far."""
 
     def given(self, name: str, row: int) -> str | float:
         cell = self.columns[name][row]
@@ -75,7 +80,7 @@ def joined(blocks: Iterable[Cases]) -> Cases:
         index = bisect_right(starts, row) - 1
         return locators[index](row - starts[index])
 
-    return replace(block, size=starts[-1], columns=dict(columns), locate=locate)
+    return replace(block, size=starts[-1], columns={n: Column.of(c) for n, c in columns.items()}, locate=locate)
 
 
 def plain_name(heading: str) -> str:
