@@ -29,20 +29,34 @@ _MOST_ROWS_PER_BLOCK, _MOST_EXACT_ROWS_PER_BLOCK = 50_000, 1000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="see `loghr-exact explain`")
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help="`loghr-exact explain` lists the models, and `loghr-exact explain MODEL` their inputs",
+    )
     parser.add_argument(
         "words",
         nargs="*",
         metavar="FILE | name=value",
-        help="a table with one case a row (- is standard input); inputs for all rows. "
+        help="the inputs: name=value words, or a table with one case a row (- is standard input), or both, "
+        "when the words apply to every row. "
         "A list a,b,c or a range start:stop:step sweeps an input",
     )
     parser.add_argument("--outputs", metavar="a,b", help="which outputs, or `all`; by default the usual ones")
     parser.add_argument(
         "--digits", type=int, metavar="N", help="significant digits, 1 to 1000; by default the nearest double"
     )
-    parser.add_argument("--fast", action="store_true", help="float64 arrays: 12 digits, 10 for integrals")
-    parser.add_argument("--format", choices=("table", "csv", "json"), default="table")
+    parser.add_argument(
+        "--fast",
+        action="store_true",
+        help="for many cases: use ordinary floating point, which gives 12 digits, or 10 for integrals",
+    )
+    parser.add_argument(
+        "--format",
+        choices=("table", "csv", "json"),
+        default="table",
+        help="by default a table; results go to standard output",
+    )
     add_sheet_option(parser)
     add_source_options(parser)
 

@@ -25,28 +25,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "words",
         nargs="*",
         metavar="FILE | name=value",
-        help="inputs and claimed outputs side by side; inputs for all its rows",
+        help="a table of your results, with inputs and outputs side by side; "
+        "name=value gives an input for all its rows. Give a FILE, --command or --python",
     )
     parser.add_argument(
-        "--command", metavar="CMD", help="gets the vectors as CSV on standard input; prints CSV with id and outputs"
+        "--command",
+        metavar="CMD",
+        help="your program, which reads the vectors as CSV on standard input and prints CSV with id and its outputs",
     )
     parser.add_argument(
-        "--python", metavar="MODULE:FUNCTION", help="takes one case as keywords; returns a mapping of outputs"
+        "--python",
+        metavar="MODULE:FUNCTION",
+        help="your function, which takes one case as keywords and returns a dict of outputs",
     )
-    parser.add_argument("--outputs", metavar="a,b", help="judge these, and only these")
+    parser.add_argument("--outputs", metavar="a,b", help="judge these outputs, and only these")
     parser.add_argument("--rtol", metavar="X", help=f"relative tolerance (default {DEFAULT_RTOL}; with --printed, 0)")
     parser.add_argument("--atol", metavar="X", default="0", help="absolute tolerance (default 0)")
     parser.add_argument(
-        "--printed", action="store_true", help="allow half a unit of each value's last digit; read <.0001 as a bound"
+        "--printed",
+        action="store_true",
+        help="the outputs are rounded: allow half a unit of each last digit, and read <.0001 as a bound",
     )
     parser.add_argument(
-        "--rounded-inputs", action="store_true", help="pass a value that inputs which round to the file's would give"
+        "--rounded-inputs",
+        action="store_true",
+        help="the inputs are rounded: pass a value if some inputs that round to them would give it",
     )
     parser.add_argument(
         "--timeout",
         metavar="SECONDS",
         default=DEFAULT_TIMEOUT,
-        help="time limit for the implementation (default %(default)s)",
+        help="time limit for your program (default %(default)s)",
     )
     parser.add_argument(
         "--search",

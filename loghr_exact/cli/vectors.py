@@ -15,15 +15,21 @@ EXAMPLES = """
 
 
 def add_vector_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("model", metavar="MODEL", help="see `loghr-exact explain`")
     parser.add_argument(
         "--tier",
         choices=TIERS,
-        help="which vectors (default: ordinary); all is ordinary and hard; forms has the other input forms; "
-        "designs has interim looks and benefit",
+        metavar="TIER",
+        help="which test cases (vectors): ordinary (the default); hard, with extreme inputs; all, which is those two; "
+        "forms, with the other ways to give an input; all+forms; designs, with interim looks and benefit; "
+        "hard-designs; all-designs; or everything",
     )
     parser.add_argument(
-        "--without", action="append", default=[], choices=OPTIONAL_COLUMNS, help="for a program that lacks this step"
+        "--without",
+        action="append",
+        default=[],
+        choices=OPTIONAL_COLUMNS,
+        help="leave this step out of the vectors, for a program that lacks it; may be repeated",
     )
 
 
@@ -40,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="which answers, or `all`; by default all but the slow searches of continuous priors",
     )
     parser.add_argument("--digits", type=int, metavar="N", help="digits of the answers; by default the nearest double")
-    parser.add_argument("--format", choices=("csv", "table", "json"), default="csv")
+    parser.add_argument("--format", choices=("csv", "table", "json"), default="csv", help="by default csv")
 
 
 def run(options: argparse.Namespace) -> int:
