@@ -33,7 +33,7 @@ sample_size = proof.step(
 )
 largest_var = sp.Symbol("largest_var", positive=True)
 morita = proof.step(
-    "Morita's version, as RBesT has it, first takes off the information of a prior 100 times as wide as the widest.",
+    "Morita's version, as RBesT has it, takes off the information of a prior with 100 times the largest variance.",
     "information",
     information + sp.diff(log_normal(theta, mean, 100 * largest_var), theta, 2),
 )

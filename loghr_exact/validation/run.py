@@ -77,7 +77,10 @@ def validate(
 
     if file is not None:
         if search is not None or without:
-            raise InputError("--search and --without need a command or a function, not a file")
+            raise InputError(
+                "--search and --without need a command or a function, not a file. "
+                "For a file, give --without to `vectors`, and keep its input columns beside your outputs"
+            )
         with copy_of(file) as content:
             case_file = read_cases(declared, content, str(file), columns, sheet, printed, rounded_inputs)
             digest = file_checksum(content)
