@@ -72,7 +72,9 @@ def _rough_quantile(measure: Measure, probability: Num, side: Num) -> Array:
     """The offset of the node at which the weights, summed from that side, reach the probability."""
     nodes, log_weight = measure.surveyed()
     weights, offsets = np.broadcast_arrays(measure.rule.weights * np.exp(log_weight), np.asarray(nodes.offset))
-    weights, offsets = (column.reshape(-1, *column.shape[2:])[:: int(side)] for column in (weights, offsets))
+    weights, offsets = (
+        column.reshape(-1, *column.shape[2:])[:: 1 if side > 0 else -1] for column in (weights, offsets)
+    )
     index = np.minimum((weights.cumsum(axis=0) < probability).sum(axis=0), len(weights) - 1)
     return np.asarray(np.take_along_axis(offsets, index[None], 0)[0])
 

@@ -37,16 +37,15 @@ class _Recurrence(NamedTuple):
 
 
 def _recurrence(points: Array, weights: Array, order: int) -> _Recurrence:
-    """By Lanczos's method, for weights that sum to 1."""
-    centres, steps, basis = np.empty(order), np.zeros(order + 1), np.empty((order + 1, len(points)))
-    basis[0] = np.sqrt(weights)
+    """By Stieltjes's method, for weights that sum to 1. It is stable where the points resolve the polynomials."""
+    centres, steps = np.empty(order), np.zeros(order + 1)
+    before, last = np.zeros_like(weights), np.sqrt(weights)
     for degree in range(order):
-        known, higher = basis[: degree + 1], points * basis[degree]
-        overlaps = known @ higher
-        higher -= overlaps @ known
-        higher -= (known @ higher) @ known  # A second time, for what rounding has left.
-        centres[degree], steps[degree + 1] = overlaps[-1], np.sqrt(higher @ higher)
-        basis[degree + 1] = higher / steps[degree + 1]
+        higher = points * last - steps[degree] * before
+        centres[degree] = higher @ last
+        higher -= centres[degree] * last
+        steps[degree + 1] = np.sqrt(higher @ higher)
+        before, last = last, higher / steps[degree + 1]
     return _Recurrence(centres, steps)
 
 
@@ -65,7 +64,7 @@ def gauss_rule(panels: Rule, order: int) -> GaussRule:
             return highest * highest
 
         # Panels that integrate this also integrate the lower degrees, so they stand for the density itself.
-        if np.isnan(panels.integral(highest_square)).any():
+        if not np.isfinite(panels.integral(highest_square)).all():
             break
         if panels.panels is before:
             if degree < order:
@@ -76,9 +75,12 @@ def gauss_rule(panels: Rule, order: int) -> GaussRule:
 
 def _of_recurrence(recurrence: _Recurrence) -> GaussRule:
     """The nodes are the eigenvalues of the recurrence. Its eigenvectors would round the smallest weights away."""
-    nodes = np.linalg.eigvalsh(np.diag(recurrence.centres) + np.diag(recurrence.steps[1:-1], -1))
+    from scipy.linalg import eigvalsh_tridiagonal  # It is slow to load, and closed forms do without it.
+
+    nodes = eigvalsh_tridiagonal(recurrence.centres, recurrence.steps[1:-1])
     values = np.array(list(recurrence.polynomials(nodes, np.ones_like(nodes)))[:-1])
-    weighted = values / (values * values).sum(axis=0)
-    if not np.abs(weighted @ values.T - np.eye(len(nodes))).max() < _ORTHOGONAL_WITHIN:
+    degrees = [0, -2, -1]
+    weights = values[degrees] / (values * values).sum(axis=0)
+    if not np.abs(weights @ values.T - np.eye(len(nodes))[degrees]).max() < _ORTHOGONAL_WITHIN:
         raise Undecided
-    return GaussRule(nodes, weighted[[0, -2, -1]])
+    return GaussRule(nodes, weights)
