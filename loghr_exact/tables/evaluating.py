@@ -75,7 +75,7 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
         others = np.flatnonzero(~np.isfinite(values) | (values == 0))
         texts = cells_at(cells, places[others].tolist()) if len(others) else []
         numbers = {cell: number(name, cell) for cell in dict.fromkeys(texts)}
-        values[others] = list(map(numbers.__getitem__, texts))
+        values[others] = np.where(values[others] == 0, values[others], [numbers[cell] for cell in texts])  # Keeps -0.
         if (values == values[0]).all() and len(same := set(cells_at(cells, rows))) == 1:
             return cast("Array", np.float64(number(name, same.pop())))
         return values
