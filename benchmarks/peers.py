@@ -11,6 +11,8 @@ from pathlib import Path
 
 import mpmath
 import numpy as np
+import shared_priors
+import tables
 from scipy import special, stats
 from timing import machine, print_heading, print_row, seconds, spelt
 
@@ -115,11 +117,13 @@ def jobs(r):
     words = [f"{name}={value}" for name, value in MIXTURE.items()]
     ours = process(sys.executable, "-m", "loghr_exact", "eval", "mixture", *words, "trial_loghr=-0.25", "trial_se=0.2")
     yield "`eval` of one case, whole process", ours, "`library(RBesT)`", r.get("start"), 10
+    yield from shared_priors.jobs(r)
+    yield from tables.jobs()
 
 
 if __name__ == "__main__":
     print(machine(), end="\n\n")
     print_heading("job", "ours", "peer", "its time", "ratio", "target")
     for job, ours, peer, theirs, target in jobs(r_times()):
-        comparison = (spelt(theirs), f"{theirs / ours:.1f}×") if theirs else ("not installed", "")
+        comparison = (spelt(theirs), f"{theirs / ours:.3g}×") if theirs else ("not installed", "")
         print_row(job, spelt(ours), peer, *comparison, f"{target}×")

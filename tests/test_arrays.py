@@ -1,4 +1,4 @@
-"""The array path. benchmarks/accuracy.py, which CI runs, covers every output on every vector."""
+"""The array path. benchmarks/accuracy.py, which CI runs, covers every output of every model."""
 
 import tracemalloc
 

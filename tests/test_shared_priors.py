@@ -9,7 +9,7 @@ from support import CONTINUOUS
 
 import loghr_exact as lx
 from loghr_exact.engine.measure import Measure
-from loghr_exact.evaluation import arrays
+from loghr_exact.evaluation import batch
 from loghr_exact.numeric.arrays import ARRAYS
 from loghr_exact.numeric.gauss import gauss_rule
 from loghr_exact.numeric.quadrature import Rule
@@ -83,7 +83,7 @@ def test_every_output_is_what_it_is_without_sharing(monkeypatch):
     inputs |= {"trial_loghr": np.append(trials["trial_loghr"], 4), "trial_se": np.append(trials["trial_se"], 0.2)}
     names = [output.name for output in applicable(layout_of("map", frozenset(inputs)))]
     apart = lx.evaluate_arrays("map", names, **inputs)
-    monkeypatch.setattr(arrays, "fewest_rows", lambda order: 1)
+    monkeypatch.setattr(batch, "fewest_rows", lambda order: 1)
     for name, values in lx.evaluate_arrays("map", names, **inputs).items():
         assert values == pytest.approx(apart[name], rel=1e-10, abs=0, nan_ok=True), name
 
@@ -106,10 +106,10 @@ def test_the_first_bad_row_is_the_one_named():
 
 
 def test_progress_adds_up_over_several_stretches(monkeypatch):
-    monkeypatch.setattr(arrays, "ROWS_A_STRETCH", 400)
+    monkeypatch.setattr(batch, "ROWS_A_STRETCH", 400)
     columns = {name: np.float64(value) for name, value in example("map").items()} | ORDINARY
     layout, told = layout_of("map", frozenset(columns)), []
-    found = arrays.Batch(layout, columns, (ROWS,), str).results(select(layout, ("mean", "hr_mean")), told.append)
+    found = batch.Batch(layout, columns, (ROWS,), str).results(select(layout, ("mean", "hr_mean")), told.append)
     assert sum(told) == ROWS and all(np.isfinite(values).all() for values in found.values())
 
 

@@ -5,7 +5,7 @@ import pytest
 from support import FINITE
 
 import loghr_exact as lx
-from loghr_exact.evaluation import arrays
+from loghr_exact.evaluation import batch
 from loghr_exact.recording.straight import StraightRun
 from loghr_exact.spec.layout import layout_of
 from loghr_exact.spec.selection import applicable
@@ -22,7 +22,7 @@ def filled(monkeypatch):
 
 
 def outcome(monkeypatch, fewest_rows, model, output, inputs):
-    monkeypatch.setattr(arrays, "FEWEST_ROWS_TO_RECORD", fewest_rows)
+    monkeypatch.setattr(batch, "FEWEST_ROWS_TO_RECORD", fewest_rows)
     try:
         return lx.evaluate_arrays(model, output, **inputs)[output].tobytes()
     except lx.LoghrError as error:
@@ -47,7 +47,7 @@ def test_every_closed_form_has_the_engines_bits_on_the_vectors(model, monkeypatc
     ids=str,
 )
 def test_a_row_that_takes_another_branch_sends_its_block_to_the_engine(odd_row, filled):
-    size, random = arrays.FEWEST_ROWS_TO_RECORD, np.random.default_rng(1)
+    size, random = batch.FEWEST_ROWS_TO_RECORD, np.random.default_rng(1)
     columns = {"trial_loghr": random.normal(-0.3, 0.3, size), "trial_se": random.uniform(0.1, 0.3, size)}
     columns["borrow_weight"] = random.uniform(0.1, 0.9, size)
     for name, value in odd_row.items():
@@ -63,7 +63,7 @@ def test_a_row_that_takes_another_branch_sends_its_block_to_the_engine(odd_row, 
 
 @pytest.mark.parametrize("row", [0, 99_998])
 def test_a_bad_row_is_still_refused_by_its_place(row):
-    upper = np.full(arrays.FEWEST_ROWS_TO_RECORD, 0.9)
+    upper = np.full(batch.FEWEST_ROWS_TO_RECORD, 0.9)
     upper[row] = 0.5
     with pytest.raises(lx.InputError, match=rf"at position \[{row}\]"):
         lx.evaluate_arrays("elicit-interval", "mean", prior_level=0.9, prior_hr_lower=0.6, prior_hr_upper=upper)

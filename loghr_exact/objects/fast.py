@@ -18,7 +18,7 @@ from ..engine.continuum import Continuum
 from ..engine.mixture import Mixture, Weights
 from ..engine.parts import Normal, Part
 from ..errors import InputError, LoghrError
-from ..evaluation.arrays import ROWS_A_STRETCH, Batch, slices
+from ..evaluation.batch import ROWS_A_STRETCH, Batch, slices
 from ..evaluation.result_types import Points, Results
 from ..numeric.arrays import ARRAYS
 from ..numeric.floats import Floats

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ..engine.mixture import Mixture
-from ..evaluation.arrays import Batch
+from ..evaluation.batch import Batch
 from ..evaluation.exact import Case
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS

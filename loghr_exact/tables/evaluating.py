@@ -18,7 +18,7 @@ from ..spec.selection import Selection, are_named, find_output, numbered_names, 
 from .reading import Cases
 
 if TYPE_CHECKING:
-    from ..evaluation.arrays import Batch
+    from ..evaluation.batch import Batch
     from ..numeric.wide import Array
 
 Advance = Callable[[int], object]
@@ -51,7 +51,7 @@ def exact_case(layout: Layout, cases: Cases, row: int) -> Case:
 def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[Analysis] = Analysis) -> "Batch":
     import numpy as np
 
-    from ..evaluation.arrays import Batch
+    from ..evaluation.batch import Batch
     from ..files.doubles import as_doubles
 
     def number(name: str, cell: str) -> float:

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from ...evaluation.arrays import Batch
+from ...evaluation.batch import Batch
 from ...files.cells import PLAIN, half_unit
 from ...numeric.wide import Array
 from ...spec import domains

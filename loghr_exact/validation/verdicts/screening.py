@@ -11,7 +11,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from ...evaluation.arrays import Columns
+from ...evaluation.batch import Columns
 from ...files.cells import CellError
 from ...files.columns import Column, cells_at
 from ...files.doubles import as_doubles

@@ -13,7 +13,7 @@ import numpy as np
 from flint import fmpq
 
 from ...errors import LoghrError
-from ...evaluation.arrays import Batch
+from ...evaluation.batch import Batch
 from ...evaluation.exact import Case
 from ...numeric.given import exact
 from ...numeric.ops import Num
