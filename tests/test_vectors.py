@@ -19,7 +19,7 @@ from loghr_exact.spec.models import MODELS
 from loghr_exact.validation.search import cases_of
 from loghr_exact.validation.vectors.catalogue import as_cases, version_of
 
-RELEASED = {
+VERSION_1 = {
     "no-borrowing": (67, "9cef555c30b745ee"),
     "normal": (88, "1ee0830c4eecda65"),
     "elicit-interval": (90, "48c10bb133891798"),
@@ -36,14 +36,39 @@ RELEASED = {
     "map": (98, "23066faac09e0793"),
     "map-halfcauchy": (98, "e217b04caa369793"),
 }
-"""By model: how many vectors version 1 has, and a digest of their ids and inputs. New vectors go after them."""
+VERSION_2 = {
+    "no-borrowing": (242, "9d1a8db7882961ac"),
+    "normal": (283, "85eb5345859ea75a"),
+    "elicit-interval": (285, "4d2a3749055e628e"),
+    "elicit-quantiles": (286, "b670af179fad27a8"),
+    "mixture": (298, "3c7f5096ed21c18a"),
+    "commensurate": (292, "e3d86eae8028c347"),
+    "commensurate-discrete": (304, "d999cd8612620ac5"),
+    "commensurate-gamma": (311, "42caf32b38c216e0"),
+    "commensurate-lognormal": (287, "361003ea7dda09eb"),
+    "commensurate-halfnormal": (286, "dc2e2ddddc60483d"),
+    "commensurate-halfcauchy": (286, "7dd535cd45f24e7c"),
+    "power-fixed": (291, "82370af6fcdc4a7c"),
+    "power-beta": (334, "571ecab10000d50b"),
+    "map": (304, "e1c4c8e91a6b2d0d"),
+    "map-halfcauchy": (304, "f8c6a04c7ad2ef01"),
+    "map-halft": (338, "62f827b3b0575446"),
+    "map-lognormal": (305, "e6fbafc27ac150bb"),
+    "map-uniform": (304, "cface3104c6a031c"),
+    "map-fixed": (307, "728086041d794168"),
+}
+RELEASED = {1: VERSION_1, 2: VERSION_2}
+"""By version and model: how many vectors it has, and a digest of their ids and inputs. New vectors go after them."""
 
 
-@pytest.mark.parametrize("model", RELEASED)
-def test_released_vectors_never_change(model):
-    count, digest = RELEASED[model]
-    content = [(vector.id, sorted(vector.inputs.items())) for vector in lx.vectors(model, "all", version=1)]
-    assert len(content) == count and lx.vectors(model, "all")[:count] == lx.vectors(model, "all", version=1)
+@pytest.mark.parametrize(
+    ("version", "model"), [(version, model) for version in RELEASED for model in RELEASED[version]]
+)
+def test_released_vectors_never_change(version, model):
+    count, digest = RELEASED[version][model]
+    released = lx.vectors(model, "everything", version=version)
+    content = [(vector.id, sorted(vector.inputs.items())) for vector in released]
+    assert len(content) == count and lx.vectors(model, "everything")[:count] == released
     assert hashlib.sha256(repr(content).encode()).hexdigest()[:16] == digest
 
 
