@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import loghr_exact as lx
+from loghr_exact.engine.measure import Measure
 
 HISTORY = lx.Estimate("-0.36", se="0.12")
 
@@ -23,3 +24,23 @@ def test_a_nearly_improper_gamma():
     """With a history this small beside the point, θ is Student's t."""
     prior = lx.commensurate(HISTORY, precision=lx.Gamma(shape="0.001", rate="0.001"))
     assert prior.cdf(-1e50) == pytest.approx(stats.t(0.002).cdf(-1e50), rel=1e-12, abs=0)
+
+
+def test_a_far_tail_leaves_no_work_for_the_average_type_1_error(monkeypatch):
+    """Its integrand sums over the prior's panels at every node, so those of an earlier question would cost minutes."""
+    expect, panels = Measure.expect, []
+
+    def counting(measure, function, extra_axes=0, floor=0):
+        if extra_axes:
+            panels.append(len(measure.rule.panels.low))
+        return expect(measure, function, extra_axes, floor)
+
+    monkeypatch.setattr(Measure, "expect", counting)
+
+    def work_after(*earlier):
+        panels.clear()
+        inputs = dict(hist_mean="-0.3", hist_sd="0.2", precision_shape="0.2", precision_rate="0.01", trial_events=300)
+        lx.evaluate_arrays("commensurate-gamma", [*earlier, "average_type_1_error"], level=1 - 2**-40, **inputs)
+        return panels[-1]
+
+    assert work_after("lower") == work_after()

@@ -12,6 +12,7 @@ from ..numeric.ops import Num
 from ..numeric.quadrature import rule_over
 from ..numeric.scan import merged
 from ..numeric.wide import Array, RowsDiffer
+from .continuum import Continuum
 from .decisions import Criterion, critical_value
 from .looks import Design, Stops
 from .mixture import ABOVE, BELOW, Mixture
@@ -100,6 +101,8 @@ def average_type_1_error(design: Design, truth: Mixture, null: Num) -> Num:
     if all(look.success is None for look in design.looks):
         return ops.zero
     truth.check_resolves(null)
+    # Each node here sums over all the truth's panels, and a far quantile may have left it thousands.
+    truth = truth.with_parts([part.rebuilt(ops) if isinstance(part, Continuum) else part for part in truth.parts])
     se = np.sqrt(ARRAYS.cast(design.looks[-1].var))
     landmarks = np.minimum(ARRAYS.cast(null) - grid_over(truth, math.sqrt(wide.order), FADED), 0)
     edges = merged(landmarks, _FROM_THE_NULL * se)
