@@ -27,7 +27,7 @@ def test_a_nearly_improper_gamma():
 
 
 def test_a_far_tail_leaves_no_work_for_the_average_type_1_error(monkeypatch):
-    """Its integrand sums over the prior's panels at every node, so those of an earlier question would cost minutes."""
+    """Its integrand sums over the prior's panels at every node, so those of an earlier question would slow it."""
     expect, panels = Measure.expect, []
 
     def counting(measure, function, extra_axes=0, floor=0):
@@ -39,7 +39,13 @@ def test_a_far_tail_leaves_no_work_for_the_average_type_1_error(monkeypatch):
 
     def work_after(*earlier):
         panels.clear()
-        inputs = dict(hist_mean="-0.3", hist_sd="0.2", precision_shape="0.2", precision_rate="0.01", trial_events=300)
+        inputs = {
+            "hist_mean": "-0.3",
+            "hist_sd": "0.2",
+            "precision_shape": "0.2",
+            "precision_rate": "0.01",
+            "trial_events": 300,
+        }
         lx.evaluate_arrays("commensurate-gamma", [*earlier, "average_type_1_error"], level=1 - 2**-40, **inputs)
         return panels[-1]
 
