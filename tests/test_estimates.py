@@ -214,12 +214,31 @@ def test_names_that_only_resemble_a_parameter(write, table):
 
 
 @pytest.mark.parametrize(
-    "column", ["ciPctValue,90", "Level,90%", "conf.level,0.9", "CI (%),90", "Confidence level,90% CI", "Alpha,10%"]
+    "column",
+    [
+        "ciPctValue,90",
+        "Level,90%",
+        "conf.level,0.9",
+        "CI (%),90",
+        "Confidence level,90% CI",
+        "Alpha,10%",
+        "CL,90",
+        "Confidence interval,90%",
+        "Interval,0.9",
+        "conf.int,0.9",
+    ],
 )
 def test_a_level_column(write, column):
     heading, cell = column.split(",")
     estimate = lx.read_estimate(write(f"study,HR,{heading},Lower Limit,Upper Limit\nA,0.606,{cell},0.425,0.864"))
     assert (estimate.loghr(), estimate.se()) == pytest.approx((-0.5008753, 0.2156677), abs=1e-7)
+
+
+@pytest.mark.parametrize("heading", ["CI", "Confidence limits", "Confidence interval"])
+@pytest.mark.parametrize("numbers", [("0.8", "0.64", "1"), ("1.5", "1.2", "1.875")])
+def test_a_limit_under_a_merged_heading_is_no_level(write, heading, numbers):
+    estimate = lx.read_estimate(write(f"HR,{heading},\n{','.join(numbers)}"))
+    assert estimate.se() == lx.Estimate.from_hr(*numbers).se()
 
 
 def test_levels_by_row_and_doubtful_levels(write):

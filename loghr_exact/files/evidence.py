@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from ..errors import InputError
 from .cells import PLAIN, CellError, NumberReader
-from .headings import Headings, key_of, same_name, without_level
+from .headings import LIMITS, Headings, key_of, same_name, without_level
 from .typed import LEAST_PERCENT
 
 # All names here are as `key_of` spells them.
@@ -27,7 +27,7 @@ _PERHAPS_A_COVARIATE = re.compile(r"(?:scale|shape|gamma)[0-9]*|rate|mu|sigma|ka
 """Parameters of flexsurv, LIFEREG and streg. A Cox model may have a covariate of such a name."""
 _LIFELINES_AFT_GROUPS = "lambda_", "rho_", "mu_", "sigma_", "alpha_"
 _LEVEL_HEADING = re.compile(r"(?:ci|cl|conf|confidence|confint|interval|hr)+(?:level|pct|percent|coverage)(?:value)?")
-_PERHAPS_LEVEL_HEADINGS = "level", "ci", "conf", "confidence", "coverage", "citype", "ciwidth"
+_PERHAPS_LEVEL_HEADING = re.compile(r"(?:ci|cl|conf|confidence|confint|interval|limits)+|level|coverage|citype|ciwidth")
 """These may also head a factor's levels, or an interval as text."""
 _ALPHA_HEADINGS = "alpha", "significancelevel", "siglevel"
 _SUMMARY_ROW = re.compile(
@@ -74,13 +74,15 @@ def levels_in_words(text: str) -> set[Decimal]:
 def levels_of_row(headings: Headings, row: int) -> set[Decimal]:
     """The levels that a row's own cells give its limits. 90, 90%, 0.9 and an alpha of 0.1 are all 0.9."""
     table, levels, declared = headings.table, set(), headings.declared.get("level")
+    # Under a heading CI that spans both limits, a lower limit of 0.64 would pass for a level.
+    taken = {*headings.declared.values(), *(column for role in LIMITS for column in headings.roles.get(role, []))}
     for column, heading in enumerate(table.header):
         key, cell = key_of(heading), table.columns[column][row]
         if not re.search("[0-9]", _LEVEL_IN_WORDS.sub("", cell)):  # With other numbers, it is their level.
             levels |= levels_in_words(cell)
-        may_be_other = key in _PERHAPS_LEVEL_HEADINGS and column != declared
+        may_be_other = _PERHAPS_LEVEL_HEADING.fullmatch(key) and column != declared
         is_usual = may_be_other or key in _ALPHA_HEADINGS or _LEVEL_HEADING.fullmatch(key)
-        if column != declared and (not is_usual or column in headings.declared.values()):
+        if column != declared and (not is_usual or column in taken):
             continue
         if re.search(r"(?i)\b(?:one|1).?sided", cell):
             raise InputError(f"{heading} = {cell}: give the level of a two-sided interval with these limits")
