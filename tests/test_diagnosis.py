@@ -65,6 +65,13 @@ def test_an_ignored_design_input_is_named(ignored, mistake):
     assert [diagnosis.mistake for diagnosis in lx.validate("no-borrowing", sizing).diagnoses] == [mistake]
 
 
+def test_the_first_sufficient_size_fails_with_the_definition(write):
+    """One event has the power here, since the prior succeeds alone, but 100 do not."""
+    path = write("hist_mean,hist_sd,precision,true_hr,events_needed\n-0.27,0.08,100,0.88,1\n")
+    report = lx.validate("commensurate", file=path)
+    assert not report.passed and "from which every larger number has the power" in str(report)
+
+
 @pytest.mark.parametrize("model", ["commensurate-discrete", "commensurate-gamma", "power-beta", "map"])
 def test_every_changed_stage_runs_on_every_output(model):
     """A mistake may remove a component or a hyperparameter. Its outputs then have no value, and nothing raises."""

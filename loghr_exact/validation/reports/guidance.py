@@ -25,6 +25,10 @@ UNEXPLAINED_STEP = (
     "`loghr-exact explain OUTPUT` defines an output. If the program approximates on purpose, state its accuracy with "
     "--rtol or --atol. If it samples, give its Monte Carlo errors in columns such as mean_mcse."
 )
+EVENTS_STEP = (
+    "events_needed is the fewest events from which every larger number has the power. Under an optimistic prior, "
+    "power can fall before it rises, so a program that stops at the first number that has it gives too few."
+)
 ROBUST_STEP = (
     "Every failure is in a case that has borrow_weight. If the program does not offer robustification, "
     "test it on the vectors made with --without robustification."

@@ -170,7 +170,10 @@ class Report:
             advice[OUT_OF_RANGE] = guidance.OUT_OF_RANGE_STEP
         if UNEXPLAINED in groups:
             region = self._region(groups[UNEXPLAINED])
-            advice[UNEXPLAINED] = f"No listed mistake reproduces these values. {region} {guidance.UNEXPLAINED_STEP}"
+            hints = [guidance.EVENTS_STEP] if any(c.output.name == "events_needed" for c in groups[UNEXPLAINED]) else []
+            advice[UNEXPLAINED] = " ".join(
+                ["No listed mistake reproduces these values.", region, *hints, guidance.UNEXPLAINED_STEP]
+            )
         advice |= {name: guidance.step_for_missing(groups[name][0].note) for name in groups if name not in advice}
         return [Cause(name, words, groups[name]) for name, words in advice.items()]
 
