@@ -224,7 +224,6 @@ def test_names_that_only_resemble_a_parameter(write, table):
         "Alpha,10%",
         "CL,90",
         "Confidence interval,90%",
-        "Interval,0.9",
         "conf.int,0.9",
     ],
 )
@@ -239,6 +238,14 @@ def test_a_level_column(write, column):
 def test_a_limit_under_a_merged_heading_is_no_level(write, heading, numbers):
     estimate = lx.read_estimate(write(f"HR,{heading},\n{','.join(numbers)}"))
     assert estimate.se() == lx.Estimate.from_hr(*numbers).se()
+
+
+def test_a_dose_is_not_taken_for_the_level(write):
+    path = write("term,level,interval,HR,lower,upper\ndose,50,60,0.8,0.64,1\narm,B,60,0.8,0.64,1")
+    with pytest.raises(lx.InputError, match="level = 50 may or may not be the level"):
+        lx.read_estimate(path, "dose")
+    assert lx.read_estimate(path, "dose", columns={"level": "level"}).se() == pytest.approx(0.3308331, abs=1e-7)
+    assert lx.read_estimate(path, "arm").se() == pytest.approx(0.1138508, abs=1e-7)
 
 
 def test_levels_by_row_and_doubtful_levels(write):

@@ -27,8 +27,12 @@ _PERHAPS_A_COVARIATE = re.compile(r"(?:scale|shape|gamma)[0-9]*|rate|mu|sigma|ka
 """Parameters of flexsurv, LIFEREG and streg. A Cox model may have a covariate of such a name."""
 _LIFELINES_AFT_GROUPS = "lambda_", "rho_", "mu_", "sigma_", "alpha_"
 _LEVEL_HEADING = re.compile(r"(?:ci|cl|conf|confidence|confint|interval|hr)+(?:level|pct|percent|coverage)(?:value)?")
-_PERHAPS_LEVEL_HEADING = re.compile(r"(?:ci|cl|conf|confidence|confint|interval|limits)+|level|coverage|citype|ciwidth")
+_PERHAPS_LEVEL_HEADING = re.compile(
+    r"(?:ci|cl|conf|confidence|confint)(?:interval|limits)?|level|coverage|citype|ciwidth"
+)
 """These may also head a factor's levels, or an interval as text."""
+_LEAST_USUAL_LEVEL = Decimal("0.8")
+"""Under such a heading, a lower number is as likely to be a dose or an age."""
 _ALPHA_HEADINGS = "alpha", "significancelevel", "siglevel"
 _SUMMARY_ROW = re.compile(
     r"(?:(?:sub|grand)?total|overall|pooled|combined|summary|all(?:studies|trials)"
@@ -98,6 +102,11 @@ def levels_of_row(headings: Headings, row: int) -> set[Decimal]:
         level = 1 - number if key in _ALPHA_HEADINGS else number / 100 if number > 1 else number
         if not LEAST_PERCENT <= 100 * level < 100:
             raise InputError(f"{heading} = {cell} does not give the limits a level from {LEAST_PERCENT}% to below 100%")
+        if may_be_other and level < _LEAST_USUAL_LEVEL:
+            raise InputError(
+                f"{heading} = {cell} may or may not be the level of the limits. If it is not, rename that column. "
+                + headings.advice("level")
+            )
         levels.add(level)
     return levels
 
