@@ -261,3 +261,9 @@ def test_sas_claims_have_the_digits_of_their_format(cli, tmp_path, claim, status
     frame = pandas.DataFrame({"TRIAL_LOGHR": [-0.1], "TRIAL_SE": [0.2], "PROB_BELOW": [claim]})
     pyreadstat.write_xport(frame, tmp_path / "qc.xpt", variable_format={"PROB_BELOW": "8.4"})
     assert cli("validate no-borrowing --printed", tmp_path / "qc.xpt").status == status
+
+
+def test_a_variance_must_fit_the_se_beside_it(write):
+    assert lx.read_estimates(write("study,yi,vi,sei\nA,-0.3,0.015,0.12"))[0].se() == 0.12
+    with pytest.raises(lx.InputError, match=r"variance 0\.09 is not the square of the standard error 0\.12"):
+        lx.read_estimates(write("study,yi,vi,sei\nA,-0.3,0.09,0.12"))

@@ -33,6 +33,10 @@ def overlap(one: Iterable[Decimal], other: Iterable[Decimal]) -> bool:
     return min(one) <= max(other) and min(other) <= max(one)
 
 
+def is_square_of(se: Decimal, var: Decimal) -> bool:
+    return overlap([max(end, Decimal(0)) ** 2 for end in rounding_range(se)], rounding_range(var))
+
+
 def log_range(ratio: Decimal) -> Span:
     least, most = rounding_range(ratio)
     return least.ln(), most.ln()

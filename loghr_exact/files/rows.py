@@ -17,6 +17,7 @@ from .consistency import (
     fits_interval,
     fits_statistic,
     is_ratio_by_its_p,
+    is_square_of,
     levels_by_test,
     limits_fit_se,
     log_range,
@@ -81,6 +82,11 @@ class Rows:
     def _estimate(self, row: int, numbers: Numbers) -> Estimate:
         centre = numbers.get("log", numbers.get("either"))
         spread = next((role for role in ("se", "var") if role in numbers), None)
+        if numbers.keys() >= {"se", "var"} and not is_square_of(numbers["se"], numbers["var"]):
+            raise InputError(
+                f"the variance {numbers['var']} is not the square of the standard error {numbers['se']}. "
+                "Delete or rename the column that is wrong"
+            )
         limits = _limits_in(numbers)
         is_log = centre is not None and self._is_log(numbers)
         if centre is not None and spread:
