@@ -255,6 +255,7 @@ def hard_shapes():
         "one centre": pair(0.6, "-0.2 0.1", "-0.2 0.9"),
         "twin modes": pair(0.5, "-0.7 0.1", "0.3 0.1"),
         "nearly twin modes": pair(double(0.5 + 2**-20), "0.125 0.125", "0.5 0.125"),
+        "the upper of two near twins": pair(double(0.5 - 2**-10), "-0.7 0.1", "0.3 0.1"),
         "the upper mode is higher": pair(0.55, "-0.7 0.2", "0.4 0.1"),
         "a spike": pair(0.05, "0.6 0.002", "-0.3 0.4"),
         "far apart": pair(0.3, "-3 0.05", "2 0.2"),

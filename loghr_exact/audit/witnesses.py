@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from . import number_systems, objects, outputs, reach, worked
+from . import integrals, number_systems, objects, outputs, reach, worked
 from .checks import Check, Misprint
 
 
 def checks() -> Iterator[Check | Misprint]:
     yield from worked.checks()
     yield from number_systems.checks()
+    yield from integrals.checks()
     yield from reach.checks()
     watch = reach.KernelWatch()
     yield from outputs.exact_checks(continuous=False)
