@@ -50,3 +50,10 @@ def test_a_far_tail_leaves_no_work_for_the_average_type_1_error(monkeypatch):
         return panels[-1]
 
     assert work_after("lower") == work_after()
+
+
+def test_an_average_type_1_error_near_underflow_keeps_its_digits_in_arrays():
+    inputs = {"prior_mean": 0.7, "prior_sd": 0.0817, "trial_se": 0.347, "threshold_hr": 1.17}
+    true = lx.evaluate("normal", "average_type_1_error", **inputs)
+    assert 1e-308 < true["average_type_1_error"] < 1e-290
+    assert lx.evaluate_arrays("normal", "average_type_1_error", **inputs) == pytest.approx(true, rel=1e-12, abs=0)

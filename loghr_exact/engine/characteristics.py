@@ -29,6 +29,8 @@ _WIDEST_CURVE = 64
 """In se. True effects that lie further apart have too little in common to be integrated together."""
 _LEAST_BIAS = 1 / 64
 """In se. The error of a smaller bias, whose integrand cancels, is judged against this."""
+_LEAST_INTEGRAL = float(ARRAYS.tiny / ARRAYS.tolerance)
+"""Below this, the terms of an integral in floats have begun to underflow."""
 _FROM_THE_NULL = -np.array([[0], [1], [2], [4], [8], [16]])
 """The first edges, in se of the last look: the power falls on that scale."""
 
@@ -114,7 +116,8 @@ def average_type_1_error(design: Design, truth: Mixture, null: Num) -> Num:
             return [np.asarray(paths.success(wide, effect, wide.zero) * density)]
 
         rule = rule_over(wide, "distance", edges, columns, (True, False), (-math.inf, 0.0))
-        return {(0, BELOW): ops.quotient(ops.from_wide(rule.integral(lambda at: at[:, :, 0])), on_null_side)}
+        false_success = ops.from_wide(rule.integral(lambda at: at[:, :, 0]))
+        ops.check_sign(false_success, _LEAST_INTEGRAL)
+        return {(0, BELOW): ops.quotient(false_success, on_null_side)}
 
-    ops.check_sign(on_null_side, float(ARRAYS.tiny / ARRAYS.tolerance))
     return design.power(design.established([null, *truth.extreme_means()], compute))
