@@ -16,6 +16,7 @@ SHARING_ROWS = 400
 OF_EACH_TRIAL = "mean", "sd", "upper", "prob_below", "log_prob_above", "density", "conflict_p"
 SHARE_OF_DEAR = 0.15
 """Of the exact searches through an integral, which take up to a second each."""
+VERY_MANY_ROWS = 100_001
 
 
 def _moved_input(draw, name, text):
@@ -75,6 +76,19 @@ def _sharing_a_prior(draw):
         inputs["trial_se"] = np.array([0.2 * math.exp(draw.gauss(0, 0.7)) for _ in range(SHARING_ROWS)])
         for output in draw.sample(OF_EACH_TRIAL, 3):
             yield partial(_one_output, lx.evaluate_arrays, model, output, inputs)
+
+
+def _some_of_very_many_rows(model, output, inputs):
+    many = {name: np.resize(column, VERY_MANY_ROWS) for name, column in inputs.items()}
+    return _one_output(lx.evaluate_arrays, model, output, many)[-ROWS:]
+
+
+def _very_many_rows(draw):
+    for model in ("normal", "mixture", "commensurate"):
+        rows = [_inputs(draw, model, 0) for _ in range(ROWS)]
+        arrays = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+        for output in ("sd", "prob_below", "prob_above"):
+            yield partial(_some_of_very_many_rows, model, output, arrays)
 
 
 PRIORS = """
@@ -144,7 +158,7 @@ def _by_objects(draw):
 def probes(seed):
     """Calls without arguments. The `args` of each are enough to repeat it."""
     draw = random.Random(seed)
-    return [*_by_name(draw), *_by_objects(draw), *_sharing_a_prior(draw)]
+    return [*_by_name(draw), *_by_objects(draw), *_sharing_a_prior(draw), *_very_many_rows(draw)]
 
 
 def result(probe):

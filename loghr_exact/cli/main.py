@@ -1,6 +1,7 @@
 """Pick the command, and turn errors into a message and an exit status."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -88,6 +89,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Buffered even under `python -u`, since argparse ignores a failed write of --help; the flush does not.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", write_through=False)
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # A last search for cycles would be a tenth of a short run.
     try:
         try:
             return _run(sys.argv[1:] if arguments is None else arguments)

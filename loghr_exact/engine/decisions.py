@@ -9,7 +9,7 @@ from ..numeric.ops import Num, Ops
 from ..numeric.roots import Guess, solve
 from .mixture import ABOVE, BELOW, Mixture
 from .parts import Normal
-from .quantiles import excess
+from .quantiles import excess_alone
 
 DECISION_NOISE = 1e-9
 """A float margin within this share of its criterion's smaller tail is decided exactly: 10 times an integral's error."""
@@ -40,7 +40,7 @@ class Criterion(NamedTuple):
         ops, probability = mixture.ops, self.probability
         tail = ops.choose(2 * probability > 1, lambda: 1 - probability, lambda: probability)
         side = self.side(ops)
-        margin = excess(self.threshold, mixture, tail, side)[0]
+        margin = excess_alone(self.threshold, mixture, tail, side)
         if ops.recorder:
             ops.recorder.label(threshold=self.threshold, side=side, tail_required=tail, margin=margin)
         return margin

@@ -242,7 +242,7 @@ class Mixture:
     def density(self, x: Num) -> Num:
         return self.ops.exp(self.log_density(x))
 
-    def split_tail(self, x: Num, side: Num) -> tuple[Num, Num, Num]:
+    def split_tail(self, x: Num, side: Num, with_density: bool = True) -> tuple[Num, Num, Num]:
         """A tail as (weight of the parts centred within it, small remainder), and the density at x.
 
         Between separated modes the remainder is all that places a quantile, and a plain sum would round it away.
@@ -254,10 +254,13 @@ class Mixture:
         for weight, part in self.terms:
             within = side * (x - part.typical.mean) > 0
             turn = where(within, -1, 1)
-            small_tail, part_density = part.tail_and_density(x, side * turn)
+            if with_density:
+                small_tail, part_density = part.tail_and_density(x, side * turn)
+                density = density + weight * part_density
+            else:
+                small_tail = part.expect(kernels.normal_tail, x, side * turn)
             whole = whole + where(within, weight, 0)
             remainder = remainder + turn * weight * small_tail
-            density = density + weight * part_density
             if recorder:
                 recorder.label(centred_within_tail=within, turn=turn)
         if recorder:

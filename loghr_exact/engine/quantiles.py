@@ -2,18 +2,25 @@
 
 from ..generated import kernels
 from ..numeric.ops import Num
-from ..numeric.roots import Guess, solve, stretched
+from ..numeric.roots import Apart, Guess, solve, stretched
 from .mixture import ABOVE, BELOW, Mixture
 
 
-def excess(x: Num, mixture: Mixture, probability: Num, side: Num) -> tuple[Num, Num]:
+def excess(x: Num, mixture: Mixture, probability: Num, side: Num, with_density: bool = True) -> tuple[Num, Num]:
     """How far the tail at x is past `probability`, signed so that it rises with x; and the density."""
-    whole, remainder, density = mixture.split_tail(x, side)
+    whole, remainder, density = mixture.split_tail(x, side, with_density)
     return side * ((whole - probability) + remainder), density
+
+
+def excess_alone(x: Num, mixture: Mixture, probability: Num, side: Num) -> Num:
+    return excess(x, mixture, probability, side, False)[0]
 
 
 def density_at(x: Num, mixture: Mixture, *_: Num) -> Num:
     return mixture.average([part.density(x) for _, part in mixture.terms])
+
+
+_EXCESS_APART = Apart(excess_alone, density_at)
 
 
 def guess_quantile(mixture: Mixture, probability: Num, side: Num) -> Guess:
@@ -49,7 +56,7 @@ def _in_smaller_tail(mixture: Mixture, probability: Num, side: int) -> Num:
         bulk = mixture.outline[0]
         place = ops.point(bulk.mean), ops.point(bulk.sd)
         return stretched(ops, solve(ops, _far_excess, _guess_far, mixture, probability, side, *place), *place)[0]
-    return solve(ops, excess, guess_quantile, mixture, probability, side, slope=density_at)
+    return solve(ops, excess, guess_quantile, mixture, probability, side, apart=_EXCESS_APART)
 
 
 def median(mixture: Mixture) -> Num:

@@ -33,7 +33,7 @@ ROWS_A_STRETCH = 2**18
 _BLOCK_POINTS = 65_536
 """Small enough that a block's arrays stay in the processor's cache."""
 _NODES_PER_ROW = 512
-_MOST_THREADS = 8
+_THREADS = min(8, os.cpu_count() or 1)
 _MOST_QUEUED = 1024
 
 Columns = Mapping[str, Array]
@@ -131,7 +131,7 @@ class Batch:
         if any(map(self.integrates_each_row, outputs)) and self.size >= fewest_rows(GAUSS_ORDERS[0]):
             _Sharing(self, selection, results).fill(advance)
         else:
-            _on_threads(fill, slices(self.size, self.rows_at_a_time(outputs)), advance)
+            _on_threads(fill, _even_slices(self.size, self.rows_at_a_time(outputs)), advance)
         return results
 
     def exact_results(self, row: int, selection: Selection) -> dict[str, Result]:
@@ -158,13 +158,20 @@ def slices(size: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, size)) for start in range(0, size, step)]
 
 
+def _even_slices(size: int, most: int) -> list[slice]:
+    """Of one size, and as many for each thread, so that none waits for another at the end."""
+    if size <= most:
+        return slices(size, most)
+    return slices(size, math.ceil(size / (_THREADS * math.ceil(size / (_THREADS * most)))))
+
+
 def _on_threads(
     fill: Callable[[Rows], int], blocks: Sequence[Rows], advance: Callable[[int], object] = _tell_nobody
 ) -> None:
     if len(blocks) <= 1:
         advance(sum(map(fill, blocks)))
         return
-    pool = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+    pool = ThreadPoolExecutor(_THREADS)
     try:
         for first in range(0, len(blocks), _MOST_QUEUED):
             for done in pool.map(fill, blocks[first : first + _MOST_QUEUED]):

@@ -1,7 +1,6 @@
 """Files in and out, and a place on disk for what need not stay in memory."""
 
 import codecs
-import hashlib
 import io
 import os
 import pickle
@@ -119,10 +118,12 @@ class Spool(Generic[T]):
 
 
 def checksum(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    return file_checksum(io.BytesIO(data))
 
 
 def file_checksum(file: IO[bytes]) -> str:
+    import hashlib  # It loads OpenSSL, which `eval` does without.
+
     file.seek(0)
     return hashlib.file_digest(cast("io.BufferedIOBase", file), "sha256").hexdigest()
 

@@ -13,7 +13,6 @@ from .ops import Argument, Condition, Num, Ops, TooClose, Undecided, convert
 
 Equation: TypeAlias = Callable[..., tuple[Num, Num]]
 """(x, *arguments) -> the value at x and its slope."""
-Slope: TypeAlias = Callable[..., Num]
 _ZOOM, _BITS_A_ZOOM = 4, 8
 """Near a cluster of roots a function is cubic, so each fourfold zoom costs six bits of its value, and two to spare."""
 _VAST_BRACKET = 16
@@ -22,6 +21,8 @@ _MOST_CORRECTION = 3.0
 """A curvature that would change a Newton step by more than this factor is too rough a guide."""
 _ROUGHER = 256
 """A root that will be polished may be off by this many tolerances. One step in balls still gives it a double's bits."""
+_POLISHED_BY_FLOATS = 100
+"""Up to this many bits, the root that floats found nearly always needs no further step before it is enclosed."""
 _SPARE_NEWTON_STEPS = 4
 """For a start that is not yet close enough for the steps to converge at full speed."""
 
@@ -36,22 +37,26 @@ class Guess(NamedTuple):
     high: Num = math.inf
 
 
-def solve(
-    ops: Ops, equation: Equation, guess: Callable[..., Guess], *arguments: Argument, slope: Slope | None = None
-) -> Num:
-    """The root of `equation`. Every function gets `arguments`, in whichever number system is searching.
+class Apart(NamedTuple):
+    """An equation's value and its slope, where each is cheaper alone."""
 
-    `slope` gives the equation's slope alone, where that is cheaper.
-    """
+    value: Callable[..., Num]
+    slope: Callable[..., Num]
+
+
+def solve(
+    ops: Ops, equation: Equation, guess: Callable[..., Guess], *arguments: Argument, apart: Apart | None = None
+) -> Num:
+    """The root of `equation`. Every function gets `arguments`, in whichever number system is searching."""
     if ops.recorder:
         return ops.recorder.root(lambda x: equation(x, *arguments), guess(*arguments))
     if isinstance(ops, Balls):
         # Floats nearly always come close enough. Where they do not, the balls search for themselves.
         start = arb(_search_in_floats(equation, guess, arguments, to_be_polished=True))
-        root = _enclose(ops, equation, slope, start, arguments)
+        root = _enclose(ops, equation, apart, start, arguments)
         if root is None:
             points = Guess(*(ball(number).mid() for number in guess(*arguments)))
-            root = _enclose(ops, equation, slope, ball(_search(ops, equation, points, arguments)), arguments)
+            root = _enclose(ops, equation, apart, ball(_search(ops, equation, points, arguments)), arguments)
         if root is None:
             raise Undecided
         return root
@@ -185,10 +190,19 @@ def _safe_step(ops: Ops, guess: Guess, x: Num, value: Num, low: Num, high: Num) 
     return ops.where(high - low < math.inf, halved, x + ops.where(value < 0, 1, -1) * near * (near / guess.scale))
 
 
-def _enclose(
-    ops: Balls, equation: Equation, slope_alone: Slope | None, x: arb, arguments: Sequence[Argument]
-) -> arb | None:
+def _newton_test(x: arb, value: Num, around: arb, slopes: Num) -> arb | None:
+    """A ball that is proved to hold a root, from the value at x and all the slopes around it; or None."""
+    shift = ball(value) / ball(slopes)
+    return x - shift if slopes > 0 and shift.abs_upper() <= around.rad() else None
+
+
+def _enclose(ops: Balls, equation: Equation, apart: Apart | None, x: arb, arguments: Sequence[Argument]) -> arb | None:
     """Polish x, then prove by the interval Newton test that a root lies in the ball returned. None if it cannot."""
+    if apart and ops.bits <= _POLISHED_BY_FLOATS and x.is_finite():
+        around = arb(x, (ops.newton_epsilon * x).abs_upper())
+        root = _newton_test(x, apart.value(x, *arguments), around, apart.slope(around, *arguments))
+        if root is not None:
+            return root
     # Each Newton step doubles the correct bits.
     for _ in range(ops.bits.bit_length() + _SPARE_NEWTON_STEPS):
         if not x.is_finite():
@@ -197,10 +211,9 @@ def _enclose(
         step = ball(value) / ball(slope)
         if abs(step) < ops.newton_epsilon * abs(x) or (step.is_finite() and step.contains(0)):
             around = arb(x, 2 * step.abs_upper())
-            slopes = slope_alone(around, *arguments) if slope_alone else equation(around, *arguments)[1]
-            shift = ball(value) / ball(slopes)
-            if slopes > 0 and shift.abs_upper() <= around.rad():
-                return x - shift
+            slopes = apart.slope(around, *arguments) if apart else equation(around, *arguments)[1]
+            if (root := _newton_test(x, value, around, slopes)) is not None:
+                return root
             if step.contains(0):
                 break
         x = ops.point(x - step)

@@ -16,7 +16,7 @@ Exactly: TypeAlias = Callable[[object], Result]
 
 
 def are_several(given: Points) -> TypeGuard[Iterable[object]]:
-    if isinstance(given, str) or not isinstance(given, Iterable):
+    if isinstance(given, (float, str)) or not isinstance(given, Iterable):
         return False
     refuse_masked("the value", given)
     return True

@@ -1,7 +1,7 @@
 """A recorded calculation as one straight run of NumPy steps, for very many rows.
 
 Against the engine itself, it computes a repeated step once, leaves out what no output needs, does at the start what all
-rows share, and writes over arrays that are no longer needed. Each row gets the same bits either way.
+rows share, and writes over arrays that are no longer needed. But for its Φ, it gives the engine's bits.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import LoghrError
 from ..numeric.arrays import surely_resolves
 from ..numeric.ops import Num, Undecided
+from ..numeric.tabled_cdf import tabled_norm_cdf
 from ..numeric.wide import Array
 from ..spec.analysis import Analysis
 from ..spec.layout import Layout
@@ -69,6 +70,8 @@ class _Step(NamedTuple):
 def _function(term: Term) -> Callable[..., Floating]:
     if term.operation == "resolves":
         return lambda *numbers: np.bool_(surely_resolves(numbers[: term.detail], numbers[term.detail :]))
+    if term.operation == "norm_cdf":
+        return tabled_norm_cdf
     return _ARITHMETIC.get(term.operation) or function_of(term.operation)
 
 
