@@ -40,7 +40,15 @@ if __name__ == "__main__":
     print_heading("command", "time")
     timed("`audit`", 0, "audit")
     with tempfile.TemporaryDirectory() as folder:
-        timed("`report` of the example", 0, "report", EXAMPLES / "analysis.toml", "-o", Path(folder, "report.html"))
+        for stage in ("design", "interim", "final"):
+            timed(
+                f"`report` of `{stage}.toml`",
+                0,
+                "report",
+                EXAMPLES / f"{stage}.toml",
+                "-o",
+                Path(folder, "report.html"),
+            )
         for model in ("commensurate", "mixture", "commensurate-gamma", "map"):
             for words, factor in (("right", 1), ("off in the 7th digit", 1.000001)):
                 path = with_answers(model, Path(folder, "answers.csv"), factor)
