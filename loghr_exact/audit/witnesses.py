@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from . import integrals, number_systems, objects, outputs, reach, worked
+from . import integrals, number_systems, objects, outputs, reach, scans, worked
 from .checks import Check, Misprint
 
 
@@ -10,6 +10,7 @@ def checks() -> Iterator[Check | Misprint]:
     yield from worked.checks()
     yield from number_systems.checks()
     yield from integrals.checks()
+    yield from scans.checks()
     yield from reach.checks()
     watch = reach.KernelWatch()
     yield from outputs.exact_checks(continuous=False)
