@@ -252,6 +252,7 @@ lx.Normal([0], sd=1)  # type: ignore[arg-type]
 
 
 def test_a_type_checker_follows_digits_and_exact():
+    pytest.importorskip("mypy")
     command = [
         sys.executable,
         "-m",
