@@ -14,7 +14,7 @@ from ..numeric.settle import at_first_precision
 from ..spec.inputs import DEFAULTS
 from . import figures, prose
 from .prior_results import Finding, futility_rule_of, look_now, rule_of
-from .render import _render
+from .render import render
 from .report_numbers import NOT_ESTABLISHED, chosen, in_full, number, rounded_towards
 from .sensitivity import sweeps_of
 from .working import WORKING_CSS, working_html
@@ -108,7 +108,7 @@ def _off_plan(plan: Plan) -> str:
 def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
     settings = {**DEFAULTS, **plan.shared}
     priors = [finding for finding in findings if not finding.is_reference]
-    return _render(
+    return render(
         "analysis.html",
         {"number": number, "chosen": chosen},
         plan=plan,

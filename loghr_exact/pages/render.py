@@ -13,7 +13,7 @@ from ..errors import printable
 from ..files.storage import checksum
 
 
-def _render(template: str, filters: Mapping[str, Callable[..., str]] | None = None, /, **content: object) -> str:
+def render(template: str, filters: Mapping[str, Callable[..., str]] | None = None, /, **content: object) -> str:
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,

@@ -6,7 +6,7 @@ from ..spec.models import MODELS
 from ..validation.reports import guidance
 from ..validation.reports.report import Report
 from ..validation.vectors.catalogue import TIER_MEANINGS
-from .render import _render
+from .render import render
 
 _MOST_FAILURES = 5
 
@@ -20,7 +20,7 @@ def _cases_by_tier(report: Report) -> Counter[str]:
 
 
 def validation_page(report: Report) -> str:
-    return _render(
+    return render(
         "validation.html",
         report=report,
         prior=MODELS[report.model].prior,
