@@ -7,7 +7,7 @@ from .mixture import Mixture
 from .roots import solve, solve_outwards
 
 
-def posterior_margin(prior, y, var, threshold, success, digits, with_slope=True):
+def posterior_margin(prior, y, var, threshold, success, digits, with_slope=True, failure=None):
     """Posterior log odds of theta < threshold, less those of `success`; and the rate at which y lowers them."""
     ctx = success.context
 
@@ -26,14 +26,17 @@ def posterior_margin(prior, y, var, threshold, success, digits, with_slope=True)
         return (under, over, inner, outer) if z < 0 else (under, over, outer, inner)
 
     under, over, *distances = prior.observe(y, var).integrate(fn, [(digits, 0), (digits, 1)], threshold)
-    margin = ctx.ln(under * (1 - success) / (over * success))
+    margin = ctx.ln(under * (failure or 1 - success) / (over * success))
     return margin, (distances[0] / under + distances[1] / over) / var if with_slope else None
 
 
-def critical(budget, prior, var, threshold, success):
-    """The estimate at which P(theta < threshold) is `success`, and the scale of its error."""
+def critical(budget, prior, var, threshold, success, failure=None):
+    """The estimate at which P(theta < threshold) is `success`, and the scale of its error.
+
+    `failure` is 1 - success, for a probability too near 1 to keep its digits.
+    """
     ctx = budget.ctx
-    se, z = ctx.sqrt(var), probit(success)
+    se, z = ctx.sqrt(var), -probit(failure) if failure and success > 0.5 else probit(success)
     if prior is None:
         return threshold - z * se, se
     if prior.single:
@@ -41,7 +44,7 @@ def critical(budget, prior, var, threshold, success):
         return threshold + var * ((threshold - c.mean) / c.var - z * ctx.sqrt(1 / c.var + 1 / var)), se
 
     def fn(y, digits):
-        margin, slope = posterior_margin(prior, y, var, threshold, success, digits)
+        margin, slope = posterior_margin(prior, y, var, threshold, success, digits, failure=failure)
         return -margin, slope
 
     y, slope = solve_outwards(ctx, fn, threshold - z * se, se, budget.goal)

@@ -8,8 +8,11 @@ from .gaussian import probit
 MOST_EVENTS = 1_000_000
 
 
-def events_needed(budget, prior, allocation, criteria, truth, target):
-    """Power reaches the target just when the estimate at that quantile meets every criterion."""
+def events_needed(budget, prior, allocation, criteria, truth, target, capped=None):
+    """Power reaches the target just when the estimate at that quantile meets every criterion.
+
+    `capped` is the CappedRule, if any. It has no more power than the stated rule, so it can only add shortfalls.
+    """
     ctx, z_power = budget.ctx, probit(target)
 
     @cache
@@ -26,13 +29,19 @@ def events_needed(budget, prior, allocation, criteria, truth, target):
         return weights.index(max(weights))
 
     ratio = 1.4 if prior and prior.continuous else 1.1
+    margins = [_margin_by_events(budget, prior, trial, *criterion) for criterion in criteria]
+    if capped:
+        margins.append(cache(lambda events: capped.margin(events, truth, target)))
     short = 0
-    for criterion in criteria:
-        margin = _margin_by_events(budget, prior, trial, *criterion)
+    for margin in margins:
         if any(margin(MOST_EVENTS * 10**power) < -10 * budget.tolerance for power in range(1, 19)):
             return None  # A vast trial falls short again, as when the true effect sits on the threshold.
         short = _last_short(margin, _descent(ratio, leader), short, -10 * budget.tolerance)
-    return None if short == MOST_EVENTS else ctx.mpf(short + 1)
+    if short == MOST_EVENTS:
+        return None
+    if capped:
+        capped.confirm(short + 1, truth, target)
+    return ctx.mpf(short + 1)
 
 
 def _margin_by_events(budget, prior, trial, threshold, success):

@@ -2,10 +2,12 @@
 
 from functools import cached_property
 
-from . import decisions, estimation, events
+from . import decisions, estimation, events, placing
+from .cap import CappedRule
 from .gaussian import Normal, below, probit
 from .mixture import Mixture
 from .precision import Undefined
+from .published import rational
 from .roots import solve
 from .sequential import FUTILITY, SUCCESS, Look, stages, still_to_come
 
@@ -16,39 +18,96 @@ class Design:
     """The part of an Analysis that concerns trials not yet finished. Benefit is below the threshold."""
 
     @cached_property
-    def schedule(self):
-        """The variance of the estimate at each look."""
+    def _planned(self):
+        """The exact variance at each look, in order, by the number in the look's inputs. Numbers may be skipped."""
         given, share = self.given, self.given["trial_allocation"]
         found = {j: 1 / (given[f"look_events_{j}"] * share * (1 - share)) for j in given.indices("look_events")}
         found |= {j: given.variance(f"look_se_{j}") for j in given.indices("look_se") + given.indices("look_var")}
-        return [self.budget.number(found[j]) for j in sorted(found)] or [self.trial_var]
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def schedule(self):
+        """The variance of the estimate at each look."""
+        return [self.budget.number(var) for var in self._planned.values()] or [self.trial_var]
+
+    def _of_look(self, stem, j):
+        """An input of the j-th look given, or None."""
+        return self.given.get(f"look_{stem}_{list(self._planned)[j - 1]}") if self._planned else None
 
     def _criteria_at(self, j, default=None):
         (threshold, success), *further = self.criteria
-        if f"look_success_prob_{j}" in self.given:
-            success = self.number(f"look_success_prob_{j}")
+        if (own := self._of_look("success_prob", j)) is not None:
+            success = self.budget.number(own)
         elif default is not None:
             success = default
         return [(threshold, success), *further]
 
     def _futility_rule(self, j):
-        if not 0 < j < len(self.schedule) or not self.given.get(f"look_futility_prob_{j}"):
+        if j == len(self.schedule) or not (probability := self._of_look("futility_prob", j)):
             return None
         threshold = self.budget.number(self.given.get("futility_threshold_hr", self.given["threshold_hr"]))
-        return self.ctx.ln(threshold), self.number(f"look_futility_prob_{j}")
+        return self.ctx.ln(threshold), self.budget.number(probability)
+
+    # Which look the data are at
 
     @cached_property
-    def reached(self):
-        """How many looks the data have reached."""
-        return 0 if self.estimate is None else sum(var >= self.trial_var for var in self.schedule)
+    def _information_shares(self):
+        """The data's information over each look's."""
+        if not self._planned or self.estimate is None:
+            raise Undefined("this needs looks and an estimate")
+        var = self.given.variance("trial_se") or rational(self.trial_var)
+        return [planned / var for planned in self._planned.values()]
+
+    @cached_property
+    def _shares(self):
+        """The data's size over each look's: in events if both have them, else in information."""
+        shares = []
+        for j, information in enumerate(self._information_shares, 1):
+            observed, planned = self.given.get("trial_events"), self._of_look("events", j)
+            shares.append(observed / planned if observed and planned else information)
+        return shares
+
+    @cached_property
+    def _place(self):
+        shares, named = self._shares, self.given.get("trial_look")
+        if named is None:
+            return placing.look_of(shares)
+        if named not in range(len(shares) + 1):
+            raise Undefined("there is no such look")
+        return int(named)
+
+    @property
+    def look_now(self):
+        if self._place is placing.IN_DOUBT:
+            raise Undefined("the data are near several looks, and none is named")
+        return self._place
 
     @cached_property
     def criteria_now(self):
-        return self._criteria_at(max(self.reached, 1))
+        """None between looks, where no decision is due."""
+        look = self.look_now if self._planned and self.estimate is not None else 1
+        return None if look == placing.BETWEEN else self._criteria_at(look)
+
+    def get_current_look(self):
+        return self.ctx.mpf(self.look_now)
 
     def get_futility(self):
-        rule = self._futility_rule(self.reached)
+        if self.look_now == placing.BETWEEN:
+            return None
+        rule = self._futility_rule(self.look_now)
         return self.ctx.mpf(int(bool(rule) and decisions.surplus(self._updated(self.analysis_prior), *rule) < 0))
+
+    def _just_met(self, criteria):
+        """The hazard ratio at which a rule is just met, given the data's own variance."""
+        found = min(self._boundary(self.analysis_prior, self.trial_var, *criterion) for criterion in criteria)
+        return None if self.ctx.isinf(found[0]) else self._exp(*found)
+
+    def get_current_critical_hr(self):
+        return None if self.look_now == placing.BETWEEN else self._just_met(self.criteria_now)
+
+    def get_current_futility_hr(self):
+        rule = None if self.look_now == placing.BETWEEN else self._futility_rule(self.look_now)
+        return self._just_met([rule]) if rule else None
 
     # Boundaries, each with the scale of its error
 
@@ -107,10 +166,12 @@ class Design:
 
     @cached_property
     def _later_stages(self):
-        later = still_to_come(self._looks, self.estimate, self.trial_var)
+        later = placing.looks_after(self._place, self._shares)
         if not later:
             raise Undefined("no look is left")
-        return stages(later, self._digits)
+        if self._information_shares[later[0] - 1] >= 1:
+            raise Undefined("the data already have the information planned for a look that is still to come")
+        return stages(still_to_come([self._looks[j - 1] for j in later], self.estimate, self.trial_var), self._digits)
 
     def _checked(self, chance, found):
         """Declare how far a chance magnifies the errors of the boundaries."""
@@ -213,13 +274,26 @@ class Design:
     def get_coverage(self):
         return estimation.coverage(self.budget, self.analysis_prior, self._only_var, self.truth, self.number("level"))
 
-    def get_events_needed(self):
+    @cached_property
+    def _sizing(self):
+        """The events needed, and the rule that keeps the cap if there is one."""
         if len(self.schedule) > 1:
             raise Undefined("this needs a trial with one look")
-        allocation, target = self.number("trial_allocation"), self.number("target_power")
-        return events.events_needed(
-            self.budget, self.analysis_prior, allocation, self._criteria_at(1), self.truth, target
-        )
+        criteria = self._criteria_at(1)
+        if criteria[0][1] == 1:
+            return None, None
+        design = self.budget, self.analysis_prior, self.number("trial_allocation"), criteria
+        capped = CappedRule(*design, self.number("max_type_1_error")) if "max_type_1_error" in self.given else None
+        return events.events_needed(*design, self.truth, self.number("target_power"), capped), capped
+
+    def get_events_needed(self):
+        return self._sizing[0]
+
+    def get_success_prob_needed(self):
+        if "max_type_1_error" not in self.given:
+            raise Undefined("this needs a cap on the type I error")
+        needed, capped = self._sizing
+        return None if needed is None else capped.success_prob(needed)
 
     # Calibration
 

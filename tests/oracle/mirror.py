@@ -6,7 +6,7 @@ from .inputs import LOCATION, Inputs
 
 DECISIONS = re.compile(
     r"success|futility|tipping_.*|(critical|futility)_(log)?hr(_\d+)?|stop_.*|.*type_1_error.*|.*power|assurance"
-    r"|expected_events|events_needed|predictive_success|calibrated_.*"
+    r"|expected_events|events_needed|predictive_success|calibrated_.*|current_.*|success_prob_needed"
 )
 
 

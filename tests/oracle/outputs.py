@@ -238,13 +238,15 @@ class Analysis(Design):
         return 2 * (tail if tail <= 0.5 else self.predictive.tail(self.estimate, -side))
 
     def get_success(self):
+        if self.criteria_now is None:
+            return None
         if self.criteria_now[0][1] == 1:
             return self.ctx.zero
         current = self.current if self.estimate is None else self._updated(self.analysis_prior)
         return self.ctx.mpf(int(decisions.succeeds(current, self.criteria_now)))
 
     def get_tipping_weight(self):
-        if self.criteria_now[0][1] == 1:
+        if self.criteria_now is None or self.criteria_now[0][1] == 1:
             return None
         informative, vague = self.current_informative, self._updated(self.vague)
         if self.informative is None:
@@ -253,7 +255,7 @@ class Analysis(Design):
         return decisions.tipping_weight(informative, vague, self.criteria_now)
 
     def get_tipping_precision(self):
-        if self.criteria_now[0][1] == 1:
+        if self.criteria_now is None or self.criteria_now[0][1] == 1:
             return None
         robust = "borrow_weight" in self.given
         history = self.number("hist_mean"), self.budget.number(self.given.variance("hist_sd"))

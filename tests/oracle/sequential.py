@@ -177,7 +177,6 @@ def still_to_come(looks, estimate, var):
     """The later looks as a trial of their own, whose estimates come from the new information alone."""
     later = []
     for look in looks:
-        if look.var < var:
-            added = 1 / look.var - 1 / var
-            later.append(Look(1 / added, *((edge / look.var - estimate / var) / added for edge in look[1:])))
+        added = 1 / look.var - 1 / var
+        later.append(Look(1 / added, *((edge / look.var - estimate / var) / added for edge in look[1:])))
     return later
