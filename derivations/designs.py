@@ -128,8 +128,15 @@ def _design_prior(s: Setting) -> Belief:
     return Belief.of(s.given.normal("design_mean", "design_sd")) if "design_mean" in s.given.names else s.prior
 
 
-def _reached(s: Setting) -> int:
-    return sum(s.example[f"look_events{j}"] <= s.example["trial_events"] for j in _numbers(s))
+def _look_now(s: Setting) -> int:
+    """The look that the data are at, from 1. The examples name it; that it is inferred rightly is only checked."""
+    return int(s.example.get("trial_look", 1))
+
+
+def _boundary_now(s: Setting, criteria: Sequence[Criterion]) -> Solves:
+    """The hazard ratio at which data of this size just meet a rule of one criterion."""
+    (criterion,) = criteria
+    return Solves(lambda at: criterion.margin(s.after(Normal(at, s.trial_var))), sp.exp)
 
 
 def _rest_of_trial(s: Setting) -> list[Look]:
@@ -140,7 +147,7 @@ def _rest_of_trial(s: Setting) -> list[Look]:
         ends = (end if end is sp.oo else looks.new_boundary.xreplace(given | {looks.boundary: end}) for end in look[1:])
         return Look(looks.new_data_var.xreplace(given), *ends)
 
-    return [for_new_data(look) for look in _looks(s)[_reached(s) :]]
+    return [for_new_data(look) for look in _looks(s)[_look_now(s) :]]
 
 
 def _predictive_success(s: Setting) -> Expr:
@@ -173,9 +180,9 @@ def _average_type_1_error(s: Setting) -> Expr:
     return on_null_side / belief.tail(_null(s), -s.benefit)
 
 
-def _at_the_cap(s: Setting) -> Normal:
+def _at_the_cap(s: Setting, var: Expr | None = None) -> Normal:
     """With one look, the type I error equals the cap when this estimate just succeeds."""
-    (var,) = _variances(s)
+    var = _variances(s)[0] if var is None else var
     return Normal(_null(s) + s.benefit * sp.sqrt(var) * norm_ppf(s.given["max_type_1_error"]), var)
 
 
@@ -186,7 +193,7 @@ def _calibrated_weight(s: Setting) -> Solves:
 
 
 def _least_margin_now(s: Setting) -> Expr:
-    criteria = _criteria(s, max(0, _reached(s) - 1) if s.trial else 0)
+    criteria = _criteria(s, _look_now(s) - 1)
     return reduce(smaller, [criterion.margin(s.current) for criterion in criteria])
 
 
@@ -208,14 +215,26 @@ def _events_needed(s: Setting) -> Solves:
         sampling_var = _of_events(s, events)
         at_quantile = sp.log(s.given["true_hr"]) + s.benefit * sp.sqrt(sampling_var) * norm_ppf(s.given["target_power"])
         posterior = s.after(Normal(at_quantile, sampling_var))
-        return reduce(smaller, [c.margin(posterior) / smaller(c.probability, 1 - c.probability) for c in s.criteria])
+        margins = [c.margin(posterior) / smaller(c.probability, 1 - c.probability) for c in s.criteria]
+        if "max_type_1_error" in s.given.names:
+            at_null = Belief.of(Normal(_null(s), sampling_var)).tail(at_quantile, s.benefit)
+            margins.append(1 - at_null / s.given["max_type_1_error"])
+        return reduce(smaller, margins)
 
     return Solves(least_margin)
 
 
+def _success_prob_needed(s: Setting) -> Expr:
+    at_the_cap = _at_the_cap(s, _of_events(s, of("events_needed")))
+    return larger(s.given["success_prob"], s.after(at_the_cap).tail(s.threshold, s.benefit))
+
+
 OF_THE_RULE: dict[str, Callable[..., Definition]] = {
     "success": lambda s: IsPositive(_least_margin_now(s)),
-    "futility": lambda s: IsPositive(-_futility(s, _reached(s) - 1).margin(s.current)),
+    "futility": lambda s: IsPositive(-_futility(s, _look_now(s) - 1).margin(s.current)),
+    "current_look": lambda s: sp.Integer(_look_now(s)),
+    "current_critical_hr": lambda s: _boundary_now(s, _criteria(s, _look_now(s) - 1)),
+    "current_futility_hr": lambda s: _boundary_now(s, [_futility(s, _look_now(s) - 1)]),
     "tipping_weight": _tipping_weight,
     "tipping_precision": _tipping_precision,
     "critical_loghr": _critical,
@@ -234,6 +253,7 @@ OF_THE_RULE: dict[str, Callable[..., Definition]] = {
     "conditional_power": lambda s: _success(s, _exactly(_truth(s)), _rest_of_trial(s)),
     "predictive_success": _predictive_success,
     "events_needed": _events_needed,
+    "success_prob_needed": _success_prob_needed,
     "bias": lambda s: _error_moment(s, 1),
     "mse": lambda s: _error_moment(s, 2),
     "coverage": _coverage,

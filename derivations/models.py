@@ -34,7 +34,7 @@ class Inputs:
     def variance(self, spread: str, j: str = "") -> Expr:
         """From an sd or se, from the variance itself, or from a number of events."""
         prefix = spread.rpartition("_")[0]
-        if f"{prefix}_events{j}" in self.names:
+        if spread + j not in self.names and f"{prefix}_var{j}" not in self.names:
             counts = {elicitation.events: f"{prefix}_events{j}", elicitation.allocation: f"{prefix}_allocation{j}"}
             return elicitation.events_var.xreplace({symbol: self[name] for symbol, name in counts.items()})
         return self[f"{prefix}_var{j}"] if f"{prefix}_var{j}" in self.names else self[spread + j] ** 2

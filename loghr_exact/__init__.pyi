@@ -20,6 +20,7 @@ from .objects.bridges import precision_of_heterogeneity as precision_of_heteroge
 from .objects.bridges import rbest_weight as rbest_weight
 from .objects.design import Design as Design
 from .objects.design import events_needed as events_needed
+from .objects.design import success_prob_needed as success_prob_needed
 from .objects.distribution import Distribution as Distribution
 from .objects.estimate import Estimate as Estimate
 from .objects.hyperpriors import Beta as Beta

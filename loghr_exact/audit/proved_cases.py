@@ -93,7 +93,7 @@ def _other_forms() -> Iterator[Example]:
 
 def _designs() -> Iterator[Example]:
     robust, capped = _mixture(1) | _SETTINGS | _ROBUST, {"trial_se": 0.2, "max_type_1_error": 0.15}
-    calibrated = ["calibrated_weight", "calibrated_success_prob"]
+    calibrated = ["calibrated_weight", "calibrated_success_prob", "events_needed", "success_prob_needed"]
     yield Example("repeated trials", "mixture", robust | capped, [*_OF_REPEATED_TRIALS, *calibrated])
     above = robust | _TRIAL | capped | {"benefit": -1.0, "threshold_hr": 0.5, "true_hr": 0.8}
     mirrored = [*_OF_THE_RULE, "assurance", "tipping_weight", "average_type_1_error", *calibrated]
@@ -101,7 +101,7 @@ def _designs() -> Iterator[Example]:
     looks = {"look_events_1": 80.0, "look_events_2": 160.0, "look_events_3": 240.0, "look_success_prob_1": 0.99}
     looks |= {"look_futility_prob_1": 0.2, "look_futility_prob_2": 0.4, "futility_threshold_hr": 1.05}
     over_looks = [name for name, output in OUTPUTS.items() if output.over_looks or LOOKS in output.needs]
-    interim = {"trial_loghr": -0.25, "trial_events": 100.0}
+    interim = {"trial_loghr": -0.25, "trial_events": 100.0, "trial_look": 1.0}
     rising = "look_events_1", "trial_events", "look_events_2", "look_events_3"
     yield Example(
         "three looks", "mixture", robust | looks | interim, ["success", *over_looks], _OF_REPEATED_TRIALS, rising

@@ -29,10 +29,6 @@ class Rule(NamedTuple):
         criteria = [criterion.converted(ops) for criterion in self.criteria]
         return Rule(ops.cast(self.var), criteria, self.futility and self.futility.converted(ops))
 
-    def comes_after(self, estimate: Normal) -> bool:
-        """Data that fall short of a look by less than a look must add have reached it: se 0.2 is 100 events."""
-        return estimate.ops.exceeds(CLOSEST_LOOKS * (estimate.var - self.var), self.var)
-
 
 class Look(NamedTuple):
     """The trial stops for success if its estimate is below `success`, and for futility if it is above `futility`."""

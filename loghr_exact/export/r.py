@@ -139,7 +139,7 @@ def _input_lines(model: Model) -> Iterator[str]:
         ]
         if declared.default:
             options.append(f"default = {number_text(float(domain.read(name, declared.default)))}")
-        if domain.ends_only:
+        if len(domain.only) == 2:
             options.append("ends_only = TRUE")
         if domain.words:
             options.append(f"words = c({', '.join(f'{word} = {code}' for word, code in domain.words)})")

@@ -59,7 +59,7 @@ class Plan:
     def __post_init__(self) -> None:
         self.unborrowed = Case.read("no-borrowing", self.shared)
         self.looks = self.unborrowed.layout.looks
-        self.looks_reached = at_first_precision(lambda ops: self.unborrowed.analysis(ops).looks_reached)
+        self.looks_reached = at_first_precision(lambda ops: self.unborrowed.analysis(ops).place.passed)
 
     @property
     def stage(self) -> Literal["design", "interim", "final"]:

@@ -3,7 +3,14 @@
 from numbers import Integral
 
 from ..errors import InputError
-from ..evaluation.result_types import Points, Results, gives_number, gives_number_or_array, gives_number_or_none
+from ..evaluation.result_types import (
+    Points,
+    Results,
+    function_gives_number_or_none,
+    gives_number,
+    gives_number_or_array,
+    gives_number_or_none,
+)
 from ..numeric.given import Given, spell
 from ..numeric.settle import Result, at_first_precision
 from ..spec.forms import VAGUE
@@ -14,7 +21,7 @@ from .distribution import Distribution
 from .estimate import Estimate, expect_estimate
 from .points import elementwise, is_fast
 from .question import Question
-from .rules import Benefit, Criteria, Looks, look_inputs, rule_inputs
+from .rules import Benefit, Criteria, Looks, NamedLook, look_inputs, rule_inputs
 
 
 def _required(name: str, value: object) -> Inputs:
@@ -105,17 +112,23 @@ class Design(Question):
             raise InputError(f"look = {spell(look)}: must be a whole number from 1 to {count}")
         return f"{name}_{look or count}"
 
-    def _data(self, trial: Estimate) -> Estimate:
-        """Events must mean the same information in the data as at the looks."""
+    def _placing(self, trial: Estimate, look: NamedLook) -> Inputs:
+        """What places the data among the looks. Events must mean the same information in both."""
         expect_estimate(trial)
         planned = setting("trial_allocation", dict(self._inputs).get("trial_allocation"))
         own = setting("trial_allocation", trial.given.get("allocation"))
-        if "events" in trial.given and "allocation" not in trial.given and own != planned:
+        if not trial.has_own_spread and "allocation" not in trial.given and own != planned:
             raise InputError(
                 f"the design has allocation = {spell(planned)}, but the estimate's events assume equal arms: "
                 "give the Estimate that allocation too, or its se"
             )
-        return trial
+        return named("trial_", events=trial.given.get("events"), look=self.number_of_looks if look == "final" else look)
+
+    def _at_data(self, name: str, trial: Estimate, look: NamedLook, digits: int | None = None) -> Result:
+        """An output of the look that the data are at. A design without looks has only one that they can be at."""
+        if look is None and not at_first_precision(self._build).layout.looks:
+            look = 1
+        return self._ask(name, digits, self._placing(trial, look), so_far=trial)
 
     @gives_number_or_none
     def critical_loghr(self, look: int | None = None, *, digits: int | None = None) -> Result:
@@ -204,27 +217,48 @@ class Design(Question):
         """The smallest `success_prob`, at the looks that have none of their own, that keeps to the cap; or None."""
         return self._ask("calibrated_success_prob", digits, _required("max_type_1_error", max_type_1_error))
 
-    def success(self, trial: Estimate) -> bool:
-        """Whether the data meet the success criteria of the last look that they have reached, or else the first."""
-        return self._ask("success", None, so_far=self._data(trial)) == 1
+    def current_look(self, trial: Estimate) -> int:
+        """The look that data of this size are taken to be at, unless `look=` names it; 0 between looks."""
+        return int(self._at_data("current_look", trial, None) or 0)
 
-    def futility(self, trial: Estimate) -> bool:
-        """Whether the data meet the futility rule of the last look that they have reached."""
-        return self._ask("futility", None, so_far=self._data(trial)) == 1
+    def success(self, trial: Estimate, *, look: NamedLook = None) -> bool | None:
+        """Whether the data meet the success criteria of the look that they are at; None between looks."""
+        met = self._at_data("success", trial, look)
+        return None if met is None else met == 1
+
+    def futility(self, trial: Estimate, *, look: NamedLook = None) -> bool | None:
+        """Whether the data meet the futility rule of the look that they are at; None between looks."""
+        met = self._at_data("futility", trial, look)
+        return None if met is None else met == 1
+
+    @gives_number_or_none
+    def current_critical_hr(self, trial: Estimate, *, look: NamedLook = None, digits: int | None = None) -> Result:
+        """The success boundary of the look that the data are at, at the size that they have."""
+        return self._at_data("current_critical_hr", trial, look, digits)
+
+    @gives_number_or_none
+    def current_futility_hr(self, trial: Estimate, *, look: NamedLook = None, digits: int | None = None) -> Result:
+        """Its futility boundary likewise."""
+        return self._at_data("current_futility_hr", trial, look, digits)
 
     @gives_number_or_array
     def conditional_power(
-        self, true_hr: Points, *, trial: Estimate, digits: int | None = None, fast: bool = False
+        self, true_hr: Points, *, trial: Estimate, look: NamedLook = None, digits: int | None = None, fast: bool = False
     ) -> Results:
         """The probability of success at a later look, given `trial`, the estimate from all data so far."""
-        return self._over_true_hr("conditional_power", true_hr, digits, fast, so_far=self._data(trial))
+        return self._over_true_hr("conditional_power", true_hr, digits, fast, self._placing(trial, look), trial)
 
     @gives_number
     def predictive_success(
-        self, design_prior: Distribution | None = None, *, trial: Estimate, digits: int | None = None
+        self,
+        design_prior: Distribution | None = None,
+        *,
+        trial: Estimate,
+        look: NamedLook = None,
+        digits: int | None = None,
     ) -> Result:
         """The same under `design_prior`, by default the prior of the analysis, which is first updated by `trial`."""
-        return self._ask("predictive_success", digits, design_prior=design_prior, so_far=self._data(trial))
+        return self._ask("predictive_success", digits, self._placing(trial, look), design_prior, trial)
 
 
 def events_needed(
@@ -232,12 +266,46 @@ def events_needed(
     *,
     true_hr: Given,
     target_power: Given = DEFAULTS["target_power"],
+    max_type_1_error: Given | None = None,
     allocation: Given | None = None,
     criteria: Criteria | None = None,
     benefit: Benefit = "below",
 ) -> int | None:
-    """The fewest events from which every larger number gives `target_power`; None if that is over a million."""
-    expect_type("prior", prior, Distribution, "a distribution")
-    inputs = _required("true_hr", true_hr) + named(target_power=target_power) + named("trial_", allocation=allocation)
-    events = Question(prior, inputs + rule_inputs(benefit, criteria))._answer("events_needed")
+    """The fewest events from which every larger number gives `target_power`; None if that is over a million.
+
+    With `max_type_1_error`, the first criterion's probability is raised at each size as far as that cap needs.
+    """
+    sizing = _sizing(prior, true_hr, target_power, max_type_1_error, allocation, criteria, benefit)
+    events = sizing._answer("events_needed")
     return None if events is None else int(events)
+
+
+@function_gives_number_or_none
+def success_prob_needed(
+    prior: Distribution,
+    *,
+    true_hr: Given,
+    max_type_1_error: Given,
+    target_power: Given = DEFAULTS["target_power"],
+    allocation: Given | None = None,
+    criteria: Criteria | None = None,
+    benefit: Benefit = "below",
+    digits: int | None = None,
+) -> Result:
+    """The probability that the first criterion must ask for at `events_needed`."""
+    sizing = _sizing(prior, true_hr, target_power, max_type_1_error, allocation, criteria, benefit)
+    return sizing._answer("success_prob_needed", digits)
+
+
+def _sizing(
+    prior: Distribution,
+    true_hr: Given,
+    target_power: Given,
+    cap: Given | None,
+    allocation: Given | None,
+    criteria: Criteria | None,
+    benefit: Benefit,
+) -> Question:
+    expect_type("prior", prior, Distribution, "a distribution")
+    inputs = _required("true_hr", true_hr) + named(target_power=target_power, max_type_1_error=cap)
+    return Question(prior, inputs + named("trial_", allocation=allocation) + rule_inputs(benefit, criteria))

@@ -1,6 +1,6 @@
 """A trial's estimate of the log hazard ratio."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from types import MappingProxyType
 from typing import cast
 
@@ -13,7 +13,7 @@ from ..numeric.settle import Result, at_first_precision
 from ..spec import domains
 from ..spec.forms import TRIAL, EstimateForm, GivenValues
 from ..spec.inputs import DEFAULTS
-from .arguments import Inputs, expect_type, one_of, read, trial_size, variance
+from .arguments import Inputs, expect_type, named, one_of, read, trial_size, variance
 from .recipe import Recipe
 
 _INPUT_OF = TRIAL.parts()._asdict()
@@ -28,6 +28,11 @@ def estimate_variance(se: Given | None, var: Given | None, events: Given | None,
     return cast("Exact", at_first_precision(lambda ops: TRIAL.variance(GivenValues(ops, size))))
 
 
+def _variance(se: Given | None, var: Given | None, events: Given | None, allocation: Given | None) -> Exact:
+    """Events give the variance only if nothing else does."""
+    return estimate_variance(se, var, events if se is None and var is None else None, allocation)
+
+
 def _required(given: Mapping[str, Given | None]) -> Inputs:
     return tuple((_INPUT_OF[keyword], read(_INPUT_OF[keyword], value, keyword)) for keyword, value in given.items())
 
@@ -37,7 +42,10 @@ def _read_trial(ops: Ops, inputs: Inputs) -> Normal:
 
 
 class Estimate(Recipe[Normal]):
-    """A log hazard ratio with its `se`, its `var`, or the number of `events` behind it."""
+    """A log hazard ratio with its `se`, its `var`, or the number of `events` behind it.
+
+    Beside an se, a variance or limits, the events only place the data among the looks of a design.
+    """
 
     _given: Mapping[str, Given]
 
@@ -50,7 +58,7 @@ class Estimate(Recipe[Normal]):
         events: Given | None = None,
         allocation: Given | None = None,
     ) -> None:
-        spread = estimate_variance(se, var, events, allocation)
+        spread = _variance(se, var, events, allocation)
         self._start(Normal, read("trial_loghr", loghr, "loghr"), spread)
         self._keep(allocation, loghr=loghr, se=se, var=var, events=events)
 
@@ -73,17 +81,20 @@ class Estimate(Recipe[Normal]):
         """
         if all(spread is None for spread in (lower, upper, se, var, events)):
             raise InputError("a hazard ratio needs its limits (lower and upper), or one of se, var and events")
-        if one_of(interval=upper if lower is None else lower, se=se, var=var, events=events)[0] != "interval":
+        if lower is None and upper is None:
             return cls._with_spread({"hr": hr}, se, var, events, allocation)
+        one_of(interval=upper if lower is None else lower, se=se, var=var)
         given = {"hr": hr, "lower": lower, "upper": upper, "level": level}
         with renaming({name: keyword for keyword, name in _INPUT_OF.items()}):
-            return cls._made(_read_trial, _required(given))._keep(allocation, **given)
+            return cls._made(_read_trial, _required(given))._keep(allocation, **given, events=events)
 
     @classmethod
-    def from_logrank(cls, o_minus_e: Given, logrank_var: Given, *, allocation: Given | None = None) -> "Estimate":
+    def from_logrank(
+        cls, o_minus_e: Given, logrank_var: Given, *, events: Given | None = None, allocation: Given | None = None
+    ) -> "Estimate":
         """(O − E) / V with variance 1 / V. O − E is the observed less the expected events on treatment."""
         given = {"o_minus_e": o_minus_e, "logrank_var": logrank_var}
-        return cls._made(_read_trial, _required(given))._keep(allocation, **given)
+        return cls._made(_read_trial, _required(given))._keep(allocation, **given, events=events)
 
     @classmethod
     def from_z(
@@ -121,10 +132,11 @@ class Estimate(Recipe[Normal]):
         events: Given | None,
         allocation: Given | None,
     ) -> "Estimate":
-        inputs = *_required(centre), ("trial_var", estimate_variance(se, var, events, allocation))
+        inputs = *_required(centre), ("trial_var", _variance(se, var, events, allocation))
         return cls._made(_read_trial, inputs)._keep(allocation, **centre, se=se, var=var, events=events)
 
     def _keep(self, allocation: Given | None, **given: Given | None) -> "Estimate":
+        named("trial_", events=given["events"])  # Beside another spread, nothing else has checked them.
         # An unequal allocation is kept even beside an se, since the events that a design needs depend on it.
         if allocation is not None and 2 * read("trial_allocation", allocation, "allocation") != 1:
             given["allocation"] = allocation
@@ -138,8 +150,19 @@ class Estimate(Recipe[Normal]):
 
     def as_inputs(self, form: EstimateForm, j: str = "") -> dict[str, Given]:
         """The same numbers under the names of a model's inputs."""
-        names = form.parts(j)._asdict()
-        return {names[keyword]: value for keyword, value in self._given.items()}
+        names, given = form.parts(j)._asdict(), dict(self._given)
+        if form is not TRIAL and self.has_own_spread:  # Only the trial has looks to be placed among.
+            given.pop("events", None)
+        return {names[keyword]: value for keyword, value in given.items()}
+
+    @property
+    def has_own_spread(self) -> bool:
+        """Whether its se was given, in some form, rather than taken from its events."""
+        return not self._given.keys().isdisjoint(["se", "var", "lower", "logrank_var"])
+
+    def with_events(self, events: Given) -> "Estimate":
+        """The same estimate, with the events behind it."""
+        return _from_keywords({**self._given, "events": events})
 
     @gives_number
     def loghr(self, *, digits: int | None = None, exact: bool = False) -> Result:
@@ -158,19 +181,27 @@ class Estimate(Recipe[Normal]):
         given = {name: domains.REAL.read(name, value) for name, value in self._given.items()}
         if "allocation" in given:
             given["allocation"] = 1 - given["allocation"]
-        if "loghr" in given:
-            return Estimate(-given.pop("loghr"), **given)
-        for signed, make in _SIGNED.items():
-            if signed in given:
-                return getattr(Estimate, make)(**given | {signed: -given[signed]})  # type: ignore[no-any-return]
+        for signed in given.keys() & {"loghr", *_SIGNED}:
+            given[signed] = -given[signed]
+        if "hr" in given:
+            given["hr"] = 1 / given["hr"]
         if "lower" in given:
             given["lower"], given["upper"] = 1 / given["upper"], 1 / given["lower"]
-        return Estimate.from_hr(1 / given.pop("hr"), **given)
+        return _from_keywords(given)
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={spell(value)}" for name, value in self._given.items())
-        makers = (f".{make}" for keyword, make in {"hr": "from_hr", **_SIGNED}.items() if keyword in self._given)
-        return f"Estimate{next(makers, '')}({arguments})"
+        return f"{_maker(self._given).__qualname__}({arguments})"
+
+
+def _maker(keywords: Collection[str]) -> Callable[..., Estimate]:
+    """What takes these keywords."""
+    methods = (method for keyword, method in {"hr": "from_hr", **_SIGNED}.items() if keyword in keywords)
+    return next((getattr(Estimate, method) for method in methods), Estimate)
+
+
+def _from_keywords(given: Mapping[str, Given]) -> Estimate:
+    return _maker(given)(**given)
 
 
 def expect_estimate(trial: Estimate) -> Recipe[Normal]:

@@ -14,6 +14,8 @@ Benefit: TypeAlias = Literal["below", "above"]
 """The side of a threshold that is good."""
 Criteria: TypeAlias = Iterable[tuple[Given, Given]]
 """Pairs (threshold_hr, success_prob). Success is P(benefit beyond threshold_hr) > success_prob for every pair."""
+NamedLook: TypeAlias = int | Literal["final"] | None
+"""The look that some data are at, from 1; 0 between looks. With None it is inferred from their size."""
 
 
 def rule_inputs(

@@ -327,25 +327,25 @@ class _Working:
         else:
             sides = [event, rf"{'' if self.side == BELOW else '1 - '}F(\ln {hr})"]
         value = self._exact(lambda a: a.facing(a.posterior).tail(a.criteria[place].threshold, BELOW))
-        return sides, value, float(self.analysis.criteria_now[place].probability)
+        return sides, value, float(self.analysis.rule_now.criteria[place].probability)
 
     def _is_met(self, place: int) -> bool:
-        return self._exact(lambda a: success(a.facing(a.posterior), [a.criteria_now[place]])) == 1
+        return self._exact(lambda a: success(a.facing(a.posterior), [a.rule_now.criteria[place]])) == 1
 
     def decision(self) -> None:
         self.sheet.block("The decision")
-        for place in range(len(self.analysis.criteria_now)):
+        for place in range(len(self.analysis.rule_now.criteria)):
             sides, value, bar = self._judged_probability(place)
             enough = (n for n in range(DIGITS, _MOST_DECISION_DIGITS) if number(value, n) != number(bar, n))
             compared, met = ("exceeds", "met") if self._is_met(place) else ("does not exceed", "not met")
             verdict = f"This {compared} {bar:.12g}, so the criterion is {met}."
             self.sheet.line(self._tail_words, *sides, number(value, next(enough, DIGITS)), after=verdict)
-        if not self.analysis.criteria_now:
+        if not self.analysis.rule_now.criteria:
             self.sheet.say("Success", "This look cannot stop the trial for success.")
 
     def just_met(self) -> None:
         self.sheet.block("The rule at that boundary")
-        for place in range(len(self.analysis.criteria_now)):
+        for place in range(len(self.analysis.rule_now.criteria)):
             sides, value, bar = self._judged_probability(place)
             self.sheet.line(self._tail_words, *sides, number(value), after=f"The rule asks for more than {bar:.12g}.")
 
@@ -441,7 +441,7 @@ def working_html(model: str, inputs: Mapping[str, object], study_labels: Sequenc
 
     if case.layout.has_estimate:
         working = _Working(case, given, study_labels)
-        is_interim = bool(case.layout.looks) and working.analysis.looks_reached < len(case.layout.looks)
+        is_interim = bool(case.layout.looks) and working.analysis.place.passed < len(case.layout.looks)
         working.to_the_hazard_ratio("The trial so far" if is_interim else "The trial")
         working.decision()
         if is_interim:

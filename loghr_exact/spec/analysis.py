@@ -1,11 +1,12 @@
 """One case, or one block of rows, in one number system. Each stage is computed when an output first needs it."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from ..engine import quantiles
 from ..engine.decisions import Criterion
-from ..engine.looks import Design, Rule, Stops
+from ..engine.looks import Design, Look, Rule, Stops, look_of
 from ..engine.mixture import Mixture, Posterior
 from ..engine.parts import Normal, improper
 from ..errors import InputError
@@ -14,6 +15,7 @@ from ..numeric.ops import Num, Ops
 from .forms import DESIGN_PRIOR, TRIAL, VAGUE, Form
 from .inputs import INPUTS, split_index
 from .layout import Layout
+from .placing import Place, check_named_look, is_still_to_come, place_of
 from .planning import check_looks_rise, rule_of
 
 _DEFAULTS = {
@@ -43,6 +45,11 @@ class Analysis:
         _ = self.informative, self.estimate
         if self.layout.looks:
             check_looks_rise(self, self.layout.looks)
+        self.check_look()
+
+    def check_look(self) -> None:
+        if "trial_look" in self:
+            check_named_look(self, self.layout.looks)
 
     def check_proper(self) -> None:
         """Refuse a flat prior with no trial at all, of which the usual outputs would say next to nothing."""
@@ -130,14 +137,24 @@ class Analysis:
         return [rule_of(self, j, self.criteria, threshold) for j in self.layout.looks]
 
     @lazy
-    def looks_reached(self) -> int:
-        estimate = self.estimate
-        return sum(not rule.comes_after(estimate) for rule in self.rules) if estimate else 0
+    def place(self) -> Place:
+        """Without looks, the trial is the one look. Without data, the prior is judged as the first look would be."""
+        if not self.estimate:
+            return Place(1, 0)
+        return place_of(self, self.estimate.var, self.layout.looks) if self.layout.looks else Place(1, 1, is_exact=True)
 
-    @property
-    def criteria_now(self) -> Sequence[Criterion]:
-        """Those of the last look that the data have reached, or of the first if they have reached none."""
-        return self.rules[max(0, self.looks_reached - 1)].criteria if self.layout.looks else self.criteria
+    @lazy
+    def rule_now(self) -> Rule | None:
+        """The rule that judges the data, at their own variance. Between looks there is none."""
+        var, look = self.estimate.var if self.estimate else math.inf, self.place.certain_look
+        if not self.layout.looks:
+            return Rule(var, self.criteria)
+        return self.rules[look - 1]._replace(var=var) if look else None
+
+    @lazy
+    def look_now(self) -> Look | None:
+        """The boundaries of that rule."""
+        return self.rule_now and look_of(self.facing(self.prior), self.rule_now, self.place.look)
 
     @lazy
     def design(self) -> Design:
@@ -160,12 +177,18 @@ class Analysis:
     @lazy
     def rest_of_trial(self) -> Design:
         assert self.estimate
-        if self.looks_reached == len(self.rules):
+        passed = self.place.passed
+        if passed == len(self.rules):
             raise InputError(
-                "the estimate has no look after it: the data so far have as much information as the last look. "
-                "For the final analysis, ask for outputs such as success, or leave the looks out"
+                "the estimate has no look after it: the data are at the last look. For the final analysis, ask for "
+                "outputs such as success. If that look is still to come, say so with trial_look"
             )
-        return self.design.after(self.facing(self.estimate), self.looks_reached)
+        if not is_still_to_come(self, self.estimate.var, self.layout.looks[passed]):
+            raise InputError(
+                f"the data are at look {passed}, but already have as much information as is planned for look "
+                f"{passed + 1}, so no data would come in between"
+            )
+        return self.design.after(self.facing(self.estimate), passed)
 
     @lazy
     def known_means(self) -> dict[object, Any]:

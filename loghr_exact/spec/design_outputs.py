@@ -4,7 +4,8 @@ The searches and integrals load NumPy, which closed forms do without. So each is
 """
 
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from ..engine import decisions, looks
 from ..engine.mixture import ABOVE, BELOW
@@ -31,37 +32,60 @@ from .declaring import (
 )
 from .forms import HISTORY
 
+if TYPE_CHECKING:
+    from ..engine.sizing import Sizing
 
-def _success(a: Analysis) -> Num:
-    return decisions.success(a.facing(a.current), a.criteria_now) if a.criteria_now else a.ops.zero
+
+def _success(a: Analysis) -> Num | None:
+    if not (rule := a.rule_now):
+        return None
+    return decisions.success(a.facing(a.current), rule.criteria) if rule.criteria else a.ops.zero
 
 
-def _futility(a: Analysis) -> Num:
-    hopeless = a.rules[a.looks_reached - 1].futility if a.looks_reached else None
-    return decisions.falls_short(a.facing(a.current), hopeless) if hopeless else a.ops.zero
+def _futility(a: Analysis) -> Num | None:
+    if not (rule := a.rule_now):
+        return None
+    return decisions.falls_short(a.facing(a.current), rule.futility) if rule.futility else a.ops.zero
 
 
 def _tipping_weight(a: Analysis) -> Num | None:
-    if not a.criteria_now:
+    if not (a.rule_now and a.rule_now.criteria):
         return None
     estimate = a.facing(a.estimate) if a.estimate else None
-    return decisions.tipping_weight(a.facing(a.informative), a.facing(a.vague), estimate, a.criteria_now)
+    return decisions.tipping_weight(a.facing(a.informative), a.facing(a.vague), estimate, a.rule_now.criteria)
 
 
 def _tipping_precision(a: Analysis) -> Num | None:
     from ..engine.crossings import Linked, tipping_precision
 
     assert a.estimate
+    if not (a.rule_now and a.rule_now.criteria):
+        return None
     robustification = (a["borrow_weight"], a.facing(a.vague)) if a.layout.robust else ()
     linked = Linked(a.facing(a.read(HISTORY)), a.facing(a.estimate), robustification)
-    return tipping_precision(linked, a.criteria_now) if a.criteria_now else None
+    return tipping_precision(linked, a.rule_now.criteria)
+
+
+def _sizing(a: Analysis) -> "Sizing | None":
+    """None if the trial cannot succeed."""
+    from ..engine.sizing import Sizing
+
+    criteria = a.rules[0].criteria if a.layout.looks else a.criteria
+    settings = a.true_effect, a["target_power"], a["trial_allocation"], a.values.get("max_type_1_error")
+    return Sizing(a.facing(a.prior), criteria, *settings) if criteria else None
 
 
 def _events_needed(a: Analysis) -> Num | None:
-    from ..engine.crossings import Sizing, events_needed
+    return sizing.events_needed() if (sizing := _sizing(a)) else None
 
-    sizing = Sizing(a.facing(a.prior), a.criteria_now, a.true_effect, a["target_power"], a["trial_allocation"])
-    return events_needed(sizing) if a.criteria_now else None
+
+def _success_prob_needed(a: Analysis) -> Num | None:
+    return sizing.success_prob_needed() if (sizing := _sizing(a)) else None
+
+
+def _boundary_now(a: Analysis, side: int) -> Num | None:
+    boundary = a.look_now.boundary(side) if a.look_now else None
+    return None if boundary is None else a.turned(boundary)
 
 
 def _boundary(a: Analysis, index: int, side: int) -> Num | None:
@@ -168,15 +192,40 @@ def _boundaries() -> Iterator[Output]:
         )
 
 
+_AT_A_LOOK: dict[str, Any] = {"flipped": None, "needs": (LOOKS, ESTIMATE)}
 DECISIONS = [
-    probability("success", "1 if every success criterion is met, else 0", _success, None, whole=True),
-    probability(
-        "futility",
-        "1 if the futility rule of the look that the data have reached is met, else 0",
-        _futility,
-        None,
+    size(
+        "current_look",
+        "the look that the data are at, named or inferred; 0 between looks",
+        lambda a: a.ops.one * a.place.certain_look,
         needs=(LOOKS, ESTIMATE),
         whole=True,
+    ),
+    probability(
+        "success",
+        "1 if every success criterion is met, else 0; none between looks",
+        _success,
+        None,
+        whole=True,
+        may_be_none=True,
+    ),
+    probability(
+        "futility",
+        "1 if the futility rule of the look that the data are at is met, else 0; none between looks",
+        _futility,
+        whole=True,
+        may_be_none=True,
+        **_AT_A_LOOK,
+    ),
+    *(
+        ratio(
+            f"current_{name}_hr",
+            f"the {stop} boundary of the look that the data are at, as a hazard ratio, at the size that they have",
+            partial(_boundary_now, side=side),
+            may_be_none=True,
+            **_AT_A_LOOK,
+        )
+        for name, stop, side in (("critical", "success", BELOW), ("futility", "futility", ABOVE))
     ),
 ]
 OF_THE_DESIGN = [
@@ -267,10 +316,18 @@ OF_THE_DESIGN = [
         Group.DESIGN,
         size(
             "events_needed",
-            "the fewest events from which every larger number gives `target_power`, if that is a million or fewer",
+            "the fewest events from which every larger number gives `target_power`, within `max_type_1_error` if "
+            "that is given; none if over a million",
             _events_needed,
             needs=(TRUE_HR, ONE_LOOK),
             whole=True,
+            **_SCAN,
+        ),
+        probability(
+            "success_prob_needed",
+            "`success_prob`, raised as far as `max_type_1_error` needs at `events_needed`",
+            _success_prob_needed,
+            needs=(TRUE_HR, CAP, ONE_LOOK),
             **_SCAN,
         ),
         location("bias", "bias of the posterior mean of θ, at `true_hr`", _bias, least_scale=_se, **_OF_THE_MEAN),

@@ -1,6 +1,8 @@
 """The values that an input may take."""
 
 import math
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from flint import fmpq
@@ -9,6 +11,7 @@ from ..errors import InputError
 from ..numeric.given import Exact, exact, spell
 from ..numeric.ops import Condition, Num
 
+MOST_LOOKS = 50
 FLOAT_RANGE = 1e-50, 1e50
 """Sizes for which no product in a kernel leaves the range of a double. Other rows of an array are done exactly."""
 
@@ -23,7 +26,8 @@ class Domain(NamedTuple):
     """Smaller nonzero values cost a double its digits."""
     words: tuple[tuple[str, int], ...] = ()
     """If given, the input is one of these words, and the calculation sees its number."""
-    ends_only: bool = False
+    only: tuple[int, ...] = ()
+    """If given, the input is one of these whole numbers."""
 
     def contains(self, x: Num) -> Condition:
         """For a rational, a float or an array of floats."""
@@ -38,7 +42,7 @@ class Domain(NamedTuple):
             inside = inside & (x >= low if self.closed[0] else x > low)
         if high is not None:
             inside = inside & (x <= high if self.closed[1] else x < high)
-        return inside & ((x == low) | (x == high)) if self.ends_only else inside
+        return reduce(or_, [x == choice for choice in self.only]) if self.only else inside
 
     def read(self, name: str, value: object) -> Exact:
         if self.words:
@@ -70,7 +74,15 @@ PROBABILITY = Domain("between 0 and 1, such as 0.95", _ZERO, _ONE)
 UP_TO_CERTAINTY = Domain("above 0 and at most 1", _ZERO, _ONE, (False, True))
 SHORT_OF_CERTAINTY = Domain("0 or more and below 1", _ZERO, _ONE, (True, False))
 SIDE = Domain("below or above", -_ONE, _ONE, (True, True), words=(("below", 1), ("above", -1)))
-SIGN = Domain("-1 (a lower hazard on treatment) or 1", -_ONE, _ONE, (True, True), ends_only=True)
+SIGN = Domain("-1 (a lower hazard on treatment) or 1", -_ONE, _ONE, (True, True), only=(-1, 1))
+LOOK_NUMBER = Domain(
+    "the number of a look, from 1, or 0 between looks",
+    _ZERO,
+    fmpq(MOST_LOOKS),
+    (True, True),
+    float_floor=0,
+    only=tuple(range(MOST_LOOKS + 1)),
+)
 P_VALUE = Domain("a two-sided p-value, above 0 and at most 1", _ZERO, _ONE, (False, True), float_floor=1e-300)
 LEVEL = PROBABILITY._replace(float_floor=1e-2)
 # Quadrature is tested within these, which are far beyond any hyperprior in use.

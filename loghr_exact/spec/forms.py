@@ -162,7 +162,7 @@ class EstimateForm(NormalForm):
 
     def variance(self, values: Values, j: str = "") -> Num:
         name = self.parts(j)
-        if name.events in values:
+        if name.se not in values and name.var not in values:
             return kernels.events_variance(values.ops, values[name.events], values[name.allocation])
         return self.spread.read(values, j)
 
@@ -185,7 +185,7 @@ class EstimateForm(NormalForm):
 
 @dataclass(frozen=True)
 class TrialForm(EstimateForm):
-    """For a design, the spread may come without an estimate."""
+    """For a design, the spread may come without an estimate. With one, events may stand beside another spread."""
 
     def has_estimate(self, given: Collection[str]) -> bool:
         name = self.parts()
@@ -196,7 +196,9 @@ class TrialForm(EstimateForm):
 
     def check(self, given: Collection[str], j: str = "") -> None:
         if self.has_estimate(given):
-            super().check(given)
+            name = self.parts()
+            has_own_spread = any(spread in given for spread in name.spreads if spread != name.events)
+            super().check({*given} - {name.events} if has_own_spread else given)
         else:
             at_most_one(given, *self.spread_names())
 

@@ -124,6 +124,16 @@ _DECLARED = [
     *_normal("vague_mean", "vague_sd", "mean of the vague normal"),
     *_normal("trial_loghr", "trial_se", "the current estimate"),
     *_published("trial", "the current estimate"),
+    Input(
+        "trial_events",
+        domains.POSITIVE,
+        "number of events in both arms, instead of an se; beside one, they only place the data among the looks",
+    ),
+    Input(
+        "trial_look",
+        domains.LOOK_NUMBER,
+        "the look that the data are at, from 1, or 0 between looks; by default it is inferred from their size",
+    ),
     Input("level", domains.LEVEL, "probability within a credible interval, such as `lower` to `upper`", "0.95"),
     Input(
         "threshold_hr", domains.HAZARD_RATIO, "the hazard ratio that separates benefit from no benefit", "1", "invert"
@@ -173,7 +183,7 @@ _DECLARED = [
     Input(
         "max_type_1_error",
         domains.PROBABILITY,
-        "the largest type I error allowed, for `calibrated_weight` and `calibrated_success_prob`",
+        "the largest type I error allowed, which the calibrations and `events_needed` keep to",
     ),
     Input(
         "unit_sd",

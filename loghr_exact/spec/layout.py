@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from ..errors import InputError
+from .domains import MOST_LOOKS
 from .forms import CRITERION, DESIGN_PRIOR, LOOK, STUDY, TRIAL, VAGUE, Form
 from .inputs import split_index
 from .models import MODELS, Model
 from .spelling import unknown_name
-
-MOST_LOOKS = 50
 
 
 def find_model(name: str) -> Model:
@@ -71,6 +70,8 @@ class Layout:
             with _advising("A robust prior takes borrow_weight, vague_mean and vague_sd, such as 0.8, 0 and 2"):
                 VAGUE.check(given)
         self.has_estimate, self.has_spread = TRIAL.has_estimate(given), TRIAL.has_spread(given)
+        if "trial_look" in given and not self.has_estimate:
+            raise InputError("trial_look says which look the data are at, so it needs the trial's estimate")
         self.looks = _groups([LOOK], given)
         if len(self.looks) > MOST_LOOKS:
             raise InputError(f"{len(self.looks)} looks: a design takes {MOST_LOOKS} at most")

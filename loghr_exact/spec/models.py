@@ -68,7 +68,7 @@ class Model:
 
 
 COMMON_INPUTS = ["borrow_weight", *VAGUE.names(), *TRIAL.names(), *SETTINGS, *(f.name + "_j" for f in CRITERION)]
-COMMON_INPUTS += [*LOOK.names("_j"), *DESIGN_SETTINGS]
+COMMON_INPUTS += [*LOOK.names("_j"), "trial_look", *DESIGN_SETTINGS]
 
 
 def _one(part: Callable[..., Part]) -> Callable[..., Mixture]:

@@ -66,15 +66,20 @@ class SuppliedAnalysis(Analysis):
         self, further: Mapping[str, Num], design_prior: Mixture | None = None, so_far: Normal | None = None
     ) -> Self:
         """The same design, with further inputs such as `true_hr`, another design prior, or the data so far."""
-        values = {**self.values, **further}
+        values = dict(self.values)
         if not self.layout.looks:  # The planned trial becomes the one look, which leaves `trial_*` for the data.
             values = {name: value for name, value in values.items() if name not in TRIAL.spread_names()}
-            values["look_se_1"] = self.ops.sqrt(self.estimate_var)
+            if "trial_events" in self:
+                values["look_events_1"] = self["trial_events"]
+            else:
+                values["look_se_1"] = self.ops.sqrt(self.estimate_var)
+        values |= further
         prior = self.supplied_prior
         if design_prior:  # What needs a proper prior now needs that of the design prior.
             prior = prior._replace(model=SuppliedPrior.of(design_prior).model)
         varied = type(self)(self.ops, prior, values, {**self.normals, TRIAL: so_far} if so_far else self.normals)
         varied.made_from, varied.rules, varied.known_means = self, self.rules, self.known_means
+        varied.check_look()
         if design_prior:
             varied.design_prior = design_prior
         return varied
