@@ -1,5 +1,6 @@
 """The borrowing weight, or the success probability, that holds the type I error to a cap. They ignore futility."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ..generated import kernels
 from ..numeric.arrays import ARRAYS
 from ..numeric.ops import Num, Ops, Undecided
 from ..numeric.scan import first_crossing
-from ..numeric.secant import solve_by_secant
+from ..numeric.secant import solve_by_secant, solve_past
 from .decisions import DECISION_NOISE, null_effect, success, tipping_weight
 from .looks import Design, Rule
 from .mixture import BELOW, Mixture
@@ -20,6 +21,8 @@ _LOG_ODDS_OF_VAGUE = 2 * np.sinh(np.linspace(-3.5, 3.5, 29))[:, None]
 """From a borrowing weight of 1 - 1e-14 down to 1e-14, in steps of 0.5 around even odds."""
 _PROBITS = np.array([-8, -4, -2, 0, 1, 1.5, 2, 2.5, 3, 4, 6, 8.0])[:, None]
 """Of success probabilities from 1e-15 to 1 - 1e-15. The type I error only falls along them, so they can be few."""
+_FARTHEST_PROBIT = 1e6
+_BEFORE, _AFTER = -math.inf, math.inf
 
 
 class Capped(NamedTuple):
@@ -55,14 +58,16 @@ class Capped(NamedTuple):
 
 def _first_with_room(
     ops: Ops, room: Callable[..., Num], grid: np.ndarray, *given: Capped | Mixture | Normal
-) -> Num | None:
-    """Where `room` first rises above 0 along the grid. The caller has found it below 0 before the grid starts."""
+) -> Num:
+    """Where `room` first rises above 0 along the grid: -inf if that is before the grid, and inf if not within it."""
     rough = [each.converted(ARRAYS) for each in given]
     bracket, directions, first_sign = first_crossing(lambda points: room(points, *rough), grid, DECISION_NOISE)
-    direction = ops.from_wide(directions)
-    if ops.holds(ops.is_nan(direction) | (ops.from_wide(first_sign) >= 0)):
+    direction, at_first = ops.from_wide(directions), ops.from_wide(first_sign)
+    if ops.holds(ops.is_nan(direction) | (at_first == 0)):
         raise Undecided
-    return None if ops.holds(direction == 0) else solve_by_secant(ops, room, bracket, *given)
+    if ops.holds(at_first > 0):
+        return _BEFORE
+    return _AFTER if ops.holds(direction == 0) else solve_by_secant(ops, room, bracket, *given)
 
 
 def _weight(ops: Ops, log_odds_of_vague: Num) -> Num:
@@ -89,7 +94,9 @@ def calibrated_weight(informative: Mixture, vague: Normal, capped: Capped) -> Nu
         return ops.one
     elif informative.proper:
         log_odds = _first_with_room(ops, _room_by_weight, _LOG_ODDS_OF_VAGUE, capped, informative, vague)
-        if log_odds is not None:
+        if log_odds is _BEFORE:  # The weight is too near 1 for the scan to place it.
+            raise Undecided
+        if log_odds is not _AFTER:
             return _weight(ops, log_odds)
     if not capped.is_kept(at_zero):
         return None
@@ -126,6 +133,17 @@ def calibrated_success_prob(prior: Mixture, capped: Capped, free: Sequence[bool]
         return _with_probability(capped, free, prior.ops.norm_cdf(probit)).room(prior)
 
     probit = _first_with_room(ops, room, _PROBITS, capped, prior)
-    if probit is None:
+    if probit is not _BEFORE and probit is not _AFTER:
+        return ops.norm_cdf(probit)
+    if not ops.rigorous:
         raise Undecided
-    return ops.norm_cdf(probit)
+    # A rule that is very lax or very strict, or a firm prior, needs a probability beyond those that floats can scan.
+    if probit is _BEFORE:
+        start, most = _PROBITS.min(), _FARTHEST_PROBIT
+    else:  # Once 1 less the probability is below the last bit asked for, there is no need to place it.
+        start, most = _PROBITS.max(), math.sqrt(-2 * math.log(float(ops.wide.tolerance)))
+    if (beyond := solve_past(ops, lambda x: room(x, capped, prior), start, most)) is not None:
+        return ops.norm_cdf(beyond)
+    if probit is _BEFORE:
+        raise Undecided
+    return 1 + ops.wide.tolerance * ops.wide.unit_error

@@ -120,4 +120,4 @@ def average_type_1_error(design: Design, truth: Mixture, null: Num) -> Num:
         ops.check_sign(false_success, _LEAST_INTEGRAL)
         return {(0, BELOW): ops.quotient(false_success, on_null_side)}
 
-    return design.power(design.established([null, *truth.extreme_means()], compute))
+    return design.power(design.established(truth, compute, null))

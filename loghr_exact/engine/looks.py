@@ -99,11 +99,11 @@ class Design:
 
         return Design(ops, [for_new_data(look) for look in self.looks[first:]])
 
-    def established(self, effects: Sequence[Num], compute: Callable[["Paths"], Stops]) -> Stops:
-        """What `compute` finds, on paths that suit true effects as extreme as these."""
+    def established(self, truth: Mixture, compute: Callable[["Paths"], Stops], *further_effects: Num) -> Stops:
+        """What `compute` finds, on paths that suit the true effects that `truth` gives, and any further ones."""
         from .paths import on_paths  # It loads NumPy, which one look does without.
 
-        return on_paths(self.ops, self.active, self.known_paths, effects, compute)
+        return on_paths(self.ops, self.active, self.known_paths, truth, further_effects, compute)
 
     def _at_first_look(self, truth: Mixture, sides: Sequence[int]) -> Stops:
         stops = {}
@@ -118,9 +118,10 @@ class Design:
     def stops(self, effect: Num) -> Stops:
         """At a true effect."""
         ops = self.ops
+        truth = Mixture.of(Normal(ops, effect, ops.zero))
         if len(self.active) <= 1:
-            return self._at_first_look(Mixture.of(Normal(ops, effect, ops.zero)), (BELOW, ABOVE))
-        return self.established([effect], lambda paths: paths.stops(ops, effect, ops.zero))
+            return self._at_first_look(truth, (BELOW, ABOVE))
+        return self.established(truth, lambda paths: paths.stops(ops, effect, ops.zero))
 
     def power(self, stops: Stops) -> Num:
         successes = [chance for (_, side), chance in stops.items() if side == BELOW]
@@ -133,7 +134,7 @@ class Design:
         def compute(paths: "Paths") -> Stops:
             return {(0, BELOW): truth.average([part.expect(paths.success) for _, part in truth.terms])}
 
-        return self.power(self.established(truth.extreme_means(), compute))
+        return self.power(self.established(truth, compute))
 
 
 def expected_events(stops: Stops, events: Sequence[Num]) -> Num:

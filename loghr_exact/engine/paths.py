@@ -6,7 +6,7 @@ digits.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple, Protocol
@@ -17,7 +17,7 @@ from ..generated import kernels
 from ..numeric.grids import Grid, Weighted, aligned, halvings, largest, panels
 from ..numeric.ops import Num, Ops, Undecided
 from ..numeric.wide import Array, WideOps
-from .mixture import ABOVE, BELOW, total
+from .mixture import ABOVE, BELOW, Mixture, total
 from .parts import Normal
 
 _SPARE_SHARE = 1e-3
@@ -28,6 +28,10 @@ _COARSER = 10_000
 """Ten digits bear a hundred times the rounding that twelve do, which is this much in a variance."""
 _DENSE_PAIRS = 20_000
 """With more pairs of nodes than this, it pays to find out which of them are negligible."""
+_VANISHING = 40
+"""In sd. The chance of going further, 4e-350, is 0 in a double."""
+_FAR_BEYOND = 8
+"""Boundaries are brought in once one is this many times as far out as any trial goes."""
 
 Stops = dict[tuple[int, int], Num]
 
@@ -155,14 +159,47 @@ class Paths:
         return total(self.stops(ops, mean, sd * sd, (BELOW,)).values())
 
 
+class _BroughtIn(NamedTuple):
+    """A look with its boundaries held within ± `limit`."""
+
+    ops: Ops
+    look: Look
+    limit: int
+
+    @property
+    def var(self) -> Num:
+        return self.look.var
+
+    def boundary(self, side: int) -> Num | None:
+        ops, end = self.ops, self.look.boundary(side)
+        return None if end is None else ops.maximum(ops.cast(-self.limit), ops.minimum(end, ops.cast(self.limit)))
+
+
+def _limit_of_trials(ops: Ops, looks: Collection[Look], truth: Mixture, effects: Sequence[Num]) -> int | None:
+    """How far from 0 any estimate goes, if some boundary is so far beyond it that a grid to there would be vast.
+
+    A very firm prior gives such boundaries. Bringing them in changes only chances that are too small for a double.
+    """
+    if ops.is_retry or ops.recorder or not all(type(part) is Normal for _, part in truth.terms):
+        return None
+    widest = max(largest(part.var) for _, part in truth.terms), max(largest(look.var) for look in looks)
+    farthest = max(largest(abs(effect)) for effect in effects) + _VANISHING * sum(map(math.sqrt, widest))
+    ends = [end for look in looks for side in (BELOW, ABOVE) if (end := look.boundary(side)) is not None]
+    return math.ceil(farthest) if max(largest(abs(end)) for end in ends) > _FAR_BEYOND * farthest else None
+
+
 def on_paths(
     ops: Ops,
     looks: Mapping[int, Look],
     known: dict[object, Paths],
-    effects: Sequence[Num],
+    truth: Mixture,
+    further_effects: Sequence[Num],
     compute: Callable[[Paths], Stops],
 ) -> Stops:
     """Run `compute`. If a chance that takes in the trials beyond a cut is small, move the cut out and run it again."""
+    effects = [*further_effects, *truth.extreme_means()]
+    if limit := _limit_of_trials(ops, looks.values(), truth, effects):
+        looks = {at: _BroughtIn(ops, look, limit) for at, look in looks.items()}
     wide, stages = ops.wide, _stages(ops, looks)
     finer = tuple((_halvings_at(wide, s, BELOW, effects), _halvings_at(wide, s, ABOVE, effects)) for s in stages)
     reach = math.ceil(math.sqrt(-2 * math.log(float(wide.tolerance) * _SPARE_SHARE)))
@@ -173,9 +210,12 @@ def on_paths(
         if stage.look.boundary(side) is None and Paths._next_stop(looks, stage.at, side) is not None
     }
     while reach <= _FARTHEST_CUT:
-        if (finer, reach) not in known:
-            known[finer, reach] = Paths(ops, looks, stages, finer, reach)
-        stops = compute(known[finer, reach])
+        if (finer, reach, limit) not in known:
+            known[finer, reach, limit] = Paths(ops, looks, stages, finer, reach)
+        stops = compute(known[finer, reach, limit])
+        if limit:  # The true effect, or any look's estimate, may have gone further on either side.
+            beyond = 2 * (len(looks) + 2) * ops.norm_cdf(ops.cast(-_VANISHING)) * wide.unit_error
+            stops = {key: chance + beyond for key, chance in stops.items()}
         misplaced = ops.norm_cdf(ops.cast(-reach))
         if not any(ops.some(misplaced > wide.tolerance * x) for (_, side), x in stops.items() if side in cut_sides):
             return stops

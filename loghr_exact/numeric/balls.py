@@ -32,8 +32,8 @@ class Balls(Ops):
     zero, one, tiny = _ZERO, _ONE, 0
     holds = some = every = bool  # type: ignore[assignment]
 
-    def __init__(self, bits: int, quadrature_bits: int) -> None:
-        self.bits = bits
+    def __init__(self, bits: int, quadrature_bits: int, is_retry: bool = False) -> None:
+        self.bits, self.is_retry = bits, is_retry
         self.quadrature_bits = quadrature_bits
         # Steps to find a bracket, and one halving for each bit. Newton's method takes over long before 2000 of those.
         self.search_steps = 400 + min(bits, 2000)

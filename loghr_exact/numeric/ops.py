@@ -100,6 +100,8 @@ class Ops(ABC):
 
     rigorous = False
     """Whether each number carries a bound on its error."""
+    is_retry = False
+    """Whether a try at a lower precision has failed, so that no shortcut should cost digits."""
     recorder: Recording | None = None
     leeway = 1
     """How many times the rounding error that 12 digits bear its results may have."""

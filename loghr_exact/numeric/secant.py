@@ -19,6 +19,8 @@ _FLOAT_STEP = 1e-13
 _SLOPE_STEP = 1e-3
 """Of a central difference, which then has about six digits."""
 _SPARE_WIDTH = 4
+_STEP_OUT = 1.125
+"""Small, since far beyond its root a function may cost many more bits."""
 
 
 def solve_by_secant(ops: Ops, function: Callable[..., Num], bracket: Bracket, *arguments: Argument) -> Num:
@@ -35,6 +37,20 @@ def solve_by_secant(ops: Ops, function: Callable[..., Num], bracket: Bracket, *a
         return root
     slope = (rough(root + _SLOPE_STEP) - rough(root - _SLOPE_STEP)) / (2 * _SLOPE_STEP)
     return _enclose(lambda x: ball(function(x, *arguments)), arb(root.item()), arb(slope.item()))
+
+
+def solve_past(ops: Ops, rising: Callable[[Num], Num], start: float, most: float) -> Num | None:
+    """In balls, the root of a function that floats have placed further from 0 than `start`. None if past `most`."""
+    outward, near = 1 if start > 0 else -1, arb(start)
+    while ops.sign(rising(far := (near * _STEP_OUT).mid())) != outward:
+        if abs(far) > most:
+            return None
+        near = far
+    while abs(far - near) > _SLOPE_STEP:
+        middle = ((near + far) / 2).mid()
+        near, far = (near, middle) if ops.sign(rising(middle)) == outward else (middle, far)
+    slope = ball(rising(far) - rising(near)) / (far - near)
+    return _enclose(lambda x: ball(rising(x)), near, slope.mid())
 
 
 def _false_position(function: Callable[[Array], Array], kept: Array, latest: Array) -> Array:

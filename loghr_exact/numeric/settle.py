@@ -79,7 +79,7 @@ def at_first_precision(work: Callable[[Balls], T]) -> T:
     with _PRECISION_LOCK:
         callers_precision, ctx.prec = ctx.prec, _FIRST_RUNG[0]
         try:
-            return work(_balls(*_FIRST_RUNG))
+            return work(_balls(*_FIRST_RUNG, False))
         finally:
             ctx.prec = callers_precision
 
@@ -95,7 +95,7 @@ def settle(
         try:
             for rung in rungs:
                 ctx.prec = rung[0]
-                ops = FinalBalls(*rung) if rung[0] == highest else _balls(*rung)
+                ops = (FinalBalls if rung[0] == highest else _balls)(*rung, rung is not rungs[0])
                 try:
                     value = compute(ops)
                     return _as_rational(value) if exact else _rounded(ops, value, digits, goal if searched else None)
