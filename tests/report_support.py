@@ -1,12 +1,26 @@
 """Write a report, and read it as a reviewer would: by its headings and its words."""
 
 from bs4 import BeautifulSoup
+from support import EXAMPLES
 
 from loghr_exact.cli.main import main
 
 TRIAL = '[trial]\ntext = "0.76 (0.57–1.02)"\n'
 NORMAL = '[[priors]]\nmodel = "normal"\nprior_mean = 0\nprior_sd = 1\n'
 ROBUST = '[[priors]]\nmodel = "commensurate"\nprecision = 25\nborrow_weight = 0.7\nvague_mean = 0\nvague_sd = 2\n'
+
+
+def example(name, *changes):
+    """An example's analysis file, with the first of each old text replaced. It may be saved in any folder."""
+    text = (EXAMPLES / f"{name}.toml").read_text(encoding="utf-8")
+    for old, new in (('"studies.csv"', f"'{EXAMPLES / 'studies.csv'}'"), *changes):
+        assert old in text
+        text = text.replace(old, new, 1)
+    return text
+
+
+def typed_final():
+    return example("final", ("hr = 0.79\nevents = 360", 'text = "0.79 (0.64-0.97)"'))
 
 
 def report(folder, analysis):

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 import pytest
+from report_support import typed_final
 from support import EXAMPLES, ROOT
 
 from loghr_exact.files.analysis_file import read_analysis
@@ -38,7 +39,8 @@ STRESSED = {"stress-design": STRESS, "stress-final": STRESS + "[trial]\nhr = 1.6
 PRINTED_WIDTH = 672
 """Of A4 between its margins, in CSS pixels. Letter is wider."""
 
-FIGURE_FAULTS = """() => [...document.querySelectorAll("figure svg")].flatMap(svg => {
+FIGURE_FAULTS = """() => [...document.querySelectorAll("figure svg")]
+.filter(svg => svg.checkVisibility()).flatMap(svg => {
   const faults = [], frame = svg.getBoundingClientRect();
   const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
                       && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
@@ -56,6 +58,9 @@ FIGURE_FAULTS = """() => [...document.querySelectorAll("figure svg")].flatMap(sv
 })"""
 TABLE_FAULTS = """() => [...document.querySelectorAll("html, .scroll, th, td")]
   .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => `too wide: ${box.innerText.slice(0, 60)}`)"""
+SMALLEST_PLOT_TEXT = """() => Math.min(...[...document.querySelectorAll("figure text")]
+  .filter(text => text.ownerSVGElement.checkVisibility())
+  .map(text => parseFloat(getComputedStyle(text).fontSize) * text.ownerSVGElement.getScreenCTM().a))"""
 # A link to an element makes the PDF say on which page it starts.
 MARK_BLOCKS = """() => [...document.querySelectorAll("h2, h3, p, li, tr, figure, figcaption")].map((block, i) => {
   block.id = `block${i}`;
@@ -83,11 +88,11 @@ def browser():
         yield launched
 
 
-@pytest.fixture(scope="module", params=["design", "interim", "final", "analysis", *STRESSED])
+@pytest.fixture(scope="module", params=["design", "interim", "final", "analysis", "typed-final", *STRESSED])
 def report(request, tmp_path_factory):
     folder, path = tmp_path_factory.mktemp("report"), EXAMPLES / f"{request.param}.toml"
-    if request.param in STRESSED:
-        (path := folder / "stress.toml").write_text(STRESSED[request.param], encoding="utf-8")
+    if text := (STRESSED | {"typed-final": typed_final()}).get(request.param):
+        (path := folder / "analysis.toml").write_text(text, encoding="utf-8")
     (folder / f"{request.param}.html").write_text(report_of(path), encoding="utf-8")
     return folder / f"{request.param}.html"
 
@@ -121,7 +126,7 @@ def test_the_page_loads_nothing_and_no_text_is_clipped_or_overlaps(page, report)
     )  # A load that the page's policy blocks shows here.
     page.goto(report.as_uri())
     assert requests == [report.as_uri()] and messages == []
-    assert "could not be drawn" not in page.inner_text("main") and page.locator("figure svg").count() >= 5
+    assert "could not be drawn" not in page.inner_text("main") and page.locator("figure .wide svg").count() >= 5
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
     assert len(ids) == len(set(ids))
     for media, width in (("screen", 1280), ("print", PRINTED_WIDTH)):
@@ -131,6 +136,17 @@ def test_the_page_loads_nothing_and_no_text_is_clipped_or_overlaps(page, report)
     if report.stem in STRESSED:
         first = "".join(page.locator("figure svg").first.locator("text").all_text_contents()).replace(" ", "")
         assert [name for name in NAMES if name.replace(" ", "") not in first] == []
+
+
+def test_the_page_fits_a_phone(page, report):
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto(report.as_uri())
+    assert page.evaluate(FIGURE_FAULTS) + page.evaluate(TABLE_FAULTS) == []
+    assert 10 < page.evaluate(SMALLEST_PLOT_TEXT) < 15
+    for cell in page.locator("td.decision").all():
+        assert cell.is_visible() and cell.evaluate("cell => getComputedStyle(cell, '::before').content") != "none"
+    if report.stem == "typed-final":
+        assert "is met under “Robust MAP”" in page.inner_text(".verdict")
 
 
 @pytest.mark.parametrize("paper", ["A4", "Letter"])

@@ -1,11 +1,11 @@
 """The analysis file, and the report of a finished trial as text."""
 
 import hashlib
+import math
 import re
 import shlex
 import shutil
 
-import numpy as np
 import pytest
 from report_support import NORMAL, ROBUST, TRIAL, report, rows_under, words_of
 from support import EXAMPLES
@@ -13,7 +13,7 @@ from support import EXAMPLES
 import loghr_exact as lx
 from loghr_exact.files.analysis_file import read_analysis
 from loghr_exact.pages.prior_results import findings_of
-from loghr_exact.pages.sensitivity import crossings
+from loghr_exact.pages.report_numbers import number
 from loghr_exact.spec.models import MODELS
 
 HOSTILE = "_$x$ {0} <script>document.title='run'</script> & <img src=x>"
@@ -70,10 +70,12 @@ def test_the_first_releases_file_gives_its_numbers(tmp_path):
         "Critical HR": ["0.6763", "0.9830", "0.7033", "0.7099"],
         "Type I error": ["0.02500", "0.8292", "0.04890", "0.05671"],
         "Power at HR 0.65": ["0.6214", "0.999359", "0.7302", "0.7537"],
-        "Events for 80% power at HR 0.65": ["370", "1", "295", "277"],
+        "Events for 80% power at HR 0.65": ["370", "295", "the prior decides", "295", "277"],
     }
     for heading, column in printed_then.items():
-        assert [row[heading] for row in rows_under(page, heading).values()] == column
+        rows = rows_under(page, heading)
+        calibrated_too = heading.startswith("Events")
+        assert [row[heading] for name, row in rows.items() if calibrated_too or "type I" not in name] == column
     text = words_of(page)
     assert "The tipping point is 0.1759: below it the rule is not met" in text
     assert hashlib.sha256((EXAMPLES / "rotterdam_coxph.csv").read_bytes()).hexdigest() in text
@@ -106,7 +108,9 @@ def test_the_appendix_repeats_the_run(tmp_path, cli):
     page = report(tmp_path, f"{TRIAL}[history]\nhr = 1.3\nevents = 379\nflip = true\n{ROBUST}")
     for name, row in rows_under(page, "Command").items():
         run = cli(*shlex.split(row["Command"])[1:], "--outputs", "hr_median", "--digits", "4")
-        assert rows_under(page, "Median HR")[name]["Median HR"] in run.out
+        assert rows_under(page, "Median HR")[name.partition(",")[0]]["Median HR"] in run.out
+        run = cli(*shlex.split(row["Command"])[1:], "--outputs", "type_1_error", "--digits", "4")
+        assert rows_under(page, "Type I error")[name]["Type I error"] in run.out
     assert rows_under(page, "As given")["History"]["As given"] == "HR 1.3, events 379"
 
 
@@ -117,10 +121,58 @@ def test_nothing_misleads(tmp_path):
     text = words_of(page)
     assert rows_under(page, "Discrepancy, in sds")["commensurate-halfcauchy"]["Discrepancy, in sds"] == "–"
     alone = "Does the prior alone meet the rule?"
-    assert [row[alone] for row in rows_under(page, alone).values()] == ["No", "Yes", "No", "No"]
+    assert [row[alone] for row in rows_under(page, alone).values()] == ["No", "No", "Yes", "No", "No"]
     assert "non-inferiority margin" in text and "probability of benefit" not in text.lower()
     assert "weight 0.3 to a vague normal with mean 0 and sd 2" in text and "75% of patients" in text
     assert "There is no tipping point: the rule is met at every weight" in text
+
+
+def test_a_rationale_of_several_lines_flows_after_a_lead_in(tmp_path):
+    why = 'rationale = """\nThe same endpoint,\n\tand the same control.\n"""\n'
+    page = report(tmp_path, f"{TRIAL}{why}[history]\nhr = 0.7\nevents = 99\n{why}{ROBUST}{why}")
+    assert "\\n" not in words_of(page) and "\\t" not in words_of(page)
+    assert words_of(page.select_one("#methods")).count(": The same endpoint, and the same control.") == 3
+
+
+def test_a_rule_that_no_weight_meets(tmp_path):
+    text = words_of(report(tmp_path, f"[trial]\nhr = 1.2\nse = 0.1\n[history]\nhr = 0.9\nse = 0.2\n{ROBUST}"))
+    assert "the rule is met at no weight" in text and "not met at every" not in text
+
+
+def test_the_verdict_leads_with_the_primary_prior(tmp_path):
+    def prior(j, mean):
+        return f'[[priors]]\nname = "P{j}"\nmodel = "normal"\nprior_mean = {mean}\nprior_sd = 0.2\n'
+
+    page = report(tmp_path, TRIAL + "".join(prior(*pair) for pair in enumerate([0, -0.4, 0.1, 0.1, 0.2, 0.3])))
+    assert words_of(page.select_one(".verdict")) == (
+        "The rule for success is not met under “P0”, the primary prior. "
+        "The same holds under 4 of the 5 other priors. The rule for success is met under “P1”."
+    )
+
+
+def test_the_data_table_has_the_estimates_that_a_prior_gives_itself(tmp_path):
+    studies = "study_loghr_1 = -0.3\nstudy_se_1 = 0.1\nstudy_hr_2 = 0.5\nstudy_events_2 = 100\nheterogeneity = 0.1\n"
+    fixed = f'[[priors]]\nmodel = "map-fixed"\noverall_mean = 0\noverall_sd = 2\n{studies}'
+    rows = rows_under(report(tmp_path, f"{TRIAL}{ROBUST}hist_mean = -0.4\nhist_sd = 0.1\n{fixed}"), "As given")
+    assert [(name, row["Log HR"], row["Standard error"]) for name, row in rows.items()][1:] == [
+        ("Historical estimate of “commensurate”", "−0.400000", "0.100000"),
+        ("Study 1 of “map-fixed”", "−0.300000", "0.100000"),
+        ("Study 2 of “map-fixed”", "−0.693147", "0.200000"),
+    ]
+
+
+def test_a_type_1_error_near_1_prints_one_way(tmp_path):
+    firm = '[[priors]]\nmodel = "normal"\nprior_mean = -0.5\nprior_sd = 0.05\n'
+    page = report(tmp_path, f"[trial]\nevents = 100\n[settings]\nmax_type_1_error = 0.05\ntrue_hr = 0.7\n{firm}")
+    for heading in ("Type I error (one-sided)", "Type I error", "Type I error as planned"):
+        assert rows_under(page, heading)["normal"][heading] == "> 0.999999"
+    assert "a type I error of > 0.999999" in words_of(page.select_one(".verdict"))
+    (working,) = [words_of(row.td) for row in page.select(".worksheet tr") if words_of(row.th) == "Type I error"]
+    assert working.endswith(">0.999999")
+
+
+def test_numbers_that_are_not_finite():
+    assert [number(x) for x in (math.inf, -math.inf, math.nan)] == ["∞", "−∞", "undefined"]
 
 
 def test_a_tipping_point_near_1_is_not_printed_as_1(tmp_path):
@@ -133,7 +185,7 @@ def test_an_output_that_fails_costs_only_its_cell(tmp_path, monkeypatch):
     def give_up(*_):
         raise lx.PrecisionError("the scan gave up")
 
-    monkeypatch.setattr("loghr_exact.engine.crossings.events_needed", give_up)
+    monkeypatch.setattr("loghr_exact.engine.sizing.Sizing.events_needed", give_up)
     page = report(tmp_path, f"{TRIAL}[settings]\ntrue_hr = 0.7\n{NORMAL}")
     heading = "Events for 80% power at HR 0.7"
     assert rows_under(page, heading)["normal"][heading] == "not established"
@@ -209,6 +261,10 @@ def test_every_model_goes_into_a_report(cli, write, tmp_path):
         (f"[[looks]]\nevents = 9\nsuccess_prob = 0.6\nfutility_prob = 0.9\n[[looks]]\nevents = 99\n{NORMAL}", "cross"),
         (f"[trial]\nevents = 9\nallocation = 0.6\n[settings]\nallocation = 0.7\n{NORMAL}", "give it once"),
         (f"{TRIAL}[settings]\nthreshold_hr_2 = 0.8\n{NORMAL}", "success_prob_2"),
+        (f"{TRIAL}look = 2\n{NORMAL}", "has no [[looks]]"),
+        *((f"{TRIAL}look = {x}\n[[looks]]\nevents = 9\n{NORMAL}", "from 1 to 1") for x in (2, -1, 0.5, "true", "'x'")),
+        (f"[trial]\nlook = 1\n[[looks]]\nevents = 9\n{NORMAL}", "give the trial's estimate too"),
+        (f"[[looks]]\nevents = 9\nsuccess_prob = 0.9\n{NORMAL}success_prob = 0.99", "would not apply to the final"),
         (f"[trial]\nfile = 'gone.csv'\n{NORMAL}", "gone.csv"),
     ],
 )
@@ -250,9 +306,10 @@ def test_a_report_is_only_html(cli, write, tmp_path, name):
 
 
 @pytest.mark.parametrize("spread", ["events = 300", "se = 0.12"])
-def test_a_report_keeps_the_allocation(write, spread):
-    analysis = f'[trial]\nhr = 0.75\n{spread}\nallocation = "2/3"\n[settings]\ntrue_hr = 0.7\n{NORMAL}'
-    assert findings_of(read_analysis(write(analysis, "analysis.toml")))[0].single.values["events_needed"] == 278
+def test_a_report_keeps_the_allocation(tmp_path, spread):
+    page = report(tmp_path, f'[trial]\nhr = 0.75\n{spread}\nallocation = "2/3"\n[settings]\ntrue_hr = 0.7\n{NORMAL}')
+    heading = "Events for 80% power at HR 0.7"
+    assert rows_under(page, heading)["No borrowing, at a type I error of 0.025"][heading] == "278"
 
 
 def test_a_row_with_its_own_rule(write, tmp_path):
@@ -269,10 +326,9 @@ def test_a_row_with_its_own_rule(write, tmp_path):
     assert rows["No borrowing, by the rule of Dual"].values["critical_hr"] == 0.65
     assert rows["No borrowing"].values["type_1_error"] == 0.025
     # The first criterion holds at every weight, so only the second can tip the decision.
-    (crossing,) = crossings(rows["Dual"], "borrow_weight", np.linspace(0, 1, 101))
-    at_crossing = rows["Dual"].prior.inputs | {"borrow_weight": crossing, "threshold_hr": "0.65"}
-    assert lx.evaluate("commensurate", "prob_below", **at_crossing)["prob_below"] == pytest.approx(0.5, abs=1e-3)
-    assert float(re.search(r"The tipping point is ([\d.]+):", text)[1]) == pytest.approx(crossing, abs=1e-3)
+    tipped = {"borrow_weight": re.search(r"The tipping point is ([\d.]+):", text)[1], "threshold_hr": "0.65"}
+    at_tipping = lx.evaluate("commensurate", "prob_below", **rows["Dual"].prior.inputs | tipped)
+    assert at_tipping["prob_below"] == pytest.approx(0.5, abs=1e-4)
 
 
 @pytest.mark.parametrize(("settings", "size"), [("", 4), ("[settings]\nunit_sd = 2\n", 16)])

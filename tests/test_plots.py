@@ -9,6 +9,7 @@ import pytest
 
 import loghr_exact as lx
 from loghr_exact.pages import figures
+from loghr_exact.pages.scans import Scan
 
 VAGUE, TRIAL = lx.Normal(0, sd=2), lx.Estimate(-0.25, se=0.15)
 HISTORY = lx.Normal(-0.4, sd=0.1)
@@ -124,13 +125,31 @@ def test_the_forest_marks_the_threshold_and_the_limit_that_the_rule_judges():
 @pytest.mark.parametrize(("benefit", "side", "sign"), [("below", "<", 1), ("above", ">", -1)])
 def test_a_sweep_marks_the_chosen_value_the_bar_and_the_tipping_point(benefit, side, sign):
     inputs = FINAL | {"hist_mean": -0.4 * sign, "trial_loghr": -0.25 * sign, "benefit": benefit}
-    figure = figures.sweep(row(inputs=inputs), "precision")
+    figure = figures.sweep(Scan(row(inputs=inputs), "precision"))
     exact = lx.evaluate("commensurate", f"tipping_precision,prob_{benefit}", **inputs)
     assert marked(figure, "Tipping point") == pytest.approx([exact["tipping_precision"]])
     assert marked(figure, "Chosen") == [100] and f"Success needs P(HR {side} 1) > 0.975" in legend(figure)
     assert np.interp(100, *curve(figure, "P(HR")) == pytest.approx(exact[f"prob_{benefit}"])
     assert figure.axes[0].get_xlabel() == "Precision of the link (log scale)"
-    assert "Chosen: ∞ (off the axis)" in legend(figures.sweep(row(inputs=inputs, precision="inf"), "precision"))
+    assert "Chosen: ∞ (off the axis)" in legend(figures.sweep(Scan(row(inputs=inputs, precision="inf"), "precision")))
+
+
+def test_the_forest_marks_only_the_rule_of_the_look():
+    looks = {"look_se_1": 0.15, "look_success_prob_1": 1, "look_se_2": 0.1, "success_prob": 0.99}
+    assert figures.forest([row(**looks)]).legends == []
+    assert legend(figures.forest([row(**looks, look_futility_prob_1=0.3, futility_threshold_hr=0.9)])) == [
+        "One-sided 30% upper limit, which the rule for futility compares with 0.9",
+        "Threshold: HR 0.9",
+    ]
+
+
+def test_a_look_is_drawn_at_the_size_that_it_had():
+    looks = ROBUST | {"look_events_1": 120, "look_events_2": 240}
+    figure = figures.boundaries([row(inputs=looks, trial_hr=0.8, trial_events=131)])
+    events, drawn = curve(figure, "Stop for success")
+    alone = [lx.evaluate("commensurate", "critical_hr", **ROBUST, trial_events=n)["critical_hr"] for n in (131, 240)]
+    assert list(events) == pytest.approx([131, 240]) and list(drawn) == pytest.approx(alone)
+    assert np.concatenate(curve(figure, "This trial")) == pytest.approx([131, 0.8])
 
 
 def test_the_borrowing_curve_keeps_the_standard_error_of_the_trial():

@@ -1,7 +1,9 @@
 """Reports before the trial and at its looks. The trial is that of docs/designs.md, whose figures the objects gave."""
 
+import re
+
 import pytest
-from report_support import NORMAL, report, rows_under, words_of
+from report_support import NORMAL, example, report, rows_under, typed_final, words_of
 
 import loghr_exact as lx
 
@@ -34,6 +36,11 @@ vague_mean = 0
 vague_sd = 2
 rationale = "The control arm is unchanged."
 """
+USUAL = "No borrowing, at a type I error of 0.025"
+
+
+def verdict(page):
+    return words_of(page.select_one(".verdict"))
 
 
 def cell(page, heading, row="Ours"):
@@ -73,7 +80,7 @@ def test_a_printed_calibration_keeps_the_cap(tmp_path):
 
 def test_a_design_of_one_look(tmp_path):
     page = report(tmp_path, f'[trial]\nevents = 300\n[settings]\ntrue_hr = 0.7\nallocation = "2/3"\n{NORMAL}')
-    assert cell(page, "Events for 80% power at HR 0.7", "No borrowing") == "278"
+    assert cell(page, "Events for 80% power at HR 0.7", USUAL) == "278"
     assert cell(page, "Type I error", "No borrowing") == "0.02500"
 
 
@@ -85,7 +92,10 @@ def test_a_design_of_one_look(tmp_path):
         (0.7, 120, "Continue"),  # It would meet the final rule.
         (1.3, 120, "Stop for futility"),
         (1.1, 240, "Stop for futility"),
-        (0.5, 100, "No look yet"),
+        (0.5, 100, "None due"),
+        (0.5, 180, "None due"),
+        (0.72, 238, "Stop for success"),
+        (0.55, 118, "Stop for success"),
     ],
 )
 def test_an_interim(tmp_path, hr, events, decision):
@@ -98,7 +108,121 @@ def test_an_interim(tmp_path, hr, events, decision):
         )
 
 
-def test_the_last_look_is_the_final_report_only_when_reached(tmp_path):
-    assert cell(report(tmp_path, f"[trial]\nhr = 0.8\nevents = 360\n{DESIGN}"), "Rule") == "Met"
-    short = words_of(report(tmp_path, f"[trial]\nhr = 0.8\nevents = 358\n{DESIGN}"))
-    assert "Look 2 of 3" in short and "give that look the events or se that it really had" in short
+def test_a_typed_result_a_little_short_of_the_plan_is_final(tmp_path):
+    page = report(tmp_path, typed_final())
+    assert words_of(page.select_one(".dateline")).startswith("Final analysis")
+    assert verdict(page).startswith("The rule for success is met under “Robust MAP”, the primary prior.")
+    assert "inferred that the data are at look 2, the final analysis" in words_of(page.select_one("#placing"))
+    sizes = rows_under(page, "Events")
+    assert [row["Standard error"] for row in sizes.values()] == ["0.1054", "0.1061"]
+
+
+def test_a_final_analysis_short_of_its_events_keeps_the_methods_of_the_plan(tmp_path):
+    page = report(tmp_path, f"[trial]\nhr = 0.8\nevents = 356\n{DESIGN}")
+    assert cell(page, "Rule") == "Met" and [row["Events"] for row in rows_under(page, "Events").values()] == [
+        "360",
+        "356",
+    ]
+    assert words_of(page.select_one("#methods")) == words_of(report(tmp_path, DESIGN).select_one("#methods"))
+
+
+def test_the_boundary_at_the_size_that_the_look_had(tmp_path):
+    page = report(tmp_path, f"[trial]\nhr = 0.7645\nevents = 243\n{DESIGN}")
+    planned, actual = (cell(page, "Succeeds at HR below", f"Look 2, as {x}") for x in ("planned", "it was"))
+    assert cell(page, "Decision") == "Stop for success" and planned == "0.7639" and float(actual) > 0.7645
+
+
+@pytest.mark.parametrize(
+    ("look", "opening", "placing"),
+    [
+        ("1", "Look 1 of 3. The trial continues", "names look 1"),
+        ("2", "Look 2 of 3. The trial stops for success", "names look 2"),
+        ('"final"', "The rule for success is met", "names look 3"),
+        ("0", "The data are between looks 1 and 2, so no decision is due", "at no look"),
+    ],
+)
+def test_a_named_look_is_judged_by_its_rule_at_any_size(tmp_path, look, opening, placing):
+    page = report(tmp_path, f"[trial]\nhr = 0.7\nevents = 180\nlook = {look}\n{DESIGN}")
+    assert verdict(page).startswith(opening) and placing in words_of(page.select_one("#placing"))
+    assert "inferred" not in words_of(page) and "could not" not in words_of(page)
+    assert ("Sensitivity and tipping points" in words_of(page)) == (look != "0")
+
+
+def test_data_near_several_looks_ask_for_the_look(tmp_path):
+    page = report(tmp_path, f"[trial]\nhr = 0.7\nevents = 335\n{DESIGN.replace('events = 240', 'events = 320')}")
+    assert "Write look = 2 or look = 3 in [trial]" in verdict(page) and cell(page, "Decision") == "Name the look"
+    assert "There is none until the look is named" in words_of(page) and "could not" not in words_of(page)
+
+
+def test_sensitivity_covers_futility(tmp_path):
+    page = report(tmp_path, example("interim", ("hr = 0.81", "hr = 1.09")))
+    text = words_of(page)
+    assert "no tipping point" not in text and "no other decision" not in text
+    found = re.findall(r"changes near ([\d.]+): just (\w+) it the trial stops for futility", text)
+    inputs = dict(pair.split("=") for pair in cell(page, "Command", "Robust MAP").split()[3:])
+    for over, (place, side) in zip(("borrow_weight", "heterogeneity_scale"), found, strict=True):
+        stops = [
+            lx.evaluate("map", "futility", **inputs | {over: float(place) * x})["futility"] for x in (0.995, 1.005)
+        ]
+        assert stops == [side == "below", side == "above"]
+
+
+def test_a_look_for_futility_alone_has_its_sensitivity(tmp_path):
+    design = DESIGN.replace("success_prob = 0.999", "success_prob = 1")
+    text = words_of(report(tmp_path, f"[trial]\nhr = 1.22\nevents = 120\n{design}"))
+    assert "just below it the trial stops for futility" in text and "could not" not in text
+
+
+def test_an_interim_says_that_a_margin_shows_no_benefit(tmp_path):
+    design = DESIGN.replace("[settings]", "[settings]\nthreshold_hr = 1.3")
+    assert "non-inferiority margin" in words_of(report(tmp_path, f"[trial]\nhr = 0.9\nevents = 120\n{design}"))
+
+
+def test_a_prior_may_have_its_own_success_prob(tmp_path):
+    page = report(tmp_path, f"[trial]\nhr = 0.8\nevents = 360\n{DESIGN}success_prob = 0.9995\n{NORMAL}")
+    assert cell(page, "Rule") == "Not met" and "For “Ours”, success means P(HR < 1) > 0.9995." in words_of(page)
+    assert "success_prob=0.987" in cell(page, "Command", "normal") and "exceeds 0.9995" in words_of(page)
+
+
+CAPPED = """
+studies = [{loghr = -0.386, se = 0.187}, {loghr = -0.301, se = 0.15}, {loghr = -0.211, se = 0.103}]
+looks = [
+  {events = 161, success_prob = 0.9995, futility_prob = 0.4},
+  {events = 241.5, success_prob = 0.997, futility_prob = 0.7},
+  {events = 322},
+]
+settings = {true_hr = 0.72, target_power = 0.9, max_type_1_error = 0.05}
+[[priors]]
+name = "Ours"
+model = "map"
+overall_mean = 0
+overall_sd = 2
+heterogeneity_scale = 0.25
+borrow_weight = 0.7
+vague_mean = 0
+vague_sd = 2
+"""
+
+
+def test_no_comparison_flatters_borrowing(tmp_path):
+    page, same = report(tmp_path, CAPPED), "No borrowing, at the type I error of “Ours”"
+    events, error = "Events for 90% power at HR 0.72", "Type I error at that size"
+    # Schoenfeld's formula gives 389.5 events at 0.025, and 317.4 at 0.05.
+    assert {name: (row[events], row[error]) for name, row in rows_under(page, events).items()} == {
+        USUAL: ("390", "0.02500"),
+        same: ("318", "0.05000"),
+        "Pooling": ("318", "0.05000"),
+        "Ours": ("318", "0.05000"),
+    }
+    assert cell(page, "Type I error", USUAL) == "0.02500"
+    assert cell(page, "Type I error", same) == cell(page, "Type I error")
+    assert "the gain comes from a higher type I error" in words_of(page) and "events of one analysis" in words_of(page)
+
+
+@pytest.mark.parametrize("settings", ["", "threshold_hr_2 = 1.2\nsuccess_prob_2 = 0.999", 'benefit = "above"'])
+def test_one_analysis_without_borrowing_has_the_same_power_at_the_same_error(tmp_path, settings):
+    firm = '[[priors]]\nname = "Ours"\nmodel = "normal"\nprior_mean = -0.2\nprior_sd = 0.3\n'
+    page = report(tmp_path, f"[trial]\nevents = 200\n[settings]\ntrue_hr = 0.8\n{settings}\n{firm}")
+    rows = rows_under(page, "Type I error")
+    ours, theirs = rows["Ours"], rows["No borrowing, at the type I error of “Ours”"]
+    assert all(ours[column] == theirs[column] for column in ("Type I error", "Power at HR 0.8"))

@@ -9,6 +9,7 @@ import pytest
 
 import loghr_exact as lx
 from loghr_exact.pages import worksheet
+from loghr_exact.pages.typesetting import summands
 from loghr_exact.pages.working import working_html
 from loghr_exact.spec.models import MODELS
 
@@ -81,6 +82,23 @@ def test_a_close_decision_shows_the_digits_that_decide_it(lines):
     inputs = {"trial_loghr": "-0.391993", "trial_se": "0.2"}
     working_html("no-borrowing", inputs)
     assert lines[-1][1][-1] == "0.9750001" and "criterion is met" in lines[-1][2]
+
+
+@pytest.mark.parametrize("threshold", [{}, {"futility_threshold_hr": "0.9"}])
+@pytest.mark.parametrize("prior", [{}, ROBUST])
+@pytest.mark.parametrize(("hr", "decision"), [("1.4", "stops for futility"), ("0.85", "continues")])
+def test_the_working_reaches_a_futility_decision(lines, threshold, prior, hr, decision):
+    data = {"prior_mean": 0, "prior_sd": 1, "trial_hr": hr, "trial_events": 148} | prior
+    page = working_html("normal", LOOKS | threshold | data)
+    ((sides, after),) = [(sides, after) for words, sides, after in lines if words == "For futility"]
+    true = lx.evaluate("normal", "prob_below", threshold_hr=threshold.get("futility_threshold_hr"), **data)
+    assert calculated(sides[-1]) == pytest.approx(true["prob_below"], rel=1e-4)
+    assert ("is below 0.3" in after) == (hr == "1.4") and f"So the trial {decision}." in page
+
+
+def test_a_formula_is_cut_only_outside_its_brackets():
+    assert summands(r"a + \frac{b - c}{d} - (e + f)") == ["a", r"{} + \frac{b - c}{d}", "{} - (e + f)"]
+    assert summands(r"\left|a - b\right| + c") == [r"\left|a - b\right|", "{} + c"]
 
 
 def test_many_studies_stay_short_and_their_names_stay_text():

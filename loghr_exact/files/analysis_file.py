@@ -54,18 +54,29 @@ class Plan:
     """The inputs that all priors have: the trial, its looks and the settings."""
     trial_rationale: str = ""
     priors: list[Prior] = field(default_factory=list)
+    """The first is the primary one."""
     checksums: dict[Path, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.unborrowed = Case.read("no-borrowing", self.shared)
         self.looks = self.unborrowed.layout.looks
-        self.looks_reached = at_first_precision(lambda ops: self.unborrowed.analysis(ops).place.passed)
+        self.place = at_first_precision(lambda ops: self.unborrowed.analysis(ops).place)
 
     @property
     def stage(self) -> Literal["design", "interim", "final"]:
+        """Data between looks, or whose look is in doubt, count as an interim."""
         if self.trial is None:
             return "design"
-        return "interim" if self.looks and self.looks_reached < len(self.looks) else "final"
+        return "interim" if self.place.look < len(self.looks) else "final"
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether there are data, and it is known which looks are still to come."""
+        return self.stage == "interim" and self.place.passed < len(self.looks) and not self.place.near
+
+    @property
+    def probability_of_benefit(self) -> str:
+        return "prob_above" if self.benefit_is_above else "prob_below"
 
     @property
     def benefit_is_above(self) -> bool:
@@ -99,12 +110,32 @@ def _looks(value: object) -> dict[str, Given]:
     return inputs
 
 
+def _number_of_looks(looks: Mapping[str, Given]) -> int:
+    return max((split_index(name)[1] or 0 for name in looks), default=0)
+
+
+def _take_look(table: Table, looks: Mapping[str, Given]) -> dict[str, Given]:
+    """The input for the look that `[trial]` names, if it names one."""
+    if "look" not in table:
+        return {}
+    look, last = table.pop("look"), _number_of_looks(looks)
+    if not last:
+        if look == "final" or (type(look) is int and look == 1):
+            return {}
+        raise InputError(f"look = {look}: the file has no [[looks]], so the trial has only its final analysis")
+    if look != "final" and not (type(look) is int and 0 <= look <= last):
+        raise InputError(
+            f'look = {look}: must be a look from 1 to {last} (without quotes), 0 between looks, or "final"'
+        )
+    return {"trial_look": last if look == "final" else look}
+
+
 def _planned_size(table: Table, looks: Mapping[str, Given]) -> dict[str, Given]:
     """The inputs of a trial that has no estimate yet."""
     size = {key: table[key] for key in SIZE_KEYS if key in table}
     spreads = [key for key in size if key != "allocation"]
     if looks:
-        last = max(split_index(name)[1] or 0 for name in looks)
+        last = _number_of_looks(looks)
         for key in spreads:
             final = looks.get(f"look_{key}_{last}")
             if final is None or read_input(f"trial_{key}", final) != read_input(f"trial_{key}", size.pop(key)):
@@ -133,13 +164,16 @@ class _Reader:
     ) -> tuple[Source | None, dict[str, Given]]:
         if allocation is not None and "allocation" in table:
             raise InputError("allocation is also in [settings]: give it once")
+        names_look, look = "look" in table, _take_look(table, looks)
         if table.keys() <= {"label", "rationale", *SIZE_KEYS}:
+            if names_look:
+                raise InputError("look says which look the data are at: give the trial's estimate too, or leave it out")
             return None, _planned_size(table, looks)
         if allocation is not None and "events" in table:
             # The variance is the same whichever arm has this share, so a flip does not matter here.
             table = table | {"allocation": allocation}
         (trial,) = read_sources(table, "Current trial", self.file)
-        return trial, trial.estimate.as_inputs(TRIAL)
+        return trial, trial.estimate.as_inputs(TRIAL) | look
 
     def prior(self, value: object, plan: Plan) -> Prior:
         own = as_table(value)
@@ -150,8 +184,19 @@ class _Reader:
             raise InputError("flip applies to a prior's file; put it in [history] or [[studies]] to flip those")
         if planned := [key for key in own if key.startswith("look_")]:
             raise InputError(f"{planned[0]} belongs in [[looks]], since all priors share them")
-        if shared := own.keys() & {*TRIAL.names(), *SETTINGS, *DESIGN_SETTINGS, *plan.shared}:
+        if shared := (own.keys() - {"success_prob"}) & {
+            *TRIAL.names(),
+            "trial_look",
+            *SETTINGS,
+            *DESIGN_SETTINGS,
+            *plan.shared,
+        }:
             raise InputError(f"{min(shared)} belongs in [trial] or [settings], since all priors share it")
+        if "success_prob" in own and f"look_success_prob_{len(plan.looks)}" in plan.shared:
+            raise InputError(
+                "success_prob would not apply to the final analysis, since the last of the [[looks]] has its own. "
+                "Move that one to [settings]"
+            )
         if mixture:  # [settings] overrides the file's unit_sd.
             from_file = mixture_inputs(self.file(mixture), flipped)
             own = {key: x for key, x in from_file.items() if key not in plan.shared} | own
@@ -162,7 +207,7 @@ class _Reader:
             past = plan.past[0].estimate.as_inputs(HISTORY)
         elif STUDY in model.group and not any(key.startswith("study_") for key in own):
             past = study_inputs(source.estimate for source in plan.past)
-        inputs = past | own | plan.shared
+        inputs = past | own | {key: x for key, x in plan.shared.items() if key not in own}
         if Case.read(model.name, inputs).layout.has_vague and "borrow_weight" not in own:
             raise InputError("borrow_weight is missing: a vague normal needs it")
         sources = tuple(source.label for source in plan.past) if past else ()
@@ -181,7 +226,7 @@ class _Reader:
         with within("[trial]"):
             if "trial" not in content and not looks:
                 raise InputError("is missing. Give the trial's estimate; or for a design, its events or [[looks]]")
-            table = as_table(content.get("trial", {}), SOURCE_KEYS)
+            table = as_table(content.get("trial", {}), {*SOURCE_KEYS, "look"})
             trial, of_trial = self.trial(table, looks, settings.get("trial_allocation"))
             rationale = take_text(table, "rationale")
         with within("[history]"):

@@ -6,7 +6,7 @@ import itertools
 import math
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import matplotlib
@@ -30,6 +30,7 @@ _MARKERS = "os^vD<>pPX"
 _GUIDES: dict[str, dict[str, Any]] = {
     "plain": {"color": "#999999", "linewidth": 0.8, "linestyle": ":"},
     "threshold": {"color": "#333333", "linewidth": 0.9, "linestyle": (0, (8, 3))},
+    "futility": {"color": "#333333", "linewidth": 0.9, "linestyle": (0, (2, 2))},
     "chosen": {"color": "#bbbbbb", "linewidth": 2.5},
     "tipping": {"color": "#a52a00", "linewidth": 1.1, "linestyle": (0, (6, 2, 1, 2))},
 }
@@ -45,7 +46,15 @@ class Guide(NamedTuple):
 
     places: Sequence[float]
     words: str = ""
-    kind: Literal["plain", "threshold", "chosen", "tipping"] = "plain"
+    kind: Literal["plain", "threshold", "futility", "chosen", "tipping"] = "plain"
+
+
+class Redrawable(Figure):
+    """A figure that can lay out its numbers again for another width, with text of the same size."""
+
+    def __init__(self, width: float, at_width: Callable[[float], Figure]) -> None:
+        super().__init__(figsize=(width, 1))
+        self.at_width = at_width
 
 
 def line_style(index: int, marked: bool) -> dict[str, Any]:
@@ -115,8 +124,8 @@ def set_ticks(axis: Axis, length: float, preferred: Sequence[float] = ()) -> flo
 
 def place(axes: Axes, left: float, top: float, width: float, height: float) -> None:
     """`top` is measured down from the top of the figure."""
-    whole = axes.get_figure().bbox_inches.height  # type: ignore[union-attr]
-    axes.set_position((left / WIDTH, 1 - (top + height) / whole, width / WIDTH, height / whole))
+    across, down = axes.get_figure().bbox_inches.size  # type: ignore[union-attr]
+    axes.set_position((left / across, 1 - (top + height) / down, width / across, height / down))
 
 
 def new_axes(figure: Figure) -> Axes:
@@ -127,9 +136,12 @@ def new_axes(figure: Figure) -> Axes:
 
 def end_with_legend(figure: Figure, entries: Sequence[Entry], height: float) -> None:
     """Make the figure this high, with the legend below that in as many columns as fit."""
-    em, room = lettering.POINTS / 72, WIDTH - 2 * EDGE
+    em, room = lettering.POINTS / 72, figure.get_figwidth() - 2 * EDGE
     around = (_KEY + 0.6 + _COLUMN_GAP) * em
-    names = [lettering.wrapped(name, room / (2 if len(entries) > 6 else 1) - around) for _, name in entries]
+    names = [
+        lettering.wrapped(name, room / (2 if len(entries) > 6 and room > WIDTH / 2 else 1) - around)
+        for _, name in entries
+    ]
     if names:
         for count in range(min(len(names), 4), 0, -1):
             columns = np.array_split(np.array(names, dtype=object), count)
@@ -155,7 +167,7 @@ def end_with_legend(figure: Figure, entries: Sequence[Entry], height: float) -> 
         below = max(sum(lettering.height(name) + _ENTRY_GAP * em for name in column) for column in columns)
         legend.set_bbox_to_anchor((0.5, below / (height + below)))
         height += below
-    figure.set_size_inches(WIDTH, height)
+    figure.set_figheight(height)
 
 
 def svg(figure: Figure) -> str:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..errors import InputError
 from ..generated import kernels
 from ..numeric.wide import Array
 from . import canvas, lettering
-from .canvas import BELOW_AXES, COLOURS, EDGE, TEXT, WIDTH, Entry, Guide
+from .canvas import BELOW_AXES, COLOURS, EDGE, TEXT, WIDTH, Entry, Guide, Redrawable
 
 HAZARD_RATIO = "Hazard ratio (log scale)"
 NO_EFFECT = Guide([1])
@@ -24,7 +25,8 @@ WIDEST_LOG_HR = 100.0
 """Axes end here, well inside the range of doubles."""
 _BETWEEN_PANELS, _RIGHT = 0.25, 0.3
 _MARKERS_ON_A_LINE, _CROWDED = 6, 8
-_NAMES, _ROW_GAP = 2.9, 0.09
+_NAMES, _ROW_GAP = 0.4, 0.09
+"""The share of a forest's width that its names may take, and the gap between its rows."""
 
 
 class Curve(NamedTuple):
@@ -89,10 +91,17 @@ def chart(
     looks: Sequence[float] = (),
 ) -> Figure:
     """Panels one above another, over one axis with this label and one legend. With `looks`, each point is marked."""
+    return _chart(panels, label, guides, is_log, looks, WIDTH)
+
+
+def _chart(
+    panels: Sequence[Panel], label: str, guides: Sequence[Guide], is_log: bool, looks: Sequence[float], width: float
+) -> Figure:
     all_curves = [curve for panel in panels for curve in panel.curves]
     styles = [place if curve.style is None else curve.style for place, curve in enumerate(all_curves)]
     count, unused = max(styles, default=0) + 1, iter(styles)
-    figure, height = Figure(), 1.9 if panels[1:] else 3.2 if count > _CROWDED else 2.3
+    figure = Redrawable(width, partial(_chart, panels, label, guides, is_log, looks))
+    height = 1.9 if panels[1:] else 3.2 if count > _CROWDED else 2.3
     across = np.concatenate([looks, *(curve.x for curve in all_curves)])
     across = across[np.isfinite(across) & ((across > 0) | (not is_log))]
     if not across.size:
@@ -119,16 +128,16 @@ def chart(
         words = lettering.wrapped(panel.label, height)
         axes.set_ylabel(words, **TEXT)
         left = max(left, EDGE + lettering.height(words) + canvas.set_ticks(axes.yaxis, height) + 0.17)
+    label = lettering.wrapped(label, width - left - _RIGHT)
     axes.set_xlabel(label, **TEXT)
+    below = BELOW_AXES + lettering.height(label) - lettering.LINE
     entries = [(key, name + " (runs off the axis)" * (name in beyond)) for _, (key, name) in sorted(keys.items())]
     entries += list({entry[1]: entry for entry in others}.values())
-    canvas.end_with_legend(
-        figure, entries, EDGE + len(panels) * (height + _BETWEEN_PANELS) - _BETWEEN_PANELS + BELOW_AXES
-    )
+    canvas.end_with_legend(figure, entries, EDGE + len(panels) * (height + _BETWEEN_PANELS) - _BETWEEN_PANELS + below)
     for row, axes in enumerate(figure.axes):
-        canvas.set_ticks(axes.xaxis, WIDTH - left - _RIGHT, looks)
+        canvas.set_ticks(axes.xaxis, width - left - _RIGHT, looks)
         axes.tick_params(labelbottom=row == len(panels) - 1)
-        canvas.place(axes, left, EDGE + row * (height + _BETWEEN_PANELS), WIDTH - left - _RIGHT, height)
+        canvas.place(axes, left, EDGE + row * (height + _BETWEEN_PANELS), width - left - _RIGHT, height)
     return figure
 
 
@@ -221,11 +230,22 @@ def _draw_interval(axes: Axes, interval: Interval, depth: float) -> Entry:
 
 def forest_figure(rows: Sequence[tuple[str, Sequence[Interval]]], heading: str, guides: Sequence[Guide] = ()) -> Figure:
     """Each row is a name and one or more intervals, whose numbers stand under `heading`."""
-    figure, guides = Figure(), [NO_EFFECT, *guides]
+    return _forest(rows, heading, [NO_EFFECT, *guides], WIDTH)
+
+
+def _forest(
+    rows: Sequence[tuple[str, Sequence[Interval]]], heading: str, guides: Sequence[Guide], width: float
+) -> Figure:
+    figure = Redrawable(width, partial(_forest, rows, heading, guides))
     axes, intervals = canvas.new_axes(figure), [interval for _, own in rows for interval in own]
-    names = [lettering.wrapped(name, _NAMES) for name, _ in rows]
-    left = EDGE + max(map(lettering.width, names)) + 0.2
-    right = WIDTH - EDGE - max(map(lettering.width, [heading, *map(str, intervals)])) - 0.2
+    names = [lettering.wrapped(name, _NAMES * width) for name, _ in rows]
+    numbers = max(map(lettering.width, [heading, *map(str, intervals)]))
+    has_column = width >= WIDTH  # A narrower figure has each row's numbers under its name.
+    if has_column:
+        left, right = EDGE + max(map(lettering.width, names)) + 0.2, width - EDGE - numbers - 0.2
+    else:
+        names = ["\n".join([name, *map(str, own)]) for name, (_, own) in zip(names, rows, strict=True)]
+        left, right = EDGE + max(numbers, *map(lettering.width, names)) + 0.1, width - 2 * EDGE
     marks = [place for guide in guides for place in guide.places] + [at for each in intervals for _, at in each.marks]
     axes.set(xscale="log", xlim=_forest_view(intervals, marks))
 
@@ -236,7 +256,7 @@ def forest_figure(rows: Sequence[tuple[str, Sequence[Interval]]], heading: str, 
     keys: dict[str, Entry] = {}
     shapes = dict(zip(dict.fromkeys(key for each in intervals for key, _ in each.marks), itertools.cycle("|x+12")))
     depth = 0.0
-    write(right + 0.2, -lettering.LINE / 2, heading)
+    write(right + 0.2 if has_column else EDGE, -lettering.LINE / 2, heading)
     for name, (_, own) in zip(names, rows, strict=True):
         height = max(lettering.height(name), lettering.LINE * len(own)) + _ROW_GAP
         write(EDGE, depth + height / 2, name)
@@ -245,7 +265,8 @@ def forest_figure(rows: Sequence[tuple[str, Sequence[Interval]]], heading: str, 
             keys[interval.key] = _draw_interval(axes, interval, at)
             for key, mark in interval.marks:
                 keys[key] = axes.plot(mark, at, color="black", linestyle="", marker=shapes[key], markersize=7)[0], key
-            write(right + 0.2, at, str(interval))
+            if has_column:
+                write(right + 0.2, at, str(interval))
         depth += height
     axes.spines["left"].set_visible(False)
     axes.set(yticks=[], ylim=(depth, 0))

@@ -1,5 +1,6 @@
 """The report of an analysis: its findings, figures and working, put into the templates."""
 
+import math
 import shlex
 from collections.abc import Callable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR
@@ -11,12 +12,14 @@ from matplotlib.figure import Figure
 from ..errors import LoghrError
 from ..files.analysis_file import Plan
 from ..numeric.settle import at_first_precision
+from ..objects.canvas import Redrawable
 from ..spec.inputs import DEFAULTS
-from . import figures, prose
-from .prior_results import Finding, futility_rule_of, look_now, rule_of
+from . import comparisons, figures, prose
+from .prior_results import Finding
 from .render import render
-from .report_numbers import NOT_ESTABLISHED, chosen, in_full, number, rounded_towards
-from .sensitivity import sweeps_of
+from .report_numbers import NOT_ESTABLISHED, Outputs, chosen, in_full, number, rounded_towards
+from .sensitivity import scans_of, statement
+from .stated_rules import planned_rules
 from .working import WORKING_CSS, working_html
 
 _QUANTITIES = {
@@ -25,44 +28,43 @@ _QUANTITIES = {
     "discount": "power of the historical likelihood",
     "heterogeneity": "between-study sd",
 }
-_ON_PLAN = 0.001
-"""Data within this share of a look's planned information need no remark."""
+_PHONE_WIDTH = 3.7
+"""In inches. A screen of 390 px shows a figure this wide at its full size."""
 
 
 class Drawing(NamedTuple):
-    svg: Markup | None
+    wide: Markup | None = None
+    narrow: Markup | None = None
     failure: str = ""
 
 
-def _row(finding: Finding) -> figures.Row:
-    return figures.Row(finding.name, finding.prior.model, finding.prior.inputs)
-
-
-def _row_now(finding: Finding) -> figures.Row:
-    return figures.Row(finding.name, finding.prior.model, finding.inputs_now)
-
-
-def _drawn(draw: Callable[[], Figure]) -> Drawing:
+def _drawn(draw: Callable[..., Figure], *arguments: object) -> Drawing:
     try:
-        return Drawing(Markup(figures.svg(draw())))
+        figure = draw(*arguments)
     except LoghrError as error:
-        return Drawing(None, str(error))
+        return Drawing(failure=str(error))
+    assert isinstance(figure, Redrawable)
+    return Drawing(Markup(figures.svg(figure)), Markup(figures.svg(figure.at_width(_PHONE_WIDTH))))
+
+
+def _rows(findings: Sequence[Finding]) -> list[figures.Row]:
+    return [finding.subject for finding in findings]
 
 
 def _with_design(findings: Sequence[Finding]) -> list[figures.Row]:
     """A reference whose boundaries cross has no design to draw."""
-    return [_row(finding) for finding in findings if "critical_hr" in finding.values]
+    return [finding.subject for finding in findings if "critical_hr" in finding.values]
 
 
 _DRAW = {
-    "forest": lambda findings: _drawn(lambda: figures.forest(list(map(_row_now, findings)))),
-    "borrowing": lambda findings: _drawn(lambda: figures.borrowing(list(map(_row_now, findings)))),
-    "densities": lambda finding: _drawn(lambda: figures.densities(_row_now(finding))),
-    "studies": lambda finding: _drawn(lambda: figures.studies(_row_now(finding), finding.study_labels)),
-    "tipping": lambda finding: _drawn(lambda: figures.tipping(_row_now(finding))),
-    "sweep": lambda finding, over: _drawn(lambda: figures.sweep(_row_now(finding), over)),
-    "boundaries": lambda findings: _drawn(lambda: figures.boundaries(_with_design(findings))),
-    "characteristic": lambda findings, output: _drawn(lambda: figures.characteristic(_with_design(findings), output)),
+    "forest": lambda findings: _drawn(figures.forest, _rows(findings)),
+    "borrowing": lambda findings: _drawn(figures.borrowing, _rows(findings)),
+    "densities": lambda finding: _drawn(figures.densities, finding.subject),
+    "studies": lambda finding: _drawn(figures.studies, finding.subject, finding.study_labels),
+    "tipping": lambda scan: _drawn(figures.tipping, scan),
+    "sweep": lambda scan: _drawn(figures.sweep, scan),
+    "boundaries": lambda findings: _drawn(figures.boundaries, _with_design(findings)),
+    "characteristic": lambda findings, output: _drawn(figures.characteristic, _with_design(findings), output),
 }
 
 
@@ -84,52 +86,64 @@ def _keeps_cap(finding: Finding) -> str:
     return NOT_ESTABLISHED if side is None else "No" if side > 0 else "Yes"
 
 
-def _calibrated(finding: Finding, name: str) -> str:
+def _calibrated(outputs: Outputs, name: str) -> str:
     """Rounded so that the printed value still keeps the cap."""
-    if (value := finding.values.get(name)) is None:
-        return finding.main.text(name)
+    if (value := outputs.values.get(name)) is None:
+        return outputs.text(name)
     return rounded_towards(value, ROUND_FLOOR if name == "calibrated_weight" else ROUND_CEILING)
 
 
-def _command(finding: Finding) -> str:
-    inputs = [f"{name}={in_full(value)}" for name, value in finding.prior.inputs.items()]
-    return shlex.join(["loghr-exact", "eval", finding.prior.model, *inputs])
+def _boundary_now(finding: Finding, name: str) -> str:
+    """With the digits that show on which side of it the trial's own hazard ratio lies."""
+    assert finding.plan.trial
+    return finding.main.apart(name, math.exp(min(finding.plan.trial.estimate.loghr(), 690)))
 
 
-def _off_plan(plan: Plan) -> str:
-    """The data's share of the information that their look planned, if it is not all of it."""
-    if not (plan.trial and plan.looks):
-        return ""
-    planned = at_first_precision(lambda ops: float(plan.unborrowed.analysis(ops).rules[look_now(plan) - 1].var))
-    share = planned / plan.trial.estimate.var()
-    return f"{share:.1%}" if abs(share - 1) > _ON_PLAN or (share < 1 and not plan.looks_reached) else ""
+def _command(outputs: Outputs) -> str:
+    inputs = [f"{name}={in_full(value)}" for name, value in outputs.inputs.items()]
+    return shlex.join(["loghr-exact", "eval", outputs.model, *inputs])
+
+
+def _failures(findings: Sequence[Finding], others: Sequence[comparisons.Reference | comparisons.Size]) -> list[str]:
+    reasons = [f"{finding.name}: {reason}" for finding in findings for reason in finding.failures]
+    reasons += [f"{row.name}: {reason}" for row in others for reason in row.main.failures.values()]
+    return list(dict.fromkeys(reasons))
+
+
+def _planned_ses(finding: Finding) -> list[float]:
+    return finding.subject.read(lambda a: [float(a.ops.sqrt(rule.var)) for rule in a.rules])
 
 
 def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
     settings = {**DEFAULTS, **plan.shared}
     priors = [finding for finding in findings if not finding.is_reference]
+    is_sized = "true_hr" in settings and plan.stage != "interim"
     return render(
         "analysis.html",
-        {"number": number, "chosen": chosen},
+        {"number": number, "chosen": chosen, "flowing": prose.flowing},
         plan=plan,
         settings=settings,
         level=prose.percent(settings["level"]),
-        look_now=look_now(plan),
-        off_plan=_off_plan(plan),
+        planned_ses=_planned_ses(priors[0]),
         findings=findings,
         distinct=[finding for finding in findings if not finding.repeats_reference],
         priors=priors,
-        sweeps=[(finding, swept) for finding in priors for swept in sweeps_of(finding)],
+        planned_rules=at_first_precision(lambda ops: planned_rules(plan.unborrowed.analysis(ops))),
+        primary=priors[0],
+        references=comparisons.calibrated_references(priors[0]),
+        sizes=comparisons.sizes(findings, priors[0]) if is_sized else [],
+        scans=[(finding, scan) for finding in priors for scan in scans_of(finding)],
+        statement=statement,
         report_command=shlex.join(["loghr-exact", "report", next(iter(plan.checksums)).name, "-o", "report.html"]),
         quantities=_QUANTITIES,
         working_css=Markup(WORKING_CSS),
         prose=prose,
         draw=_DRAW,
-        rule_of=rule_of,
-        futility_rule_of=futility_rule_of,
+        boundary_now=_boundary_now,
         working=_working,
         type_1_error=_type_1_error,
         keeps_cap=_keeps_cap,
         calibrated=_calibrated,
         command=_command,
+        failures_of=_failures,
     )

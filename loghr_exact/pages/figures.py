@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..engine import quantiles
-from ..engine.mixture import ABOVE, BELOW, Mixture
+from ..engine.mixture import Mixture
 from ..engine.parts import Normal
 from ..errors import NotApplicableError
 from ..numeric.wide import Array
@@ -31,9 +31,10 @@ from ..spec.declaring import Output
 from ..spec.outputs import of_studies, studies_of
 from .prose import listed
 from .report_numbers import chosen
-from .sensitivity import SOLVED, SWEPT, grid, is_on_log_scale
-from .subjects import Bar, Subject
+from .scans import Scan
+from .stated_rules import Bar, judged_limit
 from .subjects import Row as Row
+from .subjects import Subject
 
 Pick = Callable[[Analysis], Mixture]
 
@@ -55,17 +56,18 @@ def _marks(words: str, places: Iterable[float]) -> tuple[list[float], str]:
     return distinct, words + listed(chosen(place, 6) for place in distinct) if distinct else ""
 
 
-def thresholds(subjects: Iterable[Subject]) -> Guide:
-    places = {bar.threshold_hr for subject in subjects for bar in subject.bars}
+def _thresholds_of(bars: Iterable[Bar]) -> Guide:
+    places = {bar.threshold_hr for bar in bars}
     return Guide(*_marks(f"Threshold{'s' * (len(places) > 1)}: HR ", places), "threshold")
+
+
+def thresholds(subjects: Iterable[Subject]) -> Guide:
+    """Those of the criteria for success."""
+    return _thresholds_of(bar for subject in subjects for bar in subject.criteria)
 
 
 def _level(subject: Subject) -> str:
     return chosen(100 * subject.setting("level"), 10) + "%"
-
-
-def _probability(subject: Subject, threshold_hr: float) -> str:
-    return f"P(HR {'>' if subject.benefit_is_above else '<'} {chosen(threshold_hr, 6)})"
 
 
 def _count(subjects: Iterable[Subject]) -> int:
@@ -90,40 +92,28 @@ def _mean_and_sd(normal: Normal) -> tuple[float, float]:
 
 
 def _judged_limits(subject: Subject) -> dict[Bar, Output]:
-    """For each criterion, the one-sided limit that is past its threshold just where it is met."""
-    side = ABOVE if subject.benefit_is_above else BELOW
-
-    def limit(j: str) -> Output:
-        return Output("limit" + j, "", lambda a: a.ops.exp(quantiles.quantile(a.current, a["success_prob" + j], side)))
-
-    return dict(zip(subject.bars, map(limit, ("", *subject.layout.further_criteria)), strict=True))
+    return {bar: judged_limit(index) for index, bar in enumerate(subject.rule.bars)}
 
 
-def _limit_in_words(subject: Subject, bar: Bar) -> str:
-    end, share = "lower" if subject.benefit_is_above else "upper", chosen(100 * bar.probability, 10)
-    return f"One-sided {share}% {end} limit, which the rule compares with {chosen(bar.threshold_hr, 6)}"
+def _limit_in_words(bar: Bar) -> str:
+    end, share = "lower" if bar.benefit_is_above else "upper", chosen(100 * float(bar.probability), 10)
+    rule = "the rule for futility" if bar.is_futility else "the rule"
+    return f"One-sided {share}% {end} limit, which {rule} compares with {chosen(bar.threshold_hr, 6)}"
 
 
 def forest(rows: Sequence[Subject], *, marks_rule: bool = True) -> Figure:
-    """Where a criterion's bar is not that of the interval, its own limit is marked: the interval would mislead."""
+    """Where a bar of the current rule is not that of the interval, its limit is marked: the interval would mislead."""
 
     def interval(row: Subject) -> Interval:
         end = (1 + row.setting("level")) / 2
-        limits = {
-            bar: limit
-            for bar, limit in _judged_limits(row).items()
-            if marks_rule and not math.isclose(bar.probability, end)
-        }
+        every = _judged_limits(row) if marks_rule else {}
+        limits = {bar: limit for bar, limit in every.items() if not math.isclose(float(bar.probability), end)}
         median, lower, upper, *judged = row.values("hr_median", "hr_lower", "hr_upper", *limits.values())
-        return Interval(
-            median,
-            lower,
-            upper,
-            marks=[(_limit_in_words(row, bar), at) for bar, at in zip(limits, judged, strict=True)],
-        )
+        return Interval(median, lower, upper, marks=list(zip(map(_limit_in_words, limits), judged, strict=True)))
 
     heading = f"Median ({_level(rows[0])} interval)"
-    return forest_figure([(row.name, [interval(row)]) for row in rows], heading, [thresholds(rows)] * marks_rule)
+    guides = [_thresholds_of(bar for row in rows for bar in row.rule.bars)] if marks_rule else []
+    return forest_figure([(row.name, [interval(row)]) for row in rows], heading, guides)
 
 
 def densities(row: Subject) -> Figure:
@@ -204,59 +194,40 @@ def _chosen(value: float) -> Guide:
     return Guide(*_marks("Chosen: ", [value]), "chosen")
 
 
-def _tipping_points(points: Array, margins: Array, solved: Sequence[float], is_log: bool = False) -> Guide:
-    """Those solved for, which are among the points, and any other place where the margin changes sign."""
-    along = np.log(points) if is_log else points
-    is_solved = np.isin(points, solved)
-    i = np.flatnonzero(np.diff(margins > 0) & ~is_solved[1:] & ~is_solved[:-1])
-    crossed = along[i] + np.diff(along)[i] * margins[i] / (margins[i] - margins[i + 1])
-    places = [*solved, *(np.exp(crossed) if is_log else crossed)]
-    return Guide(places, f"Tipping point{'s' * (len(places) > 1)}", "tipping")
+def _tipping_points(scan: Scan) -> Guide:
+    return Guide(scan.tipping_points, f"Tipping point{'s' * (len(scan.tipping_points) > 1)}", "tipping")
 
 
-def _solved(subject: Subject, over: str) -> list[float]:
-    return list(filter(math.isfinite, subject.values(SOLVED[over]))) if over in SOLVED else []
-
-
-def tipping(row: Subject, *, marks_chosen: bool = True) -> Figure:
+def tipping(scan: Scan, *, marks_chosen: bool = True) -> Figure:
     """The posterior against the weight of the informative part."""
-    solved, limits = _solved(row, "borrow_weight"), _judged_limits(row)
+    row, limits = scan.subject, _judged_limits(scan.subject)
     # The posterior moves fastest near the ends, so the points crowd there.
-    weights = np.union1d(np.sin(np.linspace(0, np.pi / 2, _count([row]))) ** 2, solved)
+    weights = np.union1d(np.sin(np.linspace(0, np.pi / 2, _count([row]))) ** 2, scan.tipping_points)
     median, lower, upper, *judged = row.curves(
         "hr_median", "hr_lower", "hr_upper", *limits.values(), borrow_weight=weights
     )
     curves = [Curve("Posterior median", weights, median)]
-    curves += [Curve(_limit_in_words(row, bar), weights, limit) for bar, limit in zip(limits, judged, strict=True)]
+    curves += [Curve(_limit_in_words(bar), weights, limit) for bar, limit in zip(limits, judged, strict=True)]
     band = Band(f"{_level(row)} credible interval", weights, lower, upper)
-    panel = Panel(HAZARD_RATIO, curves, [NO_EFFECT, thresholds([row])], is_log=True, band=band)
-    beyond = (np.transpose(judged) - [bar.threshold_hr for bar in limits]) * (1 if row.benefit_is_above else -1)
-    guides = [_chosen(row.setting("borrow_weight"))] * marks_chosen + [
-        _tipping_points(weights, beyond.min(axis=1), solved)
-    ]
-    return chart([panel], SWEPT["borrow_weight"].capitalize(), guides, is_log=False)
+    panel = Panel(HAZARD_RATIO, curves, [NO_EFFECT, _thresholds_of(limits)], is_log=True, band=band)
+    guides = [_chosen(scan.chosen)] * marks_chosen + [_tipping_points(scan)]
+    return chart([panel], scan.words.capitalize(), guides, is_log=False)
 
 
-def sweep(row: Subject, over: str) -> Figure:
-    """The probability that each criterion judges, against one input of the prior."""
-    value, is_log, solved = row.setting(over), is_on_log_scale(over), _solved(row, over)
-    marks = [value, *solved]
-    points = grid(over, marks, _count([row]))
-    points = np.union1d(points, [mark for mark in marks if points[0] <= mark <= points[-1]])
-    output = "prob_above" if row.benefit_is_above else "prob_below"
-    found = {
-        threshold: row.curves(output, threshold_hr=np.full(points.shape, threshold), **{over: points})[0]
-        for threshold in dict.fromkeys(bar.threshold_hr for bar in row.bars)
-    }
-    margins = np.min([found[bar.threshold_hr] - bar.probability for bar in row.bars], axis=0)
-    curves = [Curve(_probability(row, threshold), points, curve) for threshold, curve in found.items()]
-    needs = listed(f"{_probability(row, bar.threshold_hr)} > {chosen(bar.probability)}" for bar in row.bars)
-    bars = Guide([bar.probability for bar in row.bars], f"Success needs {needs}", "threshold")
+def sweep(scan: Scan) -> Figure:
+    """The probability that each bar of the rule judges, against one input of the prior."""
+    rule, guides = scan.subject.rule, []
+    found = {bar.event: curve for bar, curve in zip(rule.bars, scan.probabilities, strict=True)}
+    if rule.success:
+        needs = f"Success needs {listed(rule.success)}"
+        guides.append(Guide([float(bar.probability) for bar in rule.success], needs, "threshold"))
+    if rule.futility:
+        guides.append(Guide([float(rule.futility.probability)], f"Futility if {rule.futility}", "futility"))
     return chart(
-        [Panel("Posterior probability", curves, [bars])],
-        SWEPT[over].capitalize() + " (log scale)" * is_log,
-        [_chosen(value), _tipping_points(points, margins, solved, is_log)],
-        is_log=is_log,
+        [Panel("Posterior probability", [Curve(event, scan.points, curve) for event, curve in found.items()], guides)],
+        scan.words.capitalize() + " (log scale)" * scan.is_log,
+        [_chosen(scan.chosen), _tipping_points(scan)],
+        is_log=scan.is_log,
     )
 
 
@@ -268,20 +239,30 @@ def _limits_of_boundaries(curves: Sequence[Curve]) -> tuple[float | None, float 
 
 
 def boundaries(rows: Sequence[Subject]) -> Figure:
-    """One design has both its boundaries in one panel. Several have a panel for success and one for futility."""
+    """One design has both its boundaries in one panel. Several have a panel for success and one for futility.
+
+    The look that the data are at is drawn at the size that it had.
+    """
     if not rows:
         raise NotApplicableError("no prior has a design")
-    events = np.array(rows[0].events)
+    events, now = np.array(rows[0].events), rows[0].look_now
+    if now:
+        events[now - 1] = rows[0].events_now
     looks = range(1, len(events) + 1)
     good, bad = ("above", "below") if rows[0].benefit_is_above else ("below", "above")
     stops = {"critical": f"Stop for success {good}", "futility": f"Stop for futility {bad}"}
     curves: dict[str, list[Curve]] = {words: [] for words in stops.values()}
     for place, row in enumerate(rows):
-        found = np.reshape(row.curves(*(f"{stop}_hr_{j}" for stop in stops for j in looks)), (2, -1))
+        names = [f"current_{stop}_hr" if j == now else f"{stop}_hr_{j}" for stop in stops for j in looks]
+        found = np.reshape(row.curves(*names), (2, -1))
         for words, ratios in zip(curves, found, strict=True):
             if (drawn := np.isfinite(ratios) & (ratios > 0)).any():
                 own = Curve(row.name, events[drawn], ratios[drawn], place)
                 curves[words].append(own if rows[1:] else own._replace(name=words, style=None))
+    if rows[0].layout.has_estimate:
+        seen = np.exp(np.clip([rows[0].read(lambda a: float(_estimate(a).mean))], -WIDEST_LOG_HR, WIDEST_LOG_HR))
+        for own in filter(None, curves.values()):
+            own.append(Curve("This trial's estimate", np.array([rows[0].events_now]), seen, max(2, len(rows))))
     panels = [
         Panel(f"{words} this HR", own, [NO_EFFECT], is_log=True, limits=_limits_of_boundaries(own))
         for words, own in curves.items()
@@ -302,7 +283,7 @@ def true_ratios(subjects: Sequence[Subject], with_drift: bool = False) -> Array:
     ends = [math.log(ratio) for ratio in _planned(subjects)]
     for subject in subjects:
         se, towards = min(subject.final_se, 2), 1 if subject.benefit_is_above else -1
-        ends += [math.log(bar.threshold_hr) + towards * se * reach for bar in subject.bars for reach in (-2, 5.5)]
+        ends += [math.log(bar.threshold_hr) + towards * se * reach for bar in subject.criteria for reach in (-2, 5.5)]
         ends += _around_history(subject, se, 4) if with_drift else []
     return _ratios(ends, _POINTS)
 

@@ -28,6 +28,7 @@ from ..spec.forms import TRIAL, VAGUE, Form
 from ..spec.inputs import DEFAULTS, declared_input
 from ..spec.outputs import studies_of
 from . import figures
+from .scans import Scan
 from .subjects import Asked
 
 Shown = Distribution | Estimate
@@ -79,7 +80,7 @@ def plot_tipping(
     inputs = named(level=level, borrow_weight=1 if borrow_weight is None else borrow_weight)
     inputs += rule_inputs(benefit, criteria, threshold_hr, success_prob)
     question = Question(informative, inputs, {TRIAL: expect_estimate(trial), VAGUE: one_normal("vague", vague)})
-    return figures.tipping(Asked(question), marks_chosen=borrow_weight is not None)
+    return figures.tipping(Scan(Asked(question), "borrow_weight"), marks_chosen=borrow_weight is not None)
 
 
 def _number_of_studies(analysis: Analysis) -> int:

@@ -1,19 +1,19 @@
 """The report's sentences: the answer, the rule and the priors, in a statistician's words."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..engine.mixture import Mixture
 from ..engine.parts import Normal
 from ..evaluation.exact import read_input
 from ..files.analysis_file import Plan
-from ..files.analysis_sources import Source
 from ..numeric.given import Given
 from ..numeric.settle import at_first_precision
 from ..spec.forms import DESIGN_PRIOR, HISTORY, VAGUE, Form
-from ..spec.inputs import DEFAULTS
-from .prior_results import Criterion, Finding, futility_rule_of, rule_of
+from ..spec.placing import NEAR_PERCENT
+from .prior_results import Finding
 from .report_numbers import chosen, number
+from .stated_rules import Bar, StatedRule
 
 _LINKED = "a commensurate prior around {history}, with "
 _LINK = "the difference between the current and historical log hazard ratios"
@@ -83,8 +83,13 @@ def percent(share: Given) -> str:
     return f"{100 * float(read_input('level', share)):.12g}%"
 
 
-def as_given(source: Source) -> str:
-    return ", ".join(f"{_GIVEN.get(name, name)} {chosen(value, 6)}" for name, value in source.reported.given.items())
+def flowing(text: str) -> str:
+    """Users' text, whose lines break wherever the page needs them to."""
+    return " ".join(text.split())
+
+
+def as_given(given: Mapping[str, Given]) -> str:
+    return ", ".join(f"{_GIVEN.get(name, name)} {chosen(value, 6)}" for name, value in given.items())
 
 
 def _mean_and_sd(normal: Normal | Mixture) -> str:
@@ -147,11 +152,11 @@ def design_prior_in_words(finding: Finding) -> str:
     return "each row's own prior as the design prior"
 
 
-def rule_in_words(rule: Sequence[Criterion]) -> str:
+def rule_in_words(rule: Sequence[Bar]) -> str:
     side = "above" if rule[0].benefit_is_above else "below"
     return ", and ".join(
         f"the posterior probability that the hazard ratio is {side} {chosen(threshold)} exceeds {chosen(bar)}"
-        for threshold, bar, _ in rule
+        for threshold, bar, *_ in rule
     )
 
 
@@ -167,56 +172,82 @@ def planned_size(plan: Plan) -> str:
     return next(words.format(chosen(plan.shared[name])) for name, words in size.items() if name in plan.shared)
 
 
-def look_in_words(plan: Plan, look: int) -> str:
-    """An interim look's rule, as a sentence."""
-    stops = []
-    if rule := rule_of(plan, plan.shared, look):
-        stops.append(f"for success if {listed(rule)}")
-    if futility := futility_rule_of(plan, look):
-        stops.append(f"for futility if {futility.probability} < {chosen(futility.bar)}")
-    action = f"stops {', and '.join(stops)}" if stops else "has no stopping rule"
-    return f"At look {look}, with {look_size(plan, look)}, the trial {action}."
+def stops_in_words(rule: StatedRule) -> str:
+    stops = [f"for success if {listed(rule.success)}"] if rule.success else []
+    stops += [f"for futility if {rule.futility}"] if rule.futility else []
+    return f"stops {', and '.join(stops)}" if stops else "has no stopping rule"
 
 
-def has_margin(plan: Plan) -> bool:
+def look_in_words(plan: Plan, look: int, rule: StatedRule) -> str:
+    """An interim look's planned size and rule, as a sentence."""
+    return f"At look {look}, with {look_size(plan, look)}, the trial {stops_in_words(rule)}."
+
+
+def has_margin(finding: Finding) -> bool:
     """Whether the threshold lies on the harmful side of 1, as for non-inferiority."""
-    threshold = read_input("threshold_hr", plan.shared.get("threshold_hr", DEFAULTS["threshold_hr"]))
-    return bool(threshold < 1 if plan.benefit_is_above else threshold > 1)
+    first = finding.subject.criteria[0]
+    return first.threshold_hr < 1 if first.benefit_is_above else first.threshold_hr > 1
 
 
 def decision(finding: Finding) -> str:
-    success, futility = finding.values.get("success"), finding.values.get("futility")
-    if finding.plan.stage == "final":
-        return "Not established" if success is None else "Met" if success else "Not met"
-    if not finding.plan.looks_reached:
-        return "No look yet"
-    if success is None or futility is None:
+    """As a cell of the first table."""
+    if not finding.plan.place.look:
+        return "Name the look" if finding.plan.place.near else "None due"
+    if finding.outcome is None:
         return "Not established"
-    return "Stop for success" if success else "Stop for futility" if futility else "Continue"
+    succeeds, is_futile = finding.outcome
+    if finding.plan.stage == "final":
+        return "Met" if succeeds else "Not met"
+    return "Stop for success" if succeeds else "Stop for futility" if is_futile else "Continue"
 
 
-_VERDICTS = {
-    "Met": "the rule for success is met",
-    "Not met": "the rule for success is not met",
-    "Stop for success": "the trial stops for success",
-    "Stop for futility": "the trial stops for futility",
-    "Continue": "the trial continues",
-    "Not established": "the decision could not be established",
-}
+def _between_looks(plan: Plan) -> str:
+    passed = plan.place.passed
+    if passed == len(plan.looks):
+        return "at none of the looks"
+    return f"between looks {passed} and {passed + 1}" if passed else "before the first look"
 
 
 def answer(priors: Sequence[Finding]) -> str:
-    """The decision under the user's own priors, as one sentence."""
+    """The decision under the primary prior, and then under the others."""
+    primary, *others = priors
+    plan, place = primary.plan, primary.plan.place
+    if place.near:
+        choices = listed((f"look = {look}" for look in place.near), "or")
+        return (
+            f"Which look is this? The data are near the planned sizes of looks {listed(place.near)}, so no decision "
+            f"is given. Write {choices} in [trial], or look = 0 if they are at no look, and run the report again."
+        )
+    if not place.look:
+        return f"The data are {_between_looks(plan)}, so no decision is due."
+    lead = f"{primary.decision_in_words} under {quoted([primary])}{', the primary prior' * bool(others)}."
+    sentences = [f"Look {place.look} of {len(plan.looks)}."] if plan.stage == "interim" else []
+    sentences.append(lead)
     groups: dict[str, list[Finding]] = {}
-    for finding in priors:
-        groups.setdefault(decision(finding), []).append(finding)
-    if "No look yet" in groups:
-        return "The data have not reached the first look, so no decision is due."
-    clauses = []
-    for verdict, findings in groups.items():
-        whose = quoted(findings) if len(findings) <= 3 else f"{len(findings)} of the {len(priors)} priors"
-        if len(groups) == 1 and len(findings) > 3:
-            whose = f"all {len(priors)} priors"
-        clauses.append(f"{_VERDICTS[verdict]} under {whose}")
-    sentence = "; ".join(clauses)
-    return f"{sentence[0].upper()}{sentence[1:]}."
+    for finding in others:
+        groups.setdefault(finding.decision_in_words, []).append(finding)
+    for words in sorted(groups, key=lambda words: words != primary.decision_in_words):
+        count = "all" if len(groups) == 1 else f"{len(groups[words])} of the"
+        whose = quoted(groups[words]) if len(groups[words]) <= 3 else f"{count} {len(others)} other priors"
+        sentences.append(f"{'the same holds' if words == primary.decision_in_words else words} under {whose}.")
+    return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences)
+
+
+def how_placed(plan: Plan) -> str:
+    """Whether the file named the look, or why the report took the data to be where it did."""
+    place = plan.place
+    if "trial_look" in plan.shared:
+        return f"The file {f'names look {place.look}' if place.look else 'says that the data are at no look'}."
+    if place.near:
+        return "The file does not name the look, and the size of the data leaves it in doubt."
+    if not place.look:
+        inferred, why = _between_looks(plan), f"they are within {NEAR_PERCENT}% of the planned size of no look"
+    else:
+        inferred = f"at look {place.look}{', the final analysis' * (plan.stage == 'final')}"
+        near = f"within {NEAR_PERCENT}% of its planned size{', or past it' * (plan.stage == 'final')}"
+        why = "they have its planned size" if place.is_exact else f"they are {near}"
+    named = '"final"' if plan.stage == "final" else place.look
+    return (
+        f"The file does not name the look. The report inferred that the data are {inferred}, because {why}. "
+        f"To say so yourself, write look = {named} in [trial]."
+    )

@@ -9,15 +9,12 @@ from ..errors import LoghrError, PrecisionError, UndefinedError
 from ..evaluation.arrays import evaluate_arrays
 from ..evaluation.exact import Case
 from ..numeric.given import Given, exact, spell
+from ..spec.declaring import ZERO_TO_ONE, Output
 from ..spec.selection import find_output, numbered_names, unmet_need
 
 DIGITS = 4
 NOT_ESTABLISHED = "not established"
 _MORE_DIGITS = 5, 6, 7, 8, 10, 12, 14, 16, 20, 30, 40
-_PROBABILITIES = (
-    *("prob_", "borrow_prob", "conflict_p", "power", "assurance", "type_1_error", "average_type_1_error"),
-    *("stop_", "conditional_power", "predictive_success", "coverage"),
-)
 
 
 def number(value: float | Decimal | None, digits: int = DIGITS) -> str:
@@ -26,7 +23,7 @@ def number(value: float | Decimal | None, digits: int = DIGITS) -> str:
     if isinstance(value, Decimal) and value.is_finite():
         return f"{value:g}".replace("-", "−")
     if not math.isfinite(value):
-        return "∞"
+        return "undefined" if math.isnan(value) else "∞" if value > 0 else "−∞"
     return f"{value:#.{digits}g}".rstrip(".").replace("-", "−") if value else "0"
 
 
@@ -71,6 +68,10 @@ class Outputs:
         self.case = Case.read(model, inputs)
         self.values: dict[str, float | None] = {}
         self.failures: dict[str, str] = {}
+        self._unlisted: dict[str, Output] = {}
+
+    def _output(self, name: str) -> Output:
+        return self._unlisted.get(name) or find_output(name)
 
     def _that_apply(self, names: str) -> list[str]:
         layout = self.case.layout
@@ -78,15 +79,24 @@ class Outputs:
 
     def exactly(self, names: str) -> "Outputs":
         for name in self._that_apply(names):
-            try:
-                value = self.case.value(find_output(name))
-            except UndefinedError:
-                continue
-            except LoghrError as error:
-                self.failures[name] = str(error)
-            else:
-                self.values[name] = value if value is None or isinstance(value, int) else float(value)
+            self._settle(name)
         return self
+
+    def also(self, output: Output) -> "Outputs":
+        """One that only the page needs, exactly."""
+        self._unlisted[output.name] = output
+        self._settle(output.name)
+        return self
+
+    def _settle(self, name: str) -> None:
+        try:
+            value = self.case.value(self._output(name))
+        except UndefinedError:
+            return
+        except LoghrError as error:
+            self.failures[name] = str(error)
+        else:
+            self.values[name] = value if value is None or isinstance(value, int) else float(value)
 
     def in_floats(self, names: str) -> "Outputs":
         """By the array path, which is far quicker for integrals and keeps more digits than the page prints."""
@@ -112,7 +122,7 @@ class Outputs:
             return shown
         for digits in _MORE_DIGITS:
             try:
-                finer = self.case.value(find_output(name), digits)
+                finer = self.case.value(self._output(name), digits)
             except PrecisionError:
                 break
             if isinstance(finer, Decimal) and _tells_apart(finer, marks):
@@ -123,6 +133,13 @@ class Outputs:
         """The output, with as many digits as show on which side of each mark it lies."""
         if not (value := self.values.get(name)):
             return self.text(name)
+        if self._output(name).bounds == ZERO_TO_ONE and value > 0.9999:
+            highest = max(float(exact(name, mark)) for mark in marks)
+            if highest < value - 1e-6:  # The six decimals of `probability` tell them apart.
+                return self.text(name)
+            if value == 1 and highest < 1 - 1e-14:
+                return "> 0.999999999999999"
+            marks = *marks, 1
         shown = self._rounded_apart(name, value, marks)
         return chosen(value) if shown is None else number(shown)
 
@@ -136,7 +153,7 @@ class Outputs:
     def text(self, name: str) -> str:
         if name not in self.values:
             return NOT_ESTABLISHED if name in self.failures else "–"
-        value = self.values[name]
-        if value is not None and find_output(name).whole:
+        value, output = self.values[name], self._output(name)
+        if value is not None and output.whole:
             return f"{value:,.0f}"
-        return probability(value) if value is not None and name.startswith(_PROBABILITIES) else number(value)
+        return probability(value) if value is not None and output.bounds == ZERO_TO_ONE else number(value)

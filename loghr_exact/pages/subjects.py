@@ -1,8 +1,8 @@
 """What a figure is of: a prior with its trial and rule, given by a model's inputs or by objects."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,15 +21,9 @@ from ..spec.declaring import Output
 from ..spec.layout import Layout, layout_of
 from ..spec.selection import Selection, find_output
 from ..spec.supplied import SuppliedAnalysis
+from .stated_rules import Bar, StatedRule, current_rule, stated
 
 Found = TypeVar("Found")
-
-
-class Bar(NamedTuple):
-    """A criterion for success, in floats."""
-
-    threshold_hr: float
-    probability: float
 
 
 class Subject:
@@ -70,9 +64,13 @@ class Subject:
         return self.read(lambda analysis: analysis.is_mirrored)
 
     @cached_property
-    def bars(self) -> list[Bar]:
-        suffixes = "", *self.layout.further_criteria
-        return [Bar(self.setting("threshold_hr" + j), self.setting("success_prob" + j)) for j in suffixes]
+    def criteria(self) -> Sequence[Bar]:
+        """For success, before any look puts its own probability in."""
+        return self.read(lambda analysis: stated(analysis, analysis.criteria).success)
+
+    @cached_property
+    def rule(self) -> StatedRule:
+        return self.read(current_rule)
 
     @cached_property
     def final_se(self) -> float:
@@ -84,6 +82,18 @@ class Subject:
         return self.read(
             lambda a: [float(kernels.events_of_variance(a.ops, rule.var, a["trial_allocation"])) for rule in a.rules]
         )
+
+    @cached_property
+    def look_now(self) -> int:
+        """The look that the data are at, from 1; else 0."""
+        return self.read(lambda analysis: analysis.place.look) if self.layout.has_estimate else 0
+
+    @cached_property
+    def events_now(self) -> float:
+        """Those of the data, or else the events that would give their se."""
+        if "trial_events" in self.layout.given:
+            return self.setting("trial_events")
+        return self.read(lambda a: float(kernels.events_of_variance(a.ops, a.estimate_var, a["trial_allocation"])))
 
 
 def _anywhere(_row: int) -> str:

@@ -22,6 +22,17 @@ def mathml(latex: str) -> Markup:
     return Markup(convert(rf"\displaystyle {latex}").replace(' xmlns="http://www.w3.org/1998/Math/MathML"', ""))
 
 
+def summands(latex: str) -> list[str]:
+    """A formula cut before each plus or minus that is outside all brackets, so that a line can break there."""
+    pieces, depth = [""], 0
+    for token in re.split(r"( [+-] |[(){}])", latex):
+        depth += (token in ("(", "{")) - (token in (")", "}"))
+        if depth == 0 and token in (" + ", " - ") and pieces[-1].count("|") % 2 == 0:
+            pieces.append("{}")  # An empty operand keeps the sign from reading as that of a number.
+        pieces[-1] += token
+    return pieces
+
+
 def number(value: float, digits: int = DIGITS) -> str:
     if not math.isfinite(value):
         return r"\text{out of range}" if math.isnan(value) else r"\infty" if value > 0 else r"-\infty"

@@ -11,11 +11,11 @@ from typing import NamedTuple, TypeVar
 from markupsafe import Markup
 
 from ..engine.continuum import Continuum
-from ..engine.decisions import success
+from ..engine.decisions import falls_short, success
 from ..engine.meta_analysis import KnownHeterogeneity
 from ..engine.mixture import ABOVE, BELOW
 from ..engine.parts import Flat, Normal, Part
-from ..errors import PrecisionError
+from ..errors import LoghrError, PrecisionError
 from ..evaluation.arrays import evaluate_arrays
 from ..evaluation.exact import Case
 from ..generated import kernels
@@ -25,7 +25,10 @@ from ..recording.recorder import Recorder
 from ..spec.analysis import Analysis
 from ..spec.forms import HISTORY, STUDY, TRIAL, NormalForm
 from ..spec.inputs import DEFAULTS
+from ..spec.placing import Place
 from ..spec.selection import find_output
+from .report_numbers import probability
+from .stated_rules import current_criterion, current_rule, decision_in_words, judged_probability, null_hr
 from .typesetting import DIGITS, bracketed, number
 from .worksheet import Worksheet
 
@@ -44,6 +47,12 @@ table.worksheet i { margin-left: 0.8em; }
 table.worksheet table { width: auto; font-variant-numeric: tabular-nums; }
 table.worksheet table tr > * { padding: 0 0.7em 0 0; border: 0; text-align: right; font-weight: normal; }
 table.worksheet table tbody th { text-align: left; overflow-wrap: anywhere; }
+@media screen and (max-width: 40rem) {
+  table.worksheet, table.worksheet > tbody, table.worksheet > tbody > tr { display: block; }
+  table.worksheet > tbody > tr > * { display: block; padding-inline: 0; }
+  table.worksheet > tbody > tr:not(.about) > th { color: #555; padding: 0.5em 0 0; }
+  table.worksheet > tbody > tr > td { overflow-x: auto; }
+}
 """
 _MOST_WRITTEN_OUT = 3
 """With more components or studies, the first is written out and all are tabulated."""
@@ -79,6 +88,7 @@ class _Working:
         self.posterior = self.analysis.prior.update(self.trial)
         self.evidences: dict[str, float] = {}
         """By the subscript of each proper component."""
+        self.rule = at_first_precision(lambda ops: current_rule(case.analysis(ops)))
         self.side = ABOVE if self.analysis.is_mirrored else BELOW
 
     @property
@@ -315,39 +325,53 @@ class _Working:
             values = rf"\exp({number(self._output(name))})", number(self._output(f"hr_{name}"))
             sheet.line(words, rf"\exp{bracketed(inside)}", *values)
 
-    def _judged_probability(self, place: int) -> tuple[list[str], float, float]:
-        """For one criterion: the sides of its equation before the number, that number, and the one required."""
-        hr = number(float(self.analysis["threshold_hr" + ["", *self.layout.further_criteria][place]]))
+    def _judged_probability(self, index: int) -> tuple[list[str], float]:
+        """For one bar of the rule: the sides of its equation before the number, and that number."""
+        threshold_hr = self.rule.bars[index].threshold_hr
+        hr = number(threshold_hr)
         event = rf"P(\mathrm{{HR}} {'<' if self.side == BELOW else '>'} {hr})"
-        if place == 0:
+        if threshold_hr == float(self.analysis["threshold_hr"]):
             sides = [event, r"\sum_k W_k\,P_k" if len(self.posterior.parts) > 1 else "P_0"]
         elif only := self.posterior.only_normal:
-            threshold = self.analysis.turned(self.analysis.criteria[place].threshold)
+            threshold = self.analysis.turned(current_criterion(self.analysis, index).threshold)
             sides = [event, self.sheet.symbol(only.tail(threshold, self.side))]
         else:
             sides = [event, rf"{'' if self.side == BELOW else '1 - '}F(\ln {hr})"]
-        value = self._exact(lambda a: a.facing(a.posterior).tail(a.criteria[place].threshold, BELOW))
-        return sides, value, float(self.analysis.rule_now.criteria[place].probability)
+        return sides, self._exact(judged_probability(index).compute)
 
-    def _is_met(self, place: int) -> bool:
-        return self._exact(lambda a: success(a.facing(a.posterior), [a.rule_now.criteria[place]])) == 1
+    def _judge(self, index: int) -> bool:
+        """Write the line of one bar, and say whether its criterion holds."""
+        bar, (sides, value) = self.rule.bars[index], self._judged_probability(index)
+        required = float(bar.probability)
+        if bar.is_futility:
+            holds = self._exact(lambda a: falls_short(a.facing(a.posterior), current_criterion(a, index))) == 1
+            words, compared, criterion = "For futility", "is below" if holds else "is not below", "rule for futility"
+        else:
+            holds = self._exact(lambda a: success(a.facing(a.posterior), [current_criterion(a, index)])) == 1
+            words, compared, criterion = self._tail_words, "exceeds" if holds else "does not exceed", "criterion"
+        verdict = f"This {compared} {required:.12g}, so the {criterion} is {'met' if holds else 'not met'}."
+        self.sheet.line(words, *sides, _apart(value, required), after=verdict)
+        return holds
 
-    def decision(self) -> None:
+    def decision(self, place: Place) -> None:
         self.sheet.block("The decision")
-        for place in range(len(self.analysis.rule_now.criteria)):
-            sides, value, bar = self._judged_probability(place)
-            enough = (n for n in range(DIGITS, _MOST_DECISION_DIGITS) if number(value, n) != number(bar, n))
-            compared, met = ("exceeds", "met") if self._is_met(place) else ("does not exceed", "not met")
-            verdict = f"This {compared} {bar:.12g}, so the criterion is {met}."
-            self.sheet.line(self._tail_words, *sides, number(value, next(enough, DIGITS)), after=verdict)
-        if not self.analysis.rule_now.criteria:
+        if not place.look:
+            why = "until the look is named" if place.near else "between looks"
+            self.sheet.say("Decision", f"There is none {why}.")
+            return
+        if not self.rule.success:
             self.sheet.say("Success", "This look cannot stop the trial for success.")
+        met = [self._judge(index) for index in range(len(self.rule.success))]
+        is_futile = bool(self.rule.futility) and self._judge(len(met))
+        words = decision_in_words(place.look >= len(self.layout.looks), bool(met) and all(met), is_futile)
+        self.sheet.say("Decision", f"So {words}.")
 
     def just_met(self) -> None:
         self.sheet.block("The rule at that boundary")
-        for place in range(len(self.analysis.rule_now.criteria)):
-            sides, value, bar = self._judged_probability(place)
-            self.sheet.line(self._tail_words, *sides, number(value), after=f"The rule asks for more than {bar:.12g}.")
+        for index, bar in enumerate(self.rule.success):
+            sides, value = self._judged_probability(index)
+            asked = f"The rule asks for more than {float(bar.probability):.12g}."
+            self.sheet.line(self._tail_words, *sides, number(value), after=asked)
 
     def to_the_hazard_ratio(self, trial_heading: str) -> None:
         self._normal(trial_heading, self.trial, "y", "")
@@ -360,8 +384,20 @@ class _Working:
         self.result(components)
 
 
+def _apart(value: float, mark: float) -> str:
+    """With the digits that tell it from the mark."""
+    enough = (n for n in range(DIGITS, _MOST_DECISION_DIGITS) if number(value, n) != number(mark, n))
+    return number(value, next(enough, DIGITS))
+
+
 def _written_out(items: Sequence[Item]) -> Sequence[Item]:
     return items if len(items) <= _MOST_WRITTEN_OUT else items[:1]
+
+
+def _chance(symbol: str, value: float) -> str:
+    """As the report's tables have it, never rounded up to 1."""
+    shown = probability(value) if value >= 0.999 else number(value)
+    return f"{symbol} {shown}" if shown.startswith(">") else f"{symbol} = {shown}"
 
 
 def _error_rates(sheet: Worksheet, case: Case, value: Callable[[str], float]) -> None:
@@ -396,13 +432,11 @@ def _error_rates(sheet: Worksheet, case: Case, value: Callable[[str], float]) ->
             r"\pi(\theta)",
             rf"\sum_k {beyond} g_k(y)\,\mathcal{{N}}\left(y;\,\theta,\,v_k\right)dy",
         )
-    null = (min if sign else max)(
-        float(x) for name, x in {"threshold_hr": 1, **case.values}.items() if name.startswith("threshold_hr")
-    )
+    null = at_first_precision(lambda ops: null_hr(case.analysis(ops)))
     ignoring = "Futility stops are ignored." * (len(case.layout.looks) > 1)
-    sheet.line("Type I error", rf"\pi(\ln {number(null)})", number(value("type_1_error")), after=ignoring)
+    sheet.line("Type I error", _chance(rf"\pi(\ln {number(null)})", value("type_1_error")), after=ignoring)
     if "true_hr" in case.values:
-        sheet.line("Power", rf"\pi(\ln {number(float(case.values['true_hr']))})", number(value("power")))
+        sheet.line("Power", _chance(rf"\pi(\ln {number(float(case.values['true_hr']))})", value("power")))
 
 
 def _outlook(sheet: Worksheet, case: Case, value: Callable[[str], float]) -> None:
@@ -414,7 +448,8 @@ def _outlook(sheet: Worksheet, case: Case, value: Callable[[str], float]) -> Non
     sheet.line(
         "Conditional power",
         r"C(\theta)",
-        r"P\left(\text{a later } Y_k \text{ crosses its boundary for success first} \mid \theta, y\right)",
+        r"P(\text{success} \mid \theta, y)",
+        after="It is the chance that a later estimate crosses its boundary for success before any stops for futility.",
     )
     if "true_hr" in case.values:
         sheet.line(
@@ -441,11 +476,15 @@ def working_html(model: str, inputs: Mapping[str, object], study_labels: Sequenc
 
     if case.layout.has_estimate:
         working = _Working(case, given, study_labels)
-        is_interim = bool(case.layout.looks) and working.analysis.place.passed < len(case.layout.looks)
-        working.to_the_hazard_ratio("The trial so far" if is_interim else "The trial")
-        working.decision()
-        if is_interim:
-            _outlook(working.sheet, case, value)
+        place = at_first_precision(lambda ops: case.analysis(ops).place)
+        goes_on = place.passed < len(case.layout.looks) and not place.near
+        working.to_the_hazard_ratio("The trial so far" if goes_on else "The trial")
+        working.decision(place)
+        if goes_on:
+            try:
+                _outlook(working.sheet, case, value)
+            except LoghrError as error:
+                working.sheet.say("Not established", str(error))
         return working.sheet.html()
     if math.isnan(boundary := value("critical_loghr")):
         return Markup("<p>The final analysis cannot stop for success, so it has no boundary to work out.</p>")

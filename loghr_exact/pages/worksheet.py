@@ -9,7 +9,7 @@ from ..numeric.ops import Num
 from ..recording.recorder import Recorder
 from ..recording.terms import Term
 from ..spec.inputs import split_index
-from .typesetting import DIGITS, Printer, mathml, number
+from .typesetting import DIGITS, Printer, mathml, number, summands
 
 _GIVEN_DIGITS = 10
 _SUBSCRIPTS = {"hist": "H", "vague": "V", "overall": r"\mu", "prior": "0", "trial": "", "study": "", "look": ""}
@@ -40,6 +40,7 @@ _OTHERS = {
     "borrow_weight": ("w", "prior weight of the informative part"),
     "level": (r"\ell", "level of the interval"),
     "threshold_hr": (r"\mathrm{HR}^{\ast}", "threshold"),
+    "futility_threshold_hr": (r"\mathrm{HR}^{\dagger}", "threshold for futility"),
     "true_hr": (r"\mathrm{HR}_{\mathrm{true}}", "assumed true hazard ratio"),
     **{f"prior_hr_{j}": (rf"\mathrm{{HR}}_{j}", "a stated hazard ratio") for j in (1, 2)},
     **{f"prior_p_{j}": (f"p_{j}", "prior probability below it") for j in (1, 2)},
@@ -109,10 +110,10 @@ class Worksheet:
             self._add("Given", Markup("; ").join(parts))
 
     def line(self, words: str, *sides: str, after: str = "") -> None:
-        """An equation. Each side is typeset apart, so that a long line can break between them."""
+        """An equation. Its sides and their summands are typeset apart, so that a long line can break between them."""
         self.introduce_inputs()
         first, *others = dict.fromkeys(sides)
-        pieces = [mathml(first), *(mathml(f"= {side}") for side in others)]
+        pieces = [mathml(piece) for side in (first, *(f"= {side}" for side in others)) for piece in summands(side)]
         pieces += [Markup("<i>{}</i>").format(after)] if after else []
         self._add(words, Markup(" ").join(pieces))
 

@@ -1,0 +1,104 @@
+"""The whole decision, futility too, as one input of a prior moves. A report's sentence and figure share one scan."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+
+from ..numeric.wide import Array
+from .stated_rules import judged_probability
+from .subjects import Subject
+
+SWEPT = {
+    "borrow_weight": "prior weight of the informative part",
+    "precision": "precision of the link",
+    "discount": "power of the historical likelihood",
+    "link_scale": "scale of the prior for the link sd",
+    "heterogeneity_scale": "scale of the prior for the between-study sd",
+    "heterogeneity_max": "upper end of the prior for the between-study sd",
+    "heterogeneity": "between-study sd",
+    "log_heterogeneity_mean": "prior mean of the log between-study sd",
+    "precision_rate": "rate of the prior for the precision",
+}
+SOLVED = {"borrow_weight": "tipping_weight", "precision": "tipping_precision"}
+"""The outputs that give, exactly, the first place where success changes."""
+_POINTS, _POINTS_OF_AN_INTEGRAL = 101, 31
+
+
+class Change(NamedTuple):
+    """Near `place`, success or futility starts or ceases to hold."""
+
+    place: float
+    is_of_futility: bool
+    holds_above: bool
+
+
+def _grid(over: str, marks: list[float], count: int) -> Array:
+    if over in ("borrow_weight", "discount"):
+        return np.linspace(0, 1, count)
+    if over == "heterogeneity":
+        return np.linspace(0, max(1, 2 * marks[0]), count)
+    if over == "log_heterogeneity_mean":
+        return np.linspace(max(marks[0] - 2.5, -50), min(marks[0] + 2.5, 50), count)
+    marks = [mark for mark in marks if 0 < mark < math.inf] or [100.0]
+    reach = 1000 if over == "precision" else 10
+    return np.geomspace(max(min(marks) / reach, 1e-10), min(max(marks) * reach, 1e10), count)
+
+
+class Scan:
+    def __init__(self, subject: Subject, over: str) -> None:
+        self.subject, self.over, self.words = subject, over, SWEPT[over]
+        self.chosen = subject.setting(over)
+        self.is_log = over not in ("borrow_weight", "discount", "heterogeneity", "log_heterogeneity_mean")
+
+    @cached_property
+    def solved(self) -> list[float]:
+        """The exact tipping point, if there is one."""
+        return list(filter(math.isfinite, self.subject.values(SOLVED[self.over]))) if self.over in SOLVED else []
+
+    @cached_property
+    def points(self) -> Array:
+        marks = [self.chosen, *self.solved]
+        points = _grid(self.over, marks, _POINTS_OF_AN_INTEGRAL if self.subject.layout.continuous else _POINTS)
+        return np.union1d(points, [mark for mark in marks if points[0] <= mark <= points[-1]])
+
+    def _probabilities_at(self, points: Array) -> list[Array]:
+        outputs = map(judged_probability, range(len(self.subject.rule.bars)))
+        return self.subject.curves(*outputs, **{self.over: points})
+
+    @cached_property
+    def probabilities(self) -> list[Array]:
+        """For each bar of the rule, along the points."""
+        return self._probabilities_at(self.points)
+
+    def _margin(self, probabilities: list[Array], of_futility: bool) -> Array:
+        """Above 0 where the rule for futility holds, or else where that for success does."""
+        pairs = zip(self.subject.rule.bars, probabilities, strict=True)
+        excesses = [found - float(bar.probability) for bar, found in pairs if bar.is_futility == of_futility]
+        return np.asarray(np.min(excesses, axis=0) * (-1 if of_futility else 1))
+
+    def _crossing(self, ends: dict[float, float], of_futility: bool) -> float:
+        """`ends` has the margin at two neighbouring points. They are kept, since rounding could turn their signs."""
+
+        def margin(at: float) -> float:
+            return ends[at] if at in ends else self._margin(self._probabilities_at(np.array([at])), of_futility)[0]
+
+        return float(brentq(margin, *ends, xtol=1e-12, rtol=1e-5))
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """In order, and apart from the one that was solved for."""
+        changes = []
+        for of_futility in {bar.is_futility for bar in self.subject.rule.bars}:
+            margins = self._margin(self.probabilities, of_futility)
+            for i in np.flatnonzero(np.diff(margins > 0)):
+                ends = dict(zip(self.points[i : i + 2].tolist(), margins[i : i + 2].tolist(), strict=True))
+                if of_futility or ends.keys().isdisjoint(self.solved):
+                    changes.append(Change(self._crossing(ends, of_futility), of_futility, bool(margins[i + 1] > 0)))
+        return sorted(changes)
+
+    @property
+    def tipping_points(self) -> list[float]:
+        return [*self.solved, *(change.place for change in self.changes)]
