@@ -302,16 +302,29 @@ def looks():
     close = "look_events_1=200 look_events_2=201 look_futility_prob_1=0.4 true_hr=0.8"
     yield "looks one event apart", "normal", f"{PRIORS['normal']} {close}", "stop_success_2 type_1_error_binding"
     design = f"{robust} {schedule} {rule.format(0.995, 0.2, 0.45, 0.72)}"
-    for estimate, events in ((-0.3, 50), (0.5, 90), (-0.28, 250)):
-        yield f"interim at {events}", "commensurate", f"{design} trial_loghr={estimate} trial_events={events}", interim
+    now = f"{interim} current_look current_critical_hr current_futility_hr"
+    for estimate, events in ((-0.3, 50), (0.5, 90), (-0.28, 250), (0.1, 77), (0.1, 76), (-0.4, 241), (-0.4, 242)):
+        yield f"interim at {events}", "commensurate", f"{design} trial_loghr={estimate} trial_events={events}", now
+    for look, se in ((0, 0.16), (1, 0.15), (2, 0.19)):
+        yield f"named look {look}", "commensurate", f"{design} trial_loghr=-0.37 trial_se={se} trial_look={look}", now
+    final = "success current_look current_critical_hr"
+    for se, events in ((0.12, 316), (0.11, 400), (0.11, 200)):
+        inputs = f"{design} trial_loghr=-0.21 trial_se={se} trial_events={events}"
+        yield f"{events} events beside an se", "commensurate", inputs, final
+    for se in (0.121, 0.126, 0.1):
+        yield f"placed by an se of {se}", "commensurate", f"{design} trial_loghr=-0.21 trial_se={se}", final
+    for cap in (0.01, 0.3):
+        inputs = f"{robust} true_hr=0.7 max_type_1_error={cap}"
+        yield f"events under a cap of {cap}", "commensurate", inputs, "events_needed success_prob_needed"
     above = f"hist_mean=0.4 hist_sd=0.12 precision=60 {ROBUST} benefit=above threshold_hr=1.05 true_hr=1.35"
     further = "threshold_hr_1=1.3 success_prob_1=0.5 futility_threshold_hr=1.1 design_mean=0.25 design_sd=0.2"
-    inputs = f"{above} {TWO_LOOKS} {further} trial_loghr=0.33 trial_events=150"
+    inputs = f"{above} {TWO_LOOKS} {further} trial_loghr=0.33 trial_events=130"
     outputs = "critical_loghr_1 critical_hr futility_hr_1 power type_1_error stop_futility_1"
+    outputs += " current_critical_hr current_futility_hr"
     yield "benefit above, with looks", "commensurate", inputs, f"{outputs} assurance {interim}"
     calibrated = "calibrated_weight calibrated_success_prob"
     inputs = f"{above} trial_loghr=0.3 trial_se=0.14 max_type_1_error=0.05"
-    outputs = f"{DESIGN} {DEAR} {calibrated} success events_needed tipping_weight tipping_precision"
+    outputs = f"{DESIGN} {DEAR} {calibrated} success events_needed success_prob_needed tipping_weight tipping_precision"
     yield "benefit above", "commensurate", inputs, outputs
     for cap in (0.001, 0.06, 0.4):
         yield f"a cap of {cap}", "commensurate", f"{robust} {TWO_LOOKS} max_type_1_error={cap}", calibrated

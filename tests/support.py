@@ -18,9 +18,10 @@ from loghr_exact.validation.search import cases_of
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 DESIGN_FILE = ROOT / "tests" / "cases" / "designs.json"  # Its figures have 12 digits, and their own test.
+PLAN_FILE = DESIGN_FILE.with_name("plans.json")  # Likewise, with about 10 digits.
 CASE_FILES = [
     ROOT / "loghr_exact" / "audit" / "worked.json",
-    *sorted({*DESIGN_FILE.parent.glob("*.json")} - {DESIGN_FILE}),
+    *sorted({*DESIGN_FILE.parent.glob("*.json")} - {DESIGN_FILE, PLAN_FILE}),
 ]
 CASES = [case for path in CASE_FILES for case in json.loads(path.read_text())]
 FINITE = [name for name, model in MODELS.items() if not model.hyperparameters]

@@ -37,7 +37,7 @@ LINKED = "eval commensurate hist_mean=0 hist_sd=1"
         (f"{NORMAL} prior_sd=2", "twice"),
         (f"{NORMAL} level=95", "between 0 and 1"),
         (f"{NORMAL} trial_loghr=0", "trial_se is missing"),
-        (f"{NORMAL} trial_loghr=0 trial_se=1 trial_events=9", "not both"),
+        (f"{NORMAL} trial_loghr=0 trial_se=1 trial_var=9", "not both"),
         (f"{NORMAL} trial_hr=-0.3 trial_se=1", "not its log"),
         (f"{NORMAL} trial_hr=2 trial_hr_lower=0.5 trial_hr_upper=0.9", "within its interval"),
         (f"{NORMAL} borrow_weight=0.5", "vague_mean is missing"),

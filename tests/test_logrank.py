@@ -79,7 +79,7 @@ def test_a_p_value_on_the_boundary_is_decided_exactly(p, success):
         ("z=2", "trial_se is missing"),
         ("z=2 hr=0.7 se=1", "give trial_hr or trial_z, not both"),
         ("o_minus_e=2 events=40", "trial_logrank_var is missing"),
-        ("o_minus_e=2 logrank_var=9 events=40", "not both"),
+        ("o_minus_e=2 logrank_var=9 var=40", "not both"),
         ("loghr=0.1 logrank_var=9", "trial_o_minus_e is missing"),
     ],
 )

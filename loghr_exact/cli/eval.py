@@ -6,12 +6,12 @@ from ..errors import InputError, PrecisionError
 from ..files.columns import Column
 from ..files.storage import copy_of
 from ..files.writing import given_text
-from ..numeric.settle import check_digits
+from ..numeric.settle import at_first_precision, check_digits
 from ..spec.inputs import declared_input
 from ..spec.layout import check_input_name, find_model
 from ..spec.models import Model
 from ..spec.selection import find_output, ignores_estimate, names_of
-from ..tables.evaluating import FAILED, Evaluator
+from ..tables.evaluating import FAILED, Evaluator, by_layout, exact_case
 from ..tables.intervals import lopsided_intervals
 from ..tables.reading import CaseFile, Cases, read_cases
 from .common import add_sheet_option, file_and_settings, progress, say
@@ -105,6 +105,24 @@ def _blocks(sweep: Sweep, evaluator: Evaluator) -> Iterator[Cases]:
     )
 
 
+def _inferred_look(model: Model, sweep: Sweep) -> str | None:
+    """What was inferred of the look that the data are at, if anything."""
+    unnamed = (
+        (layout, cases, rows[0])
+        for cases in sweep.sample()
+        for layout, rows in by_layout(model.name, cases).items()
+        if layout.looks and layout.has_estimate and "trial_look" not in layout.given
+    )
+    if not (first := next(unnamed, None)):
+        return None
+    if sweep.size > 1:
+        return "each case's look is inferred from the size of its data, as the output current_look shows"
+    place = at_first_precision(lambda ops: exact_case(*first).analysis(ops).place)
+    if place.look:
+        return None if place.is_exact else f"by their size, the data are taken to be at look {place.look}"
+    return f"by their size, the data are taken to come before look {place.passed + 1}"
+
+
 def run(options: argparse.Namespace) -> int:
     model, names = find_model(options.model), names_of(options.outputs)
     check_digits(options.digits)
@@ -120,6 +138,9 @@ def run(options: argparse.Namespace) -> int:
     for note in notes.values():
         say(note)
     outputs = evaluator.in_order(results.outputs)
+    needs_telling = "current_look" not in outputs and any(find_output(name).by_look for name in outputs)
+    if needs_telling and (inferred := _inferred_look(model, sweep)):
+        say(f"note: {inferred}. Give trial_look to name the look")
     results.print(outputs, options.format, all_digits=bool(options.digits), grouped=not evaluator.named)
     design = [name for name in outputs if ignores_estimate(find_output(name))]
     if design and evaluator.has_estimate and options.format == "table":

@@ -56,9 +56,7 @@ class Capped(NamedTuple):
         return Normal(ops, at_null.expect(kernels.normal_quantile, self.cap, BELOW), at_null.var)
 
 
-def _first_with_room(
-    ops: Ops, room: Callable[..., Num], grid: np.ndarray, *given: Capped | Mixture | Normal
-) -> Num:
+def _first_with_room(ops: Ops, room: Callable[..., Num], grid: np.ndarray, *given: Capped | Mixture | Normal) -> Num:
     """Where `room` first rises above 0 along the grid: -inf if that is before the grid, and inf if not within it."""
     rough = [each.converted(ARRAYS) for each in given]
     bracket, directions, first_sign = first_crossing(lambda points: room(points, *rough), grid, DECISION_NOISE)

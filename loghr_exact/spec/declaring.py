@@ -71,6 +71,8 @@ class Output:
     """Whether it is an integral where there are interim looks."""
     over_estimates: bool = False
     """Whether it is an integral over the estimate, whose posteriors serve every true effect."""
+    by_look: bool = False
+    """Whether it depends on the look that the data are at."""
     may_be_none: bool = False
     cost: int = 1
     """Roughly how many points of a grid it evaluates for a row."""

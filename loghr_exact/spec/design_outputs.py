@@ -192,7 +192,7 @@ def _boundaries() -> Iterator[Output]:
         )
 
 
-_AT_A_LOOK: dict[str, Any] = {"flipped": None, "needs": (LOOKS, ESTIMATE)}
+_AT_A_LOOK: dict[str, Any] = {"flipped": None, "needs": (LOOKS, ESTIMATE), "by_look": True}
 DECISIONS = [
     size(
         "current_look",
@@ -208,6 +208,7 @@ DECISIONS = [
         None,
         whole=True,
         may_be_none=True,
+        by_look=True,
     ),
     probability(
         "futility",
@@ -236,6 +237,7 @@ OF_THE_DESIGN = [
             "the smallest `borrow_weight` at which the decision changes, if any",
             _tipping_weight,
             needs=(VAGUE,),
+            by_look=True,
             **_TIPPING,
         ),
         size(
@@ -243,6 +245,7 @@ OF_THE_DESIGN = [
             "the smallest positive `precision` at which the decision changes, if any",
             _tipping_precision,
             needs=(COMMENSURATE, ESTIMATE),
+            by_look=True,
             **_SCAN,
         ),
     ),
@@ -302,6 +305,7 @@ OF_THE_DESIGN = [
             "probability of success at a later look, given the data so far, at `true_hr`",
             lambda a: _power_at(a.rest_of_trial, a.true_effect),
             needs=(LOOKS, ESTIMATE, TRUE_HR),
+            by_look=True,
             **_OVER_LOOKS,
         ),
         probability(
@@ -309,6 +313,7 @@ OF_THE_DESIGN = [
             "probability of success at a later look, under the design prior updated by the data so far",
             _predictive_success,
             needs=(LOOKS, ESTIMATE),
+            by_look=True,
             **_OVER_LOOKS,
         ),
     ),

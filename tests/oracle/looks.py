@@ -166,7 +166,7 @@ class Design:
 
     @cached_property
     def _later_stages(self):
-        later = placing.looks_after(self._place, self._shares)
+        later = placing.looks_after(self._place, self._information_shares)
         if not later:
             raise Undefined("no look is left")
         if self._information_shares[later[0] - 1] >= 1:

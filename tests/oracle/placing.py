@@ -19,7 +19,7 @@ def look_of(shares):
 
 
 def looks_after(look, shares):
-    """The looks that are still to come, counted from 1."""
+    """The looks that are still to come, counted from 1. Here the shares are of information."""
     if look in (BETWEEN, IN_DOUBT):
-        return [j for j, share in enumerate(shares, 1) if share < 1]
+        return [j for j, share in enumerate(shares, 1) if share * (1 + EXACTLY) < 1]
     return list(range(look + 1, len(shares) + 1))
