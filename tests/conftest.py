@@ -13,6 +13,34 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+_SKIPPED = "loghr-exact/skipped"
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--last-skipped", action="store_true", help="run only the tests that the last run skipped; none may skip again"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.last_skipped:
+        skipped = set(config.cache.get(_SKIPPED, []))  # Tests, or files that were skipped whole.
+        items[:] = [item for item in items if any(node.nodeid in skipped for node in item.listchain())]
+
+
+def pytest_sessionfinish(session):
+    config = session.config
+    if hasattr(config, "workerinput") or not hasattr(config, "cache"):  # With -n, one process has all the reports.
+        return
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    skipped = [report.nodeid for report in reporter.stats.get("skipped", [])]
+    if not config.option.last_skipped:
+        config.cache.set(_SKIPPED, skipped)
+    elif skipped:
+        reporter.write_line(f"\nFAILED, since they were skipped again: {', '.join(skipped)}", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
 class Run(NamedTuple):
     status: int
     out: str

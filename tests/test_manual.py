@@ -38,28 +38,19 @@ def test_python_examples(page, checkout):
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
 
 
-def can_run(command):
-    return "Rscript" not in command or shutil.which("Rscript")
-
-
-def skip_if_any_could_not_run(commands):
-    """Called last, so that the examples which need no R are still checked."""
-    if not all(map(can_run, commands)):
-        pytest.skip("the examples that need Rscript were not run")
+def skip_unless_it_can_run(command):
+    """The examples after it are skipped too, since they may need what it writes."""
+    if "Rscript" in command and not shutil.which("Rscript"):
+        pytest.skip("the rest of the examples need R")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
 def test_shell_examples(page, checkout):
-    commands = []
     for example in re.split(r"^\$ ", "".join(blocks(page, "console")).replace("\\\n", ""), flags=re.MULTILINE)[1:]:
         command, _, shown = example.partition("\n")
-        commands.append(command)
-        if can_run(command):
-            run = subprocess.run(
-                command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
-            )
-            assert doctest.OutputChecker().check_output(shown, run.stdout, doctest.ELLIPSIS), run.stdout
-    skip_if_any_could_not_run(commands)
+        skip_unless_it_can_run(command)
+        run = subprocess.run(command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
+        assert doctest.OutputChecker().check_output(shown, run.stdout, doctest.ELLIPSIS), run.stdout
 
 
 def test_toml_examples(cli, checkout):
@@ -76,10 +67,10 @@ def test_help_shows_examples_that_run(cli, checkout, name):
     assert examples in cli(f"{name} --help").out
     for line in examples.strip().splitlines():
         # The audit has tests of its own, and a plain derive would write into the checkout.
-        if name != "audit" and line.split()[-1] != "derive" and can_run(line):
+        if name != "audit" and line.split()[-1] != "derive":
+            skip_unless_it_can_run(line)
             run = cli("", *shlex.split(line)[1:])
             assert run.status == 0, run.out + run.err
-    skip_if_any_could_not_run(examples.splitlines())
 
 
 @pytest.mark.parametrize("name", [*MODELS, *OUTPUTS])
