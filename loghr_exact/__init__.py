@@ -4,9 +4,30 @@ from importlib import import_module
 
 __version__ = "0.2.0"
 
-# __init__.pyi lists the public names, as lines of `from .module import name as name`.
-with open(__file__.removesuffix(".py") + ".pyi", encoding="utf-8") as _listing:
-    _HOMES = {words[-1]: words[1] for words in map(str.split, _listing) if words[:1] == ["from"]}
+# The public names of each module. __init__.pyi repeats them for type checkers, and a test holds the two alike.
+_PUBLIC = {
+    "errors": "InputError LoghrError NotApplicableError PrecisionError UndefinedError",
+    "evaluation.arrays": "evaluate_arrays",
+    "evaluation.exact": "evaluate sweep",
+    "files.fits": "estimate_from_fit",
+    "files.rbest": "read_rbest write_rbest",
+    "files.regression": "read_estimate read_estimates",
+    "files.typed": "parse_estimate",
+    "objects.bridges": "discount_of_precision heterogeneity_of_precision precision_of_discount "
+    "precision_of_heterogeneity rbest_weight",
+    "objects.design": "Design events_needed",
+    "objects.distribution": "Distribution",
+    "objects.estimate": "Estimate",
+    "objects.hyperpriors": "Beta Gamma HalfCauchy HalfNormal HalfT LogNormal Uniform",
+    "objects.priors": "Mixture Normal commensurate elicit_interval elicit_quantiles map_prior no_borrowing power_prior",
+    "objects.rules": "Look",
+    "objects.tipping": "tipping_precision tipping_weight",
+    "pages.plots": "plot_boundaries plot_characteristics plot_densities plot_forest plot_power plot_studies "
+    "plot_sweep plot_tipping",
+    "validation.run": "assert_valid validate",
+    "validation.vectors.catalogue": "vectors",
+}
+_HOMES = {name: f".{module}" for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = sorted(_HOMES)
 
 

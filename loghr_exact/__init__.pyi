@@ -1,4 +1,4 @@
-# The public names, one to a line. Type checkers read this file, and so does __init__.py.
+# The public names, for type checkers. __init__.py loads each on first use.
 from .errors import InputError as InputError
 from .errors import LoghrError as LoghrError
 from .errors import NotApplicableError as NotApplicableError

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import os
 import re
 import shutil
@@ -13,6 +14,10 @@ from support import FINITE, ROOT
 
 import loghr_exact as lx
 from loghr_exact.export.r import r_source
+from loghr_exact.spec.inputs import INPUTS
+from loghr_exact.spec.models import MODELS
+from loghr_exact.spec.outputs import OUTPUTS
+from loghr_exact.tables.reading import read_cases
 
 needs_r = pytest.mark.skipif(shutil.which("Rscript") is None, reason="needs R")
 EACH_ROW_ALONE = """
@@ -126,3 +131,69 @@ def test_the_r_of_the_manual_prints_what_it_shows(exported, monkeypatch):
     code = "".join(re.findall(r"```r\n(.*?)```", (ROOT / "docs" / "from-r.md").read_text(encoding="utf-8"), re.DOTALL))
     run = run_r(code)
     assert run.stdout.splitlines() == re.findall(r"^#> (.*)$", code, re.MULTILINE), run.stderr
+
+
+@needs_r
+def test_it_stops_on_every_column_that_eval_refuses(write, exported):
+    ours = [name.replace("_j", "_2") for name in [*INPUTS, *OUTPUTS]]
+    changed = [form for name in ours for form in (name[1:], f"{name}s", *name.split("_", 1), f"{name}_x")]
+    slips = ["loghr", "se", "threshold", "trial_mean", "trial.coef", "trialEstimate", "tau", "hist_mean_j"]
+    labels = ["id", "site", "purpose", "trial_id", "study_name", "design", "hist_mean", "ess_elir", "mean_mcse"]
+
+    def is_refused(heading):
+        try:
+            read_cases(MODELS["normal"], io.BytesIO(f"{heading},prior_sd\n1,1\n".encode()), "table")
+        except lx.InputError:
+            return True
+        return False
+
+    refused = [name for name in {*ours, *changed, *slips, *labels} - {"prior_sd"} if is_refused(name)]
+    assert set(slips) <= set(refused) and set(labels).isdisjoint(refused) and len(refused) > 300
+    run = run_r(f"""
+source("{exported("normal", ("mean",))}")
+for (name in readLines("{write(chr(10).join([*refused, *labels, ""]))}")) {{
+  cases <- setNames(data.frame(0, 1, 0.5), c("prior_mean", "prior_sd", name))
+  tryCatch({{ loghr_normal(cases); cat(name, "") }}, error = function(e) stopifnot(grepl("not an input", e$message)))
+}}""")
+    assert run.stdout.split() == labels, run.stderr
+
+
+@needs_r
+def test_it_stops_on_an_argument_that_it_does_not_take(exported):
+    program = exported("normal", ("mean",))
+    run = run_r(f'source("{program}"); loghr_normal(data.frame(prior_mean = 0, prior_sd = 1), threshold_hr = 0.8)')
+    assert run.returncode and "threshold_hr" in run.stderr
+    cases = "prior_mean,prior_sd\n0,1\n"
+    run = subprocess.run(["Rscript", program, "level=0.9"], input=cases, capture_output=True, text=True, timeout=120)
+    assert run.returncode and "level=0.9: this file takes no arguments" in run.stderr
+
+
+@needs_r
+@pytest.mark.parametrize("model", FINITE)
+def test_the_users_own_names_change_nothing(cli, write, exported, model):
+    """Every word of the file becomes a function of the user's, before the file is read."""
+    program, cases = exported(model), "\n".join(cli(f"vectors {model}").out.splitlines()[:12]) + "\n"
+    names = set(re.findall(r"[A-Za-z][\w.]*", program.read_text())) - {"if", "for", "function"}
+    profile = write("".join(f"`{name}` <- function(...) 1\n" for name in names), "profile.R")
+
+    def answers(**environment):
+        run = subprocess.run(
+            ["Rscript", program], input=cases, capture_output=True, text=True, env=os.environ | environment, timeout=120
+        )
+        assert run.returncode == 0, run.stderr
+        return run.stdout
+
+    assert answers(R_PROFILE_USER=str(profile)) == answers() != ""
+
+
+@needs_r
+@pytest.mark.parametrize("precisions", [(4, math.inf), (math.inf, math.inf)])
+def test_a_component_may_pool(exported, precisions):
+    inputs = {"hist_mean": -0.3, "hist_sd": 0.2, "trial_loghr": 0.1, "trial_se": 0.2}
+    inputs |= {"prior_weight_1": 0.3, "prior_weight_2": 0.7, "precision_1": precisions[0], "precision_2": precisions[1]}
+    outputs = "mean", "lower", "prob_below", "critical_hr"
+    columns = ", ".join(f"{name} = {value}".replace("inf", "Inf") for name, value in inputs.items())
+    run = run_r(f"""source("{exported("commensurate-discrete", outputs)}")
+cat(sprintf("%.17g", unlist(loghr_commensurate_discrete(data.frame({columns})))))""")
+    true = lx.evaluate("commensurate-discrete", outputs, **inputs)
+    assert list(map(float, run.stdout.split())) == pytest.approx(list(true.values()), rel=1e-11), run.stderr

@@ -1,6 +1,7 @@
 """Imports point one way, as docs/architecture.md says."""
 
 import ast
+import shutil
 import subprocess
 import sys
 from graphlib import CycleError, TopologicalSorter
@@ -8,6 +9,8 @@ from importlib.util import resolve_name
 
 import pytest
 from support import ROOT
+
+import loghr_exact as lx
 
 LAYERS = [
     "__version__ errors lazy",
@@ -89,3 +92,23 @@ def test_a_closed_form_is_evaluated_without_numpy():
     imports = subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stderr
     assert "flint" in imports
     assert "numpy" not in imports
+
+
+def test_type_checkers_see_the_names_that_the_package_has():
+    stub = ast.parse((ROOT / "loghr_exact" / "__init__.pyi").read_text(encoding="utf-8"))
+    imports = [node for node in stub.body if isinstance(node, ast.ImportFrom)]
+    assert {alias.asname: f".{node.module}" for node in imports for alias in node.names} == lx._HOMES
+
+
+def test_the_package_works_from_a_zip(tmp_path):
+    archive = shutil.make_archive(tmp_path / "packed", "zip", ROOT, "loghr_exact")
+    script = f"""
+import sys
+sys.path.insert(0, {archive!r})
+from loghr_exact import *
+from loghr_exact.export import r
+print(r.__file__.startswith(sys.path[0]), evaluate("normal", "sd", prior_mean=0, prior_sd=2))
+print("loghr_normal <- " in r.r_source("normal", ("sd",)))
+"""
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert run.stdout == "True {'sd': 2.0}\nTrue\n", run.stderr

@@ -7,6 +7,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 import tracemalloc
 from contextlib import redirect_stdout
 
@@ -61,6 +62,17 @@ def test_a_limit_on_numbers(cli, line, within, past):
 def test_the_most_components(cli):
     assert cli(f"eval mixture {components(10_000)} --outputs mean").out == "mean  5000.5\n"
     assert "10000 at most" in cli(f"eval mixture {components(10_001)}").err
+
+
+def test_too_many_components_in_a_table_are_refused_in_the_time_that_it_takes_to_read_them(cli, write):
+    def seconds_to_refuse(count):
+        names, values = zip(*(word.split("=") for word in components(count).split()), strict=True)
+        table, start = write(f"{','.join(names)}\n{','.join(values)}\n"), time.process_time()
+        assert cli("eval mixture --outputs none_such" if count < 10_000 else "eval mixture", table).status == 2
+        return time.process_time() - start
+
+    # Ten times the columns. Comparing each with every other would take up to a hundred times as long.
+    assert seconds_to_refuse(10_001) < 25 * seconds_to_refuse(1000)
 
 
 def test_the_most_studies(cli):

@@ -150,3 +150,33 @@ def test_several_cases_lead_with_the_hazard_ratio(cli):
 
 def test_the_design_group_is_what_ignores_the_estimate():
     assert [name for name, output in OUTPUTS.items() if ignores_estimate(output) != (output.group == "Design")] == []
+
+
+PRIOR = "eval normal prior_mean=-0.4 prior_sd=0.3 --outputs prob_below --format csv"
+SLIPS = [
+    *["trial_mean", "trial_estimate", "trial_coef", "Trial Coef", "trial.estimate", "trialEstimate", "trial_n"],
+    *["trial_se_1", "study_loghr", "hist_estimate", "true_effect", "look_no", "max_alpha", "loghr", "HR", "threshold"],
+]
+
+
+@pytest.mark.parametrize("heading", SLIPS)
+def test_a_column_named_like_an_input_is_refused_until_it_is_renamed_or_called_a_note(cli, write, heading):
+    table = write(f"{heading},trial_se,prob_below\n0.2,0.15,0.275\n")
+    for line in (PRIOR, f"{PRIOR} --fast", "validate normal prior_mean=-0.4 prior_sd=0.3"):
+        run = cli(line, table)
+        assert run.status == 2 and f'--column "{heading}=note"' in run.err
+    # Φ(-0.08 / √0.018) with the estimate, and Φ(0.4 / 0.3) without it.
+    assert cli(PRIOR, table, "--column", f"{heading}=trial_loghr").out.split(",")[-1].startswith("0.27549")
+    assert cli(PRIOR, table, "--column", f"{heading}=note").out.split(",")[-1].startswith("0.90878")
+
+
+@pytest.mark.parametrize("heading", ["trial_id", "Trial No", "study_name", "study_name_1", "prior", "design", "site"])
+def test_a_plain_label_passes_through(cli, write, heading):
+    assert cli(PRIOR, write(f"{heading},trial_se\n7,0.15\n")).out.startswith(f"{heading},trial_se,")
+
+
+def test_any_columns_may_be_notes_and_a_new_name_is_checked_too(cli, write):
+    table = write("trial_coef,trial_loghr,trial_se\n1,0.2,0.15\n")
+    header, row = cli(f"{PRIOR} --column trial_coef=note --column trial_loghr=note", table).out.splitlines()
+    assert header.startswith("trial_coef,trial_loghr (note),trial_se,") and ",0.90878" in row
+    assert "trial_mean is not an input" in cli(f"{PRIOR} --column trial_coef=trial_mean", table).err

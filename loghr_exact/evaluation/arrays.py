@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from ..errors import InputError, PrecisionError
-from ..numeric.given import exact, refuse_masked
+from ..numeric.given import refuse_masked
 from ..numeric.wide import Array
 from ..spec.inputs import domain_of
 from ..spec.layout import layout_of
@@ -47,7 +47,7 @@ def _as_array(name: str, given: object) -> Array:
 def _from_objects(name: str, array: Array) -> Array:
     result = np.empty(array.shape)
     for position, element in np.ndenumerate(array):
-        result[position] = float(exact(f"{name}{list(position)}", element))
+        result[position] = float(domain_of(name).read(f"{name}{list(position)}", element))
     return result
 
 

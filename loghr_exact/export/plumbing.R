@@ -11,7 +11,11 @@
 #
 #   loghr-exact validate @MODEL@ --command "Rscript this_file.R"
 
-@FUNCTION@ <- local({
+# It sees base R and nothing of your workspace, so your own names cannot change a result.
+@FUNCTION@ <- base::evalq(envir = base::new.env(parent = base::baseenv()), {
+  dnorm <- stats::dnorm
+  pnorm <- stats::pnorm
+  qnorm <- stats::qnorm
   stages <- outputs <- inputs <- flags <- alternatives <- companions <- list()
 
   # ---- Formulas. Each works on one component, or on a vector of them. ----
@@ -50,7 +54,7 @@
   # The root of an increasing function. Its signs on either side must confirm the digits.
   find_root <- function(equation, start, scale, resolution) {
     ends <- start + c(-scale, scale)
-    root <- uniroot(equation, ends, extendInt = "upX", tol = 1e-17 * resolution, maxiter = 3000)$root
+    root <- stats::uniroot(equation, ends, extendInt = "upX", tol = 1e-17 * resolution, maxiter = 3000)$root
     step <- 1e-12 * (abs(root) + resolution)
     insist(equation(root - step) < 0 && equation(root + step) > 0, TOO_FINE)
     root
@@ -116,23 +120,38 @@
           if (inherits(failure, "undefined") && is.null(wanted)) return(numeric())
           stop(name, ": ", conditionMessage(failure), call. = FALSE)
         })
-        if (is.null(value)) return(setNames(NA_real_, name))
+        if (is.null(value)) return(stats::setNames(NA_real_, name))
         if (anyNA(value)) stop(name, ": ", TOO_FINE)
         names <- if (endsWith(name, "_j")) paste0(sub("j$", "", name), seq_along(value)) else name
-        if (length(value)) setNames(as.numeric(value), names)
+        if (length(value)) stats::setNames(as.numeric(value), names)
       }
     })))
   }
 
-  # Columns that are no inputs pass as labels, unless they look like a slip of the pen.
-  input_columns <- function(columns) {
-    known <- c(names(inputs), NOT_EXPORTED)
-    is_input <- template_of(columns) %in% known & !endsWith(columns, "_j")
-    for (label in columns[!is_input & !sub("_[0-9]+$", "_j", columns) %in% names(outputs)]) {
-      slack <- ifelse(grepl("_z(_j)?$", known), 0, (nchar(label) > 4) + (nchar(label) > 8))  # trial_n is no trial_z.
-      near <- known[utils::adist(tolower(template_of(label)), known) <= slack]
-      if (length(near)) stop("the column ", label, " is not an input. Did you mean ", near[1], "?", call. = FALSE)
+  # A column that is no input passes as a label, unless it looks like a slip of the pen.
+  check_label <- function(label, own_inputs) {
+    words <- gsub("^_|_$", "", gsub("[^a-z0-9]+", "_", tolower(gsub("([a-z])([A-Z])", "\\1_\\2", label))))
+    matches <- function(pattern) grepl(paste0("^(", pattern, ")$"), words, perl = TRUE)
+    is_among <- function(names) !endsWith(label, "_j") && any(c(label, sub("_[0-9]+$", "_j", label)) %in% names)
+    if (is_among(c(ALL_OUTPUTS, paste0(ALL_OUTPUTS, "_mcse"))) || matches(PLAIN_LABEL)) return(invisible())
+    number <- if (grepl("[1-9][0-9]*$", words)) regmatches(words, regexpr("[1-9][0-9]*$", words)) else 1
+    known <- sub("_j$", paste0("_", number), c(own_inputs, ALL_OUTPUTS))
+    unshared <- utils::adist(words, known, costs = list(substitutions = 2))[1, ]
+    likeness <- 1 - unshared / (nchar(words) + nchar(known))
+    is_near <- likeness > CLOSENESS - 1e-9
+    if (is_among(OTHER_INPUTS) && !any(likeness[seq_along(own_inputs)] >= CLOSENESS_OF_OTHER_INPUTS)) {
+      message("note: @MODEL@ does not use the column ", label)
+    } else if (any(is_near) || matches(LIKE_AN_INPUT) || words %in% AMBIGUOUS) {
+      meant <- c(intersect(paste0("trial_", words), known), known[is_near & likeness == max(likeness)])
+      hint <- if (length(meant)) paste0(" Did you mean ", meant[1], "?")
+      stop("the column ", label, " is not an input.", hint, " Rename it, or leave it out", call. = FALSE)
     }
+  }
+
+  input_columns <- function(columns) {
+    own_inputs <- c(names(inputs), NOT_EXPORTED)
+    is_input <- template_of(columns) %in% own_inputs & !endsWith(columns, "_j")
+    for (label in columns[!is_input]) check_label(label, own_inputs)
     if (anyDuplicated(columns[is_input])) stop("an input has two columns", call. = FALSE)
     columns[is_input]
   }
@@ -161,9 +180,11 @@
   }
 })
 
-if (sys.nframe() == 0L && !interactive()) local({
+if (base::sys.nframe() == 0L && !base::interactive()) base::evalq(envir = base::new.env(parent = base::baseenv()), {
+  words <- commandArgs(trailingOnly = TRUE)
+  if (length(words)) stop(words[1], ": this file takes no arguments, only a CSV of cases on standard input", call. = FALSE)
   cases <- utils::read.csv(file("stdin"), colClasses = "character", check.names = FALSE)
-  results <- @FUNCTION@(cases)
+  results <- globalenv()$@FUNCTION@(cases)
   numeric <- vapply(results, is.numeric, NA)
   results[numeric] <- lapply(results[numeric], function(x) ifelse(is.na(x), "", sprintf("%.17g", x)))
   utils::write.csv(results, stdout(), row.names = FALSE, quote = which(!numeric))

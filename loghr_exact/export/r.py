@@ -3,27 +3,31 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from pathlib import Path
+from importlib.resources import files
 
 from .. import __version__
 from ..engine.parts import Normal
 from ..errors import InputError
 from ..recording.branches import TOO_FINE, Branching, paths
+from ..spec import spelling
 from ..spec.declaring import ROBUST, STUDIES, Need, Output
 from ..spec.domains import FLOAT_RANGE
-from ..spec.forms import CRITERION, DESIGN_PRIOR, LOOK, TRIAL, VAGUE, EstimateForm, Form, NormalForm, Spread
+from ..spec.forms import CRITERION, DESIGN_PRIOR, TRIAL, VAGUE, EstimateForm, Form, NormalForm, Spread
 from ..spec.inputs import INPUTS
 from ..spec.layout import find_model
 from ..spec.models import MODELS, Model
 from ..spec.outputs import OUTPUTS
-from ..spec.spelling import unknown_name
 from .r_stages import FLAGS, GROUP, STAGES, Packed, Staged, stage_of
 from .r_steps import Block, Vectoriser, body_lines, indented, kernel_lines, number_text, quoted
 
-_PLUMBING = Path(__file__).with_name("plumbing.R")
+_PLUMBING = files("loghr_exact.export") / "plumbing.R"
 _IN_ASCII = str.maketrans({"θ": "theta", "−": "-", "·": "*", "²": "^2", "√": "sqrt "})
 """R reads a file in the encoding of its locale, whichever that is."""
-_NOT_EXPORTED = [*LOOK.names(GROUP), *(form.name + GROUP for form in CRITERION), "futility_threshold_hr"]
+_NOT_EXPORTED = [
+    *(name for name in INPUTS if "look" in name.split("_")),
+    *(form.name + GROUP for form in CRITERION),
+    "futility_threshold_hr",
+]
 
 
 def _when_met(model: Model, need: Need) -> list[dict[str, bool]]:
@@ -48,7 +52,7 @@ def _chosen(model: Model, names: Iterable[str] | None) -> list[Output]:
     chosen = {}
     for name in names:
         if (template := name if name in OUTPUTS else re.sub(r"_[0-9]+$", GROUP, name)) not in OUTPUTS:
-            raise unknown_name("an output", name, OUTPUTS, "loghr-exact explain")
+            raise spelling.unknown_name("an output", name, OUTPUTS, "loghr-exact explain")
         if obstacle := _obstacle(model, OUTPUTS[template]):
             raise InputError(f"{name} cannot be exported to R: {obstacle}. Call `loghr-exact eval` from R for it")
         chosen[template] = OUTPUTS[template]
@@ -168,6 +172,13 @@ def _declarations(model: Model) -> list[str]:
         f"TOO_FINE <- {quoted(TOO_FINE)}",
         f"LARGEST <- {number_text(FLOAT_RANGE[1])}",
         f"NOT_EXPORTED <- {_strings(_NOT_EXPORTED)}",
+        f"OTHER_INPUTS <- {_strings(name for name in INPUTS if name not in model.inputs)}",
+        f"ALL_OUTPUTS <- {_strings(OUTPUTS)}",
+        f"AMBIGUOUS <- {_strings(spelling.AMBIGUOUS)}",
+        f"PLAIN_LABEL <- {quoted(spelling.PLAIN_LABEL)}",
+        f"LIKE_AN_INPUT <- {quoted(spelling.LIKE_AN_INPUT)}",
+        f"CLOSENESS <- {spelling.CLOSENESS}",
+        f"CLOSENESS_OF_OTHER_INPUTS <- {spelling.CLOSENESS_OF_OTHER_INPUTS}",
         f"GROUPED <- {_strings(grouped)}",
         f"GROUPS_ARE_COMPONENTS <- {str(not any(name.startswith('study_') for name in grouped)).upper()}",
         *(f"flags${name} <- {_strings(names)}" for name, names in FLAGS.items()),

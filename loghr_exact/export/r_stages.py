@@ -3,6 +3,7 @@
 A mixture is recorded with two sample components, which `r_steps.py` turns into R's vectors.
 """
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, cast
 
@@ -14,6 +15,7 @@ from ..numeric.ops import Num
 from ..recording.branches import Branching
 from ..spec.analysis import Analysis, Mirrored
 from ..spec.forms import DESIGN_PRIOR, TRIAL, VAGUE, Form, NormalForm
+from ..spec.inputs import domain_of
 from ..spec.layout import Layout
 from ..spec.models import Model
 
@@ -176,7 +178,11 @@ class Staged(Analysis):
         stage, sample = f"case${stage_of(form, bool(j))}", int(j[1:]) if j else None
         if isinstance(form, NormalForm):
             return Normal(self.ops, *(self.ops.symbol(f"{stage}${field}", sample) for field in ("mean", "var")))
-        return self.ops.symbol(stage, sample)
+        number = self.ops.symbol(stage, sample)
+        if sample and domain_of(form.name + j).takes_infinity:
+            # A vector cannot branch by component, and need not: the general formula holds, as 1 / Inf is 0.
+            self.ops._decided[self.ops.term_of(number == math.inf)] = False
+        return number
 
     def turned(self, effect: Num) -> Num:
         """`benefit` is 1 or -1. A product spares each stage a second copy for the mirror image."""

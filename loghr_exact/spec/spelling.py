@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 
 from ..errors import InputError
+from .inputs import INPUTS
 
-_AMBIGUOUS = {
+AMBIGUOUS = {
     "tau": "some read it as a precision and some as an sd. Use precision, link_scale or heterogeneity_scale",
     "weight": "some mean the informative part's and some the vague part's. Use borrow_weight, the informative share",
     "ess": "it has three definitions. Use ess_moment, ess_elir or ess_morita",
@@ -15,8 +16,37 @@ _SHORT_ENDINGS = "_z", "_sign"
 _TWINS = {"mean": "loghr", "loghr": "mean", "sd": "se", "se": "sd"}
 """A normal has a mean and an sd, an estimate a loghr and an se. Spelling alone would take hist_loghr for hist_hr."""
 
+CLOSENESS = 0.8
+"""A name that shares this much of its letters with a known one is taken for a misspelling of it."""
+CLOSENESS_OF_OTHER_INPUTS = 0.88
+"""The same for an input of another model, since one table may serve several."""
 
-def near_miss(name: str, known: Collection[str], closeness: float = 0.8) -> str | None:
+# These two patterns serve the exported R too. Each is matched against the whole of `in_words(name)`.
+PLAIN_LABEL = (
+    "id|label|model|variant|(trial|study|prior|design)(_?[0-9]+)?|(trial|study|hist|prior|design)"
+    "_(id|no|number|code|name|label|title|description|notes?|type|design|phase|year|date|source)(_[0-9]+)?"
+)
+"""Names that are spelt like ours, but say only which case or study this is."""
+_PREFIXES = sorted({name.partition("_")[0] for name in INPUTS if "_" in name})
+_PARTS_OF_A_TRIAL = [name.removeprefix("trial_") for name in INPUTS if name.startswith("trial_")]
+LIKE_AN_INPUT = f"({'|'.join(_PREFIXES)})(_.*)?|{'|'.join(_PARTS_OF_A_TRIAL)}"
+"""Names under a prefix of the inputs, as trial_mean is, and those that lack only the trial's prefix, as loghr does."""
+
+
+def in_words(name: str) -> str:
+    """`Trial.Mean`, `trialMean` and `trial mean` as `trial_mean`."""
+    return re.sub(r"[\W_]+", "_", re.sub("([a-z])([A-Z])", r"\1_\2", name).lower()).strip("_")
+
+
+def is_plain_label(name: str) -> bool:
+    return re.fullmatch(PLAIN_LABEL, in_words(name)) is not None
+
+
+def is_like_an_input(name: str) -> bool:
+    return re.fullmatch(LIKE_AN_INPUT, in_words(name)) is not None and not is_plain_label(name)
+
+
+def near_miss(name: str, known: Collection[str], closeness: float = CLOSENESS) -> str | None:
     """The known name that this one was probably meant to be."""
     from difflib import get_close_matches
 
@@ -30,7 +60,7 @@ def near_miss(name: str, known: Collection[str], closeness: float = 0.8) -> str 
 
 
 def is_ambiguous(name: str) -> bool:
-    return name.lower() in _AMBIGUOUS
+    return name.lower() in AMBIGUOUS
 
 
 def _meant(name: str, known: Collection[str]) -> str | None:
@@ -44,7 +74,7 @@ def _meant(name: str, known: Collection[str]) -> str | None:
 def unknown_name(kind: str, name: str, known: Collection[str], listed_by: str = "") -> InputError:
     """`listed_by` is a command to point to, where the known names are too many to read in a message."""
     if is_ambiguous(name):
-        return InputError(f"{name} is ambiguous: {_AMBIGUOUS[name.lower()]}")
+        return InputError(f"{name} is ambiguous: {AMBIGUOUS[name.lower()]}.")
     if name in known and name.endswith("_j"):
         return InputError(f"{name} stands for several: put a number in place of j, as in {name[:-1]}1")
     suggestion = _meant(str(name), known)

@@ -71,8 +71,10 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
         if name not in cases.parsed:
             cases.parsed[name] = np.full(cases.size, np.nan) if domain_of(name).words else as_doubles(cells)
         values = cases.parsed[name][places]
-        # Words, fractions and the like are read one by one. So is what may have overflowed or underflowed.
-        others = np.flatnonzero(~np.isfinite(values) | (values == 0))
+        # Words, fractions and the like are read one by one. So is what may have overflowed or underflowed,
+        # or been rounded onto an end of its domain.
+        ends = [float(end) for end in (0, domain_of(name).low, domain_of(name).high) if end is not None]
+        others = np.flatnonzero(~np.isfinite(values) | np.isin(values, ends))
         texts = cells_at(cells, places[others].tolist()) if len(others) else []
         numbers = {cell: number(name, cell) for cell in dict.fromkeys(texts)}
         values[others] = np.where(values[others] == 0, values[others], [numbers[cell] for cell in texts])  # Keeps -0.

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cache
 from typing import IO, TYPE_CHECKING
 
 from ..errors import InputError
@@ -16,14 +18,21 @@ from ..spec.layout import is_input
 from ..spec.models import Model
 from ..spec.outputs import OUTPUTS
 from ..spec.selection import is_output
-from ..spec.spelling import is_ambiguous, near_miss, unknown_name
+from ..spec.spelling import (
+    CLOSENESS_OF_OTHER_INPUTS,
+    is_ambiguous,
+    is_like_an_input,
+    is_plain_label,
+    near_miss,
+    unknown_name,
+)
 
 if TYPE_CHECKING:
     from ..numeric.wide import Array
 
 MCSE = "_mcse"
-_LABELS = frozenset(["id", "label", "model", "prior", "study", "trial", "trial_no", "study_no", "variant"])
-"""Usual names of labels that are spelt too much like an input or output."""
+NOTE = "note"
+"""What a column is renamed to, to say that it has no bearing."""
 
 
 @dataclass
@@ -51,7 +60,8 @@ class Cases:
 
     @property
     def labels(self) -> list[str]:
-        return [name for name in self.columns if name not in self.inputs and name not in self.claims]
+        known = {*self.inputs, *self.claims}
+        return [name for name in self.columns if name not in known]
 
     def add_input(self, name: str, value: str) -> None:
         """The same for all rows."""
@@ -94,8 +104,13 @@ def is_claim(name: str) -> bool:
 def check_label(model: Model, name: str) -> None:
     """Refuse a name that is not known but was probably meant to be."""
     known, plain = [*model.inputs, *OUTPUTS], plain_name(name)
-    if is_ambiguous(plain) or (plain not in _LABELS and near_miss(plain.removesuffix(MCSE), known)):
-        raise InputError(str(unknown_name(f"an input or output of {model.name}", plain, known)).split(" Allowed")[0])
+    if is_ambiguous(plain) or (not is_plain_label(name) and near_miss(plain.removesuffix(MCSE), known)):
+        raise _not_known(model, name)
+
+
+def _not_known(model: Model, name: str) -> InputError:
+    error = unknown_name(f"an input or output of {model.name}", plain_name(name), [*model.inputs, *OUTPUTS])
+    return InputError(str(error).split(" Allowed")[0])
 
 
 @dataclass
@@ -135,17 +150,25 @@ def read_cases(
     sheet: str | None = None,
     printed: bool = False,
     rounded_inputs: bool = False,
+    is_reply: bool = False,
 ) -> CaseFile:
-    """`renames` maps the file's headings to input or output names.
+    """`renames` maps the file's headings to input or output names, or to `NOTE`.
 
     With `printed`, claims have the digits that their formats show. With `rounded_inputs`, inputs keep their zeros.
+    A program's reply supplies no inputs, so none can be lost under a wrong name.
     """
     mapping = {plain_name(heading): name for heading, name in (renames or {}).items()}
+    notes = {heading for heading, name in mapping.items() if plain_name(name) == NOTE}
 
+    @cache
     def name_of(heading: str) -> str:
-        name = mapping.get(plain_name(heading), plain_name(heading))
-        return name if name == "id" or plain_name(heading) in mapping or _is_known(model, name) else heading
+        is_note = plain_name(heading) in notes
+        name = heading if is_note else mapping.get(plain_name(heading), heading)
+        if plain_name(name) == "id" or _is_known(model, plain_name(name)):
+            return f"{name} ({NOTE})" if is_note else plain_name(name)
+        return name
 
+    @cache
     def recognise(heading: str) -> bool:
         return name_of(heading) == "id" or _is_known(model, name_of(heading))
 
@@ -153,16 +176,16 @@ def read_cases(
     for heading in mapping.keys() - map(plain_name, table.header):
         raise InputError(f"{source}: no column {heading} to rename; it has {', '.join(table.header)}")
     names = [name_of(heading) for heading in table.header]
-    for index, name in enumerate(names):
-        if name and name in names[:index]:
+    counts = Counter(names)
+    for heading, name in zip(table.header, names, strict=True):
+        if name and counts[name] > 1:
             raise InputError(f"{source}: column {name} appears twice")
-        if name and not _is_known(model, name) and plain_name(table.header[index]) not in mapping:
+        if name and not _is_known(model, name) and plain_name(heading) not in notes:
             try:
-                _check_foreign(model, name)
+                _check_foreign(model, name, is_reply)
             except InputError as error:
-                raise InputError(
-                    f"{source}, column {name}: {error} If it is a label, rename it with --column"
-                ) from None
+                way_on = "" if is_reply else f', or add --column "{heading}={NOTE}" if it has no bearing'
+                raise InputError(f"{source}, column {heading}: {error} Rename it{way_on}") from None
     rows: Table | Blocks = table
     if (printed or rounded_inputs) and has_number_formats(file):
         stored = table.whole()
@@ -198,9 +221,12 @@ def _is_known(model: Model, name: str) -> bool:
     return is_input(model, name) or is_claim(name)
 
 
-def _check_foreign(model: Model, name: str) -> None:
-    # One table may serve several models. Another model's input passes, unless it would pass for one of ours.
-    if declared_input(plain_name(name)) is None or near_miss(plain_name(name), model.inputs, 0.88):
+def _check_foreign(model: Model, name: str, is_reply: bool) -> None:
+    is_declared = declared_input(plain_name(name)) is not None
+    if not is_declared and not is_reply and is_like_an_input(name):
+        raise _not_known(model, name)
+    # Another model's input passes, unless it would pass for one of ours.
+    if not is_declared or near_miss(plain_name(name), model.inputs, CLOSENESS_OF_OTHER_INPUTS):
         check_label(model, name)
 
 
