@@ -119,3 +119,29 @@ def test_a_masked_value_is_never_used():
             with pytest.raises(lx.InputError, match="is masked"):
                 function(given)
         assert function(np.ma.array([0.5, 0.6])).tolist() == function([0.5, 0.6]).tolist()
+
+
+LOGRANK = {"trial_logrank_p": 0.05, "trial_events": 100}
+
+
+@pytest.mark.parametrize("shape", [(4,), (200_000,), (400, 500)])
+@pytest.mark.parametrize("between", [0, 0.5])
+def test_a_bad_value_between_the_least_and_the_greatest_is_refused(shape, between):
+    signs = np.resize([-1.0, 1.0], shape)
+    signs.flat[-2] = between
+    position = ", ".join(map(str, np.unravel_index(signs.size - 2, shape)))
+    with pytest.raises(lx.InputError, match=rf"at position \[{position}\]: trial_sign = {between}"):
+        lx.evaluate_arrays("no-borrowing", "mean", trial_sign=signs, **LOGRANK)
+
+
+@pytest.mark.parametrize("bad", ["0", "0.5", "0.99999999999999999999", "-1.00000000000000000001"])
+def test_every_way_in_refuses_the_same_values(cli, write, bad):
+    signs = ["-1", "1"] * 1500
+    signs[1234] = bad
+    table = write("trial_sign,trial_logrank_p,trial_events,sd\n" + "".join(f"{sign},0.05,100,0.2\n" for sign in signs))
+    for line in ("eval no-borrowing", "eval no-borrowing --fast", "validate no-borrowing"):
+        run = cli(line, table)
+        assert run.status == 2 and f"row 1236: trial_sign = {bad}: must be" in run.err
+    assert cli(f"eval no-borrowing trial_logrank_p=0.05 trial_events=100 trial_sign=-1,{bad},1 --fast").status == 2
+    with pytest.raises(lx.InputError, match="must be -1"):
+        lx.evaluate_arrays("no-borrowing", "sd", trial_sign=signs, **LOGRANK)

@@ -1,15 +1,17 @@
 """The three ways in, and every way in which a program can fail to answer."""
 
-import os
 import shlex
 import shutil
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 from support import EXAMPLES
 
 import loghr_exact as lx
+from loghr_exact.files import shell
+from loghr_exact.validation import programs
 from loghr_exact.validation.vectors.catalogue import vectors
 
 PROGRAM = """
@@ -133,9 +135,36 @@ def test_the_scipy_example_and_the_results_file():
     lx.assert_valid("commensurate", file=EXAMPLES / "results.csv", tier="ordinary")
 
 
-@pytest.mark.skipif(not (shutil.which("Rscript") or os.environ.get("CI")), reason="R is not installed")
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_the_base_r_example():
     assert (
         lx.assert_valid("commensurate", command=shlex.join(["Rscript", str(EXAMPLES / "base_r.R")])).counts["agrees"]
         > 300
     )
+
+
+def test_a_hung_function_is_stopped_with_what_it_started(write, tmp_path):
+    beat = tmp_path / "beat"
+    child = f"import time\nfor _ in range(300): open({str(beat)!r}, 'a').write('.'); time.sleep(0.1)"
+    path = write(f"import subprocess, sys\ndef f(): subprocess.run([sys.executable, '-c', {child!r}])", "mine.py")
+    assert "time limit" in str(lx.validate("no-borrowing", f"{path}:f", timeout=5))
+    before = beat.read_text()
+    time.sleep(0.5)
+    assert beat.read_text() == before
+
+
+def test_windows_is_asked_to_end_the_whole_tree(monkeypatch):
+    asked = []
+    monkeypatch.setattr(programs, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(programs.subprocess, "run", lambda words, **_: asked.append(words))
+    assert programs.run_command("echo 1", "", 60).stdout.strip() == b"1"
+    assert [words[:-1] for words in asked] == [["taskkill", "/F", "/T", "/PID"]]
+
+
+@pytest.mark.parametrize(
+    ("platform", "line"),
+    [("linux", "run level=0.9 'R&D plan.toml' 'a\\b'"), ("win32", 'run level=0.9 "R&D plan.toml" a\\b')],
+)
+def test_a_printed_command_is_quoted_for_the_shell_at_hand(monkeypatch, platform, line):
+    monkeypatch.setattr(shell, "sys", SimpleNamespace(platform=platform))
+    assert shell.command_line(["run", "level=0.9", "R&D plan.toml", "a\\b"]) == line

@@ -5,6 +5,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -34,6 +35,7 @@ exit status:
 _OBJECTS_PER_COLLECTION = 200_000
 """At the default, a large table spends half its time being searched for cycles."""
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+_SECONDS_TO_TIDY_UP = 0.5
 
 
 def _parser(prog: str, description: str, epilog: str) -> argparse.ArgumentParser:
@@ -81,7 +83,23 @@ def _flush_output() -> None:
         raise
 
 
+def _interrupt(_signal: int, _frame: object) -> None:
+    """Ctrl-C. The command may tidy up, but nothing waits for the threads and processes that are still computing."""
+    import multiprocessing
+    import threading
+
+    last_resort = threading.Timer(_SECONDS_TO_TIDY_UP, os._exit, [_INTERRUPTED])
+    last_resort.daemon = True
+    last_resort.start()
+    for child in multiprocessing.active_children():
+        child.kill()
+    raise KeyboardInterrupt
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Without `arguments` it is the program itself, and Ctrl-C ends the whole process."""
+    if arguments is None and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     sys.stderr = sys.stderr or io.StringIO()  # If it is closed, `print` would put messages among the results.
     if not sys.stdout:
         return _refuse("standard output is closed")

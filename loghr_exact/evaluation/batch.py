@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..engine.sharing import GAUSS_ORDERS, SharingArrays, fewest_rows
-from ..errors import InputError, LoghrError, PrecisionError, UndefinedError
+from ..errors import InputError, LoghrError, PrecisionError, UndefinedError, within
 from ..numeric.arrays import ARRAYS, RowRefused, RowsDiffer
 from ..numeric.given import Exact, Given, exact
 from ..numeric.ops import Undecided
@@ -73,13 +73,13 @@ class Batch:
     def _check(self, name: str) -> bool:
         """Refuse a bad element. Say whether any might be too large or small for floats."""
         column, domain = self.columns[name], self.domain_of(name)
+        for block in slices(column.size, _BLOCK_POINTS):
+            is_inside = np.asarray(domain.contains(_doubles_in(column, block)))
+            if not is_inside.all():
+                for row in (block.start + np.flatnonzero(~is_inside)).tolist():
+                    with within(self.locate(row) if column.ndim else ""):
+                        read_input(name, column.flat[row])  # It refuses in the exact path's words.
         least, most = (float(column.min()), float(column.max())) if column.ndim else (float(column),) * 2
-        if not (domain.contains(least) and domain.contains(most)):
-            row = int(np.argmin(np.asarray(domain.contains(column))))
-            try:
-                read_input(name, column.flat[row])
-            except InputError as error:
-                raise InputError(self.locate(row) + str(error) if column.ndim else error) from None
         return max(-least, most) > FLOAT_RANGE[1] or (domain.float_floor > 0 and least < domain.float_floor)
 
     def integrates_each_row(self, output: Output) -> bool:
@@ -146,12 +146,13 @@ class Batch:
         }
 
     def block_values(self, block: slice | Array) -> dict[str, Array]:
-        return {
-            name: (column[block] if column.ndim == 1 else column.flat[block]).astype(float, copy=False)
-            if column.ndim
-            else column
-            for name, column in self.columns.items()
-        }
+        return {name: _doubles_in(column, block) for name, column in self.columns.items()}
+
+
+def _doubles_in(column: Array, block: slice | Array) -> Array:
+    if not column.ndim:
+        return column
+    return (column[block] if column.ndim == 1 else column.flat[block]).astype(float, copy=False)
 
 
 def slices(size: int, step: int) -> list[slice]:
@@ -177,7 +178,7 @@ def _on_threads(
             for done in pool.map(fill, blocks[first : first + _MOST_QUEUED]):
                 advance(done)
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)  # After an error or Ctrl-C, the blocks in hand are of no use.
 
 
 class _Block:

@@ -49,6 +49,17 @@ def _last_lines(file: IO[bytes]) -> str:
     return " | ".join(file.read().decode(errors="replace").strip().splitlines()[-3:])
 
 
+def _end_with_all_it_started(process: subprocess.Popen[bytes] | BaseProcess) -> None:
+    """On Windows these are the tree below it. Elsewhere they are its process group, which it must lead."""
+    assert process.pid
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+    else:
+        with suppress(ProcessLookupError, PermissionError):  # All of it has ended already.
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+
+
 def run_command(command: str, stdin: str, seconds: float) -> CommandResult:
     """Run the user's command line in their shell. Whatever it started ends with it."""
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as reply, tempfile.TemporaryFile() as errors:
@@ -67,11 +78,7 @@ def run_command(command: str, stdin: str, seconds: float) -> CommandResult:
                 elif process.returncode is None and time.monotonic() > deadline:
                     problem = f"the command timed out: it was still running after the time limit of {seconds:g} s"
         finally:
-            if sys.platform == "win32":
-                process.kill()
-            else:
-                with suppress(ProcessLookupError, PermissionError):  # All of it has ended already.
-                    os.killpg(process.pid, signal.SIGKILL)
+            _end_with_all_it_started(process)
             process.wait()
         if process.returncode and not problem:
             last_words = _last_lines(errors) or _last_lines(reply)  # Rscript reports a missing script on its output.
@@ -121,6 +128,8 @@ def in_thread(function: Function) -> Call:
 
 
 def _serve(target: str, connection: Connection) -> None:
+    if sys.platform != "win32":
+        os.setsid()  # So that it can be ended with whatever the function starts.
     os.dup2(2, 1)  # What the function prints must not land in the report.
     module, _, name = target.rpartition(":")
     try:
@@ -173,7 +182,7 @@ class _Worker:
         process, self.process = self.process, None
         if process:
             process.join(wait)
-            process.kill()
+            _end_with_all_it_started(process)
             process.join()
         return process.exitcode if process else None
 
