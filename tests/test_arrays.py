@@ -145,3 +145,10 @@ def test_every_way_in_refuses_the_same_values(cli, write, bad):
     assert cli(f"eval no-borrowing trial_logrank_p=0.05 trial_events=100 trial_sign=-1,{bad},1 --fast").status == 2
     with pytest.raises(lx.InputError, match="must be -1"):
         lx.evaluate_arrays("no-borrowing", "sd", trial_sign=signs, **LOGRANK)
+
+
+@pytest.mark.parametrize("bad", ["1.5", "1.00000000000000000001"])
+def test_a_look_is_a_whole_number_in_every_row(cli, write, bad):
+    design = "no-borrowing trial_loghr=-0.3 trial_se=0.2 look_events_1=100 look_events_2=200"
+    run = cli(f"eval {design} --outputs success --fast", write(f"trial_look\n0\n{bad}\n2\n"))
+    assert run.status == 2 and f"row 3: trial_look = {bad}: must be" in run.err

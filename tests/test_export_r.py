@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import os
 import re
 import shutil
@@ -92,7 +91,9 @@ cat(names(found), sprintf("%.12f", found$mean), setdiff(ls(), c("cases", "found"
         ("prior_sd = 1, vague_mean = 0, vague_sd = 2", "borrow_weight is missing"),
         ("prior_sd = 1, benefit = 'up'", "must be below or above"),
         ("prior_sd = 1, trial_z = -2, trial_loghr = -0.3, trial_se = 0.2", "give trial_loghr or trial_z, not both"),
-        ("prior_sd = 1, trial_o_minus_e = -2, trial_logrank_var = 9, trial_events = 40", "not both"),
+        ("prior_sd = 1, trial_o_minus_e = -2, trial_logrank_var = 9, trial_se = 0.3", "not both"),
+        ("prior_sd = 1, trial_se = 0.2, trial_events = 40", "give trial_se or trial_events, not both"),
+        ("prior_sd = 1, trial_loghr = 0, trial_se = 0.2, trial_look = 1", "trial_look is not exported"),
         ("prior_sd = 1, trial_loghr = -0.3, trial_logrank_var = 9", "trial_o_minus_e is missing"),
         ("prior_sd = 1, trial_z = 2, trial_sign = -1, trial_se = 0.2", "trial_logrank_p is missing"),
         ("prior_sd = 1, trial_logrank_p = 0.1, trial_sign = 0.5, trial_se = 0.2", "trial_sign = 0.5: must be -1"),
@@ -186,14 +187,26 @@ def test_the_users_own_names_change_nothing(cli, write, exported, model):
     assert answers(R_PROFILE_USER=str(profile)) == answers() != ""
 
 
+POOLING = (
+    "hist_mean=-0.3 hist_sd=0.2 trial_loghr=0.1 trial_se=0.2 prior_weight_1=0.3 prior_weight_2=0.7 precision_1=Inf"
+)
+WITH_EVENTS = "prior_mean=-0.3 prior_sd=0.2 trial_events=40"
+
+
 @needs_r
-@pytest.mark.parametrize("precisions", [(4, math.inf), (math.inf, math.inf)])
-def test_a_component_may_pool(exported, precisions):
-    inputs = {"hist_mean": -0.3, "hist_sd": 0.2, "trial_loghr": 0.1, "trial_se": 0.2}
-    inputs |= {"prior_weight_1": 0.3, "prior_weight_2": 0.7, "precision_1": precisions[0], "precision_2": precisions[1]}
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        ("commensurate-discrete", f"{POOLING} precision_2=4"),
+        ("commensurate-discrete", f"{POOLING} precision_2=Inf"),
+        ("normal", f"{WITH_EVENTS} trial_loghr=0.1 trial_se=0.2"),
+        ("normal", f"{WITH_EVENTS} trial_hr=0.79 trial_hr_lower=0.64 trial_hr_upper=0.97"),
+        ("normal", f"{WITH_EVENTS} trial_o_minus_e=-2 trial_logrank_var=9"),
+    ],
+)
+def test_a_component_may_pool_and_events_may_stand_beside_a_spread(exported, model, words):
     outputs = "mean", "lower", "prob_below", "critical_hr"
-    columns = ", ".join(f"{name} = {value}".replace("inf", "Inf") for name, value in inputs.items())
-    run = run_r(f"""source("{exported("commensurate-discrete", outputs)}")
-cat(sprintf("%.17g", unlist(loghr_commensurate_discrete(data.frame({columns})))))""")
-    true = lx.evaluate("commensurate-discrete", outputs, **inputs)
+    run = run_r(f"""source("{exported(model, outputs)}")
+cat(sprintf("%.17g", unlist(loghr_{model.replace("-", "_")}(data.frame({", ".join(words.split())})))))""")
+    true = lx.evaluate(model, outputs, **dict(word.split("=") for word in words.split()))
     assert list(map(float, run.stdout.split())) == pytest.approx(list(true.values()), rel=1e-11), run.stderr

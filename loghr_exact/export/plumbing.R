@@ -95,15 +95,17 @@
     present <- as.character(names(case$values))
     numbers <- as.integer(sub(".*_", "", present[template_of(present) %in% GROUPED]))
     case$groups <- paste0("_", if (length(numbers)) sort(unique(numbers)) else 1)
+    for (flag in names(flags)) case[[flag]] <- any(flags[[flag]] %in% present)
+    # With an estimate, the trial's events may stand beside its se, which is what the posterior takes.
+    rivals <- if (case$has_estimate) setdiff(present, "trial_events") else present
     for (names in alternatives) for (j in case$groups) {
-      both <- intersect(sub("_j$", j, names), present)
+      both <- intersect(sub("_j$", j, names), rivals)
       if (length(both) > 1) stop("give ", both[1], " or ", both[2], ", not both")
     }
     for (pair in companions) for (j in case$groups) {
       names <- sub("_j$", j, pair)
       if (names[1] %in% present && !names[2] %in% present) stop(names[2], " is missing: ", names[1], " needs it")
     }
-    for (flag in names(flags)) case[[flag]] <- any(flags[[flag]] %in% present)
     case$components <- (if (GROUPS_ARE_COMPONENTS) length(case$groups) else 1) + case$robust
     on_demand <- function(name, make) delayedAssign(name, make(name), assign.env = case)
     Map(on_demand, setdiff(names(inputs), names(stages)), list(function(name) input(case, name)))

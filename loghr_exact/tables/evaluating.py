@@ -65,16 +65,16 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
         return cases.given(name, rows[index])
 
     def column(name: str) -> "Array":
-        cells = Column.of(cases.columns[name])
+        cells, domain = Column.of(cases.columns[name]), domain_of(name)
         if cells.is_all(cells.first):
             return cast("Array", np.float64(number(name, cells.first)))
         if name not in cases.parsed:
-            cases.parsed[name] = np.full(cases.size, np.nan) if domain_of(name).words else as_doubles(cells)
+            cases.parsed[name] = np.full(cases.size, np.nan) if domain.words else as_doubles(cells)
         values = cases.parsed[name][places]
         # Words, fractions and the like are read one by one. So is what may have overflowed or underflowed,
-        # or been rounded onto an end of its domain.
-        ends = [float(end) for end in (0, domain_of(name).low, domain_of(name).high) if end is not None]
-        others = np.flatnonzero(~np.isfinite(values) | np.isin(values, ends))
+        # or been rounded into its domain.
+        edges = [float(edge) for edge in (0, domain.low, domain.high, *domain.only) if edge is not None]
+        others = np.flatnonzero(~np.isfinite(values) | np.isin(values, edges))
         texts = cells_at(cells, places[others].tolist()) if len(others) else []
         numbers = {cell: number(name, cell) for cell in dict.fromkeys(texts)}
         values[others] = np.where(values[others] == 0, values[others], [numbers[cell] for cell in texts])  # Keeps -0.
