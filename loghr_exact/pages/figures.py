@@ -261,8 +261,8 @@ def boundaries(rows: Sequence[Subject]) -> Figure:
                 curves[words].append(own if rows[1:] else own._replace(name=words, style=None))
     if rows[0].layout.has_estimate:
         seen = np.exp(np.clip([rows[0].read(lambda a: float(_estimate(a).mean))], -WIDEST_LOG_HR, WIDEST_LOG_HR))
-        for own in filter(None, curves.values()):
-            own.append(Curve("This trial's estimate", np.array([rows[0].events_now]), seen, max(2, len(rows))))
+        for of_panel in filter(None, curves.values()):
+            of_panel.append(Curve("This trial's estimate", np.array([rows[0].events_now]), seen, max(2, len(rows))))
     panels = [
         Panel(f"{words} this HR", own, [NO_EFFECT], is_log=True, limits=_limits_of_boundaries(own))
         for words, own in curves.items()
