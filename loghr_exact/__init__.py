@@ -15,7 +15,7 @@ _PUBLIC = {
     "files.typed": "parse_estimate",
     "objects.bridges": "discount_of_precision heterogeneity_of_precision precision_of_discount "
     "precision_of_heterogeneity rbest_weight",
-    "objects.design": "Design events_needed",
+    "objects.design": "Design events_needed success_prob_needed",
     "objects.distribution": "Distribution",
     "objects.estimate": "Estimate",
     "objects.hyperpriors": "Beta Gamma HalfCauchy HalfNormal HalfT LogNormal Uniform",
