@@ -10,7 +10,7 @@ import loghr_exact as lx
 from loghr_exact.files.analysis_file import read_analysis
 from loghr_exact.pages.analysis_page import analysis_page
 from loghr_exact.pages.prior_results import findings_of
-from loghr_exact.pages.sensitivity import sweeps_of
+from loghr_exact.pages.sensitivity import scans_of, statement
 
 INPUTS = {"prior_mean": "0.1", "prior_sd": "0.5", "trial_events": "100", "true_hr": "1.2"}
 EVAL = "eval normal --outputs power " + " ".join(f"{name}={value}" for name, value in INPUTS.items())
@@ -104,7 +104,8 @@ def test_the_report_is_the_mirror_image(write):
         for name in ("success", "power", "type_1_error", "assurance", "events_needed"):
             assert ours.values.get(name) == mirror.values.get(name)
         assert ours.values["prob_above"] == mirror.values["prob_below"]
-    assert list(sweeps_of(above[-1])) == list(sweeps_of(below[-1])) != []
+    ours, mirror = ([statement(row, scan) for scan in scans_of(row)] for row in (above[-1], below[-1]))
+    assert ours == mirror != []
     page = analysis_page(plan, above)
     assert "P(HR &gt; 1.05) &gt; 0.975 and P(HR &gt; 1.25) &gt; 0.5" in page
     assert f"<td>{above[-1].values['prob_above']:.4f}</td>" in page and "higher hazard ratio is the benefit" in page

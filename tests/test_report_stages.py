@@ -226,3 +226,13 @@ def test_one_analysis_without_borrowing_has_the_same_power_at_the_same_error(tmp
     rows = rows_under(page, "Type I error")
     ours, theirs = rows["Ours"], rows["No borrowing, at the type I error of “Ours”"]
     assert all(ours[column] == theirs[column] for column in ("Type I error", "Power at HR 0.8"))
+
+
+def test_futility_stops_do_not_handicap_no_borrowing(tmp_path):
+    page = report(tmp_path, DESIGN.replace("[settings]", "[settings]\nfutility_threshold_hr = 0.85"))
+    same = "No borrowing, at the type I error of “Ours”"
+    inputs = dict(pair.split("=") for pair in cell(page, "Command", same).split()[3:])
+    stops = lx.evaluate("no-borrowing", "futility_hr_1", **inputs)["futility_hr_1"]
+    assert stops == pytest.approx(float(cell(page, "Futility if HR is above")), abs=5e-4)
+    ours, theirs = (float(rows_under(page, "Type I error")[row]["Power at HR 0.75"]) for row in ("Ours", same))
+    assert theirs >= ours

@@ -110,10 +110,6 @@ def _failures(findings: Sequence[Finding], others: Sequence[comparisons.Referenc
     return list(dict.fromkeys(reasons))
 
 
-def _planned_ses(finding: Finding) -> list[float]:
-    return finding.subject.read(lambda a: [float(a.ops.sqrt(rule.var)) for rule in a.rules])
-
-
 def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
     settings = {**DEFAULTS, **plan.shared}
     priors = [finding for finding in findings if not finding.is_reference]
@@ -124,7 +120,6 @@ def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
         plan=plan,
         settings=settings,
         level=prose.percent(settings["level"]),
-        planned_ses=_planned_ses(priors[0]),
         findings=findings,
         distinct=[finding for finding in findings if not finding.repeats_reference],
         priors=priors,

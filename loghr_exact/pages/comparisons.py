@@ -54,12 +54,23 @@ def _targets(primary: Finding, own_error: float | None) -> dict[str, Fraction]:
 
 def _unborrowed(primary: Finding, inputs: dict[str, Given]) -> dict[str, Given]:
     """These inputs with one criterion, at the primary prior's null. Further ones could leave some error unspent."""
-    names = [form.name for form in CRITERION]
-    kept = without(inputs, *names, "max_type_1_error")
-    planned = primary.subject.criteria[0].threshold_hr
-    futility = {"futility_threshold_hr": inputs.get("threshold_hr", 1)} if primary.plan.looks else {}
-    null = primary.subject.read(null_hr)
-    return futility | kept | {"threshold_hr": inputs.get("threshold_hr", 1) if null == planned else null}
+    kept = without(inputs, *(form.name for form in CRITERION), "max_type_1_error", "futility_", "look_futility_")
+    return kept | {"threshold_hr": primary.subject.read(null_hr)}
+
+
+def _same_futility_stops(primary: Finding, inputs: dict[str, Given]) -> dict[str, Given]:
+    """The probabilities at which no borrowing stops on the primary prior's boundaries.
+
+    Those of the plan would stop it sooner than a favourable prior, and cost it power that the type I error hides.
+    """
+    stops: dict[str, Given] = {}
+    benefit = primary.plan.probability_of_benefit
+    for j, se in zip(primary.plan.looks, primary.subject.planned_ses, strict=False):
+        if boundary := primary.values.get(f"futility_hr{j}"):
+            there = without(inputs, "trial_", "look_") | {"trial_hr": boundary, "trial_se": se}
+            if (least := Outputs("no-borrowing", there).in_floats(benefit).values.get(benefit)) and least < 1:
+                stops[f"look_futility_prob{j}"] = least
+    return stops
 
 
 def _calibrated(inputs: dict[str, Given], error: Fraction) -> dict[str, Given] | None:
@@ -72,6 +83,7 @@ def calibrated_references(primary: Finding) -> list[Reference]:
     """The last look, and any other without a probability of its own, asks for what gives that type I error."""
     plan, references = primary.plan, []
     inputs = _unborrowed(primary, plan.shared)
+    inputs |= _same_futility_stops(primary, inputs)
     inputs.pop(f"look_success_prob_{len(plan.looks)}", None)
     for name, error in _targets(primary, primary.values.get("type_1_error")).items():
         # If the interims' own probabilities alone spend more than this error, they are calibrated too.

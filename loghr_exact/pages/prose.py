@@ -241,13 +241,13 @@ def how_placed(plan: Plan) -> str:
     if place.near:
         return "The file does not name the look, and the size of the data leaves it in doubt."
     if not place.look:
-        inferred, why = _between_looks(plan), f"they are within {NEAR_PERCENT}% of the planned size of no look"
+        inferred, why = _between_looks(plan), f"their size is not within {NEAR_PERCENT}% of any look's"
     else:
         inferred = f"at look {place.look}{', the final analysis' * (plan.stage == 'final')}"
         near = f"within {NEAR_PERCENT}% of its planned size{', or past it' * (plan.stage == 'final')}"
         why = "they have its planned size" if place.is_exact else f"they are {near}"
-    named = '"final"' if plan.stage == "final" else place.look
+    named = 'look = "final"' if plan.stage == "final" else f"look = {place.look or 'its number'}"
     return (
         f"The file does not name the look. The report inferred that the data are {inferred}, because {why}. "
-        f"To say so yourself, write look = {named} in [trial]."
+        f"{'To say so yourself' if place.look else 'If they are at a look'}, write {named} in [trial]."
     )

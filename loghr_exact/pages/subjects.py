@@ -73,8 +73,13 @@ class Subject:
         return self.read(current_rule)
 
     @cached_property
+    def planned_ses(self) -> list[float]:
+        """At each look."""
+        return self.read(lambda analysis: [float(analysis.ops.sqrt(rule.var)) for rule in analysis.rules])
+
+    @property
     def final_se(self) -> float:
-        return self.read(lambda analysis: float(analysis.ops.sqrt(analysis.rules[-1].var)))
+        return self.planned_ses[-1]
 
     @cached_property
     def events(self) -> list[float]:
