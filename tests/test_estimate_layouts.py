@@ -137,7 +137,7 @@ def test_a_profile_interval_may_miss_by_under_015_se():
         "Haz. ratio,Std. err.,_t\n1.491825,.1491825,arm",
         "study,O-E,Variance,HR\narm,40,100,1.51",
         "study,logHR,se\narm,０．４,0.1",
-        "term,coef,se(coef)\narm:age,0.1,0.2\narm,0.4,0.1\nage:arm2,0.3,0.3",
+        "term,coef,se(coef)\nsex:age,0.1,0.2\narm,0.4,0.1\nage:arm2,0.3,0.3",
     ],
 )
 def test_layouts(write, table):

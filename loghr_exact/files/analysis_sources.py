@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 from ..objects.estimate import Estimate
 from ..spec.spelling import unknown_name
-from .regression import read_estimate, read_studies
+from .regression import read_rows
 from .typed import parse_estimate
 
 Table = dict[str, Any]
@@ -17,12 +17,18 @@ _TEXT_KEYS = "label", "rationale", "text", "file", "term", "sheet"
 _FORMS: tuple[tuple[Callable[..., Estimate], tuple[str, ...], tuple[str, ...]], ...] = (
     (Estimate, ("loghr",), SIZE_KEYS),
     (Estimate.from_hr, ("hr",), ("lower", "upper", "level", *SIZE_KEYS)),
-    (Estimate.from_logrank, ("o_minus_e", "logrank_var"), ("allocation",)),
+    (Estimate.from_logrank, ("o_minus_e", "logrank_var"), ("events", "allocation")),
     (Estimate.from_z, ("z",), SIZE_KEYS),
     (Estimate.from_logrank_p, ("logrank_p", "sign"), SIZE_KEYS),
 )
 """Each way of typing an estimate: what makes it, the keys that it needs, and those that it may have."""
-SOURCE_KEYS = {*_TEXT_KEYS, "flip", "columns", *(key for _, needed, others in _FORMS for key in needed + others)}
+SOURCE_KEYS = {
+    *_TEXT_KEYS,
+    "flip",
+    "columns",
+    "where",
+    *(key for _, needed, others in _FORMS for key in needed + others),
+}
 
 
 class Source(NamedTuple):
@@ -61,11 +67,11 @@ def take_flip(table: Table) -> bool:
     return value
 
 
-def _take_columns(table: Table) -> dict[str, str]:
-    columns = table.pop("columns", {})
-    if not isinstance(columns, dict) or not all(isinstance(ours, str) for ours in columns.values()):
-        raise InputError('columns must pair each heading with what it holds, as in columns = { "Log HR" = "loghr" }')
-    return columns
+def _take_pairs(table: Table, key: str, example: str) -> Table:
+    found = table.pop(key, {})
+    if not isinstance(found, dict) or (key == "columns" and not all(isinstance(ours, str) for ours in found.values())):
+        raise InputError(f"{key} must pair each heading with what it holds, as in {key} = {{ {example} }}")
+    return found
 
 
 def _typed(numbers: Table) -> Estimate:
@@ -80,21 +86,39 @@ def _typed(numbers: Table) -> Estimate:
     )
 
 
+def _beside(estimate: Estimate, size: Table) -> Estimate:
+    """Events beside an estimate that has its own spread only place the data among the looks."""
+    for key in size.keys() & estimate.given.keys():
+        raise InputError(f"{key} is also in the file: give it once")
+    return _typed({**estimate.given, **size}) if size else estimate
+
+
 def read_sources(value: object, label: str, locate: Callable[[str], Path], all_rows: bool = False) -> list[Source]:
     """One source; or with `all_rows`, each row of a file that has no `term`. `locate` finds a file by its name."""
     table = as_table(value, SOURCE_KEYS)
-    flipped, columns = take_flip(table), _take_columns(table)
+    named = table.pop("flip") if isinstance(table.get("flip"), list) else []
+    flipped, where = take_flip(table), _take_pairs(table, "where", 'Outcome = "OS"')
+    columns = _take_pairs(table, "columns", '"Log HR" = "loghr"')
     own_label, rationale, text, name, term, sheet = (take_text(table, key) for key in _TEXT_KEYS)
     label = own_label or label
-    if sum(map(bool, (text, name, table))) != 1 or ((term or sheet or columns) and not name):
-        raise InputError("give one of: text; file, with its term, sheet or columns; or numbers, such as loghr and se")
-    if name and all_rows and not term:
-        rows = enumerate(read_studies(locate(name), sheet=sheet or None, columns=columns), 1)
-        return [
-            Source(study or f"{label}.{j}", estimate, f"{name}, row {j}", flipped, rationale)
-            for j, (study, estimate) in rows
-        ]
-    if name:
-        estimate = read_estimate(locate(name), term or None, sheet=sheet or None, columns=columns)
-        return [Source(label, estimate, f"{name}, term {term}" if term else name, flipped, rationale)]
-    return [Source(label, parse_estimate(text) if text else _typed(table), text or "typed", flipped, rationale)]
+    size = {key: table.pop(key) for key in ("events", "allocation") if key in table} if "events" in table else {}
+    if sum(map(bool, (text, name, table))) != 1 or ((term or sheet or columns or where or named) and not name):
+        raise InputError(
+            "give one of: text; file, with its term, sheet, columns, where or names to flip; or numbers, such as "
+            "loghr and se"
+        )
+    if not name:
+        estimate = _beside(parse_estimate(text), size) if text else _typed(table | size)
+        return [Source(label, estimate, text or "typed", flipped, rationale)]
+    all_rows = all_rows and not term
+    if all_rows and size:
+        raise InputError("events are those of one estimate: give each study's in a column of the file")
+    rows = read_rows(locate(name), term or None, all_rows, sheet or None, columns, where, named)
+    chosen = [f"{heading} = {' or '.join(map(str, x)) if isinstance(x, list) else x}" for heading, x in where.items()]
+    origin = ", ".join([name, *chosen, *[f"term {term}"] * bool(term)])
+    if not all_rows:
+        return [Source(label, _beside(rows[0].reported, size), origin, flipped or rows[0].flipped, rationale)]
+    return [
+        Source(row.name, row.reported, f"{origin}, row {j}", flipped or row.flipped, rationale)
+        for j, row in enumerate(rows, 1)
+    ]

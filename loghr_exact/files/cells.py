@@ -1,8 +1,9 @@
 """Numbers as people and programs spell them, to one plain spelling with every digit kept."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from decimal import ROUND_HALF_EVEN, Context, Decimal, DivisionByZero, InvalidOperation, Overflow, localcontext
 
 from .columns import Column
 from .tables import Blocks, Table
@@ -22,6 +23,15 @@ _GROUPED = re.compile(rf"{_WHOLE}([ ',.])[0-9]{{3}}(?:\1[0-9]{{3}})*(?:(?!\1)[.,
 
 class CellError(ValueError):
     """A cell cannot be read; the message gives the cause but not the place."""
+
+
+@contextmanager
+def own_arithmetic() -> Iterator[None]:
+    """Python's default decimal context, whatever the caller has set. Every way into the readers starts with it."""
+    with localcontext(
+        Context(28, ROUND_HALF_EVEN, -999_999, 999_999, 1, 0, traps=[InvalidOperation, DivisionByZero, Overflow])
+    ):
+        yield
 
 
 def half_unit(number: Decimal) -> Decimal:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from statistics import NormalDist
 
-from .cells import half_unit
+from .cells import half_unit, own_arithmetic
 
 Numbers = dict[str, Decimal]
 """A row's cells, by what their columns hold."""
@@ -21,6 +21,7 @@ def rounding_range(number: Decimal) -> Span:
     return number - slack, number + slack
 
 
+@own_arithmetic()
 def is_log_midpoint(hr: Decimal, lower: Decimal, upper: Decimal) -> bool:
     if min(hr, lower, upper) < 0:
         return False

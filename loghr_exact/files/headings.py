@@ -25,6 +25,7 @@ DECLARABLE = {
     "z": "z",
     "logrank_p": "logrank_p",
     "sign": "sign",
+    "note": "note",
 }
 """The names that `--column` takes, with their roles."""
 LIMITS = "lower", "upper", "ratio_lower", "ratio_upper"
@@ -32,14 +33,14 @@ LIMITS = "lower", "upper", "ratio_lower", "ratio_upper"
 LABELS = "term", "study", "class", "level"
 
 # Headings as `key_of` spells them. A version 5 transport file cuts SAS's to 8 letters.
-_SE_OF_LOG = "robustse secoef sei sete seloghr selnhr loghrse lnhrse seloghazardratio sebeta"
+_SE_OF_LOG = "robustse secoef sei sete seloghr selnhr loghrse lnhrse seloghazardratio sebeta givse"
 _ADJUSTMENT = "a|adj|adjusted|unadjusted|crude|stratified|unstratified|univariable|multivariable"
 _ROLES = {
     "study": "study slab studlab studyname studyid studyorsubgroup trial trialname trialid",
     "term": "term covariate parameter paramete variable characteristic",
     "class": "classval0 classval",
-    "log": "coef coefficient yi te loghr lnhr loghazardratio lnhazardratio parameterestimate beta b",
-    "either": "estimate pointestimate",
+    "log": "coef coefficient yi te loghr lnhr loghazardratio lnhazardratio parameterestimate beta b givmean",
+    "either": "estimate pointestimate effectestimate",
     "ratio": "expcoef expb expbeta hazardratio hazardra hazratio hr",
     "se": f"{_SE_OF_LOG} robuststderr stderror stderr standarderror se",
     "var": "vi varloghr varlnhr loghrvar",
@@ -62,10 +63,10 @@ _RATIO = "hr|hazardratio|expcoef|expb"
 _ADJUSTED_RATIO = rf"(?:{_ADJUSTMENT})?(?:{_RATIO})(?:{_ADJUSTMENT})?"
 _INTERVAL = "ci|cl|conf|confint|confidence|interval|limits?|bound"
 _FILLER = rf"(?:{_RATIO}|{_INTERVAL}|coef|loghr|lnhr|wald|pl|profile|of|for|pct|c$)*"
-_LIMIT = re.compile(rf"{_FILLER}(?:(?P<lower>lower|low|lo|lb|ll|l)|upper|high|hi|up|ub|ul|u){_FILLER}")
+_LOWER, _UPPER = "lower|low|lo|lb|ll|l|(?<=ci)start", "upper|high|hi|up|ub|ul|u|(?<=ci)end"
+_LIMIT = re.compile(rf"{_FILLER}(?:(?P<lower>{_LOWER})|{_UPPER}){_FILLER}")
 _BOTH_LIMITS = re.compile(rf"(?P<ratio>{_ADJUSTED_RATIO})?(?:{_INTERVAL})+")
 _LEVEL = re.compile(r"(?<![0-9])(?:0?[.,]([0-9]+)|([0-9]{2}(?:[.,_]?[0-9]+)?))(?![0-9])")
-_ONE_NUMBER = re.compile(r"[-−]?[0-9]*[.,·]?[0-9]+")
 _STATED_LEVEL = re.compile(r"[0-9]\s*%|(?<![0-9])(?:80|90|95|97[.,_]?5|99)(?![0-9])")
 _PERCENTILE = re.compile(r"X?([0-9]{1,2}(?:[.,][0-9]+)?)(?:\s*%|\.\.)|\[(0\.[0-9]+)|(0\.[0-9]+)\]")
 """As R's confint heads its limits, 2.5 % and 97.5 %, or statsmodels, [0.025 and 0.975]."""
@@ -125,12 +126,11 @@ def _probability(percentile: re.Match[str]) -> Decimal:
 
 
 class Headings:
-    """`columns` maps the table's headings to the names of DECLARABLE. Those that the table lacks are `unused`."""
+    """`columns` maps the table's headings to the names of DECLARABLE. Those that the table lacks are passed over."""
 
     def __init__(self, table: Table, columns: Mapping[str, str]) -> None:
         self.table, self.keys = table, [key_of(heading) for heading in table.header]
         self.declared: dict[str, int] = {}
-        self.unused: list[str] = []
         for heading, name in columns.items():
             self._declare(heading, name)
         self.roles: dict[str, list[int]] = {}
@@ -144,6 +144,7 @@ class Headings:
                     raise InputError(f"{table.source}: column {heading} appears twice; keep the one that is meant")
                 self.roles.setdefault(role, []).append(index)
         self._find_paired_limits()
+        self._drop_unused()
         self._settle_rivals()
         self._settle_variance()
         self._settle_o_minus_e()
@@ -152,15 +153,13 @@ class Headings:
         if name not in DECLARABLE:
             raise InputError(f"{heading}={name}: a column of estimates is read as one of {', '.join(DECLARABLE)}")
         found = [index for index, own in enumerate(self.table.header) if same_name(own) == same_name(heading)]
-        if not found:
-            self.unused.append(heading)
-        elif len(found) > 1 or DECLARABLE[name] in self.declared or found[0] in self.declared.values():
-            raise InputError(f"{self.table.source}: {heading}={name} must pair one column with one name")
-        else:
-            self.declared[DECLARABLE[name]] = found[0]
+        for index in found:
+            if DECLARABLE[name] in self.declared or index in self.declared.values():
+                raise InputError(f"{self.table.source}: {heading}={name} must pair one column with one name")
+            self.declared[DECLARABLE[name]] = index
 
     def _find_paired_limits(self) -> None:
-        """Two headings that make sense only side by side: Stata's, percentiles, and one merged over both."""
+        """Two headings that make sense only side by side: Stata's, and percentiles."""
         header = self.table.header
         for index in range(len(header) - 1):
             low, high = (_PERCENTILE.fullmatch(heading) for heading in header[index : index + 2])
@@ -171,22 +170,27 @@ class Headings:
                 self._percentile_level.add(above - below)
             elif re.fullmatch("[0-9]+conf", self.keys[index]) and self.keys[index + 1] == "interval":
                 self.roles.pop("interval", None)
-            elif not header[index + 1] and (both := role_of(header[index])) in ("interval", "text"):
-                if not all(is_blank(cell) or _ONE_NUMBER.fullmatch(cell) for cell in self.table.columns[index]):
-                    continue
-                if both == "text" and "ratio" not in self.roles:  # The first of them is the ratio itself.
-                    continue
-                self.roles[both] = [other for other in self.roles.get(both, []) if other != index]
-                self.roles = {role: found for role, found in self.roles.items() if found}
             else:
                 continue
             self.roles.setdefault("lower", []).append(index)
             self.roles.setdefault("upper", []).append(index + 1)
 
+    def _drop_unused(self) -> None:
+        """RevMan fills the columns of other methods with zeros. An estimate may be 0, but not with a spread of 0."""
+
+        def is_zero(role: str) -> bool:
+            return role in self.roles and {*"".join(self.cells(role))} - {*".,"} == {"0"}
+
+        for spread, centre in (("se", "log"), ("var", "log"), ("some_variance", "o_minus_e")):
+            for role in filter(is_zero, (spread, centre) if is_zero(spread) else ()):
+                del self.roles[role]
+
     def _settle_rivals(self) -> None:
         """What is declared wins, and so does a robust se. Of two intervals, neither is taken."""
         if "expb" not in self.keys and [self.keys[index] for index in self.roles.get("log", [])] == ["b"]:
             del self.roles["log"]  # Only in SPSS's table is B surely the coefficient.
+        if {"givmean", "mean"} <= {*self.keys}:  # RevMan's name for the effect on its own scale.
+            self.roles.setdefault("ratio", [self.keys.index("mean")])
         for role in self.roles.keys() & {"study", "term"}:
             self.roles[role].sort(key=lambda index: list(_HEADINGS).index(self.keys[index]))
         if robust := [index for index in self.roles.get("se", []) if self.keys[index].startswith("robust")]:
@@ -260,6 +264,12 @@ class Headings:
     @property
     def is_stata(self) -> bool:
         return "hazratio" in self.keys
+
+    @property
+    def names_hazards(self) -> bool:
+        """Whether a heading, or the user, calls the estimates hazard ratios."""
+        keys = [self.keys[index] for role in ("log", "ratio", "text") for index in self.roles.get(role, [])]
+        return bool({"ratio", "log"} & self.declared.keys() or re.search("hr|haz|exp", " ".join(keys)))
 
     def holds_numbers(self, column: int) -> bool:
         return any(column in columns for role, columns in self.roles.items() if role not in LABELS)

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
 
 _SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+')
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)\s*([-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)\]")
@@ -12,7 +12,7 @@ _DIGITS = re.compile(
     r"(?:[0#?,]*[0#?])?(?:\.(?P<always>0*)(?P<optional>[#?]*))?(?P<power>[eE][-+][0#]+)?(?P<percent>%)?"
 )
 _BOUND = re.compile(r"[<>≤≥]=?\s*[0-9]*\.?[0-9]+%?")
-_ROUNDING = Context(MAX_PREC, ROUND_HALF_UP)
+_ROUNDING = Context(MAX_PREC, ROUND_HALF_UP, MIN_EMIN, MAX_EMAX, traps=[])
 
 
 def shown(number: float, number_format: str) -> str:
@@ -26,7 +26,7 @@ def shown(number: float, number_format: str) -> str:
     value = Decimal(f"{number:.15g}")  # A spreadsheet rounds from 15 digits.
     unit = (value.adjusted() if digits["power"] else 0) - (2 if digits["percent"] else 0)
     fewest, optional = len(digits["always"] or ""), len(digits["optional"] or "")
-    roundings = [_ROUNDING.quantize(value, Decimal(1).scaleb(unit - fewest - more)) for more in range(optional + 1)]
+    roundings = [_ROUNDING.quantize(value, Decimal(f"1e{unit - fewest - more}")) for more in range(optional + 1)]
     return str(next(rounded for rounded in roundings if rounded == roundings[-1]))
 
 

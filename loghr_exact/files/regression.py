@@ -1,105 +1,224 @@
 """Estimates from tables of results: a Cox model's terms, or the studies of a meta-analysis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from ..errors import InputError
+from ..errors import InputError, within
 from ..objects.estimate import Estimate
-from .evidence import refuse_other_models, study_names
-from .headings import Headings, is_blank, role_of, same_name
-from .printed import printed_table
+from .cells import own_arithmetic
+from .evidence import refuse_other_measures, refuse_recomputed
+from .headings import Headings, role_of, same_name
+from .printed import results_table
 from .rows import Rows
 from .storage import PathLike, read_bytes
-from .tables import read_table
+from .studies import name_column, refuse_mixed_rows, refuse_summaries, study_names
+from .tables import Table, hidden_rows
+from .terms import labels_of, refuse_other_contrasts, rows_named, spelt
 
-_NAME_THE_TERM = "Name the treatment's row with --term (`term` in Python and in an analysis file)"
+Where = Mapping[str, object]
+"""For each heading, the value that a row must have, or a list of those that it may have."""
+
+
+class Reading(NamedTuple):
+    name: str
+    reported: Estimate
+    flipped: bool
+    """Whether the user named it as control over treatment."""
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.reported.flip() if self.flipped else self.reported
 
 
 class ResultsFile:
-    """A table of estimates. Of `columns`, it takes the headings that it has."""
+    """A table of estimates. Of `columns` and `where`, it takes the headings that it has."""
 
-    def __init__(self, path: PathLike, sheet: str | None, columns: Mapping[str, str]) -> None:
-        declared = set(map(same_name, columns))
+    @own_arithmetic()
+    def __init__(
+        self, path: PathLike, sheet: str | None, columns: Mapping[str, str], where: Where, flip: Collection[str]
+    ) -> None:
+        declared = {same_name(heading): name for heading, name in columns.items()}
 
         def recognise(heading: str) -> bool:
             return same_name(heading) in declared or role_of(heading) is not None
 
-        data = read_bytes(path)
-        self.table = printed_table(data, str(path)) or read_table(data, str(path), recognise, sheet)
+        self._data, self._flip = read_bytes(path), {same_name(str(name)) for name in flip}
+        whole = results_table(self._data, str(path), recognise, sheet)
+        self.header = whole.header
+        matching = {i: _matching(whole, i, where[heading]) for heading in where for i in self.columns_headed(heading)}
+        used = [index for index, heading in enumerate(whole.header) if declared.get(same_name(heading)) != "note"]
+        # The other terms of a model, and the table's notes, still tell what the chosen rows are.
+        roles = [declared.get(same_name(heading)) or role_of(heading or "term") for heading in whole.header]
+        rows = [
+            row
+            for row in range(len(whole.row_numbers))
+            if all(row in matching[i] for i in matching if roles[i] != "term")
+            or sum(bool(cells[row]) for cells in whole.columns) == 1
+        ]
+        self._kept = [at for at, row in enumerate(rows) if all(row in found for found in matching.values())]
+        if not (self._kept and used):
+            raise InputError(f"{path}: nothing is left of the table by all that --where and --column ask for")
+        self.table = replace(
+            whole,
+            header=[whole.header[index] for index in used],
+            columns=[[whole.columns[index][row] for row in rows] for index in used],
+            row_numbers=[whole.row_numbers[row] for row in rows],
+        )
         self.headings = headings = Headings(self.table, columns)
-        refuse_other_models(headings, {row for row, cell in enumerate(headings.cells("ratio")) if not is_blank(cell)})
+        named = name_column(headings)
+        self._names_each_study = named is not None and used[named] in matching
+        refuse_other_measures(headings)
         has_test = "z" in headings.declared or headings.roles.keys() >= {"logrank_p", "sign"}
         if not (has_test or headings.roles.keys() & {"log", "either", "ratio", "text", "o_minus_e"}):
-            raise InputError(f"{path}: no column coef, estimate, yi, HR or the like. {headings.advice('hr')}")
+            raise InputError(
+                f"{path}: no column coef, estimate, yi, HR or the like. {headings.advice('hr')}. If those are not "
+                "its headings, save the results as a CSV table, or type the estimate"
+            )
         self.rows = Rows(headings)
 
-    def _names(self, term: str | None = None) -> Sequence[str]:
-        """The column that names the rows. If both studies and terms are named, the one that has `term`."""
-        named = [self.headings.cells(role) for role in ("term", "study") if role in self.headings.roles]
-        if named:
-            return max(named, key=lambda names: same_name(term or "") in map(same_name, filter(None, names)))
-        if "_t" in self.table.header:  # Stata's.
-            return self.table.columns[self.table.header.index("_t")]
-        if self.headings.holds_numbers(0):
-            return [str(row + 1) for row in range(len(self.table.row_numbers))]
-        return self.table.columns[0]
+    def columns_headed(self, heading: str) -> list[int]:
+        return [index for index, own in enumerate(self.header) if same_name(own) == same_name(heading)]
 
-    def estimate(self, term: str | None) -> Estimate:
-        names = self._names(term)
-        terms = [f"{name} {level}".strip() for name, level in zip(names, self.headings.cells("class"), strict=True)]
-        rows = list(range(len(terms)))
-        if term is not None:
-            rows = (
-                [row for row in rows if terms[row] == term]
-                or [row for row in rows if terms[row].lower() == term.lower().strip()]
-                or [row for row in rows if names[row].lower() == term.lower().strip()]
-            )
+    @own_arithmetic()
+    def estimate(self, term: str | None) -> Reading:
+        labels = labels_of(self.headings, term)
+        terms, rows = list(map(spelt, labels)), self._kept if term is None else rows_named(term, labels, self._kept)
         if len(rows) != 1:
             cause = "choose a term" if term is None else f"{len(rows) or 'no'} rows have the term {term}"
-            raise InputError(f"{self.table.source}: {cause}; it has {', '.join(terms[:50])}. {_NAME_THE_TERM}")
-        if terms[rows[0]].endswith(".L") and "study" not in self.headings.roles:
             raise InputError(
-                f"{self.table.locate(rows[0])}{terms[rows[0]]} is R's linear contrast of an ordered factor, not the "
-                "log hazard ratio of one level over another. Fit the arm as a plain factor"
+                f"{self.table.source}: {cause}; it has {', '.join(terms[row] for row in self._kept[:50])}. Name the "
+                'treatment\'s row with --term or --where "HEADING=VALUE" (`term` and `where` in Python and in an '
+                "analysis file)"
             )
-        return self.rows.estimate(rows[0])
+        (row,) = rows
+        if "term" in self.headings.roles or "study" not in self.headings.roles:
+            with within(self.table.locate(row)):
+                refuse_other_contrasts(labels, row)
+        estimate = self.rows.estimate(row)
+        refuse_recomputed(self.headings, {row: estimate})
+        flipped = [name for name in (terms[row], *labels[row]) if same_name(name) in self._flip]
+        return Reading(next(iter(flipped), terms[row]), estimate, bool(flipped))
 
-    def studies(self) -> list[tuple[str, Estimate]]:
-        roles, keys = self.headings.roles, self.headings.keys
+    @own_arithmetic()
+    def studies(self) -> list[Reading]:
+        headings, table, rows = self.headings, self.table, self._kept
+        roles, keys, labels = headings.roles, headings.keys, labels_of(headings)
         lists_terms = "term" in roles or {"coef", "hazratio", "expb"} & {*keys} or keys[0] in ("t", "model")
-        if lists_terms and "study" not in roles and len(self.table.row_numbers) > 1:
+        if lists_terms and "study" not in roles and len(rows) > 1:
             raise InputError(
-                f"{self.table.source}: its rows ({', '.join(self._names()[:5])}) look like one model's terms. "
-                f"Choose one, unless they are studies. {self.headings.advice('study')}"
+                f"{table.source}: its rows ({', '.join(map(spelt, labels[:5]))}) look like one model's "
+                f"terms. Choose one, unless they are studies. {headings.advice('study')}"
             )
-        return [(name, self.rows.estimate(row)) for row, name in enumerate(study_names(self.headings))]
+        hidden = hidden_rows(self._data, table.sheet) & {table.row_numbers[row] for row in rows} if table.sheet else ()
+        if 0 < len(hidden) < len(rows) and not self._names_each_study:
+            raise InputError(
+                f"{table.source}: row {min(hidden)} is hidden, as by a filter, and may not be meant. Show all rows, or "
+                'keep some with --where "HEADING=VALUE" (`where` in Python and in an analysis file)'
+            )
+        for row in rows if "term" in roles else ():
+            with within(table.locate(row)):
+                refuse_other_contrasts(labels, row)
+        names = study_names(headings, rows)
+        flipped = {row for row in rows if same_name(names[row]) in self._flip}
+        estimates = {row: self.rows.estimate(row) for row in rows}
+        refuse_recomputed(headings, estimates)
+        if not self._names_each_study:
+            refuse_summaries(headings, names, estimates)
+        refuse_mixed_rows(headings, names, flipped)
+        return [Reading(names[row], estimates[row], row in flipped) for row in rows]
 
 
-def _read(path: PathLike, sheet: str | None, columns: Mapping[str, str] | None) -> ResultsFile:
-    file = ResultsFile(path, sheet, columns or {})
-    for heading in file.headings.unused:
-        raise InputError(f"{path}: no column {heading} to rename; it has {', '.join(file.table.header)}")
-    return file
+def _matching(table: Table, column: int, wanted: object) -> set[int]:
+    cells, rows = table.columns[column], set[int]()
+    for value in wanted if isinstance(wanted, list | tuple | set) else [wanted]:
+        found = {row for row, cell in enumerate(cells) if same_name(cell) == same_name(str(value))}
+        if not found:
+            values = ", ".join(list(dict.fromkeys(filter(None, cells)))[:50])
+            raise InputError(f"{table.source}: no row has {table.header[column]} = {value}; it has {values}")
+        rows |= found
+    for row in range(1, len(cells)):
+        if (
+            row - 1 in rows
+            and row not in rows
+            and not cells[row]
+            and sum(bool(other[row]) for other in table.columns) > 1
+        ):
+            raise InputError(f"{table.locate(row, column)}empty, as under a merged cell; fill it in to choose by it")
+    return rows
+
+
+def refuse_unused(
+    files: Sequence[ResultsFile], headings: Iterable[str], flip: Iterable[str], readings: Sequence[Reading]
+) -> None:
+    """A heading or a name that matches nothing is a slip."""
+    for heading in headings:
+        if not any(file.columns_headed(heading) for file in files):
+            found = "; ".join(f"{file.table.source} has {', '.join(file.header)}" for file in files)
+            raise InputError(f"no column {heading} is in the estimates' files; {found or 'none was given'}")
+    names = [reading.name for reading in readings]
+    for name in flip:
+        if same_name(str(name)) not in map(same_name, names):
+            raise InputError(
+                f"flip {name}: invalid choice; the rows that were read are {', '.join(names[:50]) or 'none'}"
+            )
+
+
+def read_rows(
+    path: PathLike,
+    term: str | None,
+    all_rows: bool,
+    sheet: str | None,
+    columns: Mapping[str, str] | None,
+    where: Where | None,
+    flip: Collection[str],
+) -> list[Reading]:
+    """The row of `term`, or with `all_rows` each study."""
+    if isinstance(flip, str | bool):
+        raise InputError(f'flip = {flip!r}: must be a list of names, such as ["Birch"]')
+    file = ResultsFile(path, sheet, columns or {}, where or {}, flip)
+    refuse_unused([file], [*(columns or {}), *(where or {})], (), ())
+    readings = file.studies() if all_rows else [file.estimate(term)]
+    refuse_unused([file], (), flip, readings)
+    return readings
 
 
 def read_estimate(
-    path: PathLike, term: str | None = None, *, sheet: str | None = None, columns: Mapping[str, str] | None = None
+    path: PathLike,
+    term: str | None = None,
+    *,
+    sheet: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    where: Where | None = None,
+    flip: Collection[str] = (),
 ) -> Estimate:
     """One row of a regression table. `term` may be left out where there is only one.
 
-    `columns` says what unusual headings hold, as in {"Effect": "hr"}.
+    `columns` says what unusual headings hold, as in {"Effect": "hr"}, or that they have no bearing: {"Drug": "note"}.
+    `where` keeps some rows, as in {"Outcome": "OS"}. `flip` names the rows that are control over treatment.
     """
-    return _read(path, sheet, columns).estimate(term)
+    return read_rows(path, term, False, sheet, columns, where, flip)[0].estimate
 
 
 def read_studies(
-    path: PathLike, *, sheet: str | None = None, columns: Mapping[str, str] | None = None
+    path: PathLike,
+    *,
+    sheet: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    where: Where | None = None,
+    flip: Collection[str] = (),
 ) -> list[tuple[str, Estimate]]:
-    """Every row with its name, as for the studies of a meta-analysis."""
-    return _read(path, sheet, columns).studies()
+    """Every row with its name, as for the studies of a meta-analysis. The options are those of `read_estimate`."""
+    return [(row.name, row.estimate) for row in read_rows(path, None, True, sheet, columns, where, flip)]
 
 
 def read_estimates(
-    path: PathLike, *, sheet: str | None = None, columns: Mapping[str, str] | None = None
+    path: PathLike,
+    *,
+    sheet: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    where: Where | None = None,
+    flip: Collection[str] = (),
 ) -> list[Estimate]:
-    """Every row, without its name."""
-    return [estimate for _, estimate in read_studies(path, sheet=sheet, columns=columns)]
+    """Every row, without its name. The options are those of `read_estimate`."""
+    return [row.estimate for row in read_rows(path, None, True, sheet, columns, where, flip)]

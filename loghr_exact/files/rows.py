@@ -85,7 +85,7 @@ class Rows:
         if numbers.keys() >= {"se", "var"} and not is_square_of(numbers["se"], numbers["var"]):
             raise InputError(
                 f"the variance {numbers['var']} is not the square of the standard error {numbers['se']}. "
-                "Delete or rename the column that is wrong"
+                'Set the column that is wrong aside with --column "HEADING=note"'
             )
         limits = _limits_in(numbers)
         is_log = centre is not None and self._is_log(numbers)
@@ -98,8 +98,12 @@ class Rows:
         if limits and ratio is not None:
             return self._from_limits(row, numbers, ratio, limits)
         text = self.headings.cells("text" if "text" in self.headings.roles else "ratio")[row]
-        if ratio is None and re.search("[0-9]", text) and not limits:
-            return parse_at_level(text, self._level(row, "text"))
+        if ratio is None and re.search("[0-9]", text):
+            estimate = parse_at_level(text, self._level(row, "text", *limits or ()))
+            for role, end in zip(limits or (), LIMITS, strict=False):
+                if not overlap(rounding_range(numbers[role]), rounding_range(Decimal(str(estimate.given[end])))):
+                    raise InputError(f"{text} does not have the limit {numbers[role]} that stands beside it")
+            return estimate
         if spread and ratio is not None:
             return self._from_ratio_and_spread(numbers, ratio)
         if numbers.keys() >= {"o_minus_e", "logrank_var"}:

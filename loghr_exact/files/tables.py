@@ -29,14 +29,14 @@ _DELIMITERS = ";\t,|"
 """In order of preference. In a table of one column, a comma is a decimal mark."""
 _QUOTED_WORDS = re.compile(r'"[^"]*" "')
 """How R's write.table begins. Only there is a space a delimiter."""
-_OVER_TWO_LIMITS = re.compile(r"(?i)(?:\bci|interval|limits)\W*$")
-"""Such a heading may be merged over two columns, which leaves the second without one."""
 _LINE_END = re.compile(r"[\r\n]")
 _NUMBER = re.compile(r"[-+−]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
 
 Recognise = Callable[[str], bool]
 Row = tuple[int, list[str]]
 """Its number in the file, and its cells."""
+Arrange = Callable[[list[Row]], list[Row]]
+"""Rewrites the first rows of a file before its header is sought."""
 _Block = tuple[Sequence[int], list[Column]]
 """Some rows' numbers in the file, and their columns."""
 
@@ -50,6 +50,7 @@ class Table:
     delimiter: str = ""
     title: str = ""
     """Whatever stands above the header."""
+    sheet: str = ""
 
     def locate(self, row: int, column: int | None = None) -> str:
         place = f"{self.source}, row {self.row_numbers[row]}"
@@ -67,11 +68,13 @@ class Blocks:
     title: str
     _spool: Spool[_Block]
     _kept: list[int]
+    sheet: str = ""
 
     def whole(self) -> Table:
         blocks = list(self)
         columns = [list(chain(*parts)) for parts in zip(*(block.columns for block in blocks), strict=True)]
-        return replace(blocks[0], columns=columns, row_numbers=[n for block in blocks for n in block.row_numbers])
+        numbers = [number for block in blocks for number in block.row_numbers]
+        return replace(blocks[0], columns=columns, row_numbers=numbers, sheet=self.sheet)
 
     def __iter__(self) -> Iterator[Table]:
         for numbers, columns in self._spool:
@@ -91,12 +94,13 @@ def _start_of(file: IO[bytes]) -> bytes:
     return file.read(80)
 
 
-def read_table(data: bytes, source: str, recognise: Recognise, sheet: str | None = None) -> Table:
-    return read_blocks(io.BytesIO(data), source, recognise, sheet).whole()
-
-
 def read_blocks(
-    file: IO[bytes], source: str, recognise: Recognise, sheet: str | None = None, as_shown: bool = False
+    file: IO[bytes],
+    source: str,
+    recognise: Recognise,
+    sheet: str | None = None,
+    as_shown: bool = False,
+    arrange: Arrange = list,
 ) -> Blocks:
     """The header is the first row with the most names that `recognise` knows; what is above it is a title.
 
@@ -106,17 +110,17 @@ def read_blocks(
         raise InputError(f"{source}: an .xls or encrypted workbook; save it as plain .xlsx or as CSV")
     if not has_number_formats(file):
         with as_text(file) as text:
-            return _read_text(text, source, recognise)
+            return _read_text(text, source, recognise, arrange)
     if file.seek(0, io.SEEK_END) > MOST_BYTES:
         raise InputError(f"{source}: larger than the limit of {MOST_BYTES:,} bytes")
     file.seek(0)
     data = file.read()
     if is_sas(data):
         return _table(source, list(enumerate(sas_rows(data, source, as_shown))))
-    return _read_workbook(_sheets(data, source, as_shown), source, recognise, sheet)
+    return _read_workbook(_sheets(data, source, as_shown), source, recognise, sheet, arrange)
 
 
-def _read_text(text: IO[str], source: str, recognise: Recognise) -> Blocks:
+def _read_text(text: IO[str], source: str, recognise: Recognise, arrange: Arrange) -> Blocks:
     beginning = text.tell()
 
     def lines() -> IO[str]:
@@ -128,8 +132,7 @@ def _read_text(text: IO[str], source: str, recognise: Recognise) -> Blocks:
     delimiter = max(delimiters, key=lambda candidate: _fit(_text_rows(lines(), source, candidate, False), recognise))
     is_quoted = [line.startswith('"') for line in islice(lines(), 20 * _HEADER_WITHIN)]
     rest = _text_rows(lines(), source, delimiter, True)
-    rows = list(islice(rest, _HEADER_WITHIN))
-    rows += islice(rest, _HEADER_WITHIN)
+    rows = arrange(list(islice(rest, 2 * _HEADER_WITHIN)))
     start = _header_index(source, rows, recognise)
     # R's write.table gives its row names no heading. With commas, only their quotes tell them from a decimal comma.
     if len(rows) > start + 1 and all(len(cells) == len(rows[start][1]) + 1 for _, cells in rows[start + 1 :]):
@@ -192,7 +195,7 @@ def _table(source: str, rows: list[Row], start: int = 0, delimiter: str = "", mo
     if len(rows) < 2:
         raise InputError(f"{source}: " + ("no rows below the header" if rows else "empty"))
     header, body = [name.strip() for name in rows[0][1]], rows[1:]
-    while not header[-1] and not (_OVER_TWO_LIMITS.search(header[-2]) and all(len(c) >= len(header) for _, c in body)):
+    while not header[-1]:
         header.pop()
     spool, size, used = Spool[_Block](), 0, set[int]()
     for numbers, columns in _blocks(source, chain(body, more), len(header), delimiter):
@@ -233,7 +236,9 @@ def _trimmed(source: str, number: int, cells: list[str], width: int, delimiter: 
     return cells[:width]
 
 
-def _read_workbook(sheets: dict[str, list[Row]], source: str, recognise: Recognise, sheet: str | None) -> Blocks:
+def _read_workbook(
+    sheets: dict[str, list[Row]], source: str, recognise: Recognise, sheet: str | None, arrange: Arrange
+) -> Blocks:
     if sheet is None:
         fitting = [name for name, rows in sheets.items() if _fit(rows, recognise)[0] > 1]
         if len(fitting) > 1:
@@ -243,8 +248,16 @@ def _read_workbook(sheets: dict[str, list[Row]], source: str, recognise: Recogni
         raise InputError(f"{source}: no sheet {sheet}; it has {', '.join(sheets)}")
     rows = sheets[sheet]
     width = max((len(cells) for _, cells in rows), default=0)
-    padded = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
-    return _table(source, padded, _header_index(source, rows, recognise))
+    rows = arrange([(number, cells + [""] * (width - len(cells))) for number, cells in rows])
+    return replace(_table(source, rows, _header_index(source, rows, recognise)), sheet=sheet)
+
+
+def hidden_rows(data: bytes, sheet: str) -> set[int]:
+    """The numbers of the rows that a workbook does not show, as under a filter."""
+    from openpyxl import load_workbook
+
+    with warnings.catch_warnings(action="ignore"):
+        return {number for number, row in load_workbook(io.BytesIO(data))[sheet].row_dimensions.items() if row.hidden}
 
 
 def _sheets(data: bytes, source: str, as_shown: bool) -> dict[str, list[Row]]:

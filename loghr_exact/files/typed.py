@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from ..errors import InputError, within
 from ..objects.estimate import Estimate
-from .cells import FULL_WIDTH
+from .cells import FULL_WIDTH, own_arithmetic
 from .consistency import PROFILE_MISS, fits_interval
 
 _NUMBER = r"(?:[0-9]+(?:[.·,][0-9]+)?|[.·][0-9]+)(?![.·]?[0-9])"
@@ -63,6 +63,7 @@ def parse_estimate(text: str) -> Estimate:
     return parse_at_level(text, None)
 
 
+@own_arithmetic()
 def parse_at_level(text: str, level: Decimal | None) -> Estimate:
     """The same for a cell of a table, which may state the level elsewhere."""
     text = " ".join(str(text).translate(FULL_WIDTH).split())
