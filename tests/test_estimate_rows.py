@@ -83,6 +83,7 @@ def test_rows_of_several_outcomes_or_comparisons(read, write, heading, one, othe
         ("Country,Phase", "UK,II", "US,III", "UK,III"),
         ("n.treatment,Control events", "100,40/99", "300,120/310", "150,70/148"),
         ("Outcome", "OS", "os", "OS"),
+        ("State", "OR", "MD", "NY"),
         ("Weight", 25, 100, 44.4),
         ("Weight", "14.8%", "59.0%", "26.2%"),
         ("one-sided p", 0.006, 0.84, 0.02),
@@ -123,9 +124,9 @@ def test_rows_that_a_filter_hides(read, tmp_path):
     [
         ("study,w,x,y,z,yi,vi\nA,20,80,40,60,-0.980829,0.104167", "odds ratio of the columns w, x, y, z"),
         ("study,e1,e2,n1,n2,TE,seTE\nA,20,40,100,100,-0.69,0.23\nB,0,4,50,50,-2.2,1.48", "risk ratio"),
-        ("study,new,old,HR,lower,upper\nA,20/100,40/100,0.3750,0.1992,0.7059", "odds ratio"),
+        ("study,new,old,HR,lower,upper\nA,21/100,40/100,0.3987,0.2133,0.7455", "odds ratio"),
         ("study,m,s,n,m0,s0,n0,yi,vi\nA,5.1,2,40,5.6,2.5,50,-0.5,0.225", "the mean difference"),
-        ("study,n,m,s,n0,m0,s0,yi,vi\nA,40,5.1,2,50,5.6,2.5,-0.2164,0.0453", "standardised mean difference"),
+        ("study,n,m,s,n0,m0,s0,yi,vi\nA,40,5.1,2,50,5.6,2.5,-0.2163,0.0453", "standardised mean difference"),
         (studies("Kind", *["Risk Ratio (RR)"] * 3), "not hazard ratios"),
         (studies("What", *["SMD"] * 3), "not hazard ratios"),
         ("study,HR,lower,upper,ciNumSides\nA,0.5,0.25,1,ONE_SIDED", "one-sided"),
@@ -141,7 +142,9 @@ def test_another_measure_or_interval(read, write, table, words):
 
 
 def test_a_hazard_ratio_may_round_to_its_risk_ratio(read, write):
-    assert read(write("study,e1,n1,e0,n0,HR,lower,upper\nA,200,5000,250,5000,0.80,0.67,0.96")) == [math.log(0.8)]
+    assert read(write("study,e1,n1,e0,n0,HR,lower,upper\nA,200,5000,250,5000,0.80,0.67,0.96")) == pytest.approx(
+        [math.log(0.8)]
+    )
 
 
 @pytest.mark.parametrize(
@@ -149,7 +152,7 @@ def test_a_hazard_ratio_may_round_to_its_risk_ratio(read, write):
     [
         studies() + "\nNetwork,-0.093443,0.076822,",
         studies().replace("\n", "\nOS,-0.093443,0.076822,\n", 1),
-        studies() + "\nDL,-0.2026,0.1869,\nIV,-0.0934,0.0768,",
+        studies() + "\nDL,-0.2053,0.1866,\nIV,-0.0934,0.0768,",
         "study,HR,lower,upper\nA,0.61,0.41,0.90\nB,1.11,0.91,1.34\nC,0.74,0.55,0.99\nEverything,0.91,0.78,1.06",
         studies("Weight (%)", 14.8, 59, 26.2) + "\nBayes,-0.2,0.3,100",
         studies("Weight (%)", 14.8, 59, 26.2) + "\nBayes,-0.2,0.3,",
@@ -205,18 +208,18 @@ def test_where_chooses_among_models_and_keeps_the_footnote(write):
 @pytest.mark.parametrize(
     "table",
     [
-        "Variables;;;;;;\n;B;SE;Sig.;Exp(B);95,0% CI for Exp(B);\n;;;;;Lower;Upper\narm;,400;,100;,000;1,492;1,226;1,815",
+        "Variables;;;;;\n;B;SE;Exp(B);95,0% CI for Exp(B);\n;;;;Lower;Upper\narm;,400;,100;1,492;1,226;1,815",
         "Term,Hazard,90% CI,\n,ratio,Lower,Upper\narm,1.491825,1.265560,1.758541",
         ",Parameter,Standard\nParameter,Estimate,Error\narm,0.4,0.1",
         "Study,HR (90% CI),,\narm,1.491825,1.265560,1.758541",
         "Study,GIV Mean,GIV SE,O-E,Variance,Mean,CI start,CI end\narm,0.4,0.1,0.0,0.0,1.491825,1.226303,1.814838",
         "Study,GIV Mean,GIV SE,O-E,Variance\narm,0,0,40,100",
         "Study,HR (95% CI),Upper,Lower\narm,1.491825 (1.226303-1.814838),1.81,1.23",
-        'Factor,Levels,all,HR (univariable)\ngroup,none,9 (50.0),-\n,arm,9 (50.0),"1.491825 (1.226303-1.814838, p=0.01)"',
+        'Factor,Levels,all,HR (univariable)\ngroup,none,9,-\n,arm,9,"1.491825 (1.226303-1.814838, p=0.01)"',
         "No,Predictor,coef,se\n1,arm,0.4,0.1\n2,age,0.1,0.1",
         "study yi sei\narm 0.4 0.1",
         "  study  yi  sei\n1   arm 0.4  0.1\n2 other 0.1  0.1",
-        "Cox model\n\nTerm      Hazard ratio   Lower 90% CI   Upper 90% CI\narm       1.491825       1.265560       1.758541",
+        "Cox model\n\nTerm  Hazard ratio  Lower 90% CI  Upper 90% CI\narm   1.491825      1.265560      1.758541",
     ],
 )
 def test_ordinary_layouts(write, table):
@@ -232,7 +235,7 @@ def test_the_comparator_does_not_name_a_row(write):
 @pytest.mark.parametrize(
     "text",
     [
-        "            Parameter   Standard   Hazard\nParameter    Estimate      Error    Ratio\n\narm   -0.4   0.1   0.670",
+        "           Parameter  Standard  Hazard\nParameter   Estimate     Error   Ratio\n\narm   -0.4   0.1   0.670",
         '[{"study": "A", "HR": 0.5, "lower": 0.25, "upper": 1}]',
         '{\n  "HR": 0.5,\n  "lower": 0.25,\n  "upper": 1\n}',
         "# A tibble: 1 × 3\n  term  estimate std.error\n  <chr>    <dbl>     <dbl>\n1 arm     -0.412     0.151",

@@ -101,7 +101,7 @@ def read_sources(value: object, label: str, locate: Callable[[str], Path], all_r
     columns = _take_pairs(table, "columns", '"Log HR" = "loghr"')
     own_label, rationale, text, name, term, sheet = (take_text(table, key) for key in _TEXT_KEYS)
     label = own_label or label
-    size = {key: table.pop(key) for key in ("events", "allocation") if key in table} if "events" in table else {}
+    size: Table = {key: table.pop(key) for key in table.keys() & {"events", "allocation"}} if "events" in table else {}
     if sum(map(bool, (text, name, table))) != 1 or ((term or sheet or columns or where or named) and not name):
         raise InputError(
             "give one of: text; file, with its term, sheet, columns, where or names to flip; or numbers, such as "

@@ -20,7 +20,7 @@ _OTHER_MEASURE = re.compile(
 )
 _ONE_SIDED = re.compile(r"(?i)(?<![a-z0-9])(?:one|1).?(?:sided|tailed)|(?:sides|sided|tails)\W* = (?:1|one)$")
 _OF_A_TEST = re.compile(r"(?i)(?<![a-z])(?:p|pval(?:ue)?|test|log.?rank)(?![a-z])")
-_MOST_OTHER_NUMBERS = 14
+_MOST_OTHER_NUMBERS, _LEAST_ERROR = 14, 1e-4
 # The names below are as `key_of` spells them.
 _ITS_INITIALS = re.compile(r"(?:log|ln|a|adjusted|peto)?(?:or|rr|irr|shr|s?md|wmd|rd|rom)")
 _TERM_HEADINGS = "", "term", "covariate", "parameter", "paramete", "variable", "param", "parm", "effect"
@@ -57,9 +57,15 @@ def refuse_other_measures(headings: Headings) -> None:
                 f"{table.source}: the column {heading} shows that these are not hazard ratios. "
                 + AS_NOTE.format(heading)
             )
-        is_label = any(column in headings.roles.get(role, []) for role in ("study", "term", "class"))
-        for row, cell in enumerate([] if is_label else table.columns[column]):
-            if _OTHER_MEASURE.search(cell) or _ITS_INITIALS.fullmatch(key_of(cell)):
+        is_label = not key or any(column in headings.roles.get(role, []) for role in ("study", "term", "class"))
+        cells = [] if is_label else table.columns[column]
+        # Among other words, OR and MD may be places.
+        has_initials = all(
+            is_blank(cell) or re.search("(?i)hr|hazard", cell) or _ITS_INITIALS.fullmatch(key_of(cell))
+            for cell in cells
+        )
+        for row, cell in enumerate(cells):
+            if _OTHER_MEASURE.search(cell) or (has_initials and _ITS_INITIALS.fullmatch(key_of(cell))):
                 raise InputError(
                     f"{table.locate(row, column)}{cell} shows that these are not hazard ratios. If only some rows "
                     f'are, keep them with --where "{heading}=VALUE". {AS_NOTE.format(heading)}'
@@ -86,7 +92,7 @@ def printing_error(estimate: Estimate) -> float:
         for value, slope in ((math.exp(loghr), math.exp(-loghr)), (loghr, 1)):
             if abs(value - round(value, decimals)) < 1e-9:
                 return slope * 0.5 / 10.0**decimals
-    return 1e-4
+    return _LEAST_ERROR
 
 
 def _of_counts(a: float, n: float, c: float, m: float) -> Iterator[tuple[str, float, float]]:
@@ -110,17 +116,18 @@ def _of_means(x: float, s: float, n: float, y: float, t: float, m: float) -> Ite
 def refuse_recomputed(headings: Headings, estimates: Mapping[int, Estimate]) -> None:
     """Refuse estimates that, with their se, are another measure of the counts or means beside them."""
     table, rows = headings.table, []
-    columns = [i for i in range(len(table.header)) if not headings.holds_numbers(i)] + headings.roles.get("events", [])
+    own = {i for role in ("log", "either", "ratio", "se", "var") for i in headings.roles.get(role, [])}
     for row, estimate in estimates.items():
-        cells = [(i, table.columns[i][row]) for i in sorted(columns)]
+        cells = [(i, column[row]) for i, column in enumerate(table.columns) if i not in own]
         numbers = [
             (table.header[i], float(number.replace(",", ".")))
             for i, cell in cells
             if not re.search("[A-Za-z]", cell)
             for number in re.findall(r"-?[0-9]*[.,]?[0-9]+", cell)
         ]
-        # With rare events, a hazard ratio and a risk ratio agree to two decimals.
-        slack = 1e-4 if headings.names_hazards else printing_error(estimate)
+        slack = printing_error(estimate)
+        if headings.names_hazards and len(estimates) < 3 and slack > _LEAST_ERROR:
+            return  # A row or two of hazard ratios may well round to their risk ratios.
         rows.append((numbers[:_MOST_OTHER_NUMBERS], abs(estimate.loghr()), estimate.se(), slack))
 
     def measures(formulas: Callable[..., Iterator[tuple[str, float, float]]], at: list[int]) -> Iterator[set[str]]:

@@ -128,7 +128,10 @@ class Rows:
         ]
         roles = self.headings.roles
         if len(self.table.row_numbers) > 1 and self._has_no_estimate(row):
-            return InputError("no estimate is in this row, as in a heading, a note or a reference level")
+            return InputError(
+                "no estimate is in this row, as in a heading, a note or a reference level. "
+                'Delete it, or choose other rows with --where "HEADING=VALUE"'
+            )
         wanted = ["lower", "upper"] if "ratio" in roles else ["logrank_var" if "o_minus_e" in roles else "se"]
         return InputError(
             "needs a coefficient with its standard error or variance, a hazard ratio with both limits or its events, "

@@ -56,7 +56,7 @@ def refuse_mixed_rows(headings: Headings, names: Mapping[int, str], flipped: Col
     for column, key in enumerate(headings.keys):
         cells = [table.columns[column][row] for row in names]
         values = list({same_name(cell): cell for cell in cells if not is_blank(cell)}.values())
-        by_heading = _COMPARED.search(key) and (_CODED.fullmatch(key) or any(cell[0].isalpha() for cell in values))
+        by_heading = _COMPARED.search(key) and (_CODED.fullmatch(key) or sum(cell[0].isalpha() for cell in values) > 1)
         by_cells = any(_ARM_OR_OUTCOME.fullmatch(cell) or _VERSUS.search(cell) for cell in values)
         if len(values) > 1 and (by_heading or by_cells) and column not in headings.roles.get("study", []):
             varying[column] = values

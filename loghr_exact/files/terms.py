@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from operator import itemgetter
 
 from ..errors import InputError
@@ -29,7 +28,10 @@ def labels_of(headings: Headings, term: str | None = None) -> list[Label]:
     is_free = second < len(keys) and not (headings.holds_numbers(second) or _OVER_WHAT.search(keys[second]))
     if "class" not in roles and is_free and re.search("[A-Za-z]", "".join(table.columns[second])):
         levels = table.columns[second]
-    return list(zip(accumulate(table.columns[first], lambda above, name: name or above), levels, strict=True))
+    names = list(table.columns[first])
+    for row in range(1, len(names)):
+        names[row] = names[row] or names[row - 1]
+    return list(zip(names, levels, strict=True))
 
 
 def spelt(label: Label) -> str:
