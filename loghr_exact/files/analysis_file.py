@@ -169,7 +169,7 @@ class _Reader:
             if names_look:
                 raise InputError("look says which look the data are at: give the trial's estimate too, or leave it out")
             return None, _planned_size(table, looks)
-        if allocation is not None and "events" in table and table.keys().isdisjoint(["text", "file"]):
+        if allocation is not None and "events" in table:
             # The variance is the same whichever arm has this share, so a flip does not matter here.
             table = table | {"allocation": allocation}
         (trial,) = read_sources(table, "Current trial", self.file)

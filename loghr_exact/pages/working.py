@@ -52,6 +52,7 @@ table.worksheet table tbody th { text-align: left; overflow-wrap: anywhere; }
   table.worksheet > tbody > tr > * { display: block; padding-inline: 0; }
   table.worksheet > tbody > tr:not(.about) > th { color: #555; padding: 0.5em 0 0; }
   table.worksheet > tbody > tr > td { overflow-x: auto; }
+  table.worksheet math { margin: 0.3em 0; }
 }
 """
 _MOST_WRITTEN_OUT = 3
