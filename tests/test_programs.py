@@ -1,5 +1,6 @@
 """The three ways in, and every way in which a program can fail to answer."""
 
+import re
 import shlex
 import shutil
 import sys
@@ -119,7 +120,8 @@ def test_the_search_finds_and_shrinks_what_the_vectors_miss():
 
     assert lx.validate("no-borrowing", clipped, tier="all").passed
     report = lx.validate("no-borrowing", clipped, search=20)
-    assert not report.passed and "the smallest failing one is trial_loghr=2.1 " in str(report)
+    # Whether it shrinks to 2.1 or to 2.01 depends on the version of Hypothesis.
+    assert not report.passed and re.search(r"the smallest failing one is trial_loghr=2\.0?1 ", str(report))
     assert "none failed" in str(lx.assert_valid("no-borrowing", lambda trial_loghr: {"mean": trial_loghr}, search=0.5))
 
 
