@@ -22,7 +22,7 @@ _ONE_SIDED = re.compile(r"(?i)(?<![a-z0-9])(?:one|1).?(?:sided|tailed)|(?:sides|
 _OF_A_TEST = re.compile(r"(?i)(?<![a-z])(?:p|pval(?:ue)?|test|log.?rank)(?![a-z])")
 _MOST_OTHER_NUMBERS, _LEAST_ERROR = 14, 1e-4
 # The names below are as `key_of` spells them.
-_ITS_INITIALS = re.compile(r"(?:log|ln|a|adjusted|peto)?(?:or|rr|irr|shr|s?md|wmd|rd|rom)")
+_ITS_INITIALS = re.compile(r"(?:log|ln|a|adjusted|peto)?(?:or|rr|irr|shr|[sw]?md|rd|rom)|peto|zcor")
 _TERM_HEADINGS = "", "term", "covariate", "parameter", "paramete", "variable", "param", "parm", "effect"
 _LEVEL_IN_WORDS = re.compile(
     r"(?i)(?<![0-9.,])([0-9]{2}(?:[.,][0-9]+)?) ?(?:%|per ?cent)[ -]*(?:(?:two|2).sided |wald )?(?:ci|cl|conf|credible)"
@@ -60,7 +60,7 @@ def refuse_other_measures(headings: Headings) -> None:
         is_label = not key or any(column in headings.roles.get(role, []) for role in ("study", "term", "class"))
         cells = [] if is_label else table.columns[column]
         # Among other words, OR and MD may be places.
-        has_initials = all(
+        has_initials = re.search("^sm$|measure|metric|type", key) or all(
             is_blank(cell) or re.search("(?i)hr|hazard", cell) or _ITS_INITIALS.fullmatch(key_of(cell))
             for cell in cells
         )

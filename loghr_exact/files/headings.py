@@ -58,6 +58,10 @@ _ROLES = {
     "o_minus_e": "oe ominuse observedminusexpected logrankoe",
     "logrank_var": "logrankvar logrankvariance varoe varianceofoe",
 }
+_NEVER_ALL_ZERO = (
+    *("se", "var", "some_variance", "ratio"),
+    *("log se", "log var", "o_minus_e some_variance", "lower upper", "ratio_lower ratio_upper"),
+)
 _HEADINGS = {heading: role for role, headings in _ROLES.items() for heading in headings.split()}
 _RATIO = "hr|hazardratio|expcoef|expb"
 _ADJUSTED_RATIO = rf"(?:{_ADJUSTMENT})?(?:{_RATIO})(?:{_ADJUSTMENT})?"
@@ -176,14 +180,10 @@ class Headings:
             self.roles.setdefault("upper", []).append(index + 1)
 
     def _drop_unused(self) -> None:
-        """RevMan fills the columns of other methods with zeros. An estimate may be 0, but not with a spread of 0."""
-
-        def is_zero(role: str) -> bool:
-            return role in self.roles and {*"".join(self.cells(role))} - {*".,"} == {"0"}
-
-        for spread, centre in (("se", "log"), ("var", "log"), ("some_variance", "o_minus_e")):
-            for role in filter(is_zero, (spread, centre) if is_zero(spread) else ()):
-                del self.roles[role]
+        """RevMan fills the columns of other methods with zeros. Columns that cannot all be 0 at once are unused."""
+        zero = {role for role in self.roles if {*"".join(self.cells(role))} - {*".,"} == {"0"}}
+        unused = {role for roles in _NEVER_ALL_ZERO if zero >= {*roles.split()} for role in roles.split()}
+        self.roles = {role: found for role, found in self.roles.items() if role not in unused}
 
     def _settle_rivals(self) -> None:
         """What is declared wins, and so does a robust se. Of two intervals, neither is taken."""

@@ -11,6 +11,7 @@ from .headings import role_of
 from .sas import is_sas
 from .storage import decode
 from .tables import Recognise, Row, Table, is_workbook, read_blocks
+from .typed import split_interval
 
 _HEADING = r"coef|exp\(-?coef\)|se\(coef\)|robust se|se2|z|Chisq|DF|p|Pr\(>\|z\|\)|(?:lower|upper) 0?\.[0-9]+"
 _HEADER = re.compile(rf" *(?:(?:{_HEADING})(?: +|$))+")
@@ -35,7 +36,7 @@ def results_table(data: bytes, source: str, recognise: Recognise, sheet: str | N
         if not any(lines):
             raise
         raise InputError(
-            f"{error}. The file begins {next(filter(None, lines)).strip()[:60]!r}. Save the results as a table with "
+            f"{error}{'.' * (str(error)[-1] != '?')} The file begins {next(filter(None, lines)).strip()[:60]!r}. Save the results as a table with "
             "one heading for each column, as R's write.csv or SAS's ODS OUTPUT does, or type the estimate"
         ) from None
 
@@ -50,7 +51,7 @@ def _unmerged(recognise: Recognise, rows: list[Row]) -> list[Row]:
     at = max(range(len(top)), key=lambda index: sum(map(recognise, top[index])), default=0)
     if at + 1 >= len(top):
         return rows
-    if at + 2 < len(top) and is_heading(top[at + 1]) and any(map(recognise, top[at + 1][1:])):
+    if at + 2 < len(top) and is_heading(top[at + 1]) and sum(map(recognise, top[at + 1][1:])) > 1:
         at += 1
     header, above = top[at], rows[:at]
     if at and is_heading(top[at - 1]):
@@ -67,6 +68,8 @@ def _unmerged(recognise: Recognise, rows: list[Row]) -> list[Row]:
             below = [cells[index : index + len(names)] for cells in top[at + 1 :]]
             if any(len(cells) == len(names) and all(map(_ONE_NUMBER.fullmatch, cells)) for cells in below):
                 header[index : index + len(names)] = names
+            elif role_of(heading) == "text" and any(len(cells) > 1 and split_interval(cells[1]) for cells in below):
+                header[index : index + 2] = "HR", heading
     return [*above, (rows[at][0], header), *rows[at + 1 :]]
 
 

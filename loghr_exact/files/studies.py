@@ -10,7 +10,7 @@ from .headings import Headings, is_blank, key_of, same_name
 
 _COMPARED = re.compile(
     r"treat|trt|^arms?|arms?[0-9ab]?$|^t[12]$|compar|contrast|control|intervention|experiment|exposure|drug|regimen"
-    r"|ref(?:erence)?(?:group|level|cat)|direction|outcome|endpoint|^analysis"
+    r"|ref(?:erence)?(?:group|level|cat)|direction|outcome|endpoint|^analysis|^event(?:type)?$"
 )
 """In the heading of a column of arms, comparisons or outcomes, as `key_of` spells it."""
 _CODED = re.compile(r"(?:treat|trt|t|arm)[12]|(?:outcome|endpoint|comparison|analysis)(?:number|no|id|group)?")

@@ -13,11 +13,11 @@ _OVER_WHAT = re.compile(r"ref|vs|versus|base|compar|contr|2$|(?:arm|group)b$")
 """In the heading of a column that names the arm in the denominator."""
 _OTHER_CODING = re.compile(r"\.(?:L|Q|Linear)$|\[[SH]\.|,\s*(?:contr\.)?(?i:sum|helmert|poly)\b")
 """In the name of a polynomial, sum or Helmert contrast, as R and Python's formulas write it."""
-_TIMES = re.compile(r"[:*#×✻]|[ _](?:x|X|by)[ _]|^tt(?=\()")
+_TIMES = re.compile(r"[:*#×✻]|[ _](?:x|X|by)[ _]|(?<=^tt)(?=\()")
 
 
 def labels_of(headings: Headings, term: str | None = None) -> list[Label]:
-    """If both studies and terms are named, from the column that has `term`. An empty name is that of the row above."""
+    """If both studies and terms are named, from the column that has `term`. A lone level has the name above it."""
     roles, keys, table = headings.roles, headings.keys, headings.table
     named = [roles[role][0] for role in ("term", "study") if role in roles]
     named = named or [table.header.index("_t") if "_t" in table.header else 0]  # _t is Stata's.
@@ -30,7 +30,7 @@ def labels_of(headings: Headings, term: str | None = None) -> list[Label]:
         levels = table.columns[second]
     names = list(table.columns[first])
     for row in range(1, len(names)):
-        names[row] = names[row] or names[row - 1]
+        names[row] = names[row] or (names[row - 1] if levels[row] else "")
     return list(zip(names, levels, strict=True))
 
 
@@ -56,7 +56,7 @@ def refuse_other_contrasts(labels: Sequence[Label], row: int) -> None:
     names = dict.fromkeys(part for label in labels for part in label)
     variables = set(map(_variable, names)) - {""}
     for other in names:
-        parts = set(map(_variable, _TIMES.split(other)))
+        parts = set(map(_variable, _TIMES.split(other))) - {""}
         if len(parts) == 1:  # A product that was made by hand, such as arm_age.
             parts = words if (words := set(map(_variable, re.split("[_.]", other)))) <= variables else parts
         if len(parts) > 1 and (parts <= variables if other in labels[row] else parts & own):
@@ -67,5 +67,5 @@ def refuse_other_contrasts(labels: Sequence[Label], row: int) -> None:
 
 
 def _variable(term: str) -> str:
-    """Without the marks of a level in Stata and SPSS: 1.arm, c.age, arm(1)."""
-    return key_of(re.sub(r"^(?:[0-9]+b?|[ci])\.(?=[A-Za-z])|\([0-9]+\)$", "", term.strip()))
+    """Without the marks of Stata, SPSS and R: 1.arm, c.age, arm(1), I(arm * age)."""
+    return key_of(re.sub(r"^I\(|^(?:[0-9]+b?|[ci])\.(?=[A-Za-z])|\([0-9]+\)$", "", term.strip()))
