@@ -35,9 +35,10 @@ def results_table(data: bytes, source: str, recognise: Recognise, sheet: str | N
     except InputError as error:
         if not any(lines):
             raise
+        stop = "" if str(error).endswith("?") else "."
         raise InputError(
-            f"{error}{'.' * (str(error)[-1] != '?')} The file begins {next(filter(None, lines)).strip()[:60]!r}. Save the results as a table with "
-            "one heading for each column, as R's write.csv or SAS's ODS OUTPUT does, or type the estimate"
+            f"{error}{stop} The file begins {next(filter(None, lines)).strip()[:60]!r}. Save the "
+            "results with one heading for each column, as R's write.csv or SAS's ODS OUTPUT does, or type the estimate"
         ) from None
 
 

@@ -47,24 +47,18 @@ class ResultsFile:
         whole = results_table(self._data, str(path), recognise, sheet)
         self.header = whole.header
         matching = {i: _matching(whole, i, where[heading]) for heading in where for i in self.columns_headed(heading)}
-        used = [index for index, heading in enumerate(whole.header) if declared.get(same_name(heading)) != "note"]
-        # The other terms of a model, and the table's notes, still tell what the chosen rows are.
         roles = [declared.get(same_name(heading)) or role_of(heading or "term") for heading in whole.header]
+        used = [index for index, role in enumerate(roles) if role != "note"]
+        # The other terms of a model, and the table's footnotes, stay: they still tell what the chosen rows are.
         rows = [
             row
             for row in range(len(whole.row_numbers))
-            if all(row in matching[i] for i in matching if roles[i] != "term")
-            or sum(bool(cells[row]) for cells in whole.columns) == 1
+            if _is_footnote(whole, row) or all(row in matching[i] for i in matching if roles[i] != "term")
         ]
         self._kept = [at for at, row in enumerate(rows) if all(row in found for found in matching.values())]
         if not (self._kept and used):
             raise InputError(f"{path}: nothing is left of the table by all that --where and --column ask for")
-        self.table = replace(
-            whole,
-            header=[whole.header[index] for index in used],
-            columns=[[whole.columns[index][row] for row in rows] for index in used],
-            row_numbers=[whole.row_numbers[row] for row in rows],
-        )
+        self.table = _part(whole, rows, used)
         self.headings = headings = Headings(self.table, columns)
         named = name_column(headings)
         self._names_each_study = named is not None and used[named] in matching
@@ -129,6 +123,19 @@ class ResultsFile:
         return [Reading(names[row], estimates[row], row in flipped) for row in rows]
 
 
+def _part(table: Table, rows: Sequence[int], columns: Sequence[int]) -> Table:
+    return replace(
+        table,
+        header=[table.header[column] for column in columns],
+        columns=[[table.columns[column][row] for row in rows] for column in columns],
+        row_numbers=[table.row_numbers[row] for row in rows],
+    )
+
+
+def _is_footnote(table: Table, row: int) -> bool:
+    return sum(bool(cells[row]) for cells in table.columns) == 1
+
+
 def _matching(table: Table, column: int, wanted: object) -> set[int]:
     cells, rows = table.columns[column], set[int]()
     for value in wanted if isinstance(wanted, list | tuple | set) else [wanted]:
@@ -138,12 +145,7 @@ def _matching(table: Table, column: int, wanted: object) -> set[int]:
             raise InputError(f"{table.source}: no row has {table.header[column]} = {value}; it has {values}")
         rows |= found
     for row in range(1, len(cells)):
-        if (
-            row - 1 in rows
-            and row not in rows
-            and not cells[row]
-            and sum(bool(other[row]) for other in table.columns) > 1
-        ):
+        if row - 1 in rows and row not in rows and not cells[row] and not _is_footnote(table, row):
             raise InputError(f"{table.locate(row, column)}empty, as under a merged cell; fill it in to choose by it")
     return rows
 
