@@ -180,3 +180,8 @@ def test_any_columns_may_be_notes_and_a_new_name_is_checked_too(cli, write):
     header, row = cli(f"{PRIOR} --column trial_coef=note --column trial_loghr=note", table).out.splitlines()
     assert header.startswith("trial_coef,trial_loghr (note),trial_se,") and ",0.90878" in row
     assert "trial_mean is not an input" in cli(f"{PRIOR} --column trial_coef=trial_mean", table).err
+
+
+@pytest.mark.parametrize("heading", ["trial_mean", "trial_estimate", "trial_coef", "loghr"])
+def test_another_word_for_the_estimate_is_pointed_to_ours(cli, write, heading):
+    assert "Did you mean trial_loghr?" in cli(PRIOR, write(f"{heading},trial_se\n0.2,0.15\n")).err

@@ -65,7 +65,8 @@ def is_ambiguous(name: str) -> bool:
 
 def _meant(name: str, known: Collection[str]) -> str | None:
     twin = "_".join(_TWINS.get(word, word) for word in name.split("_"))
-    for candidate in (twin, f"trial_{name}", f"{name}_median"):
+    centres = [re.sub("_(coef|estimate|est|effect|beta|log_hr)(?![a-z])", end, name) for end in ("_loghr", "_mean")]
+    for candidate in (twin, *centres, f"trial_{name}", f"{name}_median"):
         if "_" in candidate and re.sub(r"_[0-9]+$", "_j", candidate) in known:
             return candidate
     return near_miss(name, known, 0.6)
