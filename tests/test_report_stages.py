@@ -236,3 +236,12 @@ def test_futility_stops_do_not_handicap_no_borrowing(tmp_path):
     assert stops == pytest.approx(float(cell(page, "Futility if HR is above")), abs=5e-4)
     ours, theirs = (float(rows_under(page, "Type I error")[row]["Power at HR 0.75"]) for row in ("Ours", same))
     assert theirs >= ours
+
+
+@pytest.mark.parametrize("result", ['text = "0.79 (0.62-1.01)"', "hr = 0.79\nlower = 0.62\nupper = 1.01"])
+def test_events_beside_an_interval_place_the_data(tmp_path, result):
+    """By its information alone, this result would be at look 2."""
+    design = DESIGN.replace("[settings]", "[settings]\nallocation = 0.55")
+    page = report(tmp_path, f"[trial]\n{result}\nevents = 356\n{design}")
+    actual = rows_under(page, "Events")["Look 3, as it was"]
+    assert (actual["Events"], actual["Standard error"]) == ("356", "0.1245") and "could not" not in words_of(page)
