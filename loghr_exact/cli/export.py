@@ -43,7 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _calculation(model: str, options: argparse.Namespace) -> str:
     unwanted = [
-        name for name in (*SOURCES, "term", "flip", "sheet", "components") if getattr(options, name) not in (None, [])
+        name
+        for name in (*SOURCES, "term", "where", "flip", "sheet", "components")
+        if getattr(options, name) not in (None, [])
     ]
     if given := [*options.words, *(f"--{name}" for name in unwanted)]:
         raise InputError(f"{given[0]}: --to r writes a function of the model's inputs, so give their values in R")

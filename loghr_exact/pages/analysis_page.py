@@ -1,7 +1,6 @@
 """The report of an analysis: its findings, figures and working, put into the templates."""
 
 import math
-import shlex
 from collections.abc import Callable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from matplotlib.figure import Figure
 
 from ..errors import LoghrError
 from ..files.analysis_file import Plan
+from ..files.shell import command_line
 from ..numeric.settle import at_first_precision
 from ..objects.canvas import Redrawable
 from ..spec.inputs import DEFAULTS
@@ -101,7 +101,7 @@ def _boundary_now(finding: Finding, name: str) -> str:
 
 def _command(outputs: Outputs) -> str:
     inputs = [f"{name}={in_full(value)}" for name, value in outputs.inputs.items()]
-    return shlex.join(["loghr-exact", "eval", outputs.model, *inputs])
+    return command_line(["loghr-exact", "eval", outputs.model, *inputs])
 
 
 def _failures(findings: Sequence[Finding], others: Sequence[comparisons.Reference | comparisons.Size]) -> list[str]:
@@ -129,7 +129,7 @@ def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
         sizes=comparisons.sizes(findings, priors[0]) if is_sized else [],
         scans=[(finding, scan) for finding in priors for scan in scans_of(finding)],
         statement=statement,
-        report_command=shlex.join(["loghr-exact", "report", next(iter(plan.checksums)).name, "-o", "report.html"]),
+        report_command=command_line(["loghr-exact", "report", next(iter(plan.checksums)).name, "-o", "report.html"]),
         quantities=_QUANTITIES,
         working_css=Markup(WORKING_CSS),
         prose=prose,

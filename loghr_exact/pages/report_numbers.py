@@ -8,6 +8,7 @@ from fractions import Fraction
 from ..errors import LoghrError, PrecisionError, UndefinedError
 from ..evaluation.arrays import evaluate_arrays
 from ..evaluation.exact import Case
+from ..files.cells import own_arithmetic
 from ..numeric.given import Given, exact, spell
 from ..spec.declaring import ZERO_TO_ONE, Output
 from ..spec.selection import find_output, numbered_names, unmet_need
@@ -32,6 +33,7 @@ def probability(value: float) -> str:
     return number(value) if value < 0.999 else f"{value:.6f}" if value < 0.9999995 else "> 0.999999"
 
 
+@own_arithmetic()
 def rounded_towards(value: float, rounding: str) -> str:
     """To four decimals, or to as many as show four digits of a value near 0 or three of its distance from 1."""
     if value in (0, 1):

@@ -58,7 +58,7 @@ class Branching(Recorder):
         if _symbols(term) <= self._pinned.keys():
             return bool(InFloats(self._pinned)(term))
         if term not in self._decided and len({symbol.component for symbol in _symbols(term)} - {None}) == 1:
-            self.require(term == 0, "a component's precision of 0 or inf is not exported")
+            self.require(term == 0, "a component's precision of 0 is not exported")
             self._decided[term] = False
         if term not in self._decided:
             taken = len(self.guards)
