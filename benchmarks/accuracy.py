@@ -28,12 +28,23 @@ def run(*words, given=None):
     return subprocess.run(command, input=given, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
+def is_refused(name, vector):
+    """`eval` refuses a whole table over one row that has no look after it, or whose look is in doubt."""
+    try:
+        lx.evaluate_arrays(name, "current_look,conditional_power", **vector.inputs)
+    except lx.LoghrError as error:
+        return type(error) is lx.InputError
+    return False
+
+
 def judged(name, tiers, every):
     """Whether it passed, and for each value its output, region, correct digits and whether it is ill-conditioned."""
     is_continuous = bool(MODELS[name].hyperparameters)
     step = every * DEARER if is_continuous else every
     heading, *rows = run("vectors", name, "--tier", tiers).splitlines()
     rows = rows[list(MODELS).index(name) % step :: step]  # Each model starts elsewhere, so as to meet other cases.
+    vectors = {vector.id: vector for vector in lx.vectors(name, tiers)}
+    rows = [row for row in rows if not is_refused(name, vectors[row.partition(",")[0]])]
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder, "results.csv")
         text = run("eval", name, "-", "--fast", "--outputs=all", "--format=csv", given="\n".join([heading, *rows]))

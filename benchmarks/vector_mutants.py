@@ -3,7 +3,7 @@
 A mutant is one mutation, run as a program for one model that reaches the mutated line. It meets the vectors, tier by
 tier, until the validator's judge fails a value that it passes for the unmutated program. If none does, it meets random
 legal inputs, drawn here without the vectors' code. A failure there is an escape; without one the mutant does not count.
-With --designs, the mutants are those of the program for interim looks, and the vectors those of the design tiers.
+With --designs, the mutants are those of the program for looks and calibration, and the vectors those of designs.
 """
 
 import argparse
@@ -29,12 +29,14 @@ from loghr_exact.validation.verdicts.true_values import Reference
 
 FOREIGN = Path(__file__).parents[1] / "tests" / "foreign"
 SOURCES = {name: (FOREIGN / f"{name}.py").read_text() for name in ("numerics", "forms", "careful", "sequential")}
-STAGES = [("ordinary", 1), ("ordinary", VERSION), ("hard", 1), ("hard", VERSION), ("forms", VERSION)]
-DESIGN_STAGES = [("designs", VERSION), ("hard-designs", VERSION)]
+STAGES = [(tier, version) for version in range(1, VERSION + 1) for tier in ("ordinary", "hard", "forms")]
+STAGES.remove(("forms", 1))
+DESIGN_STAGES = [(tier, version) for version in range(2, VERSION + 1) for tier in ("designs", "hard-designs")]
 DESIGN_MODELS = "no-borrowing", "normal", "mixture", "commensurate"
 TOLERANCE = Tolerance.read(None, 0, False, False)
 TRACED_CASES = 15
-SECONDS_FOR_A_CASE = 1
+SECONDS_FOR_A_CASE = 2
+"""A mutant gets twice this, so that only one that is really slower counts as hanging."""
 # A mutant computes only the families of outputs that reach its line.
 FAMILIES = {
     "moments": "mean var sd hr_mean hr_of_mean ess_moment weight_j mean_j var_j borrow_prob hist_weight",
@@ -50,7 +52,9 @@ DESIGN_FAMILIES = {
     "stops": "stop_success_j stop_futility_j power expected_events type_1_error type_1_error_binding",
     "averages": "assurance average_type_1_error",
     "interim": "conditional_power predictive_success",
-    "decisions": "success futility tipping_weight tipping_precision events_needed",
+    "decisions": "success futility tipping_weight tipping_precision",
+    "placing": "current_look current_critical_hr current_futility_hr",
+    "sizing": "events_needed success_prob_needed",
     "estimation": "bias mse coverage",
     "calibration": "calibrated_weight calibrated_success_prob",
 }
@@ -100,6 +104,18 @@ def random_value(chance, name):
     return chance.uniform(low, high) if low <= 0 else low * (high / low) ** chance.random()
 
 
+def random_placing(chance, case, events):
+    """The data's size at, near or far from a look's; now and then with events beside the se, or a named look."""
+
+    def size():
+        return float(round(chance.choice(events) * chance.choice([1, chance.uniform(0.7, 1.3)])))
+
+    placing = {"trial_se": 2 / math.sqrt(size())} if "trial_se" in case else {}
+    if "trial_events" in case or chance.random() < 0.3:
+        placing["trial_events"] = size()
+    return placing | ({"trial_look": float(chance.randint(0, len(events)))} if chance.random() < 0.3 else {})
+
+
 def random_design(model, chance):
     draw, case = partial(random_value, chance), random_case(model, chance)
     events = sorted({float(round(draw("look_events"))) for _ in range(chance.choice([0, 1, 2, 2, 3, 3, 4, 7]))})
@@ -107,8 +123,8 @@ def random_design(model, chance):
     for j, count in enumerate(events, 1):
         case |= {f"look_se_{j}": 2 / math.sqrt(count)} if by_se else {f"look_events_{j}": count}
         optional += [f"look_success_prob_{j}", *[f"look_futility_prob_{j}"] * (j < len(events))]
-    if events and "trial_events" in case and not by_se:
-        case["trial_events"] = chance.choice(events)
+    if events and "trial_loghr" in case:
+        case |= random_placing(chance, case, events)
     names = [name for name in optional if chance.random() < 0.4] + chance.choice([[], ["design_mean", "design_sd"]])
     return case | {name: draw(name) for name in names} | {"benefit": chance.choice(["below", "above"])}
 
@@ -156,7 +172,7 @@ def random_cases(model, count, seed, designs):
 
 @cache
 def stage_vectors(model, tier, version):
-    earlier = {vector.id for vector in lx.vectors(model, tier, version=1)} if version > 1 else ()
+    earlier = {vector.id for vector in lx.vectors(model, tier, version=version - 1)} if version > 1 else ()
     return [vector for vector in lx.vectors(model, tier, version=version) if vector.id not in earlier]
 
 
@@ -175,7 +191,7 @@ def answers(program, model, families, inputs):
     """None if the program stops with an error or does not end."""
     outputs = " ".join((FAMILIES | DESIGN_FAMILIES)[family] for family in families).split()
     kind = program.sequential.Sequential if families[0] in DESIGN_FAMILIES else program.careful.Careful
-    signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_A_CASE)
+    signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_A_CASE * (1 if program is ORIGINAL else 2))
     try:
         return program.careful.implement(kind, model, outputs)(**inputs)
     except Exception:
@@ -274,7 +290,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", type=int, nargs="+", metavar="N", help="repeat the mutants with these numbers")
     parser.add_argument("--models", nargs="+", metavar="MODEL", help="only the mutants that fall to these models")
-    parser.add_argument("--designs", action="store_true", help="mutate the program for interim looks")
+    parser.add_argument("--designs", action="store_true", help="mutate the program for looks and calibration")
     options = parser.parse_args()
     signal.signal(signal.SIGPROF, out_of_time)
     mutated = [name for name in SOURCES if (name == "sequential") == options.designs]

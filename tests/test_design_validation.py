@@ -95,7 +95,9 @@ def test_a_report_says_that_the_designs_were_left_out():
 
 def test_a_command_gets_the_word_and_a_file_carries_it(cli, write):
     command = f'"{sys.executable}" -m loghr_exact eval normal - --outputs critical_loghr --format csv'
-    assert lx.assert_valid("normal", command=command, tier="designs").counts["agrees"] == 54
+    assert lx.assert_valid("normal", command=command, tier="designs").counts["agrees"] == len(
+        lx.vectors("normal", "designs")
+    )
     answers = cli("vectors normal --tier designs --answers --outputs critical_loghr").out
     assert ",above," in answers
     lx.assert_valid("normal", file=write(answers), tier="designs")
@@ -119,7 +121,9 @@ def test_a_boundary_cannot_be_left_empty(write):
 
 
 def test_data_at_a_look_earn_no_allowance_for_the_jump_there(write):
-    design = {"look_se_1": "0.2", "look_se_2": "0.1", "trial_loghr": "-0.5", "true_hr": "0.9", "trial_se": "0.2"}
+    """Just short of two looks that are near each other, both are still to come."""
+    design = {"look_se_1": "0.2", "look_se_2": "0.195", "look_se_3": "0.1"}
+    design |= {"trial_loghr": "-0.5", "true_hr": "0.9", "trial_se": "0.2"}
     just_before = lx.evaluate("no-borrowing", "conditional_power", **design | {"trial_se": "0.2000001"})
     path = write(table([design | just_before]))
     assert lx.validate("no-borrowing", file=path).counts["wrong"] == 1
@@ -143,6 +147,14 @@ def test_a_design_is_chosen_and_not_rounded(write, actual, verdict):
         exact["prior_sd"] = stated.pop("prior_sd")
     report = lx.validate("normal", file=write(table([stated | claim])), inputs=exact, rounded_inputs=True)
     assert report.counts[verdict] == 1
+
+
+def test_a_named_look_is_not_rounded(write):
+    """Look 1 does not stand for 0.5 to 1.5, where no analysis could be run."""
+    case = {"look_events_1": "100", "look_events_2": "200", "trial_events": "100", "trial_look": "1"}
+    claim = lx.evaluate("no-borrowing", "mean", **case, trial_loghr="-0.304")
+    path = write(table([case | {"trial_loghr": "-0.30"} | claim]))
+    assert lx.validate("no-borrowing", file=path, rounded_inputs=True).counts["input-rounding"] == 1
 
 
 def test_the_search_tries_designs():

@@ -57,7 +57,28 @@ VERSION_2 = {
     "map-uniform": (304, "cface3104c6a031c"),
     "map-fixed": (307, "728086041d794168"),
 }
-RELEASED = {1: VERSION_1, 2: VERSION_2}
+VERSION_3 = {
+    "no-borrowing": (378, "82fb2714520a1f25"),
+    "normal": (419, "cc482c8e2f13e056"),
+    "elicit-interval": (421, "6391a8c16d3b8c32"),
+    "elicit-quantiles": (422, "358b4db2b182e0f9"),
+    "mixture": (434, "ac1f4c6307153610"),
+    "commensurate": (428, "f42ce3c38f26ff05"),
+    "commensurate-discrete": (440, "74cc88ab879cdd74"),
+    "commensurate-gamma": (447, "7a8b2bda0738c103"),
+    "commensurate-lognormal": (423, "a6ba1c48d73f184e"),
+    "commensurate-halfnormal": (422, "b26f7988f3a45afa"),
+    "commensurate-halfcauchy": (422, "84355708c0f3f311"),
+    "power-fixed": (427, "43ef6a186c97d227"),
+    "power-beta": (470, "645a4fa15ed00032"),
+    "map": (440, "29636e21c37670b4"),
+    "map-halfcauchy": (440, "561b8bcf32af1e03"),
+    "map-halft": (474, "626ab14a28c9b5bd"),
+    "map-lognormal": (441, "9a41793844528ecc"),
+    "map-uniform": (440, "816b6bfbc6676c0c"),
+    "map-fixed": (443, "de7aadec96b5e856"),
+}
+RELEASED = {1: VERSION_1, 2: VERSION_2, 3: VERSION_3}
 """By version and model: how many vectors it has, and a digest of their ids and inputs. New vectors go after them."""
 
 
@@ -134,11 +155,14 @@ def test_what_is_left_out_is_left_out_in_every_form():
 def test_the_version_of_some_ids():
     for without in ([], ["trial"], ["trial", "robustification"]):
         first = [vector.id for vector in lx.vectors("mixture", "all", without, version=1)]
-        later = [vector.id for vector in lx.vectors("mixture", "all+forms", without) if vector.id not in first]
         assert version_of("mixture", [*first, "a typing error"]) == 1
-        assert {version_of("mixture", [first[0], name]) for name in later} == {2}
-    with pytest.raises(lx.InputError, match="version = 3"):
-        lx.vectors("mixture", version=3)
+        for version in (2, 3):
+            added = lx.vectors("mixture", "all+forms", without, version)[
+                len(lx.vectors("mixture", "all+forms", without, version - 1)) :
+            ]
+            assert {version_of("mixture", [first[0], vector.id]) for vector in added} == {version}
+    with pytest.raises(lx.InputError, match="version = 4"):
+        lx.vectors("mixture", version=4)
 
 
 def test_the_columns_are_the_vectors_own_and_the_usual_ones(cli):

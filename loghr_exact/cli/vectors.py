@@ -4,7 +4,7 @@ from ..errors import InputError
 from ..numeric.settle import check_digits
 from ..spec.layout import find_model
 from ..spec.selection import ALL, UNSEARCHED, names_of
-from ..tables.evaluating import evaluate_rows
+from ..validation.vectors.answers import answers
 from ..validation.vectors.catalogue import OPTIONAL_COLUMNS, TIERS, VERSION, as_cases, vectors
 from .common import progress
 from .results import print_results
@@ -57,18 +57,12 @@ def run(options: argparse.Namespace) -> int:
     chosen = vectors(model.name, options.tier or "ordinary", options.without, options.vectors_version)
     if not chosen:
         raise InputError(f"version {options.vectors_version} has no such vectors")
-    cases, answers = as_cases(model, chosen, options.without), {}
+    cases, true = as_cases(model, chosen, options.without), {}
     if options.purpose or options.format != "csv":
         cases.columns["purpose"] = [vector.purpose for vector in chosen]
     if options.answers:
         with progress(cases.size, "vectors") as advance:
-            answers = evaluate_rows(
-                model.name,
-                cases,
-                names or (UNSEARCHED if model.hyperparameters else ALL),
-                options.digits,
-                False,
-                advance,
-            )
-    print_results(cases, answers, options.format, all_digits=bool(options.digits))
+            usual = UNSEARCHED if model.hyperparameters else ALL
+            true = answers(model.name, cases, names or usual, options.digits, advance)
+    print_results(cases, true, options.format, all_digits=bool(options.digits))
     return 0

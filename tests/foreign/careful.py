@@ -344,6 +344,9 @@ class Careful:
             return None
         return np.exp(brentq(lambda x: margins([x])[0], grid[changes[0]], grid[changes[0] + 1], xtol=1e-14))
 
+    def fails(self, y, noise):
+        return self.margins(self.prior.log_weights, self.prior.means, self.prior.variances, y, noise) < 0
+
     def events_needed(self):
         """One more than the last number of events that falls short, found on ever finer grids."""
 
@@ -351,7 +354,7 @@ class Careful:
             noise = events_variance(events[:, None], self.value("trial_allocation"))
             # The power is reached if the estimate at that quantile still succeeds.
             y = self.log_hr("true_hr") + ndtri(self.value("target_power")) * np.sqrt(noise)
-            return self.margins(self.prior.log_weights, self.prior.means, self.prior.variances, y, noise) < 0
+            return self.fails(y, noise)
 
         low, high = 1, MOST_EVENTS
         while high - low > 1:

@@ -14,6 +14,7 @@ DEFAULTS = {
     "trial_allocation": 0.5,
 }
 USUAL = {"hist": ("hist_mean", "hist_sd"), "study": ("study_loghr", "study_se"), "trial": ("trial_loghr", "trial_se")}
+OTHER_SPREADS = "se", "var", "hr_lower", "logrank_var"
 
 
 def events_variance(events, allocation):
@@ -36,6 +37,8 @@ def in_usual_form(given):
                 case[spread + j] = width / (2 * z)
         if match := re.fullmatch(r"(hist|study|trial)_(events|logrank_var)(_\d+|)", name):
             source, part, j = match.groups()
+            if part == "events" and any(f"{source}_{other}{j}" in given for other in OTHER_SPREADS):
+                continue
             var = events_variance(value, given.get(f"{source}_allocation{j}", 0.5)) if part == "events" else 1 / value
             case[USUAL[source][1] + j] = math.sqrt(var)
     for name, value in given.items():

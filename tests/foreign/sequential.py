@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit, ndtr
+from scipy.special import expit, ndtr, ndtri
 
 from .careful import Careful
 from .forms import events_variance
@@ -18,6 +18,7 @@ from .numerics import Mixture, rising_root
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(16)
 REACH = 9  # in sd: beyond this from every boundary, a path's fate is certain
 BAND = 38  # in sd: beyond this a normal density underflows
+NEAR = 15  # in per cent of a look's size
 MIRRORED = re.compile(r"(futility_)?threshold_hr(_\d+)?|true_hr")
 
 
@@ -141,14 +142,40 @@ class Sequential(Careful):
     def planned_criteria(self):
         return Careful.criteria.func(self)
 
+    def sizes(self):
+        """Of the data and of the looks: events if both have them, and otherwise information."""
+        if "trial_events" in self.case and "look_events_1" in self.case:
+            return self.value("trial_events"), self.look_events()
+        return 1 / self.trial_var, 1 / self.variances
+
     @cached_property
-    def reached(self):
-        """The last look that the data have reached; the first if none."""
-        return max(int(np.sum(self.variances >= self.trial_var)) - 1, 0)
+    def look(self):
+        """The look that the data are at, from 1. It is 0 between looks, and None if it has to be named."""
+        if not (self.has_trial and self.has_looks):
+            return 1
+        if "trial_look" in self.case:
+            return int(self.value("trial_look"))
+        size, planned = self.sizes()
+        exact = np.flatnonzero(abs(size - planned) <= 1e-7 * planned)
+        near = np.flatnonzero(100 * abs(size - planned) <= NEAR * planned)
+        if exact.size:
+            return exact[0] + 1
+        if size > planned[-1]:
+            return len(planned)
+        if near.size > 1:
+            return None
+        return near[0] + 1 if near.size else 0
+
+    @cached_property
+    def to_come(self):
+        if self.look:
+            return np.arange(len(self.variances)) >= self.look
+        return self.variances < self.trial_var
 
     @cached_property
     def criteria(self):
-        return self.criteria_at(self.reached if self.has_trial else 0)
+        """Between looks they serve only to size a trial of one look."""
+        return self.criteria_at(self.look - 1 if self.look else 0)
 
     def futility_at(self, k):
         name = "futility_threshold_hr" if "futility_threshold_hr" in self.case else "threshold_hr"
@@ -157,18 +184,21 @@ class Sequential(Careful):
     def prior_at(self, k):
         return self.prior
 
-    def posterior_at(self, k, y):
-        prior, var = self.prior_at(k), self.variances[k]
-        at_look = Careful(self.model, {"trial_se": np.sqrt(var)})
-        return at_look.update(prior, y)
+    def posterior_given(self, prior, var, y):
+        return Careful(self.model, {"trial_se": np.sqrt(var)}).update(prior, y)
 
-    def boundary(self, k, criteria):
+    def posterior_at(self, k, y):
+        return self.posterior_given(self.prior_at(k), self.variances[k], y)
+
+    def crossing(self, posterior_after, var, criteria):
         def shortfall(y):
-            posterior = self.posterior_at(k, y)
+            posterior = posterior_after(y)
             return -min(self.criterion_margin(posterior, *criterion) for criterion in criteria)
 
-        se = np.sqrt(self.variances[k])
-        return rising_root(shortfall, criteria[0][0], se, 1e-16 * se)
+        return rising_root(shortfall, criteria[0][0], np.sqrt(var), 1e-16 * np.sqrt(var))
+
+    def boundary(self, k, criteria):
+        return self.crossing(partial(self.posterior_at, k), self.variances[k], criteria)
 
     @cached_property
     def lows(self):
@@ -235,20 +265,44 @@ class Sequential(Careful):
             return None
         return expit(brentq(excess, -30, 30, xtol=1e-13)) if excess(-30) > 0 else 0.0
 
+    # Sizing
+
+    def at_the_cap(self, noise):
+        """The estimate that a trial at the null falls below as often as the cap allows."""
+        return self.null + ndtri(self.value("max_type_1_error")) * np.sqrt(noise)
+
+    def fails(self, y, noise):
+        """Raising the success probability as far as the cap needs moves the boundary to the estimate at the cap."""
+        beyond_cap = "max_type_1_error" in self.case and (y > self.at_the_cap(noise)).ravel()
+        return super().fails(y, noise) | beyond_cap
+
+    def success_prob_needed(self):
+        if (events := self.events_needed()) is None:
+            return None
+        noise = events_variance(events, self.value("trial_allocation"))
+        posterior = self.posterior_given(self.prior, noise, self.at_the_cap(noise))
+        threshold, planned = self.criteria[0]
+        return self.tail(posterior, threshold, -1) if self.margin(posterior) > 0 else planned
+
     # At an interim
 
     def later_success(self, effect):
         """The data still to come are a trial of their own, with the boundaries moved to its estimates."""
-        later = self.variances < self.trial_var
+        later = self.to_come
         variances = self.variances[later]
         fresh = variances * self.trial_var / (self.trial_var - variances)
         lows, highs = (self.estimate + (b[later] - self.estimate) * fresh / variances for b in (self.lows, self.highs))
         return min(stopping(fresh, lows, highs, effect)[0].sum(), 1)
 
     def is_futile(self):
-        threshold, target = self.futility_at(self.reached)
-        has_begun = self.trial_var <= self.variances[0]
-        return has_begun and target > 0 and self.criterion_margin(self.result, threshold, target) < 0
+        threshold, target = self.futility_at(self.look - 1)
+        return target > 0 and self.criterion_margin(self.result, threshold, target) < 0
+
+    def boundary_now(self, criteria):
+        """As a hazard ratio, at the size that the data have. No estimate reaches a probability of 0 or 1."""
+        if criteria[0][1] in (0, 1):
+            return None
+        return self.on_estimate(self.crossing(partial(self.update, self.prior), self.trial_var, criteria), np.exp)
 
     # Of the estimate, at one look
 
@@ -269,6 +323,9 @@ class Sequential(Careful):
     def on_estimate(self, boundary, scale=float):
         return scale(self.sign * boundary) if np.isfinite(boundary) else None
 
+    def if_due(self, decide):
+        return decide if self.look else lambda: None
+
     def look_outputs(self):
         table = {}
         for k in range(len(self.variances)):
@@ -280,8 +337,11 @@ class Sequential(Careful):
                 table[f"stop_futility_{k + 1}"] = lambda k=k: self.at_truth[1][k]
                 table["expected_events"] = self.expected_events
         if self.has_trial:
-            table["futility"] = self.is_futile
-        if self.has_trial and self.trial_var > self.variances[-1]:
+            table["current_look"] = lambda: self.look
+            table["futility"] = self.if_due(self.is_futile)
+            table["current_critical_hr"] = self.if_due(lambda: self.boundary_now(self.criteria))
+            table["current_futility_hr"] = self.if_due(lambda: self.boundary_now([self.futility_at(self.look - 1)]))
+        if self.has_trial and self.to_come.any() and self.trial_var > self.variances[self.to_come][0]:
             table["predictive_success"] = lambda: self.later_success(self.update(self.design_prior, self.estimate))
             if "true_hr" in self.case:
                 table["conditional_power"] = lambda: self.later_success(point(self.truth))
@@ -295,11 +355,11 @@ class Sequential(Careful):
             table["average_type_1_error"] = self.average_type_1_error
         can_succeed = self.criteria[0][1] < 1
         if self.has_trial or np.isfinite(self.prior.variances).all() or not can_succeed:
-            table["success"] = lambda: can_succeed and self.margin(self.result) > 0
+            table["success"] = self.if_due(lambda: can_succeed and self.margin(self.result) > 0)
         if self.is_robust:
-            table["tipping_weight"] = lambda: self.tipping_weight() if can_succeed else None
+            table["tipping_weight"] = self.if_due(lambda: self.tipping_weight() if can_succeed else None)
         if self.model == "commensurate" and self.has_trial:
-            table["tipping_precision"] = lambda: self.tipping_precision() if can_succeed else None
+            table["tipping_precision"] = self.if_due(lambda: self.tipping_precision() if can_succeed else None)
         if "max_type_1_error" in self.case:
             table["calibrated_success_prob"] = self.calibrated_success_prob
         if "max_type_1_error" in self.case and self.is_robust:
@@ -313,6 +373,8 @@ class Sequential(Careful):
                 "coverage": self.coverage,
                 "events_needed": self.events_needed,
             }
+            if "max_type_1_error" in self.case:
+                table["success_prob_needed"] = self.success_prob_needed
         return table
 
     def table(self):

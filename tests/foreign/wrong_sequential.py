@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from . import wrong
+from .careful import Careful
 from .numerics import Mixture
 from .sequential import Sequential, point
 
@@ -58,6 +59,22 @@ class Binding(Sequential):
 
     def type_1_error(self):
         return self.success_chance(point(self.null), self.highs)
+
+
+@mistake("last-look-reached", {"no-borrowing": ("current_critical_hr",), "normal": ("success", "tipping_weight")})
+class LastLookReached(Sequential):
+    """The data are at the last look whose information they have reached, whatever look is named."""
+
+    @property
+    def look(self):
+        return max(int(np.sum(self.variances * (1 + 1e-7) >= self.trial_var)), 1) if self.has_trial else 1
+
+
+@mistake("cap-ignored", {"normal": ("events_needed",)})
+class Uncapped(Sequential):
+    """The trial is sized at the success probability that was given, even if that exceeds the cap."""
+
+    fails = Careful.fails
 
 
 @mistake("benefit-ignored", {"no-borrowing": BOUNDARIES, "normal": ("critical_loghr", "power", "success")})

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 
-from ...engine.looks import Design, Rule, Stops, expected_events, look_of
+from ...engine.looks import CLOSEST_LOOKS, Design, Rule, Stops, expected_events, look_of
 from ...engine.mixture import Mixture, total
 from ...generated import kernels
 from ...lazy import lazy
 from ...numeric.ops import Num
 from ...spec.analysis import Analysis
 from ...spec.layout import Layout
+from ...spec.placing import NEAR_PERCENT, Place
 from .changed_steps import Change, Mistake, Slip, parts_to, true_output, variance_to
 
 
@@ -83,6 +84,19 @@ def _prior_repeated(a: Analysis, index: int) -> tuple[Mixture, Num]:
     return parts_to(variance_to(lambda _, var: var / (index + 1)))(a, a.prior), a.rules[index].var
 
 
+def _last_reached(a: Analysis, _: Place) -> Place:
+    """Data that have reached no look are judged as the first."""
+    assert a.estimate
+    var = a.estimate.var
+    reached = sum(not a.ops.exceeds(CLOSEST_LOOKS * (var - rule.var), rule.var) for rule in a.rules)
+    return Place(max(reached, 1), reached)
+
+
+def _events_without_the_cap(a: Analysis) -> Num | None:
+    uncapped = {name: value for name, value in a.values.items() if name != "max_type_1_error"}
+    return true_output("events_needed")(type(a)(a.layout, uncapped, a.ops))
+
+
 DESIGN_MISTAKES = [
     Mistake(
         "looks-independent",
@@ -130,6 +144,29 @@ DESIGN_MISTAKES = [
                 "the type I error obeys the futility stops",
                 outputs={"type_1_error": true_output("type_1_error_binding")},
                 when=_has_interims,
+            )
+        ],
+    ),
+    Mistake(
+        "last-look-reached",
+        f"The data are at the look that trial_look names, or else at one within {NEAR_PERCENT}% of their size. "
+        "Between looks no decision is due.",
+        [
+            Slip(
+                "the data are at the last look whose information they have reached",
+                stages={"place": _last_reached},
+                when=lambda layout: layout.looks and layout.has_estimate,
+            )
+        ],
+    ),
+    Mistake(
+        "cap-ignored",
+        "With max_type_1_error, raise success_prob at each size as far as the cap needs, and then take the power.",
+        [
+            Slip(
+                "the trial is sized without the cap on its type I error",
+                outputs={"events_needed": _events_without_the_cap},
+                when=lambda layout: "max_type_1_error" in layout.given,
             )
         ],
     ),

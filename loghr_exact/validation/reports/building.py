@@ -19,7 +19,7 @@ from ..verdicts.sharpness import TOO_WIDE, admits_a_constant
 from ..verdicts.true_values import Reference
 from .guidance import SourceKind
 from .report import Report
-from .scope import Caveat, Scope, in_other_forms, loosenings, never_varied
+from .scope import Caveat, Scope, all_alike, in_other_forms, loosenings, never_varied
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,7 @@ class ReportBuilder:
             [*claims.labels, *(name for name in claims.cases.claims if name.removesuffix(MCSE) not in compared)],
             unvaried,
             in_other_forms(model, claims.cases, unvaried),
+            all_alike(comparisons),
         )
 
     def _not_compared(self, claims: Claims, judge: Judge, compared: set[str]) -> Iterator[str]:

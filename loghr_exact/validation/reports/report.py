@@ -185,6 +185,8 @@ class Report:
             ]
             if self.scope.loosened:
                 steps.append("Confirm that the loosened tolerance is the one that your validation plan allows.")
+            if self.scope.all_alike:
+                steps.append(f"Add cases in which the true value differs for {', '.join(self.scope.all_alike)}.")
             if self.scope.unjudged_columns:
                 steps.append("If a column that was not judged holds a result, give it its output's name and run again.")
             return [*steps, "If you rely on anything that was not tested, test that too."]

@@ -1,5 +1,6 @@
 """What a verdict does not cover: whatever narrowed or loosened the run, and what it never judged or varied."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from ...spec.models import Model
 from ...tables.reading import Cases
 from ..vectors.drawing import USUAL_GROUPS
 from ..vectors.wide import wide_names
-from ..verdicts.comparison import INPUT_ROUNDING, MCSE_ALLOWED, Comparison
+from ..verdicts.comparison import ARITHMETIC, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
 from ..verdicts.judge import DEFAULT_RTOL, Tolerance
 
 
@@ -31,6 +32,8 @@ class Scope(NamedTuple):
     never_varied: list[str]
     unvaried_forms: list[str]
     """Those of `never_varied` that a program need not offer, such as a variance in place of an sd."""
+    all_alike: list[str]
+    """Outputs whose true value was the same in every case."""
 
     @property
     def briefs(self) -> list[str]:
@@ -38,12 +41,13 @@ class Scope(NamedTuple):
             "narrowed by": [caveat.brief for caveat in self.narrowed if caveat.brief],
             "loosened by": [caveat.brief for caveat in self.loosened],
             "columns not judged:": self.unjudged_columns,
+            "shows nothing for": self.all_alike,
         }
         return [f"{words} {', '.join(items)}" for words, items in parts.items() if items]
 
     @property
     def lines(self) -> list[str]:
-        """At most four, to stand under the verdict."""
+        """At most five, to stand under the verdict."""
         unvaried = [name for name in self.never_varied if name not in self.unvaried_forms]
         if self.unvaried_forms:
             unvaried.append(f"{len(self.unvaried_forms)} of the other forms of input (listed below)")
@@ -52,6 +56,7 @@ class Scope(NamedTuple):
             "Loosened": "; ".join(caveat.text for caveat in self.loosened),
             "Columns not judged": ", ".join(self.unjudged_columns),
             "Inputs never varied": ", ".join(unvaried),
+            "True values all alike, so a constant would pass": ", ".join(self.all_alike),
         }
         return [f"{label}: {text}." for label, text in lines.items() if text]
 
@@ -61,6 +66,7 @@ class Scope(NamedTuple):
             "loosened": [caveat.text for caveat in self.loosened],
             "unjudged_columns": self.unjudged_columns,
             "never_varied": self.never_varied,
+            "all_alike": self.all_alike,
         }
 
 
@@ -93,6 +99,30 @@ def never_varied(model: Model, cases: Cases, rows: Collection[int]) -> list[str]
         if len({Decimal(cell) if PLAIN.fullmatch(cell) else cell for cell in cells}) > 1:
             varied.add(template)
     return [name for name in INPUTS if name in model.inputs and name not in varied]
+
+
+def all_alike(comparisons: Sequence[Comparison]) -> list[str]:
+    """The outputs that passed on several cases, for all of which one constant would have passed too.
+
+    Numbered outputs count together. Values are alike within the default tolerance, and "none" is a value.
+    """
+    by_output = defaultdict(list)
+    for comparison in comparisons:
+        by_output[split_index(comparison.output.name)[0]].append(comparison)
+
+    def is_alike(group: Sequence[Comparison]) -> bool:
+        truths = [comparison.truth for comparison in group if comparison.truth]
+        values = [truth.value for truth in truths if truth.value is not None and truth.value.is_finite()]
+        if len(values) < len(truths):
+            return len({truth.value for truth in truths}) == 1
+        spread = ARITHMETIC.subtract(max(values), min(values))
+        return spread <= ARITHMETIC.multiply(Decimal(DEFAULT_RTOL), min(truth.scale for truth in truths))
+
+    return [
+        name
+        for name, group in by_output.items()
+        if len({c.row for c in group}) > 1 and not any(c.failed for c in group) and is_alike(group)
+    ]
 
 
 def in_other_forms(model: Model, cases: Cases, names: Sequence[str]) -> list[str]:

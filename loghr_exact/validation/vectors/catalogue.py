@@ -9,12 +9,12 @@ from ...spec.inputs import split_index
 from ...spec.layout import find_model
 from ...spec.models import Model
 from ...tables.reading import Cases
-from . import designs, other_forms, typical, wide
+from . import close_calls, designs, other_forms, typical, wide
 from .drawing import OPTIONAL_COLUMNS as OPTIONAL_COLUMNS
 from .drawing import USUAL_GROUPS, Entries, input_names, stripped
 from .drawing import Worded as Worded
 
-VERSION = 2
+VERSION = 3
 _FIRST_VERSION = {"map-halft": 2, "map-lognormal": 2, "map-uniform": 2, "map-fixed": 2}
 """Of each model that version 1 does not have. All its vectors belong to that version or a later one."""
 TIERS = {
@@ -67,6 +67,11 @@ _GROUPS = [
     _Group(2, "forms", other_forms.robust_flat),
     _Group(2, "designs", designs.ordinary),
     _Group(2, "hard-designs", designs.hard),
+    _Group(3, "ordinary", close_calls.ordinary),
+    _Group(3, "hard", close_calls.hard),
+    _Group(3, "forms", close_calls.other_forms),
+    _Group(3, "designs", close_calls.designs),
+    _Group(3, "hard-designs", close_calls.hard_designs),
 ]
 
 
@@ -104,10 +109,12 @@ def version_of(model: str | Model, ids: Collection[str]) -> int:
     plain = set(ids)
     for part in sorted(OPTIONAL_COLUMNS, reverse=True):
         plain |= {name.removesuffix(f".no-{part}") for name in plain}
+    tiers = {name.removeprefix(f"{declared.name}.").partition(".")[0] for name in plain}
     versions = (
         group.version
         for group in _GROUPS
-        if any(f"{declared.name}.{group.tier}.{key}" in plain for key, _, _ in _entries(declared, group))
+        if group.tier in tiers  # Some groups take a second to build.
+        and any(f"{declared.name}.{group.tier}.{key}" in plain for key, _, _ in _entries(declared, group))
     )
     return max([_FIRST_VERSION.get(declared.name, 1), *versions])
 

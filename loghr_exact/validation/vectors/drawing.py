@@ -12,7 +12,7 @@ from ...spec.inputs import domain_of
 from ...spec.models import Model
 from .ranges import range_of
 
-OPTIONAL_COLUMNS = {"robustification": ["borrow_weight", *VAGUE.names()], "trial": TRIAL.names()}
+OPTIONAL_COLUMNS = {"robustification": ["borrow_weight", *VAGUE.names()], "trial": [*TRIAL.names(), "trial_look"]}
 """The steps that a program may lack, and their inputs in every form."""
 _USUAL_OPTIONAL = {"robustification": ["borrow_weight", *VAGUE.usual_names()], "trial": TRIAL.usual_names()}
 _SETTINGS = ["level", "threshold_hr", "success_prob", "true_hr", "unit_sd"]

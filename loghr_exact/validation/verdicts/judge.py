@@ -192,6 +192,10 @@ class Judge:
         try:
             self._weigh(comparison, self.reference.exact(comparison.row, comparison.output, digits))
         except (UndefinedError, InputError):  # The second, for conditional power once the last look is reached.
+            # A released vector keeps its inputs, so it cannot be made to name its look.
+            if self.reference.cases.doubles and self.reference.is_in_doubt(comparison.row):
+                self.skipped[comparison.output.name, "the data are near several looks"] += 1
+                return False
             if comparison.claimed is None:
                 self.skipped[comparison.output.name, "undefined"] += 1
                 return False

@@ -29,6 +29,7 @@ _CHOSEN = frozenset(
         "prior_level",
         "prior_p_1",
         "prior_p_2",
+        "trial_look",
         "look_events_j",
         "look_success_prob_j",
         "look_futility_prob_j",

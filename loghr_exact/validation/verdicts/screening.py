@@ -70,6 +70,8 @@ class Screen:
         self._layouts: set[Layout] = set()
         self._values: dict[str, list[float]] = defaultdict(list)
         """The first two of each input."""
+        self._extremes: dict[tuple[str, int], float] = defaultdict(lambda: -np.inf)
+        """By output and sign, the furthest true value so far."""
 
     def sift(self, blocks: Iterable[Cases], size: int, advance: Advance) -> tuple[Cases, SetAside]:
         """The rows for the judge, and the count of the others."""
@@ -105,6 +107,7 @@ class Screen:
                 for name, (true, least) in rough_arrays(batch, outputs).items():
                     digits[name][places] = found = self._correct_digits(claims[name][places], true, least)
                     keep[places[np.isnan(found)]] = True
+                    keep[places[self._records(name, true)]] = True
         return digits, groups, keep
 
     def _news(self, columns: Columns) -> list[int]:
@@ -115,6 +118,16 @@ class Screen:
             while len(seen) < 2 and len(new := np.flatnonzero(~np.isin(values, seen))):
                 rows.append(int(new[0]))
                 seen.append(values[new[0]])
+        return rows
+
+    def _records(self, name: str, true: Array) -> list[int]:
+        """The rows with the least and the greatest true value so far. The report names the outputs that never vary."""
+        rows = []
+        for sign in (-1, 1):
+            signed = np.where(np.isnan(true), -np.inf, sign * true)
+            if signed.max() > self._extremes[name, sign]:
+                self._extremes[name, sign] = signed.max()
+                rows.append(int(signed.argmax()))
         return rows
 
     def _correct_digits(self, claimed: Array, true: Array, least_scale: Array) -> Array:

@@ -17,7 +17,7 @@ from ...evaluation.batch import Batch
 from ...evaluation.exact import Case
 from ...numeric.given import exact
 from ...numeric.ops import Num
-from ...numeric.settle import Result
+from ...numeric.settle import Result, at_first_precision
 from ...numeric.wide import Array
 from ...spec.analysis import Analysis
 from ...spec.declaring import Output
@@ -101,6 +101,12 @@ class Reference:
         case = self.case(row)
         value = case.value(output, digits)
         return truth_of(value, case.settle(output.least_scale) if output.least_scale else 0)
+
+    def is_in_doubt(self, row: int) -> bool:
+        """Whether the data are near several looks, so that a decision is refused until one is named."""
+        if not (self.layouts[row].looks and self.layouts[row].has_estimate):
+            return False
+        return bool(at_first_precision(lambda ops: self.case(row).analysis(ops).place.near))
 
     def rough(self, layout: Layout, outputs: Sequence[Output]) -> dict[str, list[Truth | None]]:
         """Each output's truth in floats, for the rows of one layout. None where floats have no finite answer."""
