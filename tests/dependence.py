@@ -14,6 +14,7 @@ import loghr_exact as lx
 from loghr_exact.lazy import lazy
 from loghr_exact.spec import domains
 from loghr_exact.spec.analysis import Analysis
+from loghr_exact.spec.declaring import PROPER
 from loghr_exact.spec.forms import DESIGN_PRIOR, LOOK, VAGUE
 from loghr_exact.spec.inputs import DEFAULTS, INPUTS, split_index
 from loghr_exact.spec.layout import layout_of
@@ -129,9 +130,11 @@ def misreadings(case, name):
     found = {}
     for how, misread in changed.items():
         try:
-            found[how] = case_of(case.model, tuple(misread.items()))
+            other = case_of(case.model, tuple(misread.items()))
         except lx.InputError:  # The input cannot be left out.
             continue
+        if PROPER.is_met(other.layout) or other.layout.has_estimate == case.layout.has_estimate:
+            found[how] = other  # A flat prior cannot do without its estimate either.
     return found
 
 
@@ -179,7 +182,7 @@ def unshown(model, tier, is_excused, interims_apart):
                 unread.update(key for output, key in keys.items() if case.has_value(output) and output not in reading)
                 other.compute(reading)
                 for output, key in reading.items():
-                    # Where leaving an input out gives no value, as under a flat prior, no program makes that mistake.
+                    # Where leaving an input out gives no value, as when boundaries cross, no program makes that mistake.
                     if how == "changed" or other.is_defined(output):
                         wanted.add(key)
                     if case.differs(other, output):

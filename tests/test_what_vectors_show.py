@@ -53,6 +53,10 @@ IDLE = {
         ("elicit-interval", "predictive_mean", "prior_level"),
         ("(commensurate|power).*", "predictive_mean", f"hist_{SPREAD}|.*precision.*|link_.*|discount.*|prior_weight_j"),
     ],
+    "a moment that diverges is infinite whatever the inputs": [
+        ("commensurate-half(normal|cauchy)", "precision_mean", ANY),
+        ("commensurate-halfcauchy", "predictive_sd", ANY),
+    ],
     "without borrowing, the posterior is the likelihood, and the error rates are the nominal ones": [
         ("no-borrowing", "bias|coverage|weight_j|hist_weight|borrow_prob", "(?!level).*"),
         ("no-borrowing", "mse", "true_hr"),
@@ -69,8 +73,13 @@ def is_idle(*names):
     return any(all(map(re.fullmatch, patterns, names)) for listed in IDLE.values() for patterns in listed)
 
 
-CONSTANT = {"no-borrowing": {"bias", "hist_weight", "weight_j", "borrow_prob", "tipping_weight"}}
-"""A flat prior has no bias and no weight, and beside a vague normal it has all the weight or none."""
+CONSTANT = {
+    # A flat prior has no bias and no weight, and beside a vague normal it has all the weight or none.
+    "no-borrowing": {"bias", "hist_weight", "weight_j", "borrow_prob", "tipping_weight"},
+    # These are infinite or undefined.
+    "commensurate-halfnormal": {"precision_mean"},
+    "commensurate-halfcauchy": {"precision_mean", "predictive_mean", "predictive_sd", "discrepancy"},
+}
 IN_FULL = bool(os.environ.get("EVERY_DEPENDENCE"))
 BASE_TIERS = TIERS["everything"]
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ...evaluation.arrays import evaluate_arrays
 from ...spec import domains
-from ...spec.inputs import domain_of
+from ...spec.inputs import domain_of, split_index
 from ...spec.models import Model
 from .drawing import Entries, drawn, fraction, own_names
 from .other_forms import FORMS, InputForm
@@ -39,7 +39,9 @@ _RANGES = {
     "look_success_prob": Range(0.985, 0.995, evenly=True),
     "look_futility_prob": Range(0.15, 0.3, evenly=True),
     "weight_at_the_cap": Range(0.1, 0.35, evenly=True),
-    "prior_centre": Range(-0.55, -0.2),
+    "prior_centre": Range(-0.22, -0.12),
+    "prior_centre_1": Range(-0.65, -0.55),
+    "prior_centre_2": Range(-0.45, -0.35),
     "threshold_from_prior": Range(0.2, 0.3),
     "vague_from_threshold": Range(0.35, 0.5),
     "second_from_threshold": Range(-0.14, -0.1),
@@ -88,13 +90,15 @@ class _Builder:
         self.harm = -1 if "above" in self.has else 1
 
     def prior(self) -> Case:
-        """A typical one, with no mean so near 0 that a program could leave it out."""
+        """A typical one. Its means are away from 0 and from each other, so that their weights and spreads tell."""
         groups = 1 if "lone" in self.has else 2
         typical = drawn(self.model, self.key, groups)
-        return {
-            name: self.value("prior_centre", name) if domain_of(name) is domains.REAL else typical[name]
-            for name in own_names(self.model, groups)
-        }
+        prior = {name: typical[name] for name in own_names(self.model, groups)}
+        for name in prior:
+            if domain_of(name) is domains.REAL:
+                index = split_index(name)[1]
+                prior[name] = self.value(f"prior_centre_{index}" if index else "prior_centre")
+        return prior
 
     def value(self, name: str, j: str = "") -> float:
         return _RANGES[name].at(fraction(self.model, self.key, name + j))
@@ -283,7 +287,8 @@ def hard(model: Model) -> Entries:
 
 
 def other_forms(model: Model) -> Entries:
-    return _pairs(model, "forms", _IN_OTHER_FORMS, _CLOSE)
+    """Very close, since a form has but one pair in which to show even its weakest input."""
+    return _pairs(model, "forms", _IN_OTHER_FORMS, _VERY_CLOSE)
 
 
 def designs(model: Model) -> Entries:
