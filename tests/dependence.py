@@ -182,7 +182,7 @@ def unshown(model, tier, is_excused, interims_apart):
                 unread.update(key for output, key in keys.items() if case.has_value(output) and output not in reading)
                 other.compute(reading)
                 for output, key in reading.items():
-                    # Where leaving an input out gives no value, as when boundaries cross, no program makes that mistake.
+                    # Leaving an input out may give no value, as when boundaries cross. That is no silent mistake.
                     if how == "changed" or other.is_defined(output):
                         wanted.add(key)
                     if case.differs(other, output):

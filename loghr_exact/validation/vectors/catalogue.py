@@ -72,6 +72,7 @@ _GROUPS = [
     _Group(3, "forms", close_calls.other_forms),
     _Group(3, "designs", close_calls.designs),
     _Group(3, "hard-designs", close_calls.hard_designs),
+    _Group(3, "hard-designs", designs.just_before),
 ]
 
 

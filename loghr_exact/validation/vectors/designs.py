@@ -180,3 +180,10 @@ def hard(model: Model) -> Entries:
     for number, (key, purpose, design) in enumerate(_hard_designs()):
         inputs = stripped(drawn(model, key, robust=number % 2 == 1), ["trial"]) | rule | design
         yield key, purpose, {**_mirrored(inputs), "benefit": "above"} if number % 3 == 2 else inputs
+
+
+def just_before(model: Model) -> Entries:
+    """Data one event short of a look are taken to be at it, unless they are said to be between looks."""
+    for key, purpose, inputs in hard(model):
+        if key.startswith("just-before"):
+            yield f"{key}-named", f"{purpose}, and said to be between looks", {**inputs, "trial_look": 0.0}
