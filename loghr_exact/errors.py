@@ -24,6 +24,10 @@ class UndefinedError(LoghrError):
     """The quantity does not exist: a mean under too heavy a tail, or anything under an improper distribution."""
 
 
+class NoLookLeftError(InputError, UndefinedError):
+    """An output is about the rest of the trial, and nothing is still to come. Unless it was named, it is left out."""
+
+
 class PrecisionError(LoghrError):
     """The promised digits could not be established, so none are given.
 

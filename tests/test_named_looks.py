@@ -1,5 +1,6 @@
 """Which look the data are at, and sizing under a cap, by every way in."""
 
+import csv
 import json
 import math
 import time
@@ -144,6 +145,14 @@ def test_a_look_that_cannot_be_is_refused(inputs, message):
     for way_in in (lx.evaluate, lx.evaluate_arrays):
         with pytest.raises(lx.InputError, match=message):
             way_in("commensurate", **doubles(inputs), outputs=["conditional_power" if len(inputs) > 12 else "mean"])
+
+
+def test_the_usual_outputs_of_a_final_analysis_leave_out_the_rest_of_the_trial(cli):
+    words = [f"{name}={value}" for name, value in THREE_LOOKS.items()]
+    for how in ("", "--fast"):
+        run = cli(f"eval commensurate {how} --format csv trial_hr=0.8 trial_events=240,356 true_hr=0.75", *words)
+        interim, final = csv.DictReader(run.out.splitlines())
+        assert (final["success"], final["conditional_power"], bool(interim["conditional_power"])) == ("1", "", True)
 
 
 def test_the_objects_refuse_a_look_past_the_last():

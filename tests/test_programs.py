@@ -107,7 +107,7 @@ def test_a_file_is_judged_by_the_version_of_the_vectors_that_it_answers(write):
 
     released = vectors("no-borrowing", version=1)
     report = lx.assert_valid("no-borrowing", file=answers(released), tier="ordinary")
-    assert report.provenance["vectors_version"] == 1 and "the vectors are of version 1, not 2" in report.summary
+    assert report.provenance["vectors_version"] == 1 and "the vectors are of version 1, not 3" in report.summary
     assert not lx.validate("no-borrowing", file=answers(released), tier="all")
     with pytest.raises(lx.InputError, match="has no tier forms"):
         lx.validate("no-borrowing", file=answers(released), tier="forms")

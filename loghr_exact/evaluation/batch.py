@@ -218,7 +218,7 @@ class _Block:
                     value = output.compute(analysis)
                 except UndefinedError as error:
                     if self.named:
-                        raise UndefinedError(f"{output.name}: {error}") from None
+                        raise type(error)(f"{output.name}: {error}") from None
                     value = None
                     self.batch.undefined.add(output.name)
                 except (Undecided, PrecisionError):

@@ -9,7 +9,7 @@ from ..engine.decisions import Criterion
 from ..engine.looks import Design, Look, Rule, Stops, look_of
 from ..engine.mixture import Mixture, Posterior
 from ..engine.parts import Normal, improper
-from ..errors import InputError
+from ..errors import NoLookLeftError
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
 from .forms import DESIGN_PRIOR, TRIAL, VAGUE, Form
@@ -179,12 +179,12 @@ class Analysis:
         assert self.estimate
         passed = self.place.passed
         if passed == len(self.rules):
-            raise InputError(
+            raise NoLookLeftError(
                 "the estimate has no look after it: the data are at the last look. For the final analysis, ask for "
                 "outputs such as success. If that look is still to come, say so with trial_look"
             )
         if not is_still_to_come(self, self.estimate.var, self.layout.looks[passed]):
-            raise InputError(
+            raise NoLookLeftError(
                 f"the data are at look {passed}, but already have as much information as is planned for look "
                 f"{passed + 1}, so no data would come in between"
             )

@@ -101,7 +101,9 @@ def _matched(cases: Cases, reply: Cases, digest: str) -> Claims:
 def from_command(model: Model, cases: Cases, command: str, seconds: float) -> Claims:
     stdout, problem = run_command(command, as_csv(cases.columns, cases.inputs), seconds)
     try:
-        claims = _matched(cases, joined(read_cases(model, io.BytesIO(stdout), "the reply")), checksum(stdout))
+        claims = _matched(
+            cases, joined(read_cases(model, io.BytesIO(stdout), "the reply", is_reply=True)), checksum(stdout)
+        )
     except InputError as error:
         garbage = f"the reply is not a table of results: {error}" if stdout.strip() else "the reply is empty"
         claims = Claims(cases, checksum(stdout), problems=[] if problem else [garbage])

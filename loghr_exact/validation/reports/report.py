@@ -1,6 +1,5 @@
 """The result of a validation, and what every form of its report says."""
 
-import shlex
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from typing import NamedTuple, TypedDict
 
 from ... import __version__
 from ...files.cells import PLAIN
+from ...files.shell import command_line
 from ...files.writing import aligned, json_number, printable
 from ...lazy import lazy
 from ...tables.reading import Cases
@@ -279,7 +279,7 @@ class Report:
             "cause": comparison.cause or None,
             "note": comparison.note or None,
             "inputs": inputs,
-            "repeat": shlex.join([*words, "--outputs", comparison.output.name]),
+            "repeat": command_line([*words, "--outputs", comparison.output.name]),
         }
 
     @property
