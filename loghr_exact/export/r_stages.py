@@ -184,11 +184,13 @@ class Staged(Analysis):
             self.ops._decided[self.ops.term_of(number == math.inf)] = False
         return number
 
-    def turned(self, effect: Num) -> Num:
+    def mirrored_if_above(self, effect: Num) -> Num:
         """`benefit` is 1 or -1. A product spares each stage a second copy for the mirror image."""
         return self["benefit"] * effect
 
-    def facing(self, distribution: Mirrored) -> Mirrored:
+    def with_benefit_below(self, distribution: Mirrored) -> Mirrored:
         if isinstance(distribution, Normal):
-            return Normal(self.ops, self.turned(distribution.mean), distribution.var)
-        return distribution.with_parts([self.facing(p) if isinstance(p, Normal) else p for p in distribution.parts])
+            return Normal(self.ops, self.mirrored_if_above(distribution.mean), distribution.var)
+        return distribution.with_parts(
+            [self.with_benefit_below(p) if isinstance(p, Normal) else p for p in distribution.parts]
+        )

@@ -39,7 +39,7 @@ class StatedRule(NamedTuple):
 
 
 def _hazard_ratio(analysis: Analysis, effect: Num) -> float:
-    return float(analysis.ops.exp(analysis.turned(effect)))
+    return float(analysis.ops.exp(analysis.mirrored_if_above(effect)))
 
 
 def stated(analysis: Analysis, criteria: Sequence[Criterion], futility: Criterion | None = None) -> StatedRule:
@@ -79,7 +79,10 @@ def judged_probability(index: int) -> Output:
     """The posterior probability that this bar of the current rule judges."""
 
     def compute(analysis: Analysis) -> Num:
-        posterior, threshold = analysis.facing(analysis.current), current_criterion(analysis, index).threshold
+        posterior, threshold = (
+            analysis.with_benefit_below(analysis.current),
+            current_criterion(analysis, index).threshold,
+        )
         posterior.check_resolves(threshold)
         return posterior.tail(threshold, BELOW)
 
@@ -91,7 +94,9 @@ def judged_limit(index: int) -> Output:
 
     def compute(analysis: Analysis) -> Num:
         level = current_criterion(analysis, index).probability
-        return analysis.ops.exp(analysis.turned(quantiles.quantile(analysis.facing(analysis.current), level, BELOW)))
+        return analysis.ops.exp(
+            analysis.mirrored_if_above(quantiles.quantile(analysis.with_benefit_below(analysis.current), level, BELOW))
+        )
 
     return Output(f"the limit of criterion {index + 1}", "", compute)
 

@@ -334,7 +334,7 @@ class _Working:
         if threshold_hr == float(self.analysis["threshold_hr"]):
             sides = [event, r"\sum_k W_k\,P_k" if len(self.posterior.parts) > 1 else "P_0"]
         elif only := self.posterior.only_normal:
-            threshold = self.analysis.turned(current_criterion(self.analysis, index).threshold)
+            threshold = self.analysis.mirrored_if_above(current_criterion(self.analysis, index).threshold)
             sides = [event, self.sheet.symbol(only.tail(threshold, self.side))]
         else:
             sides = [event, rf"{'' if self.side == BELOW else '1 - '}F(\ln {hr})"]
@@ -345,10 +345,14 @@ class _Working:
         bar, (sides, value) = self.rule.bars[index], self._judged_probability(index)
         required = float(bar.probability)
         if bar.is_futility:
-            holds = self._exact(lambda a: falls_short(a.facing(a.posterior), current_criterion(a, index))) == 1
+            holds = (
+                self._exact(lambda a: falls_short(a.with_benefit_below(a.posterior), current_criterion(a, index))) == 1
+            )
             words, compared, criterion = "For futility", "is below" if holds else "is not below", "rule for futility"
         else:
-            holds = self._exact(lambda a: success(a.facing(a.posterior), [current_criterion(a, index)])) == 1
+            holds = (
+                self._exact(lambda a: success(a.with_benefit_below(a.posterior), [current_criterion(a, index)])) == 1
+            )
             words, compared, criterion = self._tail_words, "exceeds" if holds else "does not exceed", "criterion"
         verdict = f"This {compared} {required:.12g}, so the {criterion} is {'met' if holds else 'not met'}."
         self.sheet.line(words, *sides, _apart(value, required), after=verdict)

@@ -114,17 +114,20 @@ class Analysis:
     def is_mirrored(self) -> bool:
         return "benefit" in self and self.ops.holds(self["benefit"] < 0)
 
-    def facing(self, distribution: Mirrored) -> Mirrored:
+    def with_benefit_below(self, distribution: Mirrored) -> Mirrored:
         return distribution.flip() if self.is_mirrored else distribution
 
-    def turned(self, effect: Num) -> Num:
+    def mirrored_if_above(self, effect: Num) -> Num:
         """A log hazard ratio into the mirror image, or back out of it."""
         return -effect if self.is_mirrored else effect
 
     @lazy
     def criteria(self) -> list[Criterion]:
         suffixes = ["", *self.layout.further_criteria]
-        return [Criterion(self.turned(self.log_of("threshold_hr" + j)), self["success_prob" + j]) for j in suffixes]
+        return [
+            Criterion(self.mirrored_if_above(self.log_of("threshold_hr" + j)), self["success_prob" + j])
+            for j in suffixes
+        ]
 
     @lazy
     def rules(self) -> list[Rule]:
@@ -133,7 +136,7 @@ class Analysis:
             return [Rule(self.estimate_var, self.criteria)]
         own = "futility_threshold_hr"
         differs = own in self and not self.ops.same(self[own], self["threshold_hr"])
-        threshold = self.turned(self.log_of(own)) if differs else self.criteria[0].threshold
+        threshold = self.mirrored_if_above(self.log_of(own)) if differs else self.criteria[0].threshold
         return [rule_of(self, j, self.criteria, threshold) for j in self.layout.looks]
 
     @lazy
@@ -154,12 +157,12 @@ class Analysis:
     @lazy
     def look_now(self) -> Look | None:
         """The boundaries of that rule."""
-        return self.rule_now and look_of(self.facing(self.prior), self.rule_now, self.place.look)
+        return self.rule_now and look_of(self.with_benefit_below(self.prior), self.rule_now, self.place.look)
 
     @lazy
     def design(self) -> Design:
         """The boundaries, which are the same whatever the truth."""
-        return Design.of(self.facing(self.prior), self.rules)
+        return Design.of(self.with_benefit_below(self.prior), self.rules)
 
     @lazy
     def design_prior(self) -> Mixture:
@@ -168,7 +171,7 @@ class Analysis:
 
     @lazy
     def true_effect(self) -> Num:
-        return self.turned(self.log_of("true_hr"))
+        return self.mirrored_if_above(self.log_of("true_hr"))
 
     @lazy
     def stops(self) -> Stops:
@@ -188,7 +191,7 @@ class Analysis:
                 f"the data are at look {passed}, but already have as much information as is planned for look "
                 f"{passed + 1}, so no data would come in between"
             )
-        return self.design.after(self.facing(self.estimate), passed)
+        return self.design.after(self.with_benefit_below(self.estimate), passed)
 
     @lazy
     def known_means(self) -> dict[object, Any]:

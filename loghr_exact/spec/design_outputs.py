@@ -39,20 +39,22 @@ if TYPE_CHECKING:
 def _success(a: Analysis) -> Num | None:
     if not (rule := a.rule_now):
         return None
-    return decisions.success(a.facing(a.current), rule.criteria) if rule.criteria else a.ops.zero
+    return decisions.success(a.with_benefit_below(a.current), rule.criteria) if rule.criteria else a.ops.zero
 
 
 def _futility(a: Analysis) -> Num | None:
     if not (rule := a.rule_now):
         return None
-    return decisions.falls_short(a.facing(a.current), rule.futility) if rule.futility else a.ops.zero
+    return decisions.falls_short(a.with_benefit_below(a.current), rule.futility) if rule.futility else a.ops.zero
 
 
 def _tipping_weight(a: Analysis) -> Num | None:
     if not (a.rule_now and a.rule_now.criteria):
         return None
-    estimate = a.facing(a.estimate) if a.estimate else None
-    return decisions.tipping_weight(a.facing(a.informative), a.facing(a.vague), estimate, a.rule_now.criteria)
+    estimate = a.with_benefit_below(a.estimate) if a.estimate else None
+    return decisions.tipping_weight(
+        a.with_benefit_below(a.informative), a.with_benefit_below(a.vague), estimate, a.rule_now.criteria
+    )
 
 
 def _tipping_precision(a: Analysis) -> Num | None:
@@ -61,8 +63,8 @@ def _tipping_precision(a: Analysis) -> Num | None:
     assert a.estimate
     if not (a.rule_now and a.rule_now.criteria):
         return None
-    robustification = (a["borrow_weight"], a.facing(a.vague)) if a.layout.robust else ()
-    linked = Linked(a.facing(a.read(HISTORY)), a.facing(a.estimate), robustification)
+    robustification = (a["borrow_weight"], a.with_benefit_below(a.vague)) if a.layout.robust else ()
+    linked = Linked(a.with_benefit_below(a.read(HISTORY)), a.with_benefit_below(a.estimate), robustification)
     return tipping_precision(linked, a.rule_now.criteria)
 
 
@@ -72,7 +74,7 @@ def _sizing(a: Analysis) -> "Sizing | None":
 
     criteria = a.rules[0].criteria if a.layout.looks else a.criteria
     settings = a.true_effect, a["target_power"], a["trial_allocation"], a.values.get("max_type_1_error")
-    return Sizing(a.facing(a.prior), criteria, *settings) if criteria else None
+    return Sizing(a.with_benefit_below(a.prior), criteria, *settings) if criteria else None
 
 
 def _events_needed(a: Analysis) -> Num | None:
@@ -85,12 +87,12 @@ def _success_prob_needed(a: Analysis) -> Num | None:
 
 def _boundary_now(a: Analysis, side: int) -> Num | None:
     boundary = a.look_now.boundary(side) if a.look_now else None
-    return None if boundary is None else a.turned(boundary)
+    return None if boundary is None else a.mirrored_if_above(boundary)
 
 
 def _boundary(a: Analysis, index: int, side: int) -> Num | None:
     boundary = a.design.looks[index].boundary(side)
-    return None if boundary is None else a.turned(boundary)
+    return None if boundary is None else a.mirrored_if_above(boundary)
 
 
 def _critical(a: Analysis, index: int = -1) -> Num | None:
@@ -127,7 +129,7 @@ def _predictive_success(a: Analysis) -> Num:
     assert a.estimate
     rest, updated = a.rest_of_trial, a.design_prior.update(a.estimate)
     updated.check_weights()
-    return rest.assurance(a.facing(updated))
+    return rest.assurance(a.with_benefit_below(updated))
 
 
 def _bias(a: Analysis) -> Num:
@@ -145,14 +147,14 @@ def _coverage(a: Analysis) -> Num:
 def _average_type_1_error(a: Analysis) -> Num:
     from ..engine.characteristics import average_type_1_error
 
-    return average_type_1_error(a.design, a.facing(a.design_prior), _null(a))
+    return average_type_1_error(a.design, a.with_benefit_below(a.design_prior), _null(a))
 
 
 def _calibrated_weight(a: Analysis) -> Num | None:
     from ..engine.calibration import Capped, calibrated_weight
 
     capped = Capped.of(a.ops, a.rules, a["max_type_1_error"])
-    return calibrated_weight(a.facing(a.informative), a.facing(a.vague), capped)
+    return calibrated_weight(a.with_benefit_below(a.informative), a.with_benefit_below(a.vague), capped)
 
 
 def _calibrated_success_prob(a: Analysis) -> Num | None:
@@ -160,7 +162,9 @@ def _calibrated_success_prob(a: Analysis) -> Num | None:
 
     named = zip(a.layout.looks or [""], a.rules, strict=True)
     free = [f"look_success_prob{j}" not in a for j, rule in named if rule.criteria]
-    return calibrated_success_prob(a.facing(a.prior), Capped.of(a.ops, a.rules, a["max_type_1_error"]), free)
+    return calibrated_success_prob(
+        a.with_benefit_below(a.prior), Capped.of(a.ops, a.rules, a["max_type_1_error"]), free
+    )
 
 
 _DESIGN: dict[str, Any] = {"flipped": None, "shown": "design"}
@@ -293,7 +297,7 @@ OF_THE_DESIGN = [
         probability(
             "assurance",
             "probability of success under the design prior, which by default is the analysis prior",
-            lambda a: a.design.assurance(a.facing(a.design_prior)),
+            lambda a: a.design.assurance(a.with_benefit_below(a.design_prior)),
             needs=(SIZE, TRUTH),
             **_OVER_LOOKS,
         ),

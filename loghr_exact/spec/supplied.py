@@ -87,4 +87,4 @@ class SuppliedAnalysis(Analysis):
     @lazy
     def design(self) -> Design:
         """It is the same whatever the true effect or the design prior. So a power curve computes it once."""
-        return self.made_from.design if self.made_from else Design.of(self.facing(self.prior), self.rules)
+        return self.made_from.design if self.made_from else Design.of(self.with_benefit_below(self.prior), self.rules)

@@ -69,7 +69,7 @@ def _boundaries_from(analysed: Callable[[Analysis, int], tuple[Mixture, Num]]) -
         looks = []
         for index, rule in enumerate(a.rules):
             prior, var = analysed(a, index)
-            looks.append(look_of(a.facing(prior), rule._replace(var=var), index + 1)._replace(var=rule.var))
+            looks.append(look_of(a.with_benefit_below(prior), rule._replace(var=var), index + 1)._replace(var=rule.var))
         return Design(a.ops, looks)
 
     return {"design": design}
