@@ -14,7 +14,7 @@ from ..files.shell import command_line
 from ..numeric.settle import at_first_precision
 from ..objects.canvas import Redrawable
 from ..spec.inputs import DEFAULTS
-from . import comparisons, figures, prose
+from . import comparisons, figures, prior_words, prose
 from .prior_results import Finding
 from .render import render
 from .report_numbers import NOT_ESTABLISHED, Outputs, chosen, in_full, number, rounded_towards
@@ -133,6 +133,7 @@ def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
         quantities=_QUANTITIES,
         working_css=Markup(WORKING_CSS),
         prose=prose,
+        prior_words=prior_words,
         draw=_DRAW,
         boundary_now=_boundary_now,
         working=_working,

@@ -1,0 +1,114 @@
+"""A prior, stated in a statistician's words."""
+
+import math
+
+from ..engine.mixture import Mixture
+from ..engine.parts import Normal
+from ..numeric.settle import at_first_precision
+from ..spec.forms import DESIGN_PRIOR, HISTORY, VAGUE, Form
+from .prior_results import Finding
+from .prose import listed
+from .report_numbers import chosen, number
+
+_LINKED = "a commensurate prior around {history}, with "
+_LINK = "the difference between the current and historical log hazard ratios"
+_MAP = "a meta-analytic predictive (MAP) prior from {studies}, with {overall} for the overall log hazard ratio and "
+_FOR_LINK_PRECISION = {
+    "commensurate": "a value of {precision}",
+    "commensurate-discrete": "a discrete prior ({components})",
+    "commensurate-gamma": "a gamma prior of shape {precision_shape} and rate {precision_rate}",
+    "commensurate-lognormal": "a log-normal prior, of log mean {log_precision_mean} and log sd {log_precision_sd},",
+}
+_FOR_LINK_SD = {
+    "commensurate-halfnormal": "a half-normal prior of scale {link_scale}",
+    "commensurate-halfcauchy": "a half-Cauchy prior of scale {link_scale}",
+}
+_FOR_BETWEEN_STUDY_SD = {
+    "map": "a half-normal prior of scale {heterogeneity_scale}",
+    "map-halfcauchy": "a half-Cauchy prior of scale {heterogeneity_scale}",
+    "map-halft": "a half-t prior of scale {heterogeneity_scale} and {heterogeneity_df} degrees of freedom",
+    "map-lognormal": "a log-normal prior, of log mean {log_heterogeneity_mean} and log sd {log_heterogeneity_sd},",
+    "map-uniform": "a uniform prior from 0 to {heterogeneity_max}",
+    "map-fixed": "a fixed value of {heterogeneity}",
+}
+_PRIORS = {
+    "no-borrowing": "a flat prior, which leaves the trial's own estimate",
+    "normal": "a normal prior with {normal}",
+    "elicit-interval": (
+        "a normal prior that puts probability {prior_level} on hazard ratios from {prior_hr_lower} to "
+        "{prior_hr_upper}, and so has {normal}"
+    ),
+    "elicit-quantiles": (
+        "a normal prior that puts probability {prior_p_1} below a hazard ratio of {prior_hr_1} and {prior_p_2} below "
+        "{prior_hr_2}, and so has {normal}"
+    ),
+    "mixture": "a mixture of normals ({components})",
+    "power-fixed": "a power prior that raises the likelihood of {history} to the power {discount}",
+    "power-beta": (
+        "a normalised power prior from {history}, with a Beta({discount_alpha}, {discount_beta}) prior for the power"
+    ),
+    **{model: f"{_LINKED}{words} for the precision of {_LINK}" for model, words in _FOR_LINK_PRECISION.items()},
+    **{model: f"{_LINKED}{words} for the sd of {_LINK}" for model, words in _FOR_LINK_SD.items()},
+    **{model: f"{_MAP}{words} for the between-study sd" for model, words in _FOR_BETWEEN_STUDY_SD.items()},
+}
+_MOST_LISTED = 12
+
+
+def _mean_and_sd(normal: Normal | Mixture) -> str:
+    return f"mean {chosen(float(normal.mean), 4)} and sd {chosen(float(normal.sd), 4)}"
+
+
+def _normal(finding: Finding, form: Form) -> str:
+    return at_first_precision(lambda ops: _mean_and_sd(finding.main.case.analysis(ops).read(form)))
+
+
+def _history(finding: Finding) -> str:
+    def estimate(normal: Normal) -> str:
+        return f"log hazard ratio {number(float(normal.mean))}, se {number(float(normal.sd))}"
+
+    numbers = at_first_precision(lambda ops: estimate(finding.main.case.analysis(ops).read(HISTORY)))
+    label = f"the estimate of {finding.prior.sources[0]}" if finding.prior.sources else "the historical estimate"
+    return f"{label} ({numbers})"
+
+
+def _components(finding: Finding, words: dict[str, str]) -> str:
+    groups = finding.layout.groups
+    if len(groups) > _MOST_LISTED:
+        return f"{len(groups)} components, given in the appendix"
+
+    def part(j: str) -> str:
+        return words.get("precision" + j) or f"mean {words['prior_mean' + j]} and sd {words['prior_sd' + j]}"
+
+    return "; ".join(f"weight {words['prior_weight' + j]} on {part(j)}" for j in groups)
+
+
+def prior_in_words(finding: Finding) -> str:
+    """A noun phrase that states the whole prior on the log hazard ratio."""
+    values, template = finding.main.case.values, _PRIORS[finding.prior.model]
+    words = {name: chosen(value, 6) for name, value in values.items()}
+    words |= {n.replace("_var", "_sd"): chosen(math.sqrt(x), 6) for n, x in values.items() if "_var" in n}
+    if "{history}" in template:
+        words["history"] = _history(finding)
+    if "{normal}" in template:
+        words["normal"] = at_first_precision(lambda ops: _mean_and_sd(finding.main.case.analysis(ops).informative))
+    if "{components}" in template:
+        words["components"] = _components(finding, words)
+    if count := finding.layout.studies:
+        names = f" ({listed(finding.prior.sources)})" if 0 < len(finding.prior.sources) <= _MOST_LISTED else ""
+        words["studies"] = f"{count} {'study' if count == 1 else 'studies'}{names}"
+        normal = f"a normal prior of mean {words['overall_mean']} and sd {words['overall_sd']}"
+        words["overall"] = "a flat prior" if words["overall_sd"] == "∞" else normal
+    phrase = template.format_map(words)
+    if not finding.layout.robust:
+        return phrase
+    rest = chosen(1 - values["borrow_weight"], 6)
+    return (
+        f"a robust mixture that gives weight {rest} to a vague normal with {_normal(finding, VAGUE)}, "
+        f"and weight {words['borrow_weight']} to {phrase}"
+    )
+
+
+def design_prior_in_words(finding: Finding) -> str:
+    if finding.layout.has_design_prior:
+        return f"a normal design prior for the log hazard ratio with {_normal(finding, DESIGN_PRIOR)}"
+    return "each row's own prior as the design prior"
