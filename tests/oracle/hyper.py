@@ -18,7 +18,7 @@ SCALES = {
 def mean(mixture, model, name, hist_var, decay):
     if SCALES[name][1] and decay <= 0.5:
         return mixture.ctx.inf
-    if name == "precision" and model.endswith(("halfnormal", "halfcauchy")):
+    if name == "precision" and not model.endswith(("gamma", "lognormal")):
         return mixture.ctx.inf  # the link sd has positive density at 0, with or without a trial
     return mixture.expect(lambda c, bits: SCALES[name][0](c.hyper.spread, hist_var))
 

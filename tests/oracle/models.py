@@ -8,8 +8,9 @@ from .continuum import Continuum, log_marks
 from .gaussian import Flat, Normal, probit
 from .mixture import Mixture, Moments
 
-LINKED = ("commensurate-gamma", "commensurate-lognormal", "commensurate-halfnormal", "commensurate-halfcauchy")
-META = ("map", "map-halfcauchy", "map-halft", "map-lognormal", "map-uniform")
+SHARED_FAMILIES = ("exponential", "halfcauchy", "halft", "lognormal", "uniform")
+LINKED = tuple(f"commensurate-{family}" for family in ("gamma", "halfnormal", *SHARED_FAMILIES))
+META = ("map", *(f"map-{family}" for family in SHARED_FAMILIES))
 CONTINUOUS = (*LINKED, "power-beta", *META)
 HALF = Fraction(1, 2)
 
@@ -92,8 +93,8 @@ def decay(model, given):
         return given["precision_shape"]
     if model == "power-beta":
         return given["discount_alpha"]
-    if model == "commensurate-halfcauchy":
-        return HALF
+    if model in ("commensurate-halfcauchy", "commensurate-halft"):
+        return HALF * given.get("link_df", 1)
     if model in ("map-halfcauchy", "map-halft"):
         df = given.get("heterogeneity_df", 1)
         # Each study's likelihood falls like 1 / sd; integrating out a flat mean gives one such factor back.
@@ -103,7 +104,7 @@ def decay(model, given):
 
 def _has_exp_moment(model, given):
     """E[exp(var / 2)] is finite only if var is bounded, or against a half-normal tail that falls faster."""
-    if model == "map-uniform":
+    if model.endswith("uniform"):
         return True
     if model == "commensurate-halfnormal":
         return given["link_scale"] < 1
@@ -141,19 +142,30 @@ def _hyperprior(model, given, budget):
     if model == "map-lognormal":
         mean, var = number(2 * given["log_heterogeneity_mean"]), number(4 * given.variance("log_heterogeneity_sd"))
         return lambda u, s: exp((u - mean) ** 2 / (-2 * var)), [float(mean)]
-    if model == "map-uniform":
+    stem = "heterogeneity" if model in META else "link"
+    if model.endswith("uniform"):
         # The sd is its maximum times sqrt(s / (square + s)), and this is the derivative of that root.
-        square = number(given["heterogeneity_max"] ** 2)
+        square = number(given[f"{stem}_max"] ** 2)
         return lambda u, s: ctx.sqrt(s / (square + s)) * square / (2 * (square + s)), log_marks(square)
-    square = number(given["heterogeneity_scale" if model in META else "link_scale"] ** 2)
-    if model == "map-halft":
-        df = number(given["heterogeneity_df"])
-        return lambda u, s: exp(u / 2 - (df + 1) / 2 * ctx.log1p(s / (df * square))), log_marks(square * min(df, 1))
+    square = number(given[f"{stem}_scale"] ** 2)
+    if model.endswith("exponential"):
+        constant = -ctx.ln(4 * square) / 2
+        return lambda u, s: exp(constant + u / 2 - ctx.sqrt(s / square)), log_marks(square)
+    if model.endswith("halft"):
+        df = number(given[f"{stem}_df"])
+        constant = ctx.loggamma((df + 1) / 2) - ctx.loggamma(df / 2) - ctx.ln(ctx.pi * df * square) / 2
+        marks = log_marks(square * min(df, 1))
+        return lambda u, s: exp(constant + u / 2 - (df + 1) / 2 * ctx.log1p(s / (df * square))), marks
     if model.endswith("halfcauchy"):
         constant = ctx.sqrt(square) / ctx.pi
         return lambda u, s: constant * ctx.sqrt(s) / (square + s), log_marks(square)
     constant, twice = -ctx.ln(2 * ctx.pi * square) / 2, 2 * square
     return lambda u, s: exp(constant + u / 2 - s / twice), log_marks(square)
+
+
+def _spread(s, largest):
+    """Under a largest variance, u is the log of 1 / (1 / spread - 1 / largest), so it still covers the real line."""
+    return s * largest / (s + largest) if largest else s
 
 
 def _continuous(model, given, budget):
@@ -164,10 +176,12 @@ def _continuous(model, given, budget):
     if model in META:
         return _meta_analytic(given, budget, density, marks, finite)
     mean, var = number(given["hist_mean"]), number(given.variance("hist_sd"))
+    largest = number(given.get("link_max", 0) ** 2)
 
     def component(u):
-        spread = ctx.exp(u)
-        return Normal(density(u, spread), mean, var + spread, Hyper(spread))
+        s = ctx.exp(u)
+        spread = _spread(s, largest)
+        return Normal(density(u, s), mean, var + spread, Hyper(spread))
 
     part = Continuum(budget, component, marks + log_marks(var), mass=ctx.one)
     return Mixture(budget, [part], finite, mean)
@@ -175,7 +189,6 @@ def _continuous(model, given, budget):
 
 def _meta_analytic(given, budget, density, marks, finite):
     ctx = budget.ctx
-    # Under a largest variance, u is the log of 1 / (1 / spread - 1 / largest), so it still covers the real line.
     largest = budget.number(given.get("heterogeneity_max", 0) ** 2)
     rows = studies(given, budget)
     overall_var = budget.number(given.variance("overall_sd"))
@@ -185,7 +198,7 @@ def _meta_analytic(given, budget, density, marks, finite):
 
     def component(u):
         s = ctx.exp(u)
-        spread = s * largest / (s + largest) if largest else s
+        spread = _spread(s, largest)
         # The product of the densities of the overall effect: one normal, times a factor that weighs this spread.
         variances = [var + spread for _, var in rows] + [var for _, var in overall]
         precisions = [1 / var for var in variances]

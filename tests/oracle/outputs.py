@@ -173,6 +173,12 @@ class Analysis(Design):
     def get_prob_above(self):
         return self.current.tail(self.threshold, 1)
 
+    def get_effect_prob_below(self):
+        return self._effect(0).tail(self.threshold, -1)
+
+    def get_effect_prob_above(self):
+        return self._effect(0).tail(self.threshold, 1)
+
     def get_log_prob_below(self):
         return self._log_tail(-1)
 
