@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -103,13 +104,6 @@ def _discounted(history: Normal, power: Expr) -> Normal:
     return Normal(history.mean, commensurate.power.var.xreplace({hist_var: history.var, discount: power}))
 
 
-def _hyperprior(derived: Mapping[str, Expr], **parameters: Expr) -> tuple[Expr, Expr]:
-    """The hyperparameter at each offset, and the density of the offset."""
-    symbols = derived["value"].free_symbols | derived["log_density"].free_symbols
-    values = {symbol: parameters[symbol.name] for symbol in symbols - {hyperpriors.offset}}
-    return derived["value"].xreplace(values), sp.exp(derived["log_density"].xreplace(values), evaluate=False)
-
-
 def _on_precision(given: Inputs, precision: Expr, density: Expr) -> Prior:
     unknowns = {"precision": precision, "link_sd": 1 / sp.sqrt(precision)}
     return Prior(Belief.of(linked(given.history, 1 / precision), density), unknowns, density)
@@ -146,8 +140,32 @@ def _several(given: Inputs, normal: Callable[[str], Normal]) -> Prior:
     return Prior(Belief([Component(given["prior_weight" + j], normal(j)) for j in given.numbered("prior_weight")]))
 
 
-def _log_precision(given: Inputs) -> dict[str, Expr]:
-    return {"log_mean": given["log_precision_mean"], "log_sd": sp.sqrt(given.variance("log_precision_sd"))}
+class _Quantity(NamedTuple):
+    stem: str
+    """Of its models' names."""
+    prefix: str
+    """Of their inputs' names."""
+    prior: Callable[[Inputs, Expr, Expr], Prior]
+
+
+_QUANTITIES = {
+    "precision": _Quantity("commensurate", "precision", _on_precision),
+    "link_sd": _Quantity("commensurate", "link", _on_link_sd),
+    "discount": _Quantity("power", "discount", _on_discount),
+    "heterogeneity": _Quantity("map", "heterogeneity", _on_heterogeneity),
+}
+
+
+def _parameter(given: Inputs, prefix: str, parameter: str) -> Expr:
+    if parameter == "log_sd":
+        return sp.sqrt(given[f"log_{prefix}_var"]) if f"log_{prefix}_var" in given.names else given[f"log_{prefix}_sd"]
+    return given[{"log_mean": f"log_{prefix}_mean", "maximum": f"{prefix}_max"}.get(parameter, f"{prefix}_{parameter}")]
+
+
+def _continuous(quantity: _Quantity, hyperprior: hyperpriors.Hyperprior, given: Inputs) -> Prior:
+    values = {symbol: _parameter(given, quantity.prefix, symbol.name) for symbol in hyperprior.parameters}
+    density = sp.exp(hyperprior.log_density.xreplace(values), evaluate=False)
+    return quantity.prior(given, hyperprior.value.xreplace(values), density)
 
 
 PRIORS: dict[str, Callable[[Inputs], Prior | None]] = {
@@ -158,40 +176,13 @@ PRIORS: dict[str, Callable[[Inputs], Prior | None]] = {
     "mixture": lambda given: _several(given, lambda j: given.normal("prior_mean", "prior_sd", j)),
     "commensurate": lambda given: _one(linked(given.history, 1 / given["precision"])),
     "commensurate-discrete": lambda given: _several(given, lambda j: linked(given.history, 1 / given["precision" + j])),
-    "commensurate-gamma": lambda given: _on_precision(
-        given, *_hyperprior(hyperpriors.gamma, shape=given["precision_shape"], rate=given["precision_rate"])
-    ),
-    "commensurate-lognormal": lambda given: _on_precision(
-        given, *_hyperprior(hyperpriors.lognormal, **_log_precision(given))
-    ),
-    "commensurate-halfnormal": lambda given: _on_link_sd(
-        given, *_hyperprior(hyperpriors.halfnormal, scale=given["link_scale"])
-    ),
-    "commensurate-halfcauchy": lambda given: _on_link_sd(
-        given, *_hyperprior(hyperpriors.halfcauchy, scale=given["link_scale"])
-    ),
     "power-fixed": lambda given: _one(_discounted(given.history, given["discount"])),
-    "power-beta": lambda given: _on_discount(
-        given, *_hyperprior(hyperpriors.beta_prior, alpha=given["discount_alpha"], beta=given["discount_beta"])
-    ),
-    "map": lambda given: _on_heterogeneity(
-        given, *_hyperprior(hyperpriors.halfnormal, scale=given["heterogeneity_scale"])
-    ),
-    "map-halfcauchy": lambda given: _on_heterogeneity(
-        given, *_hyperprior(hyperpriors.halfcauchy, scale=given["heterogeneity_scale"])
-    ),
-    "map-halft": lambda given: _on_heterogeneity(
-        given, *_hyperprior(hyperpriors.halft, scale=given["heterogeneity_scale"], df=given["heterogeneity_df"])
-    ),
-    "map-lognormal": lambda given: _on_heterogeneity(
-        given,
-        *_hyperprior(
-            hyperpriors.lognormal, log_mean=given["log_heterogeneity_mean"], log_sd=given["log_heterogeneity_sd"]
-        ),
-    ),
-    "map-uniform": lambda given: _on_heterogeneity(
-        given, *_hyperprior(hyperpriors.uniform, maximum=given["heterogeneity_max"])
-    ),
     "map-fixed": lambda given: _on_heterogeneity(given, given["heterogeneity"]),
+    **{
+        f"{_QUANTITIES[quantity].stem}-{name}": partial(_continuous, _QUANTITIES[quantity], hyperprior)
+        for name, hyperprior in hyperpriors.BY_NAME.items()
+        for quantity in hyperprior.on
+    },
 }
 """None is the flat prior."""
+PRIORS["map"] = PRIORS.pop("map-halfnormal")

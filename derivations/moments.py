@@ -35,18 +35,13 @@ def elasticity(expression: Expr, x: Symbol) -> Expr:
     return x * sp.diff(expression, x) / expression
 
 
-def parameters_of(name: str) -> list[Symbol]:
-    (density,) = (kernel for kernel in hyperpriors.proof.kernels if kernel.name == f"{name}_prior")
-    return list(density.arguments[1:])
-
-
 # A hyperprior's indices: how far the log of its value moves for each unit that its log density falls.
-slopes = {name: sp.diff(prior["log_density"], offset) for name, prior in BY_NAME.items()}
+slopes = {name: sp.diff(prior.log_density, offset) for name, prior in BY_NAME.items()}
 indices = {}
 for name, prior in BY_NAME.items():
-    movement = sp.diff(prior["value"], offset) / prior["value"] / slopes[name]
+    movement = sp.diff(prior.value, offset) / prior.value / slopes[name]
     indices[name] = {"low_index": far_out(movement, -sp.oo), "high_index": -far_out(movement, sp.oo)}
-    proof.kernel(f"{name}_tails", "The tail indices of this hyperprior.", parameters_of(name), indices[name])
+    proof.kernel(f"{name}_tails", "The tail indices of this hyperprior.", prior.parameters, indices[name])
 
 low_index, high_index = sp.symbols("low_index high_index", nonnegative=True)
 
@@ -116,7 +111,7 @@ proof.kernel(
 
 def tail_rate(name: str, quantity: str, end: Expr) -> Expr:
     """The r for which the density falls as exp(-r v / 2), at the end where θ's variance v grows."""
-    theta_var = QUANTITIES[quantity][0].subs(value, BY_NAME[name]["value"])
+    theta_var = QUANTITIES[quantity][0].subs(value, BY_NAME[name].value)
     return far_out(-2 * slopes[name] / sp.diff(theta_var, offset), end)
 
 
@@ -134,7 +129,7 @@ halfnormal_tail_var = proof.step(
 tilted = proof.step(
     "and with the link's share of the weight its log density is",
     "log_density",
-    halfnormal["log_density"] + log_tilt.subs(var, halfnormal["value"] ** 2),
+    halfnormal.log_density + log_tilt.subs(var, halfnormal.value**2),
 )
 proof.kernel(
     "halfnormal_tail_variance",
@@ -146,7 +141,7 @@ proof.kernel(
     "tilted_halfnormal_prior",
     "A half-normal sd, and its log density times exp(order² sd² / 2), for a moment of the hazard ratio.",
     [offset, scale, order],
-    {"value": halfnormal["value"], "log_density": tilted},
+    {"value": halfnormal.value, "log_density": tilted},
     {
         **hyperpriors.half_steps,
         "excess": 1 - order**2 * scale**2,
@@ -165,7 +160,7 @@ proof.kernel(
     "tilted_uniform_prior",
     "A uniform sd, and its log density times exp(order² sd² / 2), for a moment of the hazard ratio.",
     [offset, hyperpriors.maximum, order],
-    {"value": uniform["value"], "log_density": uniform["log_density"] + log_tilt.subs(var, uniform["value"] ** 2)},
+    {"value": uniform.value, "log_density": uniform.log_density + log_tilt.subs(var, uniform.value**2)},
     {
         **hyperpriors.uniform_steps,
         "log_density": hyperpriors.uniform_steps["log_density"] + log_tilt.subs(var, value**2),
@@ -229,23 +224,18 @@ def under(name: str, quantity: str, expression: Expr) -> Expr:
     return expression.xreplace(emitted(f"tails_by_{quantity}")).xreplace(emitted(f"{name}_tails"))
 
 
-WIDE_ENDS = (
-    ("gamma", "precision", -sp.oo),
-    ("lognormal", "precision", -sp.oo),
-    ("beta", "discount", -sp.oo),
-    ("halfcauchy", "sd", sp.oo),
-    ("halft", "sd", sp.oo),
-    ("lognormal", "sd", sp.oo),
-    ("halfnormal", "sd", sp.oo),
-    ("uniform", "sd", sp.oo),
-)
+WIDE_ENDS = [
+    (name, "sd", sp.oo) if quantity in hyperpriors.SDS else (name, quantity, -sp.oo)
+    for name, prior in BY_NAME.items()
+    for quantity in prior.on
+]
 """Each hyperprior, what it is the prior of, and the end of the offset at which θ's variance grows."""
-TILTED = ["halfnormal", "uniform"]
+TILTED = {"halfnormal", "uniform"}
 
 
 def margin_is_the_fall(expression: Expr, name: str, quantity: str, end: Expr, weight: Expr) -> bool:
     """Check a margin against the integrand itself: the density, times a weight that is a function of the value."""
-    at_value = BY_NAME[name]["value"]
+    at_value = BY_NAME[name].value
     weight_slope = weight.subs(value, at_value) * sp.diff(at_value, offset) / at_value
     return same(under(name, quantity, expression), 1 + far_out(weight_slope / slopes[name], end))
 
@@ -288,14 +278,14 @@ proof.prove(
 )
 proof.prove(
     "mean-strength",
-    "So is `mean_strength_margin`, for the mean precision or discount. That is infinite under a half-normal or "
-    "half-Cauchy link sd, whose density stays positive at 0.",
+    "So is `mean_strength_margin`, for the mean precision or discount. That is infinite under any prior on the "
+    "link sd whose density stays positive at 0.",
     strength_margins_hold,
 )
 proof.prove(
     "hr-mean-infinite",
     "Before any trial, only the half-normal and the uniform fall fast enough for the hazard ratio to have a mean.",
-    lambda: [name for name, quantity, end in WIDE_ENDS if tail_rate(name, quantity, end) != 0] == TILTED,
+    lambda: {name for name, quantity, end in WIDE_ENDS if tail_rate(name, quantity, end) != 0} == TILTED,
 )
 proof.prove(
     "hr-moments",

@@ -121,6 +121,8 @@ DEFINITIONS: dict[str, Callable[..., Definition]] = {
     **_of_hyperparameter("discount"),
     **_of_hyperparameter("heterogeneity"),
     **_of_effect("effect_{}"),
+    "effect_prob_below": lambda s: s.effect().tail(s.threshold, BELOW),
+    "effect_prob_above": lambda s: s.effect().tail(s.threshold, ABOVE),
     **_of_effect("shrunk_{}_j"),
 }
 """Each takes the setting; one whose name ends in _j also takes an index from 0."""

@@ -2,9 +2,11 @@
 
 from importlib import import_module
 
+from ._hyperprior_names import CLASSES as _HYPERPRIORS
+
 __version__ = "0.2.0"
 
-# The public names of each module. __init__.pyi repeats them for type checkers, and a test holds the two alike.
+# The public names of each module. `loghr-exact derive` writes them into __init__.pyi for type checkers.
 _PUBLIC = {
     "errors": "InputError LoghrError NotApplicableError PrecisionError UndefinedError",
     "evaluation.arrays": "evaluate_arrays",
@@ -18,7 +20,7 @@ _PUBLIC = {
     "objects.design": "Design events_needed success_prob_needed",
     "objects.distribution": "Distribution",
     "objects.estimate": "Estimate",
-    "objects.hyperpriors": "Beta Gamma HalfCauchy HalfNormal HalfT LogNormal Uniform",
+    "objects.hyperprior_classes": _HYPERPRIORS,
     "objects.priors": "Mixture Normal commensurate elicit_interval elicit_quantiles map_prior no_borrowing power_prior",
     "objects.rules": "Look",
     "objects.tipping": "tipping_precision tipping_weight",

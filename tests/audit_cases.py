@@ -45,6 +45,7 @@ PRIORS = {
     "map-uniform": f"{STUDIES} {OVERALL} heterogeneity_max=0.8",
     "map-fixed": f"{STUDIES} {OVERALL} heterogeneity=0.3",
 }
+PRIORS |= {name: model.example for name, model in MODELS.items() if name not in PRIORS}
 # Every other continuous model differs from one of these in a single density, and needs fewer outputs on the exact path.
 TYPICAL = "commensurate-gamma", "power-beta", "map"
 
@@ -219,6 +220,9 @@ def boundaries():
     three = f"{flat} heterogeneity_scale=0.4 study_loghr_3=-0.3 study_se_3=0.3"
     yield "flat overall mean, three studies", "map-halfcauchy", three, effects
     yield "flat overall mean, heavy tail", "map-halfcauchy", f"{flat} heterogeneity_scale=0.4", effects
+    for model in ("map-exponential", "map-fixed"):
+        inputs = f"{PRIORS[model]} {TRIAL} threshold_hr=0.9"
+        yield f"the overall effect under {model}", model, inputs, "effect_prob_below effect_prob_above"
     for heterogeneity in (0, 0.4):
         inputs = f"{flat} heterogeneity={heterogeneity} {TRIAL}"
         yield f"heterogeneity {heterogeneity}", "map-fixed", inputs, effects.replace("heterogeneity_mean", "")

@@ -61,6 +61,7 @@ def test_the_half_t_runs_from_the_half_cauchy_to_the_half_normal(path, df, limit
         ("map-halft", {"heterogeneity_scale": "0.5", "heterogeneity_df": "4"}, 0.5, 0.5),
         ("map-halft", {"heterogeneity_scale": "0.5", "heterogeneity_df": "2"}, math.sqrt(0.5), math.inf),
         ("map-uniform", {"heterogeneity_max": "3"}, 1.5, 3),
+        ("map-exponential", {"heterogeneity_scale": "0.5"}, 0.5, 0.5),
         ("map-lognormal", TURNER, math.exp(-1.975 + 0.67**2 / 2), math.exp(-3.95 + 2 * 0.67**2)),
     ],
 )

@@ -4,29 +4,33 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import loghr_exact as lx
 
+from ..spec.continuous import CONTINUOUS, DISCOUNT, HETEROGENEITY, Hyperprior, Quantity
 from ..spec.forms import STUDY
 
 if TYPE_CHECKING:
     from .by_objects import Objects
 
-Heterogeneity = str | lx.HalfNormal | lx.HalfCauchy | lx.HalfT | lx.LogNormal | lx.Uniform
 
-
-def _lognormal(o: Objects) -> lx.Distribution:
-    sd = o.inputs.get("log_precision_sd") or math.sqrt(float(o["log_precision_var"]))
-    return lx.commensurate(o.history, precision=lx.LogNormal(log_mean=o["log_precision_mean"], log_sd=sd))
-
-
-def _map(o: Objects, heterogeneity: Heterogeneity) -> lx.Distribution:
+def _map(o: Objects, heterogeneity: Any) -> lx.Distribution:
     return lx.map_prior(
         [o.estimate("study", j) for j in o.numbered(*STUDY.parts().centres)],
         overall=lx.no_borrowing() if o.inputs.get("overall_sd") == "inf" else o.normal("overall"),
         heterogeneity=heterogeneity,
     )
+
+
+def _continuous(quantity: Quantity, record: Hyperprior, o: Objects) -> lx.Distribution:
+    given = {"log_precision_sd": math.sqrt(float(o.inputs.get("log_precision_var", 0))), **o.inputs}
+    hyperprior = getattr(lx, record.class_name)(**{p.keyword: given[p.input_of(quantity)] for p in record.parameters})
+    if quantity is HETEROGENEITY:
+        return _map(o, hyperprior)
+    make: Callable[..., lx.Distribution] = lx.power_prior if quantity is DISCOUNT else lx.commensurate
+    return make(o.history, **{quantity.name: hyperprior})
 
 
 PRIORS: dict[str, Callable[[Objects], lx.Distribution]] = {
@@ -41,20 +45,7 @@ PRIORS: dict[str, Callable[[Objects], lx.Distribution]] = {
     "commensurate-discrete": lambda o: lx.commensurate(
         o.history, precision={o["precision" + j]: o["prior_weight" + j] for j in o.numbered("precision")}
     ),
-    "commensurate-gamma": lambda o: lx.commensurate(
-        o.history, precision=lx.Gamma(shape=o["precision_shape"], rate=o["precision_rate"])
-    ),
-    "commensurate-lognormal": _lognormal,
-    "commensurate-halfnormal": lambda o: lx.commensurate(o.history, link_sd=lx.HalfNormal(scale=o["link_scale"])),
-    "commensurate-halfcauchy": lambda o: lx.commensurate(o.history, link_sd=lx.HalfCauchy(scale=o["link_scale"])),
     "power-fixed": lambda o: lx.power_prior(o.history, discount=o["discount"]),
-    "power-beta": lambda o: lx.power_prior(o.history, discount=lx.Beta(o["discount_alpha"], o["discount_beta"])),
-    "map": lambda o: _map(o, lx.HalfNormal(scale=o["heterogeneity_scale"])),
-    "map-halfcauchy": lambda o: _map(o, lx.HalfCauchy(scale=o["heterogeneity_scale"])),
-    "map-halft": lambda o: _map(o, lx.HalfT(scale=o["heterogeneity_scale"], df=o["heterogeneity_df"])),
-    "map-lognormal": lambda o: _map(
-        o, lx.LogNormal(log_mean=o["log_heterogeneity_mean"], log_sd=o["log_heterogeneity_sd"])
-    ),
-    "map-uniform": lambda o: _map(o, lx.Uniform(max=o["heterogeneity_max"])),
     "map-fixed": lambda o: _map(o, o["heterogeneity"]),
+    **{record.model_on(quantity): partial(_continuous, quantity, record) for quantity, record in CONTINUOUS},
 }

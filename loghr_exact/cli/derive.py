@@ -1,12 +1,13 @@
 import argparse
 import difflib
+import sys
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
+from .. import _HOMES  # type: ignore[attr-defined]
 from ..audit.run import KERNELS_FILE
 from ..files.storage import write_whole
-from .common import say
 
 EXAMPLES = """
   loghr-exact derive
@@ -26,12 +27,17 @@ def _generated() -> Iterator[tuple[Path, str]]:
         raise SystemExit(f"nothing written: the steps of {', '.join(unproved)} do not give the derived result")
     yield KERNELS_FILE.with_name("__init__.py"), f"# {emit.NOTICE}\n"
     yield KERNELS_FILE, emit.kernels_source(proofs)
-    checkout = KERNELS_FILE.parents[2]
-    if (checkout / "derivations").is_dir():  # An installed wheel has no docs.
-        yield checkout / "docs" / "formulas.md", emit.formulas_page(proofs)
-        from ..pages.explanations import reference_page  # Only now, since it needs the kernels.
+    # Only now, since these need the kernels.
+    from ..objects import generating
+    from ..pages.explanations import reference_page
 
-        yield checkout / "docs" / "reference.md", reference_page(emit.NOTICE)
+    package, notice = KERNELS_FILE.parents[1], f"# {emit.NOTICE}\n"
+    yield package / "objects" / "hyperprior_classes.py", notice + generating.hyperprior_classes()
+    yield package / "_hyperprior_names.py", notice + generating.hyperprior_names()
+    yield package / "__init__.pyi", notice + generating.type_stub(_HOMES)
+    if (package.parent / "derivations").is_dir():  # An installed wheel has no docs.
+        yield package.parent / "docs" / "formulas.md", emit.formulas_page(proofs)
+        yield package.parent / "docs" / "reference.md", reference_page(emit.NOTICE)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -41,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
             print(f"up to date: {path}")
         elif options.check:
             print("".join(difflib.unified_diff(old.splitlines(True), text.splitlines(True), str(path), "derived")))
-            say(f"{path} is stale: run `loghr-exact derive`")
+            print(f"{path} is stale: run `loghr-exact derive`", file=sys.stderr)
             return 1
         else:
             path.parent.mkdir(exist_ok=True)

@@ -1,9 +1,7 @@
 """Continuous priors: a hyperparameter with a density, and the normal prior on θ at each of its values."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 from ..generated import kernels
@@ -52,8 +50,16 @@ class Hyperprior(NamedTuple):
     """Its tail indices towards 0 and upwards, as derivations/moments.py defines them."""
     width: Callable[..., Num]
     """Roughly, of the density's peak on the scale of the offset. It only places the first panels and guesses."""
-    has_upper_bound: bool = False
-    tilt: Tilt | None = None
+    has_upper_bound: bool
+    tilt: Tilt | None
+
+    @staticmethod
+    def derived(name: str, width: Callable[..., Num], has_upper_bound: bool) -> "Hyperprior":
+        """From the kernels that derivations/hyperpriors.py and moments.py emit under this name."""
+        tilted = getattr(kernels, f"tilted_{name}_prior", None)
+        tilt = Tilt(tilted, getattr(kernels, f"{name}_tail_variance")) if tilted else None
+        density, tails = getattr(kernels, f"{name}_prior"), getattr(kernels, f"{name}_tails")
+        return Hyperprior(density, tails, width, has_upper_bound, tilt)
 
 
 class Quantity(NamedTuple):
@@ -69,35 +75,6 @@ class Quantity(NamedTuple):
     """Whether it is an sd. If not it is a strength of borrowing, and narrows θ as it grows."""
     as_counterpart: Callable[[Ops, Num], Num] | None = None
     """A precision as a link sd, or the reverse."""
-
-
-def _half_unit(ops: Ops, *parameters: Num) -> Num:
-    return ops.one / 2
-
-
-GAMMA = Hyperprior(kernels.gamma_prior, kernels.gamma_tails, width=lambda ops, shape, rate: 1 / ops.sqrt(shape))
-LOGNORMAL = Hyperprior(kernels.lognormal_prior, kernels.lognormal_tails, width=lambda ops, log_mean, log_sd: log_sd)
-HALFNORMAL = Hyperprior(
-    kernels.halfnormal_prior,
-    kernels.halfnormal_tails,
-    width=_half_unit,
-    tilt=Tilt(kernels.tilted_halfnormal_prior, kernels.halfnormal_tail_variance),
-)
-HALFCAUCHY = Hyperprior(kernels.halfcauchy_prior, kernels.halfcauchy_tails, width=_half_unit)
-HALFT = Hyperprior(kernels.halft_prior, kernels.halft_tails, width=_half_unit)
-UNIFORM = Hyperprior(
-    kernels.uniform_prior,
-    kernels.uniform_tails,
-    width=_half_unit,
-    has_upper_bound=True,
-    tilt=Tilt(kernels.tilted_uniform_prior, kernels.uniform_tail_variance),
-)
-BETA = Hyperprior(
-    kernels.beta_prior,
-    kernels.beta_tails,
-    width=lambda ops, alpha, beta: ops.sqrt(1 / alpha + 1 / beta),
-    has_upper_bound=True,
-)
 
 
 def _linked_var(ops: Ops, anchor_var: Num, value: Num, link_var: Num) -> Num:
@@ -214,23 +191,3 @@ class Family:
             finite_at_zero = kernels.borderline_hr_moment_margin(ops, studies) > 0
             finite = ops.holds(margin >= 0 if finite_at_zero else margin > 0)
         return tilt.density if finite else None
-
-
-def _family(quantity: Quantity, hyperprior: Hyperprior, ops: Ops, anchor: Normal | None, *parameters: Num) -> Family:
-    return Family(quantity, hyperprior, hyperprior.density, parameters, hyperprior.width(ops, *parameters), anchor)
-
-
-# Each takes the number system, the historical normal and the hyperprior's parameters.
-gamma = partial(_family, PRECISION, GAMMA)
-lognormal = partial(_family, PRECISION, LOGNORMAL)
-halfnormal = partial(_family, LINK_SD, HALFNORMAL)
-halfcauchy = partial(_family, LINK_SD, HALFCAUCHY)
-beta = partial(_family, DISCOUNT, BETA)
-
-
-def meta_analytic(
-    hyperprior: Hyperprior, ops: Ops, overall: Normal, parameters: Sequence[Num], studies: Sequence[Normal]
-) -> Family:
-    """The hyperprior, put on the heterogeneity of the studies."""
-    anchor = None if ops.holds(overall.var == math.inf) else overall
-    return replace(_family(HETEROGENEITY, hyperprior, ops, anchor, *parameters), studies=tuple(studies))

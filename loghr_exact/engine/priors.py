@@ -1,12 +1,12 @@
 """Each model's prior, and each form of an estimate, from numbers that lie in their domains."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 from ..generated import kernels
 from ..numeric.ops import Num, Ops
-from .families import Family
+from .families import Family, Hyperprior, Quantity
 from .mixture import Mixture, total
 from .parts import Flat, Normal, Part
 
@@ -77,7 +77,18 @@ def discrete(ops: Ops, history: Normal, *precisions_and_weights: tuple[Num, Num]
     return mixture(ops, *((weight, commensurate(history, precision)) for precision, weight in precisions_and_weights))
 
 
-def continuous(family: Callable[..., Family], ops: Ops, *arguments: object) -> Mixture:
+def continuous(
+    quantity: Quantity,
+    hyperprior: Hyperprior,
+    anchor: Normal,
+    parameters: Sequence[Num],
+    studies: Sequence[Normal] = (),
+) -> Mixture:
+    """`anchor` is the historical effect; or the prior of the studies' overall effect, which may be flat."""
     from .continuum import Continuum  # It loads NumPy, which closed forms do without.
 
-    return Mixture.of(Continuum(ops, family(ops, *arguments)))
+    ops = anchor.ops
+    is_flat = bool(studies) and ops.holds(anchor.var == math.inf)
+    width, proper = hyperprior.width(ops, *parameters), None if is_flat else anchor
+    family = Family(quantity, hyperprior, hyperprior.density, tuple(parameters), width, proper, tuple(studies))
+    return Mixture.of(Continuum(ops, family))

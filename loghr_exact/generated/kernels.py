@@ -263,7 +263,7 @@ def variance_of_moments(ops: Ops, first_moment: Num, second_moment: Num) -> Num:
 
 
 def gamma_prior(ops: Ops, offset: Num, shape: Num, rate: Num) -> tuple[Num, Num]:
-    """A Gamma(shape, rate) precision and the log density of its offset."""
+    """Gamma prior: its value, and the log density of its offset."""
     value = shape * ops.exp(offset) / rate
     excess = ops.expm1(offset) - offset
     log_density = -excess * shape - ops.log_gamma_rest(shape)
@@ -273,7 +273,7 @@ def gamma_prior(ops: Ops, offset: Num, shape: Num, rate: Num) -> tuple[Num, Num]
 
 
 def lognormal_prior(ops: Ops, offset: Num, log_mean: Num, log_sd: Num) -> tuple[Num, Num]:
-    """A log-normal precision or sd, and the log density of its offset."""
+    """Log-normal prior: its value, and the log density of its offset."""
     value = ops.exp(log_mean + offset)
     log_density = -offset * offset / (2 * log_sd * log_sd) - ops.log(2 * ops.pi * log_sd * log_sd) / 2
     if ops.recorder:
@@ -282,7 +282,7 @@ def lognormal_prior(ops: Ops, offset: Num, log_mean: Num, log_sd: Num) -> tuple[
 
 
 def halfnormal_prior(ops: Ops, offset: Num, scale: Num) -> tuple[Num, Num]:
-    """A half-normal sd and the log density of its offset."""
+    """Half-normal prior: its value, and the log density of its offset."""
     ratio = ops.exp(offset)
     value = ratio * scale
     square = ratio * ratio
@@ -293,7 +293,7 @@ def halfnormal_prior(ops: Ops, offset: Num, scale: Num) -> tuple[Num, Num]:
 
 
 def halfcauchy_prior(ops: Ops, offset: Num, scale: Num) -> tuple[Num, Num]:
-    """A half-Cauchy sd and the log density of its offset."""
+    """Half-Cauchy prior: its value, and the log density of its offset."""
     ratio = ops.exp(offset)
     value = ratio * scale
     square = ratio * ratio
@@ -304,7 +304,7 @@ def halfcauchy_prior(ops: Ops, offset: Num, scale: Num) -> tuple[Num, Num]:
 
 
 def halft_prior(ops: Ops, offset: Num, scale: Num, df: Num) -> tuple[Num, Num]:
-    """A half-t sd and the log density of its offset."""
+    """Half-t prior: its value, and the log density of its offset."""
     ratio = ops.exp(offset)
     value = ratio * scale
     square = ratio * ratio
@@ -317,8 +317,18 @@ def halft_prior(ops: Ops, offset: Num, scale: Num, df: Num) -> tuple[Num, Num]:
     return value, log_density
 
 
+def exponential_prior(ops: Ops, offset: Num, scale: Num) -> tuple[Num, Num]:
+    """Exponential prior: its value, and the log density of its offset."""
+    ratio = ops.exp(offset)
+    value = ratio * scale
+    log_density = offset - ratio
+    if ops.recorder:
+        ops.recorder.name_steps("exponential_prior", locals())
+    return value, log_density
+
+
 def uniform_prior(ops: Ops, offset: Num, maximum: Num) -> tuple[Num, Num]:
-    """A uniform sd and the log density of its offset."""
+    """Uniform prior: its value, and the log density of its offset."""
     ratio = ops.exp(-offset)
     value = maximum / (1 + ratio)
     log_density = -2 * ops.log1p(ratio) - offset
@@ -328,7 +338,7 @@ def uniform_prior(ops: Ops, offset: Num, maximum: Num) -> tuple[Num, Num]:
 
 
 def beta_prior(ops: Ops, offset: Num, alpha: Num, beta: Num) -> tuple[Num, Num]:
-    """A Beta(alpha, beta) discount and the log density of its offset."""
+    """Beta prior: its value, and the log density of its offset."""
     total = alpha + beta
     value = alpha / (alpha + beta * ops.exp(-offset))
     down = ops.log_blend(beta / total, -offset)
@@ -443,6 +453,15 @@ def halft_tails(ops: Ops, scale: Num, df: Num) -> tuple[Num, Num]:
     high_index = 1 / df
     if ops.recorder:
         ops.recorder.name_steps("halft_tails", locals())
+    return low_index, high_index
+
+
+def exponential_tails(ops: Ops, scale: Num) -> tuple[Num, Num]:
+    """The tail indices of this hyperprior."""
+    low_index = 1
+    high_index = 0
+    if ops.recorder:
+        ops.recorder.name_steps("exponential_tails", locals())
     return low_index, high_index
 
 

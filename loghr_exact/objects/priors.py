@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import TypeGuard, TypeVar
+from typing import TypeVar
 
 from ..engine import mixture, parts
 from ..errors import InputError, renaming
@@ -11,11 +11,13 @@ from ..numeric.given import Given
 from ..numeric.ops import Num, Ops
 from ..numeric.settle import at_first_precision
 from ..spec import domains
+from ..spec.continuous import CONTINUOUS
 from ..spec.models import MODELS, MOST_STUDIES
 from .arguments import counted, expect_type, keywords_of, one_of, read, variance
 from .distribution import Distribution, History, as_normal, one_normal
 from .estimate import Estimate
-from .hyperpriors import Beta, Gamma, HalfCauchy, HalfNormal, HalfT, Hyperprior, LogNormal, Uniform
+from .hyperprior import Hyperprior
+from .hyperprior_classes import DiscountPrior, HeterogeneityPrior, LinkSdPrior, PrecisionPrior
 from .known_heterogeneity import FixedMap
 from .recipe import Recipe
 
@@ -76,25 +78,28 @@ def elicit_quantiles(*, hr_1: Given, p_1: Given, hr_2: Given, p_2: Given) -> Dis
     return _elicited("elicit-quantiles", hr_1=hr_1, p_1=p_1, hr_2=hr_2, p_2=p_2)
 
 
-def _is_hyperprior_for(value: object, keyword: str) -> TypeGuard[Hyperprior]:
-    return isinstance(value, Hyperprior) and keyword in value._models
+def _continuous(quantity: str, hyperprior: Hyperprior, anchor: object, *studies: object) -> Distribution:
+    if not (model := hyperprior._model_on(quantity)):
+        allowed = ", ".join(record.class_name for on, record in CONTINUOUS if on.name == quantity)
+        raise InputError(f"{quantity} = {hyperprior!r}: must be a number, or one of {allowed}")
+    return _prior(model, anchor, *(value for _, value in hyperprior._parameters), *studies)
 
 
 def commensurate(
     history: History,
     *,
-    precision: Given | Mapping[Precision, Given] | Gamma | LogNormal | None = None,
-    link_sd: Given | HalfNormal | HalfCauchy | None = None,
+    precision: Given | Mapping[Precision, Given] | PrecisionPrior | None = None,
+    link_sd: Given | LinkSdPrior | None = None,
 ) -> Distribution:
     """θ is normal around the historical effect, with variance 1 / precision = link_sd².
 
-    `precision` is a number (0 borrows nothing, inf pools), a mapping from precisions to weights, `Gamma` or
-    `LogNormal`. `link_sd` is a number, `HalfNormal` or `HalfCauchy`.
+    `precision` is a number (0 borrows nothing, inf pools), a mapping from precisions to weights, or a hyperprior
+    such as `Gamma`. `link_sd` is a number, or a hyperprior such as `HalfNormal`.
     """
     past = one_normal("history", history)
     keyword, link = one_of(precision=precision, link_sd=link_sd)
-    if _is_hyperprior_for(link, keyword):
-        return _prior(link._models[keyword], past, *link._forms(keyword))
+    if isinstance(link, Hyperprior):
+        return _continuous(keyword, link, past)
     if keyword == "link_sd":
         sd = domains.POSITIVE.read(keyword, link)
         return _prior("commensurate", past, at_first_precision(lambda ops: kernels.precision_of_link_sd(ops, sd)))
@@ -108,11 +113,11 @@ def commensurate(
         return _prior("commensurate-discrete", past, *groups)
 
 
-def power_prior(history: History, *, discount: Given | Beta) -> Distribution:
+def power_prior(history: History, *, discount: Given | DiscountPrior) -> Distribution:
     """The historical likelihood to the power `discount`, a number from 0 to 1 or `Beta` (normalised)."""
     past = one_normal("history", history)
-    if _is_hyperprior_for(discount, "discount"):
-        return _prior(discount._models["discount"], past, *discount._forms("discount"))
+    if isinstance(discount, Hyperprior):
+        return _continuous("discount", discount, past)
     return _prior("power-fixed", past, read("discount", discount))
 
 
@@ -125,21 +130,16 @@ def map_prior(
     studies: Iterable[Estimate],
     *,
     overall: Distribution,
-    heterogeneity: Given | HalfNormal | HalfCauchy | HalfT | LogNormal | Uniform,
+    heterogeneity: Given | HeterogeneityPrior,
 ) -> Distribution:
     """The meta-analytic predictive prior. `overall` is the overall effect's prior: a `Normal`, or `no_borrowing()`.
 
-    `heterogeneity` is the between-study sd: a number (0 pools), `HalfNormal`, `HalfCauchy`, `HalfT`, `LogNormal`
-    or `Uniform`.
+    `heterogeneity` is the between-study sd: a number (0 pools), or a hyperprior such as `HalfNormal`.
     """
     expect_type("overall", overall, Distribution, "a Normal, or no_borrowing() for a flat one")
     effect = Recipe._made(_overall_effect, overall)
     listed = counted("studies", studies, MOST_STUDIES)
     groups = [(one_normal(f"study {j}", study),) for j, study in enumerate(listed, 1)]
-    if _is_hyperprior_for(heterogeneity, "heterogeneity"):
-        return _prior(heterogeneity._models["heterogeneity"], effect, *heterogeneity._forms("heterogeneity"), *groups)
-    if isinstance(heterogeneity, Recipe):
-        raise InputError(
-            f"heterogeneity = {heterogeneity!r}: must be a number, HalfNormal, HalfCauchy, HalfT, LogNormal or Uniform"
-        )
+    if isinstance(heterogeneity, Hyperprior):
+        return _continuous("heterogeneity", heterogeneity, effect, *groups)
     return FixedMap._made(_build, "map-fixed", effect, read("heterogeneity", heterogeneity), *groups)._keeping()

@@ -10,47 +10,6 @@ from .prior_results import Finding
 from .prose import listed
 from .report_numbers import chosen, number
 
-_LINKED = "a commensurate prior around {history}, with "
-_LINK = "the difference between the current and historical log hazard ratios"
-_MAP = "a meta-analytic predictive (MAP) prior from {studies}, with {overall} for the overall log hazard ratio and "
-_FOR_LINK_PRECISION = {
-    "commensurate": "a value of {precision}",
-    "commensurate-discrete": "a discrete prior ({components})",
-    "commensurate-gamma": "a gamma prior of shape {precision_shape} and rate {precision_rate}",
-    "commensurate-lognormal": "a log-normal prior, of log mean {log_precision_mean} and log sd {log_precision_sd},",
-}
-_FOR_LINK_SD = {
-    "commensurate-halfnormal": "a half-normal prior of scale {link_scale}",
-    "commensurate-halfcauchy": "a half-Cauchy prior of scale {link_scale}",
-}
-_FOR_BETWEEN_STUDY_SD = {
-    "map": "a half-normal prior of scale {heterogeneity_scale}",
-    "map-halfcauchy": "a half-Cauchy prior of scale {heterogeneity_scale}",
-    "map-halft": "a half-t prior of scale {heterogeneity_scale} and {heterogeneity_df} degrees of freedom",
-    "map-lognormal": "a log-normal prior, of log mean {log_heterogeneity_mean} and log sd {log_heterogeneity_sd},",
-    "map-uniform": "a uniform prior from 0 to {heterogeneity_max}",
-    "map-fixed": "a fixed value of {heterogeneity}",
-}
-_PRIORS = {
-    "no-borrowing": "a flat prior, which leaves the trial's own estimate",
-    "normal": "a normal prior with {normal}",
-    "elicit-interval": (
-        "a normal prior that puts probability {prior_level} on hazard ratios from {prior_hr_lower} to "
-        "{prior_hr_upper}, and so has {normal}"
-    ),
-    "elicit-quantiles": (
-        "a normal prior that puts probability {prior_p_1} below a hazard ratio of {prior_hr_1} and {prior_p_2} below "
-        "{prior_hr_2}, and so has {normal}"
-    ),
-    "mixture": "a mixture of normals ({components})",
-    "power-fixed": "a power prior that raises the likelihood of {history} to the power {discount}",
-    "power-beta": (
-        "a normalised power prior from {history}, with a Beta({discount_alpha}, {discount_beta}) prior for the power"
-    ),
-    **{model: f"{_LINKED}{words} for the precision of {_LINK}" for model, words in _FOR_LINK_PRECISION.items()},
-    **{model: f"{_LINKED}{words} for the sd of {_LINK}" for model, words in _FOR_LINK_SD.items()},
-    **{model: f"{_MAP}{words} for the between-study sd" for model, words in _FOR_BETWEEN_STUDY_SD.items()},
-}
 _MOST_LISTED = 12
 
 
@@ -84,7 +43,7 @@ def _components(finding: Finding, words: dict[str, str]) -> str:
 
 def prior_in_words(finding: Finding) -> str:
     """A noun phrase that states the whole prior on the log hazard ratio."""
-    values, template = finding.main.case.values, _PRIORS[finding.prior.model]
+    values, template = finding.main.case.values, finding.layout.model.wording
     words = {name: chosen(value, 6) for name, value in values.items()}
     words |= {n.replace("_var", "_sd"): chosen(math.sqrt(x), 6) for n, x in values.items() if "_var" in n}
     if "{history}" in template:

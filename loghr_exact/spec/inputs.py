@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from . import domains
+from .continuous import PARAMETERS
 from .domains import Domain
 
 
@@ -98,27 +99,12 @@ _DECLARED = [
         "precision", domains.PRECISION, "1 / variance of θ around the historical effect; inf pools, 0 borrows nothing"
     ),
     Input("precision_j", domains.PRECISION, "precision of component j"),
-    Input("precision_shape", domains.SHAPE, "shape of the Gamma prior on precision"),
-    Input("precision_rate", domains.RATE, "rate of the Gamma prior on precision, whose mean is shape / rate"),
-    Input("log_precision_mean", domains.LOG_MEAN, "mean of the normal prior on log precision"),
-    Input("log_precision_sd", domains.LOG_SD, "standard deviation of the normal prior on log precision"),
+    *(Input(name, p.domain, p.meaning.format(quantity.words)) for name, (quantity, p) in PARAMETERS.items()),
     Input("log_precision_var", domains.LOG_VAR, "`log_precision_sd` squared: the variance, as an alternative"),
-    Input("link_scale", domains.SCALE, "scale of the prior on the link sd, 1 / √precision"),
     Input("discount", domains.SHARE, "power of the historical likelihood; 1 pools, 0 borrows nothing"),
-    Input("discount_alpha", domains.SHAPE, "first shape of the Beta prior on the discount"),
-    Input("discount_beta", domains.SHAPE, "second shape of the Beta prior on the discount"),
     *_normal("study_loghr", "study_se", "estimate of study j", "_j"),
     *_published("study", "estimate of study j", "_j"),
     *_normal("overall_mean", "overall_sd", "prior mean of the overall effect", domain=domains.POSITIVE_OR_INFINITE),
-    Input("heterogeneity_scale", domains.SCALE, "scale of the prior on the between-study sd"),
-    Input(
-        "heterogeneity_df",
-        domains.SHAPE,
-        "degrees of freedom of the half-t prior on the between-study sd; 1 is the half-Cauchy",
-    ),
-    Input("heterogeneity_max", domains.SCALE, "upper end of a uniform prior on the between-study sd"),
-    Input("log_heterogeneity_mean", domains.LOG_MEAN, "mean of the log of the between-study sd, not of its variance"),
-    Input("log_heterogeneity_sd", domains.LOG_SD, "standard deviation of the log of the between-study sd"),
     Input("heterogeneity", domains.NOT_NEGATIVE, "the between-study sd, if it is known; 0 pools"),
     Input("borrow_weight", domains.SHARE, "prior weight of the model's prior; the rest goes to the vague normal"),
     *_normal("vague_mean", "vague_sd", "mean of the vague normal"),

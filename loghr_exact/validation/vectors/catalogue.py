@@ -15,8 +15,14 @@ from .drawing import USUAL_GROUPS, Entries, input_names, stripped
 from .drawing import Worded as Worded
 
 VERSION = 3
-_FIRST_VERSION = {"map-halft": 2, "map-lognormal": 2, "map-uniform": 2, "map-fixed": 2}
-"""Of each model that version 1 does not have. All its vectors belong to that version or a later one."""
+_RELEASED = {
+    1: "no-borrowing normal elicit-interval elicit-quantiles mixture commensurate commensurate-discrete "
+    "commensurate-gamma commensurate-lognormal commensurate-halfnormal commensurate-halfcauchy power-fixed power-beta "
+    "map map-halfcauchy",
+    2: "map-halft map-lognormal map-uniform map-fixed",
+}
+"""The models that each earlier version added. All the vectors of any other model belong to the present one."""
+_FIRST_VERSION = {model: version for version, models in _RELEASED.items() for model in models.split()}
 TIERS = {
     "ordinary": ("ordinary",),
     "hard": ("hard",),
@@ -93,7 +99,7 @@ def vectors(model: str, tier: str = "ordinary", without: Collection[str] = (), v
         raise InputError(f"without = {part}: must be {' or '.join(OPTIONAL_COLUMNS)}")
     if version not in range(1, VERSION + 1):
         raise InputError(f"version = {version}: must be a whole number from 1 to {VERSION}")
-    if version < (first := _FIRST_VERSION.get(model, 1)):
+    if version < (first := _FIRST_VERSION.get(model, VERSION)):
         raise InputError(f"version = {version}: the vectors of {model} begin with version {first}")
     suffix = "".join(f".no-{part}" for part in sorted(set(without)))
     return [
@@ -117,7 +123,7 @@ def version_of(model: str | Model, ids: Collection[str]) -> int:
         if group.tier in tiers  # Some groups take a second to build.
         and any(f"{declared.name}.{group.tier}.{key}" in plain for key, _, _ in _entries(declared, group))
     )
-    return max([_FIRST_VERSION.get(declared.name, 1), *versions])
+    return max([_FIRST_VERSION.get(declared.name, VERSION), *versions])
 
 
 def as_cases(model: Model, chosen: list[Vector], without: Collection[str] = ()) -> Cases:
