@@ -11,9 +11,12 @@ from matplotlib.figure import Figure
 from ..errors import LoghrError
 from ..files.analysis_file import Plan
 from ..files.shell import command_line
+from ..numeric.given import Given
 from ..numeric.settle import at_first_precision
 from ..objects.canvas import Redrawable
+from ..spec.declaring import TRUE_HR, Table
 from ..spec.inputs import DEFAULTS
+from ..spec.outputs import outputs_in
 from . import comparisons, figures, prior_words, prose
 from .prior_results import Finding
 from .render import render
@@ -66,6 +69,16 @@ _DRAW = {
     "boundaries": lambda findings: _drawn(figures.boundaries, _with_design(findings)),
     "characteristic": lambda findings, output: _drawn(figures.characteristic, _with_design(findings), output),
 }
+
+
+def _columns(table: str, true_hr: Given | None = None) -> dict[str, str]:
+    """The heading of each output of that table."""
+    at_true_hr = "" if true_hr is None else f" at HR {chosen(true_hr)}"
+    return {
+        output.name: output.column.heading + (at_true_hr if TRUE_HR in output.needs else "")
+        for output in outputs_in(Table[table])
+        if output.column
+    }
 
 
 def _working(finding: Finding) -> Markup:
@@ -134,6 +147,7 @@ def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
         working_css=Markup(WORKING_CSS),
         prose=prose,
         prior_words=prior_words,
+        columns_of=_columns,
         draw=_DRAW,
         boundary_now=_boundary_now,
         working=_working,

@@ -10,22 +10,29 @@ from ..files.analysis_file import NO_BORROWING, POOLING, Plan, Prior
 from ..files.sources import study_inputs
 from ..numeric.given import Exact, Given
 from ..numeric.settle import at_first_precision
+from ..spec.declaring import Output, Table
 from ..spec.forms import CRITERION, HISTORY, STUDY
+from ..spec.outputs import outputs_in
 from .report_numbers import Outputs
 from .stated_rules import decision_in_words, judged_probability, planned_rules
 from .subjects import Row
 
-_SUMMARY = "hr_median hr_lower hr_upper hr_mean mean sd"
-_CONFLICT = "predictive_mean predictive_sd discrepancy conflict_p hist_weight borrow_prob"
-_DESIGN = (
-    "critical_hr critical_hr_j futility_hr_j type_1_error power assurance stop_success_j stop_futility_j "
-    "expected_events"
-)
-_SHRINKAGE = "effect_mean effect_lower effect_upper shrunk_mean_j shrunk_lower_j shrunk_upper_j"
+_INTERVAL = "hr_median hr_lower hr_upper prob_below prob_above"
+_BOUNDARIES = "critical_hr_j futility_hr_j stop_success_j stop_futility_j"
+_STUDIES = "effect_mean effect_lower effect_upper shrunk_mean_j shrunk_lower_j shrunk_upper_j"
+
+
+def names_in(table: Table, if_it: Callable[[Output], bool] = lambda output: True) -> str:
+    return " ".join(output.name for output in outputs_in(table) if if_it(output))
 
 
 def design_outputs(plan: Plan) -> str:
-    return _DESIGN + (" type_1_error_binding" if plan.looks else "")
+    """Those of every stage. The ones that need a search are slow, and are left to the report of a design."""
+
+    def is_shown(output: Output) -> bool:
+        return not output.searched and (output.shown != "looks" or bool(plan.looks))
+
+    return f"{_BOUNDARIES} {names_in(Table.ERROR_RATES, is_shown)}"
 
 
 class OwnEstimate(NamedTuple):
@@ -76,20 +83,21 @@ class Finding:
         self.is_proper = at_first_precision(lambda ops: self.main.case.analysis(ops).prior.is_proper)
         self.decides_alone = False
         if self.is_proper:
-            self.before.quickly("hr_median hr_lower hr_upper prob_below prob_above ess_moment ess_elir ess_morita")
+            self.before.quickly(f"{_INTERVAL} {names_in(Table.PRIOR)}")
             self.decides_alone = bool(self.single.exactly("success").values.get("success"))
         for name in self.layout.model.hyperparameters:
             self.main.quickly(f"{name}_median {name}_lower {name}_upper")
         if not self.is_reference:
-            self.main.quickly(_SHRINKAGE)
+            self.main.quickly(f"{_STUDIES} effect_{self.plan.probability_of_benefit}")
 
     def _describe_design(self) -> None:
         self.main.quickly(design_outputs(self.plan))
         if self.plan.stage == "design":
-            self.main.in_floats("average_type_1_error calibrated_weight calibrated_success_prob")
+            searched = names_in(Table.ERROR_RATES, lambda output: output.searched)
+            self.main.in_floats(f"{searched} calibrated_weight calibrated_success_prob")
 
     def _describe_posterior(self, estimate: float) -> None:
-        self.main.exactly(f"prob_below prob_above {_SUMMARY}").quickly(_CONFLICT)
+        self.main.exactly(f"{_INTERVAL} {names_in(Table.POSTERIOR)}").quickly(names_in(Table.CONFLICT))
         if self.plan.place.look:
             self.main.exactly("success futility").quickly("current_critical_hr current_futility_hr")
         if self.values.get("predictive_sd") == math.inf:
@@ -101,7 +109,7 @@ class Finding:
 
     def estimation_at(self, true_hr: Given) -> Outputs:
         final = {"trial_se": self.subject.final_se, "true_hr": true_hr}
-        return self.outputs_at(self.single.inputs | final).in_floats("bias mse coverage")
+        return self.outputs_at(self.single.inputs | final).in_floats(names_in(Table.DRIFT))
 
     def judged(self, event: str) -> str:
         """The probability of this event, with the digits that show its side of each bar that the rule puts on it."""

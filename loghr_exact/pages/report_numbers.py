@@ -10,7 +10,7 @@ from ..evaluation.arrays import evaluate_arrays
 from ..evaluation.exact import Case
 from ..files.cells import own_arithmetic
 from ..numeric.given import Given, exact, spell
-from ..spec.declaring import ZERO_TO_ONE, Output
+from ..spec.declaring import Output
 from ..spec.selection import find_output, numbered_names, unmet_need
 
 DIGITS = 4
@@ -135,7 +135,7 @@ class Outputs:
         """The output, with as many digits as show on which side of each mark it lies."""
         if not (value := self.values.get(name)):
             return self.text(name)
-        if self._output(name).bounds == ZERO_TO_ONE and value > 0.9999:
+        if self._output(name).is_probability and value > 0.9999:
             highest = max(float(exact(name, mark)) for mark in marks)
             if highest < value - 1e-6:  # The six decimals of `probability` tell them apart.
                 return self.text(name)
@@ -158,4 +158,4 @@ class Outputs:
         value, output = self.values[name], self._output(name)
         if value is not None and output.whole:
             return f"{value:,.0f}"
-        return probability(value) if value is not None and output.bounds == ZERO_TO_ONE else number(value)
+        return probability(value) if value is not None and output.is_probability else number(value)

@@ -1,9 +1,9 @@
-"""What the declaration of an output says: what it needs, how its error is measured and what a flip makes of it."""
+"""What the declaration of an output says: what it needs, its kind of number, its flip and its place in a report."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import Any, Literal, NamedTuple
 
 from ..engine.mixture import Mixture
@@ -52,6 +52,23 @@ class Group(StrEnum):
     DESIGN = "Design"
 
 
+class Table(Enum):
+    """The report's tables that have a row for each prior and a column for each output that names them."""
+
+    PRIOR = auto()
+    POSTERIOR = auto()
+    CONFLICT = auto()
+    ERROR_RATES = auto()
+    DRIFT = auto()
+
+
+class Column(NamedTuple):
+    table: Table
+    position: int
+    heading: str
+    """The report adds the true hazard ratio, if the output needs one."""
+
+
 @dataclass(frozen=True, eq=False)
 class Output:
     name: str
@@ -65,6 +82,9 @@ class Output:
     """An error is judged against the value, or against this if it is larger."""
     shown: Literal["always", "design", "looks", "request"] = "always"
     group: Group = Group.OTHER
+    column: Column | None = None
+    hyperparameter: str = ""
+    """The continuous hyperparameter that it summarises, if any."""
     searched: bool = False
     """Whether it needs an integral or a global search even for a finite mixture."""
     over_looks: bool = False
@@ -80,6 +100,17 @@ class Output:
     """The range of its values, with both ends."""
     whole: bool = False
     """Whether it is a count, or 0 or 1."""
+    is_log: bool = False
+    """Whether it is the log of a probability or a density, and so outlives their underflow."""
+
+    @property
+    def is_probability(self) -> bool:
+        """Or another share, such as a weight."""
+        return self.bounds == ZERO_TO_ONE and not self.whole
+
+    @property
+    def is_log_probability(self) -> bool:
+        return self.is_log and self.bounds == NOT_POSITIVE
 
     def numbered(self, index: int) -> "Output":
         def at_index(compute: Compute) -> Compute:

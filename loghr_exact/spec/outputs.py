@@ -21,10 +21,12 @@ from .declaring import (
     SPREAD,
     STUDIES,
     ZERO_TO_ONE,
+    Column,
     Compute,
     Group,
     Need,
     Output,
+    Table,
     location,
     probability,
     ratio,
@@ -71,7 +73,9 @@ def _hyperparameter(name: str, words: str) -> Iterator[Output]:
     bounds = ZERO_TO_ONE if name == "discount" else NOT_NEGATIVE
 
     def summary(suffix: str, meaning: str, compute: Compute) -> Output:
-        return Output(f"{name}_{suffix}", f"{meaning} of the {words}", compute, needs=(need,), bounds=bounds)
+        return Output(
+            f"{name}_{suffix}", f"{meaning} of the {words}", compute, needs=(need,), bounds=bounds, hyperparameter=name
+        )
 
     def mean(a: Analysis) -> Num:
         from ..engine import hyperparameters
@@ -126,22 +130,42 @@ def _effect(prefix: str, j: str, words: str, **options: Any) -> Iterator[Output]
     yield limit(quantiles.upper, "upper", "lower")
 
 
+def _effect_probability(side: int, word: str, opposite: str) -> Output:
+    def compute(a: Analysis) -> Num:
+        effect = of_studies(a)
+        effect.check_resolves(a.threshold)
+        return effect.tail(a.threshold, side)
+
+    meaning = f"probability that the overall effect is {word} log `threshold_hr`"
+    return probability(
+        f"effect_prob_{word}", meaning, compute, f"effect_prob_{opposite}", needs=(STUDIES,), shown="request"
+    )
+
+
 _PREDICTS: dict[str, Any] = {"needs": (ESTIMATE, PROPER)}
 _SEARCH: dict[str, Any] = {"shown": "request", "searched": True, "cost": 256}
 
 _DECLARED = [
     *under(
         Group.LOG_SCALE,
-        location("mean", "mean of θ", lambda a: a.current.mean),
+        location("mean", "mean of θ", lambda a: a.current.mean, column=Column(Table.POSTERIOR, 3, "Mean log HR")),
         size("var", "variance of θ", lambda a: a.current.var),
-        size("sd", "standard deviation of θ", lambda a: a.current.sd),
+        size(
+            "sd", "standard deviation of θ", lambda a: a.current.sd, column=Column(Table.POSTERIOR, 4, "sd of log HR")
+        ),
         location("median", "median of θ", lambda a: a.median),
         location("lower", "lower end of the equal-tailed interval of θ at `level`", lambda a: a.lower, "-upper"),
         location("upper", "upper end of the equal-tailed interval of θ at `level`", lambda a: a.upper, "-lower"),
     ),
     *under(
         Group.ANSWER,
-        ratio("hr_median", "median of the hazard ratio", lambda a: a.median, "1/hr_median"),
+        ratio(
+            "hr_median",
+            "median of the hazard ratio",
+            lambda a: a.median,
+            "1/hr_median",
+            column=Column(Table.POSTERIOR, 1, "Median HR"),
+        ),
         ratio(
             "hr_lower",
             "lower end of the equal-tailed interval of the hazard ratio, exp `lower`",
@@ -155,7 +179,13 @@ _DECLARED = [
             "1/hr_lower",
         ),
     ),
-    size("hr_mean", "mean of the hazard ratio, E[exp θ]", lambda a: a.current.hr_moment(1), None),
+    size(
+        "hr_mean",
+        "mean of the hazard ratio, E[exp θ]",
+        lambda a: a.current.hr_moment(1),
+        None,
+        column=Column(Table.POSTERIOR, 2, "Mean HR"),
+    ),
     ratio("hr_of_mean", "exp E[θ], which is not the mean hazard ratio", lambda a: a.current.mean, "1/hr_of_mean"),
     *under(
         Group.ANSWER,
@@ -178,6 +208,7 @@ _DECLARED = [
         "log `prob_below`",
         lambda a: a.at_threshold.log_tail(a.threshold, BELOW),
         "log_prob_above",
+        is_log=True,
         bounds=NOT_POSITIVE,
     ),
     Output(
@@ -185,10 +216,13 @@ _DECLARED = [
         "log `prob_above`",
         lambda a: a.at_threshold.log_tail(a.threshold, ABOVE),
         "log_prob_below",
+        is_log=True,
         bounds=NOT_POSITIVE,
     ),
     size("density", "density of θ at log `threshold_hr`", lambda a: a.at_threshold.density(a.threshold)),
-    Output("log_density", "log `density`", lambda a: a.at_threshold.log_density(a.threshold), least_scale=_one),
+    Output(
+        "log_density", "log `density`", lambda a: a.at_threshold.log_density(a.threshold), is_log=True, least_scale=_one
+    ),
     *under(
         Group.COMPONENTS,
         probability(
@@ -212,6 +246,7 @@ _DECLARED = [
             "borrow_prob",
             "weight of the informative part: `borrow_weight`, updated by the trial",
             lambda a: a.current.borrow_prob(),
+            column=Column(Table.CONFLICT, 6, "Borrowing probability"),
             needs=(ROBUST,),
         ),
         probability(
@@ -219,6 +254,7 @@ _DECLARED = [
             "the prior's share w in: posterior mean = w · prior mean + (1 − w) · estimate",
             lambda a: conflict.historical_weight(a.prior.parts[0], a.estimate_var),
             needs=(SPREAD, ONE_NORMAL),
+            column=Column(Table.CONFLICT, 5, "Weight of the prior mean"),
         ),
     ),
     *under(
@@ -229,11 +265,13 @@ _DECLARED = [
             lambda a: conflict.predictive_mean(a.predictive),
             needs=(SPREAD, PROPER),
             least_scale=lambda a: spread(a.predictive),
+            column=Column(Table.CONFLICT, 1, "Predicted log HR"),
         ),
         size(
             "predictive_sd",
             "standard deviation of the trial estimate under the prior",
             lambda a: a.predictive.sd,
+            column=Column(Table.CONFLICT, 2, "Predictive sd"),
             needs=(SPREAD, PROPER),
         ),
         size(
@@ -246,6 +284,7 @@ _DECLARED = [
             "log_predictive_density",
             "log `predictive_density`",
             lambda a: a.posterior.log_evidence,
+            is_log=True,
             least_scale=_one,
             **_PREDICTS,
         ),
@@ -253,6 +292,7 @@ _DECLARED = [
             "discrepancy",
             "(estimate − predictive mean) / predictive sd",
             lambda a: conflict.discrepancy(a.predictive, a.estimate),
+            column=Column(Table.CONFLICT, 3, "Discrepancy, in sds"),
             least_scale=_one,
             **_PREDICTS,
         ),
@@ -260,18 +300,25 @@ _DECLARED = [
             "conflict_p",
             "p-value for prior-data conflict: twice the smaller predictive tail at the estimate",
             lambda a: conflict.conflict_p(a.predictive, a.estimate),
+            column=Column(Table.CONFLICT, 4, "Conflict p"),
             **_PREDICTS,
         ),
     ),
     *OF_THE_DESIGN,
     *under(
         Group.BORROWING,
-        _sample_size("moment", "effective sample size by moments: `unit_sd`² / `var`", bounds=NOT_NEGATIVE),
+        _sample_size(
+            "moment",
+            "effective sample size by moments: `unit_sd`² / `var`",
+            column=Column(Table.PRIOR, 1, "Sample size: moment"),
+            bounds=NOT_NEGATIVE,
+        ),
         _sample_size(
             "elir",
             "effective sample size by the expected local information ratio: `unit_sd`² · E[−(log density)″]",
             searched=True,
             cost=512,
+            column=Column(Table.PRIOR, 2, "ELIR"),
             bounds=NOT_NEGATIVE,
         ),
         _sample_size(
@@ -281,6 +328,7 @@ _DECLARED = [
             needs=(FINITE,),
             searched=True,
             cost=256,
+            column=Column(Table.PRIOR, 3, "Morita"),
         ),
     ),
     *under(
@@ -311,7 +359,15 @@ _DECLARED = [
     *under(
         Group.EFFECTS,
         *_effect("effect", "", "the overall effect"),
+        _effect_probability(BELOW, "below", "above"),
+        _effect_probability(ABOVE, "above", "below"),
         *_effect("shrunk", "_j", "study j's own effect", shown="request"),
     ),
 ]
 OUTPUTS = {output.name: output for output in _DECLARED}
+
+
+def outputs_in(table: Table) -> list[Output]:
+    """From left to right."""
+    positions = {o: o.column.position for o in OUTPUTS.values() if o.column and o.column.table is table}
+    return sorted(positions, key=positions.__getitem__)

@@ -16,7 +16,7 @@ from ...engine.parts import Flat, Normal, Part
 from ...lazy import lazy
 from ...numeric.ops import Num, Ops
 from ...spec.analysis import Analysis
-from ...spec.declaring import Compute, Output
+from ...spec.declaring import FINITE, ROBUST, STUDIES, Compute, Output
 from ...spec.forms import HISTORY, SETTINGS, STUDY, TRIAL, Form, NormalForm
 from ...spec.inputs import split_index
 from ...spec.layout import Layout
@@ -27,10 +27,6 @@ Change = Callable[[Analysis, Any], Any]
 
 That is a number, a normal or a mixture, as the name of the input or stage decides."""
 Subject = TypeVar("Subject")
-_OF_A_COMPONENT = "weight_j", "mean_j", "var_j"
-_OF_A_CONTINUUM = "link_sd_", "precision_", "discount_", "heterogeneity_"
-"""How the names begin of the outputs that need a continuous hyperparameter."""
-_OF_THE_STUDIES = "effect_", "shrunk_"
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,14 +90,13 @@ class Mistake(NamedTuple):
 
 def _has_lost_its_subject(output: Output, mistaken: Analysis) -> bool:
     """Whether a slip has removed the component, the vague part or the hyperparameter that the output describes."""
-    name, number = split_index(output.name)
-    if name in _OF_A_COMPONENT:
-        return number is not None and number > len(mistaken.current.parts)
-    if name == "borrow_prob":
+    if FINITE in output.needs and (component := split_index(output.name)[1]):
+        return component > len(mistaken.current.parts)
+    if ROBUST in output.needs:
         return not mistaken.current.robust
-    if name.startswith(_OF_THE_STUDIES) and not mistaken.layout.continuous:
+    if STUDIES in output.needs and not mistaken.layout.continuous:
         return not isinstance(mistaken.informative, KnownHeterogeneity)
-    if name.startswith((*_OF_A_CONTINUUM, *_OF_THE_STUDIES)):
+    if STUDIES in output.needs or output.hyperparameter:
         return not isinstance(mistaken.current.parts[0], Continuum)
     return False
 

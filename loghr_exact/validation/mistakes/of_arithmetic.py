@@ -8,7 +8,6 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from ...errors import PrecisionError, UndefinedError
-from ...spec.inputs import split_index
 from ...spec.selection import find_output
 from ..verdicts.comparison import Comparison
 from ..verdicts.true_values import Reference
@@ -17,10 +16,6 @@ _NOISE = 8 * sys.float_info.epsilon
 """What a few operations on numbers near 1 lose."""
 _LOG_UNDERFLOW = math.log(sys.float_info.min)
 _LOG_SMALLEST = math.log(math.ulp(0)) - 1
-_TAILS = (
-    *("prob_below", "prob_above", "conflict_p", "type_1_error", "power", "assurance", "borrow_prob", "weight_j"),
-    *("type_1_error_binding", "stop_success_j", "stop_futility_j", "conditional_power", "predictive_success"),
-)
 
 
 class Loss(NamedTuple):
@@ -48,19 +43,19 @@ def _pair(comparison: Comparison) -> tuple[float, float]:
 
 
 def _tail_lost(reference: Reference, comparison: Comparison) -> bool:
-    (claimed, true), name = _pair(comparison), split_index(comparison.output.name)[0]
+    (claimed, true), output = _pair(comparison), comparison.output
     if math.isnan(claimed):  # 0 / 0, once every component's predictive density has underflowed.
         layout = reference.layouts[comparison.row]
         if comparison.note != "NaN" or not layout.has_estimate or layout.components == 1:
             return False
         return _other(reference, comparison.row, "log_predictive_density") < _LOG_UNDERFLOW
-    if name.startswith("log_") and true < _LOG_UNDERFLOW:
+    if output.is_log and true < _LOG_UNDERFLOW:
         return claimed == -math.inf or (claimed > _LOG_SMALLEST and abs(claimed - true) < 1)
-    if name.startswith("log_prob") and claimed < 1:
+    if output.is_log_probability and claimed < 1:
         return abs(math.exp(claimed) - math.exp(true)) <= _NOISE and _is_noise(
             claimed if true > -1 else math.exp(claimed)
         )
-    return name in _TAILS and abs(claimed - true) <= _NOISE and _is_noise(claimed)
+    return output.is_probability and abs(claimed - true) <= _NOISE and _is_noise(claimed)
 
 
 def _is_noise(small: float) -> bool:
