@@ -77,6 +77,10 @@ VERSION_3 = {
     "map-lognormal": (443, "56418bbeb5be5dc1"),
     "map-uniform": (442, "448a7ac95671c28b"),
     "map-fixed": (445, "2e4354d6d13c7d40"),
+    "commensurate-halft": (450, "c6cd1b6946b9bdd5"),
+    "commensurate-exponential": (424, "552796052a56ec52"),
+    "commensurate-uniform": (424, "9cb88e721cc2c9e2"),
+    "map-exponential": (442, "03aa3b33b7abdc10"),
 }
 RELEASED = {1: VERSION_1, 2: VERSION_2, 3: VERSION_3}
 """By version and model: how many vectors it has, and a digest of their ids and inputs. New vectors go after them."""
