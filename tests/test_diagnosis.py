@@ -10,8 +10,8 @@ from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.selection import applicable
 from loghr_exact.tables.evaluating import by_layout, float_batch
 from loghr_exact.validation.mistakes.changed_steps import Slip
+from loghr_exact.validation.mistakes.known import MISTAKES
 from loghr_exact.validation.mistakes.of_arithmetic import LOSSES
-from loghr_exact.validation.mistakes.of_formula import MISTAKES
 from loghr_exact.validation.vectors.catalogue import as_cases, vectors
 from loghr_exact.validation.verdicts.true_values import in_floats
 

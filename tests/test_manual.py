@@ -15,8 +15,8 @@ from support import EXAMPLES, ROOT
 
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.outputs import OUTPUTS
+from loghr_exact.validation.mistakes.known import MISTAKES
 from loghr_exact.validation.mistakes.of_arithmetic import LOSSES
-from loghr_exact.validation.mistakes.of_formula import MISTAKES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -180,6 +180,10 @@ def reweighted(mixture: Mixture, weights: list[Num]) -> Mixture:
     return Mixture(mixture.parts, Weights(mixture.ops, weights), range(len(weights)), mixture.robust)
 
 
+def as_normal(a: Analysis, mixture: Mixture) -> Mixture:
+    return Mixture.of(Normal(a.ops, mixture.mean, mixture.var))
+
+
 def likeliest(mixture: Mixture, weights: list[Num]) -> Mixture:
     """The one part with the largest of those weights."""
     best = 0
@@ -257,3 +261,8 @@ def hyper_mean(part: Continuum) -> Num:
 
 def hyper_median(part: Continuum) -> Num:
     return hyperparameters.quantile(part, part.family.hyperparameter, part.ops.one / 2)
+
+
+def in_shape_of(rows: Num, constant: Num) -> Num:
+    """The constant, once for each row."""
+    return 0 * rows + constant

@@ -14,12 +14,13 @@ from ...tables.evaluating import declared_order, float_batch
 from ..verdicts.comparison import ARITHMETIC, MISSING, WRONG, Comparison
 from ..verdicts.true_values import Reference, in_floats
 from .changed_steps import Slip
+from .known import MISTAKES
 from .of_arithmetic import LOSSES, note_printing
-from .of_formula import MISTAKES
 
 _SHARE_EXPLAINED = 0.8
 """Of an output's wrong values. A wrong program may also break down on a few hard cases."""
 _SHARE_CONTRADICTED = 0.1
+"""The right values that a slip may make wrong, as a share of the wrong ones that it explains."""
 _LEAST_EVIDENCE, _STRONG_EVIDENCE = 1, 12
 """In digits that a slip gets right beyond the true values. Short of strong, chance could explain them, so nothing at
 all may contradict the slip."""
@@ -149,9 +150,8 @@ class _Diagnostician:
                 continue
             for mistake, slip in list(untried):
                 values = list(self._values(slip, probes))
-                if self._beyond_rounding(
-                    [comparison for comparison, value in values if _reproduces(comparison, value)]
-                ):
+                reproduced = [comparison for comparison, value in values if _reproduces(comparison, value)]
+                if self._beyond_rounding(reproduced):
                     untried.remove((mistake, slip))
                     if explained := self._explained_by(slip):
                         covered.update(map(id, explained))
@@ -186,10 +186,13 @@ def _covering(candidates: list[Diagnosis]) -> list[Diagnosis]:
     named: list[Diagnosis] = []
     covered: set[int] = set()
 
-    def news(diagnosis: Diagnosis) -> list[Comparison]:
+    def newly_explained(diagnosis: Diagnosis) -> list[Comparison]:
         return [comparison for comparison in diagnosis.explained if id(comparison) not in covered]
 
-    while candidates and (added := news(best := max(candidates, key=lambda diagnosis: len(news(diagnosis))))):
+    while candidates:
+        best = max(candidates, key=lambda diagnosis: len(newly_explained(diagnosis)))
+        if not (added := newly_explained(best)):
+            break
         covered.update(map(id, added))
         same = next((diagnosis for diagnosis in named if diagnosis.mistake == best.mistake), None)
         if same:

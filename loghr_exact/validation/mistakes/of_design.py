@@ -1,4 +1,4 @@
-"""The known mistakes with interim looks and with `benefit`."""
+"""The known mistakes with a trial's size, its interim looks and `benefit`."""
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
@@ -11,7 +11,7 @@ from ...numeric.ops import Num
 from ...spec.analysis import Analysis
 from ...spec.layout import Layout
 from ...spec.placing import NEAR_PERCENT, Place
-from .changed_steps import Change, Mistake, Slip, parts_to, true_output, variance_to
+from .changed_steps import Change, Mistake, Slip, in_shape_of, parts_to, true_output, variance_to
 
 
 def _has_interims(layout: Layout) -> bool:
@@ -97,7 +97,21 @@ def _events_without_the_cap(a: Analysis) -> Num | None:
     return true_output("events_needed")(type(a)(a.layout, uncapped, a.ops))
 
 
+def _always(name: str, form: str, percent: int) -> Slip:
+    return Slip(form, inputs={name: lambda a, given: in_shape_of(given, a.ops.one * percent / 100)})
+
+
 DESIGN_MISTAKES = [
+    Mistake(
+        "target-power-ignored",
+        "Size the trial for the target_power that is given, not for a fixed one.",
+        [_always("target_power", f"the target power is always {percent}%", percent) for percent in (80, 90)],
+    ),
+    Mistake(
+        "allocation-ignored",
+        "With a share r of the patients on treatment, the variance is 1 / (events · r · (1 - r)), not 4 / events.",
+        [_always("trial_allocation", "the allocation is always 1:1", 50)],
+    ),
     Mistake(
         "looks-independent",
         "The looks share their data: two estimates have the correlation sqrt(fewer events / more events).",
