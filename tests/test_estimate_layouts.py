@@ -3,7 +3,7 @@
 import pytest
 
 import loghr_exact as lx
-from loghr_exact.files.regression import read_studies
+from loghr_exact.files.regression import read_rows
 
 PRINTED = """Call:
 coxph(formula = Surv(time, status) ~ arm + age, data = trial, cluster = site)
@@ -216,6 +216,10 @@ def test_printed_fits(write, text):
 def test_a_summary_row_is_no_study(write, name):
     with pytest.raises(lx.InputError, match=r"row 3: .* a summary of other rows"):
         lx.read_estimates(write(f"study,HR,lower,upper\nTOTAL-2,0.5,0.25,1\n{name},0.5,0.25,1"))
+
+
+def read_studies(path, columns=None):
+    return [(row.name, row.estimate) for row in read_rows(path, None, True, None, columns, None, ())]
 
 
 def test_declared_columns(write):

@@ -54,6 +54,8 @@ def read(cli):
         ("t1,t2", "1,2", "2,1", "1,2"),
         ("What", "A vs B", "B vs. A", "A versus B"),
         ("top,bottom", "drug,placebo", "placebo,drug", "drug,placebo"),
+        ("Group A,Group B", "Nivo,Chemo", "Chemo,Nivo", "Nivo,Chemo"),
+        ("Description", "1 vs 0", "0 vs 1", "1 vs 0"),
     ],
 )
 def test_a_study_with_its_arms_reversed(read, write, columns):
@@ -66,7 +68,15 @@ def test_a_study_with_its_arms_reversed(read, write, columns):
 
 @pytest.mark.parametrize(
     ("heading", "one", "other"),
-    [("Outcome", "death", "relapse"), ("EP", "OS", "PFS"), ("Analysis number", 1, 2), ("Control", "BSC", "chemo")],
+    [
+        ("Outcome", "death", "relapse"),
+        ("EP", "OS", "PFS"),
+        ("Analysis number", 1, 2),
+        ("Control", "BSC", "chemo"),
+        ("PARAMCD", "TTDEATH", "TTPROG"),
+        ("What", "OS (ITT)", "PFS (BICR)"),
+        ("Measured", "All-cause mortality", "Time to progression"),
+    ],
 )
 def test_rows_of_several_outcomes_or_comparisons(read, write, heading, one, other):
     path = write(studies(heading, one, other, one))
@@ -87,6 +97,11 @@ def test_rows_of_several_outcomes_or_comparisons(read, write, heading, one, othe
         ("Weight", 25, 100, 44.4),
         ("Weight", "14.8%", "59.0%", "26.2%"),
         ("one-sided p", 0.006, 0.84, 0.02),
+        ("Title", "Drug versus placebo in lung cancer", "A trial in the elderly", "Drug or surgery"),
+        ("Age group,Treatment duration", "65 and over only,two years", "all,one year", "all,one year"),
+        ("Median OS,Patients", "NR vs 10.2,120 vs 118", "14 vs 11,200 v 190", "9 vs 8,55 vs 60"),
+        ("Blinding,Attrition", "Low,High", "High,Low", "Low,Low"),
+        ("Registry,tau2", "NCT00000001,0.02", "NCT00000002,0.02", ",0.02"),
     ],
 )
 def test_columns_with_no_bearing(read, write, columns):
@@ -129,6 +144,7 @@ def test_rows_that_a_filter_hides(read, tmp_path):
         ("study,n,m,s,n0,m0,s0,yi,vi\nA,40,5.1,2,50,5.6,2.5,-0.2163,0.0453", "standardised mean difference"),
         (studies("Kind", *["Risk Ratio (RR)"] * 3), "not hazard ratios"),
         (studies("What", *["SMD"] * 3), "not hazard ratios"),
+        (studies("Scale", *["Log odds"] * 3), "not hazard ratios"),
         (studies("measure", "GEN", "OR", "GEN"), "not hazard ratios"),
         ("study,HR,lower,upper,ciNumSides\nA,0.5,0.25,1,ONE_SIDED", "one-sided"),
         ("study,HR,lower,upper,Tails\nA,0.5,0.25,1,1", "one-sided"),
@@ -157,6 +173,11 @@ def test_a_hazard_ratio_may_round_to_its_risk_ratio(read, write):
         "study,HR,lower,upper\nA,0.61,0.41,0.90\nB,1.11,0.91,1.34\nC,0.74,0.55,0.99\nEverything,0.91,0.78,1.06",
         studies("Weight (%)", 14.8, 59, 26.2) + "\nBayes,-0.2,0.3,100",
         studies("Weight (%)", 14.8, 59, 26.2) + "\nBayes,-0.2,0.3,",
+        studies() + "\nRE Model (Q = 7.4; p = 0.02),-0.14,0.21,",
+        studies() + '\n"Overall, DL (I2 = 73%)",-0.14,0.21,',
+        studies() + "\nPrediction interval,-0.2,0.4,",
+        studies() + "\nOmitting Ash,-0.03,0.2,",
+        studies("I2") + "\nHartung-Knapp,-0.2,0.4,73",
     ],
 )
 def test_a_pooled_row_under_any_name(read, write, table):
@@ -164,6 +185,19 @@ def test_a_pooled_row_under_any_name(read, write, table):
         read(write(table))
     names = [line.split(",")[0] for line in table.splitlines() if line[0] in "ABCF" and line[:5] != "Bayes"]
     assert len(read(write(table), where={"study": names})) == 3
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("study,TE,seTE\nAsh (OS),-0.5,0.2\nAsh (PFS),-0.3,0.1", "would count twice"),
+        (studies("Registry", "NCT00000001", "NCT00000002", "NCT00000001"), "would count twice"),
+        ("Subgroup,TE,seTE\nMale,-0.5,0.2\nFemale,-0.3,0.1", "terms or subgroups"),
+    ],
+)
+def test_one_trial_under_two_names(read, write, table, words):
+    with pytest.raises(lx.InputError, match=words):
+        read(write(table))
 
 
 def test_real_studies_are_seldom_taken_for_a_summary(write):
@@ -187,6 +221,8 @@ def test_real_studies_are_seldom_taken_for_a_summary(write):
         ("1.arm", ["arm#c.age"]),
         ("arm(1)", ["age by arm"]),
         ("arm", ["age", "arm_age"]),
+        ("arm", ["age", "armXage"]),
+        ("trt Drug vs Placebo At sex=F", []),
         ("arm", ["tt(arm)"]),
         ("arm", ["I(arm * age)"]),
         ("arm[S.drug]", []),
@@ -223,6 +259,12 @@ def test_where_chooses_among_models_and_keeps_the_footnote(write):
         "Study,HR (90% CI),\narm,1.491825,(1.265560-1.758541)",
         "No,Predictor,coef,se\n1,arm,0.4,0.1\n2,age,0.1,0.1",
         "study yi sei\narm 0.4 0.1",
+        "study,_meta_es,_meta_se\narm,0.4,0.1",
+        "Study,HR,lower,upper,Notes\narm,1.491825,1.265560,1.758541,interval is 90%",
+        "Study,HR,lower,upper,Notes\narm,1.491825,1.265560,1.758541,90% CI from Table 2",
+        "Study,HR,lower,upper,Level of confidence (%)\narm,1.491825,1.265560,1.758541,90",
+        "Study,HR,lower,upper,Median\narm,1.491825,1.226303,1.814838,12 (90% CI 9-15)",
+        "Study,HR,lower,upper,Notes\narm,1.491825,1.226303,1.814838,disease-free interval: 60% over a year",
         "  study  yi  sei\n1   arm 0.4  0.1\n2 other 0.1  0.1",
         "Cox model\n\nTerm  Hazard ratio  Lower 90% CI  Upper 90% CI\narm   1.491825      1.265560      1.758541",
     ],

@@ -101,11 +101,11 @@ def inputs_and_spare_columns(options: argparse.Namespace, has_cases: bool) -> tu
         for name, path in paths.items()
         if name == "studies" or _is_file(path)
     }
-    regression.refuse_unused([*files.values()], where, (), ())
+    regression.refuse_absent_headings(where, [*files.values()])
     read = {
         name: file.studies() if name == "studies" else [file.estimate(options.term)] for name, file in files.items()
     }
-    regression.refuse_unused([], (), named, [row for rows in read.values() for row in rows])
+    regression.refuse_absent_names(named, [row for rows in read.values() for row in rows])
     inputs: dict[str, Given] = {}
     for name, path in paths.items():
         found = [row.estimate for row in read[name]] if name in read else [typed.parse_estimate(path)]

@@ -57,18 +57,18 @@ def fits_interval(hr: Decimal, lower: Decimal, upper: Decimal, level: Decimal) -
 
 
 def scales_of_limits(logs: Span, lower: Decimal, upper: Decimal, profile: bool) -> set[str]:
-    """Of "log" and "ratio", the readings of two limits that centre them on a log hazard ratio in that span."""
+    """Of "loghr" and "hr", the readings of two limits that centre them on a log hazard ratio in that span."""
     lows, highs, centre = rounding_range(lower), rounding_range(upper), (logs[0] + logs[1]) / 2
     scales = set()
     midpoints = [(low + high) / 2 for low, high in zip(lows, highs, strict=True)]
     if overlap(midpoints, logs) or (profile and _is_near_midpoint(centre, lower, upper)):
-        scales.add("log")
+        scales.add("loghr")
     products = [max(low, Decimal(0)) * high for low, high in zip(lows, highs, strict=True)]
     if min(lower, upper) >= 0 and (
         overlap((ratio * ratio for ratio in _ratios(logs)), products)
         or (profile and min(lower, upper) > 0 and _is_near_midpoint(centre, lower.ln(), upper.ln()))
     ):
-        scales.add("ratio")
+        scales.add("hr")
     return scales
 
 
@@ -77,23 +77,23 @@ def _ratios(logs: Span) -> list[Decimal]:
 
 
 def possible_scales(numbers: Numbers, profile: bool) -> set[str]:
-    """Of "log" and "ratio", the readings of a row's estimate that its other cells allow."""
-    centre = numbers["log" if "log" in numbers else "either"]
-    readings = {"log": rounding_range(centre)} | ({"ratio": log_range(centre)} if centre > 0 else {})
+    """Of "loghr" and "hr", the readings of a row's estimate that its other cells allow."""
+    centre = numbers["loghr" if "loghr" in numbers else "estimate"]
+    readings = {"loghr": rounding_range(centre)} | ({"hr": log_range(centre)} if centre > 0 else {})
     return {scale for scale, logs in readings.items() if _allows(numbers, scale, logs, profile)}
 
 
 def _allows(numbers: Numbers, scale: str, logs: Span, profile: bool) -> bool:
-    if "ratio" in numbers and not overlap(_ratios(logs), rounding_range(numbers["ratio"])):
+    if "hr" in numbers and not overlap(_ratios(logs), rounding_range(numbers["hr"])):
         return False
     # An `estimate` that stands alone shares the scale of its limits.
-    open_scales = {"log", "ratio"} if scale == "log" and numbers.keys() & {"log", "ratio"} else {scale}
-    for prefix, scales in (("ratio_", {"ratio"}), ("", open_scales)):
+    open_scales = {"loghr", "hr"} if scale == "loghr" and numbers.keys() & {"loghr", "hr"} else {scale}
+    for prefix, scales in (("hr_", {"hr"}), ("", open_scales)):
         lower, upper = numbers.get(f"{prefix}lower"), numbers.get(f"{prefix}upper")
         if lower is None or upper is None:
             continue
         # Once the ratio has confirmed the scale, the se is used and a profile interval may be as lopsided as it is.
-        if profile and "ratio" in numbers and "se" in numbers and lower < numbers["ratio"] < upper:
+        if profile and "hr" in numbers and "se" in numbers and lower < numbers["hr"] < upper:
             continue
         if not scales & scales_of_limits(logs, lower, upper, profile):
             return False
@@ -113,8 +113,8 @@ def _fits_test(numbers: Numbers, logs: Span, errors: Span) -> bool:
 
 def is_ratio_by_its_p(numbers: Numbers) -> bool:
     """Whether a coefficient that only a p-value can confirm is a ratio by it, as where headings outlast exp()."""
-    centre, se = numbers["log"], numbers.get("se", Decimal(0))
-    if min(centre, se) <= 0 or "ratio" in numbers or _fits_test(numbers, rounding_range(centre), rounding_range(se)):
+    centre, se = numbers["loghr"], numbers.get("se", Decimal(0))
+    if min(centre, se) <= 0 or "hr" in numbers or _fits_test(numbers, rounding_range(centre), rounding_range(se)):
         return False
     return any(_fits_test(numbers, log_range(centre), span) for span in (rounding_range(se), se_of_log(se, centre)))
 

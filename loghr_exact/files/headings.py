@@ -8,40 +8,29 @@ from ..errors import InputError
 from .cells import MISSING
 from .tables import Table
 
-DECLARABLE = {
-    "term": "term",
-    "study": "study",
-    "loghr": "log",
-    "se": "se",
-    "var": "var",
-    "hr": "ratio",
-    "lower": "lower",
-    "upper": "upper",
-    "level": "level",
-    "events": "events",
-    "allocation": "allocation",
-    "o_minus_e": "o_minus_e",
-    "logrank_var": "logrank_var",
-    "z": "z",
-    "logrank_p": "logrank_p",
-    "sign": "sign",
-    "note": "note",
-}
-"""The names that `--column` takes, with their roles."""
-LIMITS = "lower", "upper", "ratio_lower", "ratio_upper"
-"""The first two may be on either scale."""
+DECLARABLE = (
+    *("term", "study", "loghr", "se", "var", "hr", "lower", "upper", "level", "events", "allocation"),
+    *("o_minus_e", "logrank_var", "z", "logrank_p", "sign", "note"),
+)
+"""The roles that `--column` may give a column."""
+ESTIMATES = "loghr", "estimate", "hr", "text", "o_minus_e"
+"""An `estimate` may be on either scale. A `text` is a hazard ratio with its interval, in one cell."""
+OPEN_LIMITS, HR_LIMITS = ("lower", "upper"), ("hr_lower", "hr_upper")
+"""The headings of open limits do not tell their scale."""
+LIMITS = OPEN_LIMITS + HR_LIMITS
 LABELS = "term", "study", "class", "level"
+AS_NOTE = 'If it has no bearing, say so with --column "{}=note" (`columns` in Python and in an analysis file)'
 
 # Headings as `key_of` spells them. A version 5 transport file cuts SAS's to 8 letters.
-_SE_OF_LOG = "robustse secoef sei sete seloghr selnhr loghrse lnhrse seloghazardratio sebeta givse"
+_SE_OF_LOG = "robustse secoef sei sete seloghr selnhr loghrse lnhrse seloghazardratio sebeta givse metase"
 _ADJUSTMENT = "a|adj|adjusted|unadjusted|crude|stratified|unstratified|univariable|multivariable"
 _ROLES = {
     "study": "study slab studlab studyname studyid studyorsubgroup trial trialname trialid",
     "term": "term covariate parameter paramete variable characteristic",
     "class": "classval0 classval",
-    "log": "coef coefficient yi te loghr lnhr loghazardratio lnhazardratio parameterestimate beta b givmean",
-    "either": "estimate pointestimate effectestimate",
-    "ratio": "expcoef expb expbeta hazardratio hazardra hazratio hr",
+    "loghr": "coef coefficient yi te loghr lnhr loghazardratio lnhazardratio parameterestimate beta b givmean metaes",
+    "estimate": "estimate pointestimate effectestimate",
+    "hr": "expcoef expb expbeta hazardratio hazardra hazratio hr",
     "se": f"{_SE_OF_LOG} robuststderr stderror stderr standarderror se",
     "var": "vi varloghr varlnhr loghrvar",
     "some_variance": "var variance v",
@@ -59,8 +48,8 @@ _ROLES = {
     "logrank_var": "logrankvar logrankvariance varoe varianceofoe",
 }
 _NEVER_ALL_ZERO = (
-    *("se", "var", "some_variance", "ratio"),
-    *("log se", "log var", "o_minus_e some_variance", "lower upper", "ratio_lower ratio_upper"),
+    *("se", "var", "some_variance", "hr"),
+    *("loghr se", "loghr var", "o_minus_e some_variance", "lower upper", "hr_lower hr_upper"),
 )
 _HEADINGS = {heading: role for role, headings in _ROLES.items() for heading in headings.split()}
 _RATIO = "hr|hazardratio|expcoef|expb"
@@ -69,7 +58,7 @@ _INTERVAL = "ci|cl|conf|confint|confidence|interval|limits?|bound"
 _FILLER = rf"(?:{_RATIO}|{_INTERVAL}|coef|loghr|lnhr|wald|pl|profile|of|for|pct|c$)*"
 _LOWER, _UPPER = "lower|low|lo|lb|ll|l|(?<=ci)start", "upper|high|hi|up|ub|ul|u|(?<=ci)end"
 _LIMIT = re.compile(rf"{_FILLER}(?:(?P<lower>{_LOWER})|{_UPPER}){_FILLER}")
-_BOTH_LIMITS = re.compile(rf"(?P<ratio>{_ADJUSTED_RATIO})?(?:{_INTERVAL})+")
+_BOTH_LIMITS = re.compile(rf"(?P<hr>{_ADJUSTED_RATIO})?(?:{_INTERVAL})+")
 _LEVEL = re.compile(r"(?<![0-9])(?:0?[.,]([0-9]+)|([0-9]{2}(?:[.,_]?[0-9]+)?))(?![0-9])")
 _STATED_LEVEL = re.compile(r"[0-9]\s*%|(?<![0-9])(?:80|90|95|97[.,_]?5|99)(?![0-9])")
 _PERCENTILE = re.compile(r"X?([0-9]{1,2}(?:[.,][0-9]+)?)(?:\s*%|\.\.)|\[(0\.[0-9]+)|(0\.[0-9]+)\]")
@@ -109,13 +98,13 @@ def role_of(heading: str) -> str | None:
     if key_of(heading) in _HEADINGS:
         return _HEADINGS[key_of(heading)]
     if re.fullmatch(_ADJUSTED_RATIO, key_of(heading)):
-        return "ratio"
+        return "hr"
     words = without_level(heading)
     if (limit := _LIMIT.fullmatch(words)) and len(key_of(heading)) > 1:
         of_ratio = re.search(_RATIO, re.sub("loghr|lnhr", "", words))
-        return "ratio_" * bool(of_ratio) + ("lower" if limit["lower"] else "upper")
+        return "hr_" * bool(of_ratio) + ("lower" if limit["lower"] else "upper")
     if both := _BOTH_LIMITS.fullmatch(words):
-        return "text" if both["ratio"] else "interval"
+        return "text" if both["hr"] else "interval"
     return None
 
 
@@ -158,9 +147,9 @@ class Headings:
             raise InputError(f"{heading}={name}: a column of estimates is read as one of {', '.join(DECLARABLE)}")
         found = [index for index, own in enumerate(self.table.header) if same_name(own) == same_name(heading)]
         for index in found:
-            if DECLARABLE[name] in self.declared or index in self.declared.values():
+            if name in self.declared or index in self.declared.values():
                 raise InputError(f"{self.table.source}: {heading}={name} must pair one column with one name")
-            self.declared[DECLARABLE[name]] = index
+            self.declared[name] = index
 
     def _find_paired_limits(self) -> None:
         """Two headings that make sense only side by side: Stata's, and percentiles."""
@@ -187,41 +176,41 @@ class Headings:
 
     def _settle_rivals(self) -> None:
         """What is declared wins, and so does a robust se. Of two intervals, neither is taken."""
-        if "expb" not in self.keys and [self.keys[index] for index in self.roles.get("log", [])] == ["b"]:
-            del self.roles["log"]  # Only in SPSS's table is B surely the coefficient.
+        if "expb" not in self.keys and [self.keys[index] for index in self.columns("loghr")] == ["b"]:
+            del self.roles["loghr"]  # Only in SPSS's table is B surely the coefficient.
         if {"givmean", "mean"} <= {*self.keys}:  # RevMan's name for the effect on its own scale.
-            self.roles.setdefault("ratio", [self.keys.index("mean")])
+            self.roles.setdefault("hr", [self.keys.index("mean")])
         for role in self.roles.keys() & {"study", "term"}:
             self.roles[role].sort(key=lambda index: list(_HEADINGS).index(self.keys[index]))
-        if robust := [index for index in self.roles.get("se", []) if self.keys[index].startswith("robust")]:
+        if robust := [index for index in self.columns("se") if self.keys[index].startswith("robust")]:
             self.roles["se"] = robust
         for role in (*LIMITS, "interval"):
-            if len(self.roles.get(role, [])) > 1:
+            if len(self.columns(role)) > 1:
                 del self.roles[role]
         for role, index in self.declared.items():
             self.roles[role] = [index]
             outranked = {
-                "log": ("either", "text"),
-                "ratio": ("either", "text", *(() if "log" in self.declared else ("log",))),
+                "loghr": ("estimate", "text"),
+                "hr": ("estimate", "text", *(() if "loghr" in self.declared else ("loghr",))),
                 "var": () if "se" in self.declared else ("se",),
-                "lower": ("ratio_lower", "interval", "text"),
-                "upper": ("ratio_upper", "interval", "text"),
+                "lower": ("hr_lower", "interval", "text"),
+                "upper": ("hr_upper", "interval", "text"),
             }
             for other in outranked.get(role, ()):
                 self.roles.pop(other, None)
-        worded = [i for role in ("text", "ratio") for i in self.roles.get(role, []) if self._has_intervals(i)]
-        if len(worded) > 1 or len(self.roles.get("text", [])) > 1:
+        worded = [i for i in self.columns("text", "hr") if self._has_intervals(i)]
+        if len(worded) > 1 or len(self.columns("text")) > 1:
             raise InputError(
                 f"{self.table.source}: several columns have a hazard ratio with its interval, and either could be "
                 f"meant. {self.advice('hr')}"
             )
-        if "text" in self.roles and "ratio" in self.roles:  # As in HR beside HR 95% CI.
+        if "text" in self.roles and "hr" in self.roles:  # As in HR beside HR 95% CI.
             self.roles.setdefault("interval", self.roles.pop("text"))
         elif "text" in self.roles and not self._has_intervals(self.roles["text"][0]):
-            self.roles["ratio"] = self.roles.pop("text")  # The limits have columns of their own.
+            self.roles["hr"] = self.roles.pop("text")  # The limits have columns of their own.
         is_phreg = {"parameter", "paramete"} & {*self.keys} and "se" in self.roles and "stderror" not in self.keys
-        if is_phreg and "either" in self.roles:
-            self.roles["log"] = self.roles.pop("either")
+        if is_phreg and "estimate" in self.roles:
+            self.roles["loghr"] = self.roles.pop("estimate")
 
     def _has_intervals(self, column: int) -> bool:
         return any(re.search(r"[0-9]\s*[ (\[]", cell) for cell in self.table.columns[column])
@@ -237,11 +226,14 @@ class Headings:
     def _settle_variance(self) -> None:
         """Beside O − E a variance is the log-rank one, and beside a log hazard ratio it is the inverse of that."""
         found = [index for index in self.roles.pop("some_variance", []) if index > 0]  # A first `var` has names.
-        beside = self.roles.keys() & {"log", "either", "ratio", "o_minus_e"}
-        if found and beside - {"ratio"} == {"o_minus_e"}:
+        beside = self.roles.keys() & {"loghr", "estimate", "hr", "o_minus_e"}
+        if found and beside - {"hr"} == {"o_minus_e"}:
             self.roles.setdefault("logrank_var", found)
-        elif found and beside == {"log"} and "se" not in self.roles and self.keys[found[0]] != "v":
+        elif found and beside == {"loghr"} and "se" not in self.roles and self.keys[found[0]] != "v":
             self.roles.setdefault("var", found)
+
+    def columns(self, *roles: str) -> list[int]:
+        return [index for role in roles for index in self.roles.get(role, [])]
 
     def cells(self, role: str) -> Sequence[str]:
         return self.table.columns[self.roles[role][0]] if role in self.roles else [""] * len(self.table.row_numbers)
@@ -249,8 +241,8 @@ class Headings:
     def levels(self, *roles: str) -> set[Decimal]:
         """What the headings of these limits, and of the ratio, say about their level."""
         levels = set(self._percentile_level if "lower" in roles else ())
-        for role in (*roles, "ratio"):
-            for heading in (self.table.header[index] for index in self.roles.get(role, [])):
+        for role in (*roles, "hr"):
+            for heading in (self.table.header[index] for index in self.columns(role)):
                 is_usual = role not in self.declared or role_of(heading)
                 if (is_usual or _STATED_LEVEL.search(heading)) and not _PERCENTILE.fullmatch(heading):
                     levels |= _level_in(heading)
@@ -259,7 +251,7 @@ class Headings:
     @property
     def se_is_of_log(self) -> bool:
         """Whether its heading, or the user, says so."""
-        return "se" in self.declared or any(self.keys[i] in _SE_OF_LOG.split() for i in self.roles.get("se", []))
+        return "se" in self.declared or any(self.keys[i] in _SE_OF_LOG.split() for i in self.columns("se"))
 
     @property
     def is_stata(self) -> bool:
@@ -268,15 +260,15 @@ class Headings:
     @property
     def names_hazards(self) -> bool:
         """Whether a heading, or the user, calls the estimates hazard ratios."""
-        keys = [self.keys[index] for role in ("log", "ratio", "text") for index in self.roles.get(role, [])]
-        return bool({"ratio", "log"} & self.declared.keys() or re.search("hr|haz|exp", " ".join(keys)))
+        keys = [self.keys[index] for index in self.columns("loghr", "hr", "text")]
+        return bool({"hr", "loghr"} & self.declared.keys() or re.search("hr|haz|exp", " ".join(keys)))
 
     def holds_numbers(self, column: int) -> bool:
-        return any(column in columns for role, columns in self.roles.items() if role not in LABELS)
+        return column in self.columns(*self.roles.keys() - LABELS)
 
     def unread(self) -> list[int]:
         """The columns with digits whose meaning is not known."""
-        known = {0, *(index for columns in self.roles.values() for index in columns)}
+        known = {0, *self.columns(*self.roles)}
         return [
             index
             for index, cells in enumerate(self.table.columns)
@@ -287,7 +279,7 @@ class Headings:
 
     def advice(self, *wanted: str) -> str:
         """The headings that were found, and the option that would supply the wanted names."""
-        missing = [name for name in wanted if DECLARABLE[name] not in self.roles] or wanted
+        missing = [name for name in wanted if name not in self.roles] or wanted
         options = " ".join(f'--column "HEADING={name}"' for name in missing)
         return (
             f"The headings are {', '.join(heading for heading in self.table.header[:50] if heading)}. "

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ..errors import InputError, within
 from ..objects.estimate import Estimate
 from .cells import own_arithmetic
-from .evidence import refuse_other_measures, refuse_recomputed
-from .headings import Headings, role_of, same_name
+from .headings import ESTIMATES, Headings, role_of, same_name
+from .measures import refuse_other_measures, refuse_parametric_fits, refuse_recomputed
 from .printed import results_table
 from .rows import Rows
 from .storage import PathLike, read_bytes
@@ -63,8 +63,9 @@ class ResultsFile:
         named = name_column(headings)
         self._names_each_study = named is not None and used[named] in matching
         refuse_other_measures(headings)
+        refuse_parametric_fits(headings)
         has_test = "z" in headings.declared or headings.roles.keys() >= {"logrank_p", "sign"}
-        if not (has_test or headings.roles.keys() & {"log", "either", "ratio", "text", "o_minus_e"}):
+        if not (has_test or headings.roles.keys() & {*ESTIMATES}):
             raise InputError(
                 f"{path}: no column coef, estimate, yi, HR or the like. {headings.advice('hr')}. If those are not "
                 "its headings, save the results as a CSV table, or type the estimate"
@@ -98,11 +99,11 @@ class ResultsFile:
     def studies(self) -> list[Reading]:
         headings, table, rows = self.headings, self.table, self._kept
         roles, keys, labels = headings.roles, headings.keys, labels_of(headings)
-        lists_terms = "term" in roles or {"coef", "hazratio", "expb"} & {*keys} or keys[0] in ("t", "model")
+        lists_terms = "term" in roles or {"coef", "hazratio", "expb"} & {*keys} or keys[0] in ("t", "model", "subgroup")
         if lists_terms and "study" not in roles and len(rows) > 1:
             raise InputError(
                 f"{table.source}: its rows ({', '.join(map(spelt, labels[:5]))}) look like one model's "
-                f"terms. Choose one, unless they are studies. {headings.advice('study')}"
+                f"terms or subgroups. Choose one, unless they are studies. {headings.advice('study')}"
             )
         hidden = hidden_rows(self._data, table.sheet) & {table.row_numbers[row] for row in rows} if table.sheet else ()
         if 0 < len(hidden) < len(rows) and not self._names_each_study:
@@ -150,14 +151,14 @@ def _matching(table: Table, column: int, wanted: object) -> set[int]:
     return rows
 
 
-def refuse_unused(
-    files: Sequence[ResultsFile], headings: Iterable[str], flip: Iterable[str], readings: Sequence[Reading]
-) -> None:
-    """A heading or a name that matches nothing is a slip."""
+def refuse_absent_headings(headings: Iterable[str], files: Sequence[ResultsFile]) -> None:
     for heading in headings:
         if not any(file.columns_headed(heading) for file in files):
             found = "; ".join(f"{file.table.source} has {', '.join(file.header)}" for file in files)
             raise InputError(f"no column {heading} is in the estimates' files; {found or 'none was given'}")
+
+
+def refuse_absent_names(flip: Iterable[str], readings: Sequence[Reading]) -> None:
     names = [reading.name for reading in readings]
     for name in flip:
         if same_name(str(name)) not in map(same_name, names):
@@ -179,9 +180,9 @@ def read_rows(
     if isinstance(flip, str | bool):
         raise InputError(f'flip = {flip!r}: must be a list of names, such as ["Birch"]')
     file = ResultsFile(path, sheet, columns or {}, where or {}, flip)
-    refuse_unused([file], [*(columns or {}), *(where or {})], (), ())
+    refuse_absent_headings([*(columns or {}), *(where or {})], [file])
     readings = file.studies() if all_rows else [file.estimate(term)]
-    refuse_unused([file], (), flip, readings)
+    refuse_absent_names(flip, readings)
     return readings
 
 
@@ -202,18 +203,6 @@ def read_estimate(
     return read_rows(path, term, False, sheet, columns, where, flip)[0].estimate
 
 
-def read_studies(
-    path: PathLike,
-    *,
-    sheet: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    where: Where | None = None,
-    flip: Collection[str] = (),
-) -> list[tuple[str, Estimate]]:
-    """Every row with its name, as for the studies of a meta-analysis. The options are those of `read_estimate`."""
-    return [(row.name, row.estimate) for row in read_rows(path, None, True, sheet, columns, where, flip)]
-
-
 def read_estimates(
     path: PathLike,
     *,
@@ -222,5 +211,5 @@ def read_estimates(
     where: Where | None = None,
     flip: Collection[str] = (),
 ) -> list[Estimate]:
-    """Every row, without its name. The options are those of `read_estimate`."""
+    """Every row, as for the studies of a meta-analysis. The options are those of `read_estimate`."""
     return [row.estimate for row in read_rows(path, None, True, sheet, columns, where, flip)]

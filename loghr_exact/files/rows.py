@@ -1,7 +1,6 @@
 """One row of a table of results to an estimate, from the best evidence that the row has."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -27,8 +26,8 @@ from .consistency import (
     scales_of_limits,
     se_of_log,
 )
-from .evidence import levels_in_words, levels_of_row
-from .headings import LABELS, LIMITS, Headings, is_blank
+from .headings import ESTIMATES, HR_LIMITS, LABELS, LIMITS, OPEN_LIMITS, Headings, is_blank
+from .levels import levels_in_words, levels_of_row
 from .typed import LEAST_PERCENT, parse_at_level, split_interval
 
 _TESTS = "z", "statistic", "chisq", "p", "some_p"
@@ -52,7 +51,7 @@ class Rows:
             agrees = overlap(rounding_range(found.setdefault(role, number)), rounding_range(number))
             if not agrees and role not in _ONLY_CHECKS:
                 first = self.table.header[self.headings.roles[role][0]]
-                name = {"log": "loghr", "either": "loghr", "ratio": "hr"}.get(role, role.removeprefix("ratio_"))
+                name = "loghr" if role == "estimate" else role.removeprefix("hr_")
                 raise InputError(
                     f"{self.table.locate(row, column)}differs from column {first}, and either could be meant. "
                     + self.headings.advice(name)
@@ -67,7 +66,7 @@ class Rows:
             text = "" if is_blank(cell) else self.reader.read(cell, percent=False)
             if PLAIN.fullmatch(text) and abs(Decimal(text).adjusted()) < 400:
                 return Decimal(text)
-            if text and role in ("log", "either", "se", "var", "o_minus_e", "logrank_var"):
+            if text and role in ("loghr", "estimate", "se", "var", "o_minus_e", "logrank_var"):
                 raise CellError(f"{text} is not a finite number")
         except CellError as error:
             if role not in ("events", "some_p"):  # Counts may have thousands separators. Both seldom matter.
@@ -80,7 +79,7 @@ class Rows:
             return self._estimate(row, numbers)
 
     def _estimate(self, row: int, numbers: Numbers) -> Estimate:
-        centre = numbers.get("log", numbers.get("either"))
+        centre = numbers.get("loghr", numbers.get("estimate"))
         spread = next((role for role in ("se", "var") if role in numbers), None)
         if numbers.keys() >= {"se", "var"} and not is_square_of(numbers["se"], numbers["var"]):
             raise InputError(
@@ -90,22 +89,27 @@ class Rows:
         limits = _limits_in(numbers)
         is_log = centre is not None and self._is_log(numbers)
         if centre is not None and spread:
-            self._check_scale_of_se(is_log)
+            # Only broom is known to leave the se on the log scale; Stata and SAS transform it too.
+            if not (is_log or "stderror" in self.headings.keys or self.headings.se_is_of_log):
+                raise InputError(
+                    "estimate is a hazard ratio, and its se may be of either scale; give the log and its se, or "
+                    f"declare the se if it is of the log. {self.headings.advice('se')}"
+                )
             return (Estimate if is_log else Estimate.from_hr)(str(centre), **{spread: str(numbers[spread])})
-        ratio = numbers.get("ratio", None if is_log else centre)
+        ratio = numbers.get("hr", None if is_log else centre)
         if limits and centre is not None and is_log and (ratio is None or not self._are_ratios(numbers, limits)):
             return self._from_log_and_limits(row, numbers, centre, limits)
         if limits and ratio is not None:
             return self._from_limits(row, numbers, ratio, limits)
-        text = self.headings.cells("text" if "text" in self.headings.roles else "ratio")[row]
+        text = self.headings.cells("text" if "text" in self.headings.roles else "hr")[row]
         if ratio is None and re.search("[0-9]", text):
             estimate = parse_at_level(text, self._level(row, "text", *limits or ()))
-            for role, end in zip(limits or (), LIMITS, strict=False):
+            for role, end in zip(limits or (), OPEN_LIMITS, strict=False):
                 if not overlap(rounding_range(numbers[role]), rounding_range(Decimal(str(estimate.given[end])))):
                     raise InputError(f"{text} does not have the limit {numbers[role]} that stands beside it")
             return estimate
         if spread and ratio is not None:
-            return self._from_ratio_and_spread(numbers, ratio)
+            return self._from_ratio_and_spread(numbers, ratio, spread)
         if numbers.keys() >= {"o_minus_e", "logrank_var"}:
             return _from_o_minus_e(numbers, ratio)
         if "events" in numbers and (is_log or ratio is not None):
@@ -132,15 +136,14 @@ class Rows:
                 "no estimate is in this row, as in a heading, a note or a reference level. "
                 'Delete it, or choose other rows with --where "HEADING=VALUE"'
             )
-        wanted = ["lower", "upper"] if "ratio" in roles else ["logrank_var" if "o_minus_e" in roles else "se"]
+        wanted = ["lower", "upper"] if "hr" in roles else ["logrank_var" if "o_minus_e" in roles else "se"]
         return InputError(
             "needs a coefficient with its standard error or variance, a hazard ratio with both limits or its events, "
             f"or O − E with its variance{''.join(unusable)}. {self.headings.advice(*wanted)}"
         )
 
     def _has_no_estimate(self, row: int) -> bool:
-        roles = "log", "either", "ratio", "text", "o_minus_e", "z", "logrank_p"
-        return all(is_blank(self.headings.cells(role)[row]) for role in roles)
+        return all(is_blank(self.headings.cells(role)[row]) for role in (*ESTIMATES, "z", "logrank_p"))
 
     def _level(self, row: int, *roles: str) -> Decimal | None:
         own = levels_of_row(self.headings, row)
@@ -170,23 +173,22 @@ class Rows:
 
     @lazy
     def _levels_of_tests(self) -> set[Decimal]:
+        """The levels that fit the test of every row that has an estimate with limits."""
         allowed: list[set[Decimal]] = []
-        for row in range(len(self.table.row_numbers) if self.headings.roles.keys() & {*_TESTS} else 0):
+        for row in range(len(self.table.row_numbers) if self.headings.columns(*_TESTS) else 0):
             with suppress(InputError):  # A faulty row is refused only when it is asked for.
-                allowed += self._levels_of_test(self.numbers(row))
+                numbers = self.numbers(row)
+                centre = numbers.get("loghr", numbers.get("estimate", numbers.get("hr")))
+                if centre is None or not (limits := _limits_in(numbers)):
+                    continue
+                is_log = bool(numbers.keys() & {"loghr", "estimate"}) and self._is_log(numbers)
+                ends = [numbers[end] for end in limits]
+                if is_log and not self._are_ratios(numbers, limits):
+                    allowed.append(levels_by_test(numbers, rounding_range(centre), *map(rounding_range, ends)))
+                elif min(ends) > 0 and (is_log or centre > 0):
+                    logs = rounding_range(centre) if is_log else log_range(centre)
+                    allowed.append(levels_by_test(numbers, logs, *map(log_range, ends)))
         return set.intersection(*allowed) if allowed else set()
-
-    def _levels_of_test(self, numbers: Numbers) -> Iterator[set[Decimal]]:
-        """Nothing, if the row has no estimate with limits."""
-        centre = numbers.get("log", numbers.get("either", numbers.get("ratio")))
-        if centre is None or not (limits := _limits_in(numbers)):
-            return
-        is_log = bool(numbers.keys() & {"log", "either"}) and self._is_log(numbers)
-        ends = [numbers[end] for end in limits]
-        if is_log and not self._are_ratios(numbers, limits):
-            yield levels_by_test(numbers, rounding_range(centre), *map(rounding_range, ends))
-        elif min(ends) > 0 and (is_log or centre > 0):
-            yield levels_by_test(numbers, (rounding_range if is_log else log_range)(centre), *map(log_range, ends))
 
     def _from_limits(self, row: int, numbers: Numbers, ratio: Decimal, limits: tuple[str, ...]) -> Estimate:
         (lower, upper), stated = (numbers[end] for end in limits), self._level(row, *limits)
@@ -213,14 +215,14 @@ class Rows:
 
     def _are_ratios(self, numbers: Numbers, limits: tuple[str, ...]) -> bool:
         """Whether the limits beside a log hazard ratio are those of the ratio."""
-        centre = numbers["log" if "log" in numbers else "either"]
+        centre = numbers["loghr" if "loghr" in numbers else "estimate"]
         scales = scales_of_limits(rounding_range(centre), numbers[limits[0]], numbers[limits[1]], profile=True)
-        scales -= {"log"} if limits == LIMITS[2:] else set()
+        scales -= {"loghr"} if limits == HR_LIMITS else set()
         if len(scales) != 1:
             raise InputError(
                 "the limits are not centred on the log hazard ratio, on one scale or the other; add its se"
             )
-        return scales == {"ratio"}
+        return scales == {"hr"}
 
     def _from_log_and_limits(self, row: int, numbers: Numbers, loghr: Decimal, limits: tuple[str, ...]) -> Estimate:
         ends = [numbers[end] for end in limits]
@@ -232,13 +234,12 @@ class Rows:
         width_only = Estimate.from_hr(str((ends[0] * ends[1]).sqrt()), str(ends[0]), str(ends[1]), str(level))
         return Estimate(str(loghr), se=str(width_only.se()))
 
-    def _from_ratio_and_spread(self, numbers: Numbers, ratio: Decimal) -> Estimate:
-        if "se" not in numbers or min(ratio, numbers["se"]) <= 0:
-            spread = "se" if "se" in numbers else "var"
+    def _from_ratio_and_spread(self, numbers: Numbers, ratio: Decimal, spread: str) -> Estimate:
+        if spread == "var" or min(ratio, numbers["se"]) <= 0:  # Estimate refuses what is not positive.
             return Estimate.from_hr(str(ratio), **{spread: str(numbers[spread])})
         se = numbers["se"]
-        spans = {"log": rounding_range(se), "ratio": se_of_log(se, ratio)}
-        allowed = ["log"] if self.headings.se_is_of_log else ["ratio"] if self.headings.is_stata else spans
+        spans = {"loghr": rounding_range(se), "hr": se_of_log(se, ratio)}
+        allowed = ["loghr"] if self.headings.se_is_of_log else ["hr"] if self.headings.is_stata else spans
         scales = [scale for scale in allowed if fits_statistic(numbers, log_range(ratio), spans[scale])]
         if not scales:
             raise InputError("the hazard ratio and its se do not fit the statistic beside them")
@@ -247,18 +248,18 @@ class Rows:
                 "the se may be that of the hazard ratio, as in Stata, or of its log. Keep the limits in the table, or "
                 f"declare it if it is of the log. {self.headings.advice('se')}"
             )
-        return Estimate.from_hr(str(ratio), se=str(se) if scales == ["log"] else Fraction(se) / Fraction(ratio))
+        return Estimate.from_hr(str(ratio), se=str(se) if scales == ["loghr"] else Fraction(se) / Fraction(ratio))
 
     def _events(self, row: int, numbers: Numbers) -> dict[str, str]:
         """Events give only a rough se, so they never stand in for limits that could not be read."""
         has_limits = self.headings.roles.keys() & {*LIMITS, "interval"}
-        if (has_limits and numbers.get("ratio") == 1) or self._has_reference_row:
+        if (has_limits and numbers.get("hr") == 1) or self._has_reference_row:
             raise InputError(
                 "a hazard ratio of 1 with no limits marks a reference arm, so the events are those of one arm. "
                 "Keep one row for each comparison, with the events of both arms"
             )
         if "events" not in self.headings.declared:
-            better = [i for role in (*LIMITS, "interval") for i in self.headings.roles.get(role, [])]
+            better = self.headings.columns(*LIMITS, "interval")
             doubtful = self.headings.unread() + [i for i in better if not is_blank(self.table.columns[i][row])]
             if doubtful or "term" in self.headings.roles:
                 names = ", ".join(self.table.header[i] for i in doubtful or self.headings.roles["term"])
@@ -272,21 +273,21 @@ class Rows:
     @lazy
     def _has_reference_row(self) -> bool:
         """A study's ratio may happen to be 1."""
-        cells = [] if "study" in self.headings.roles else self.headings.cells("ratio")
+        cells = [] if "study" in self.headings.roles else self.headings.cells("hr")
         return len(cells) > 1 and any(re.fullmatch(r"(?i)1(?:[.,]0+)?|ref\w*\.?|[-–—]", cell) for cell in cells)
 
     @lazy
     def _scales_of_all_rows(self) -> set[str]:
         """broom keeps its headings when it exponentiates, so the numbers must tell."""
-        rows = [numbers for row in range(len(self.table.row_numbers)) if "either" in (numbers := self.numbers(row))]
-        digits = max(len(numbers["either"].as_tuple().digits) for numbers in rows)
+        rows = [numbers for row in range(len(self.table.row_numbers)) if "estimate" in (numbers := self.numbers(row))]
+        digits = max(len(numbers["estimate"].as_tuple().digits) for numbers in rows)
         return _scales(rows, wald_first="se" in self.headings.roles or digits >= _DIGITS_THAT_TELL_SCALES)
 
     def _is_log(self, numbers: Numbers) -> bool:
-        if "log" in numbers:
-            if "ratio" in numbers and self.headings.se_is_of_log:  # A penalised fit may test by likelihood ratio.
+        if "loghr" in numbers:
+            if "hr" in numbers and self.headings.se_is_of_log:  # A penalised fit may test by likelihood ratio.
                 numbers = {role: number for role, number in numbers.items() if role not in ("chisq", "p")}
-            if "log" in _scales([numbers], wald_first=True) and not is_ratio_by_its_p(numbers):
+            if "loghr" in _scales([numbers], wald_first=True) and not is_ratio_by_its_p(numbers):
                 return True
             raise InputError(
                 "the coefficient does not fit the ratio, limits or statistic beside it; is it a log hazard ratio?"
@@ -298,28 +299,17 @@ class Rows:
                 f"estimate {cause} a hazard ratio, by the other columns. Keep the statistic in the table, or declare "
                 f"the estimate as loghr or hr. {self.headings.advice('loghr')}"
             )
-        return scales == {"log"}
-
-    def _check_scale_of_se(self, estimate_is_log: bool) -> None:
-        # Only broom is known to leave the se on the log scale; Stata and SAS transform it too.
-        if not (estimate_is_log or "stderror" in self.headings.keys or self.headings.se_is_of_log):
-            raise InputError(
-                "estimate is a hazard ratio, and its se may be of either scale; give the log and its se, or declare "
-                f"the se if it is of the log. {self.headings.advice('se')}"
-            )
+        return scales == {"loghr"}
 
 
 def _scales(rows: list[Numbers], wald_first: bool) -> set[str]:
     """The scales that all rows allow. With `wald_first`, a profile interval is supposed only if no Wald one fits."""
-
-    def allowed(profile: bool) -> set[str]:
-        return set.intersection(*(possible_scales(numbers, profile) for numbers in rows))
-
-    return (allowed(profile=False) if wald_first else set()) or allowed(profile=True)
+    by_wald = set.intersection(*(possible_scales(numbers, profile=False) for numbers in rows)) if wald_first else set()
+    return by_wald or set.intersection(*(possible_scales(numbers, profile=True) for numbers in rows))
 
 
 def _limits_in(numbers: Numbers) -> tuple[str, ...] | None:
-    return next((pair for pair in (LIMITS[2:], LIMITS[:2]) if numbers.keys() >= {*pair}), None)
+    return next((pair for pair in (HR_LIMITS, OPEN_LIMITS) if numbers.keys() >= {*pair}), None)
 
 
 def _from_o_minus_e(numbers: Numbers, ratio: Decimal | None) -> Estimate:

@@ -2,25 +2,36 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations
 
 from ..errors import InputError
 from ..objects.estimate import Estimate
-from .evidence import AS_NOTE, printing_error
-from .headings import Headings, is_blank, key_of, same_name
+from .headings import AS_NOTE, Headings, is_blank, key_of, same_name
+from .measures import printing_error
 
 _COMPARED = re.compile(
     r"treat|trt|^arms?|arms?[0-9ab]?$|^t[12]$|compar|contrast|control|intervention|experiment|exposure|drug|regimen"
-    r"|ref(?:erence)?(?:group|level|cat)|direction|outcome|endpoint|^analysis|^event(?:type)?$"
+    r"|ref(?:erence)?(?:group|level|cat)|direction|outcome|endpoint|^analysis|^event(?:type)?$|^param(?:cd)?$"
 )
 """In the heading of a column of arms, comparisons or outcomes, as `key_of` spells it."""
 _CODED = re.compile(r"(?:treat|trt|t|arm)[12]|(?:outcome|endpoint|comparison|analysis)(?:number|no|id|group)?")
 """Under other such headings, numbers are an arm's size or events."""
-_VERSUS = re.compile(r"(?i)[ _](?:vs?\.?|versus|over)[ _]")
-_ARM_OR_OUTCOME = re.compile(r"(?i)control|placebo|os|[ir]?[pdrem]fs|[dc]ss|ttp|[a-z -]*(?:overall|free) survival")
-_SUMMARY_ROW = re.compile(
-    r"(?:(?:sub|grand)?total|overall|pooled|combined|summary|all(?:studies|trials)|metaanalysis"
-    r"|(?:fixed|random|common|equal)effects?|(?:fe|re|ee)model)+(?:model|estimate|effect|hr)?(?:[0-9]+ci|i(?:2|squared).*)?"
+_DESCRIPTIVE = re.compile("title|citation|duration|median")
+_VERSUS = re.compile(r"(?i)[ _](?:vs?\.?|versus|(?<!and )(?<!or )over)[ _]")
+_TWO_AMOUNTS = re.compile(r"(?i)(?=.*[0-9].?[0-9])[\W0-9]+(?:vs?|versus)[\W0-9]+")
+"""Such as 120 vs 118, where 1 vs 0 names two arms."""
+_ENDPOINT = r"os|[ir]?[pdrem]fs|[dc]ss|ttp"
+_ARM_OR_OUTCOME = re.compile(
+    rf"(?i)control|placebo|(?:{_ENDPOINT})\b.*|[a-z -]*(?:(?:overall|free) survival|mortality|time to [a-z ]+)"
 )
+_ANSWER = re.compile(r"(?i)yes|no|[yntf]|true|false|low|high|unclear|moderate|some concerns|nr|[^a-z]*")
+"""Such cells, as of a risk of bias, may change places from row to row without being arms."""
+_SUMMARY_ROW = re.compile(
+    r"(?:(?:sub|grand)?total|overall|pooled|combined|summary|all(?:studies|trials)|metaanalysis|predictioninterval"
+    r"|(?:fixed|random|common|equal)effects?|(?:fe|re|ee)model)+(?:model|estimate|effect|hr)?|(?:omitting|adding).+"
+)
+_REMARK = re.compile(r"(?i)(?:[(\[,:;]|95 ?%|\bi.?(?:2|²|squared))(?! *[0-9]{4}).*")
+"""What follows a name such as Total, unless it is a trial's year."""
 _MOST_ROWS_TO_POOL = 200
 
 
@@ -41,37 +52,53 @@ def study_names(headings: Headings, rows: Sequence[int]) -> dict[int, str]:
     for row in rows:
         if not names[row]:  # As under a merged cell.
             raise InputError(f"{table.locate(row)}no study is named. Keep one row for each study, and name it")
-        if (first := first_rows.setdefault(same_name(names[row]), row)) != row:
+        registered = [cells[row] for cells in table.columns if re.fullmatch("(?:NCT|ISRCTN)[0-9]{8}", cells[row])]
+        bare_name = re.sub(rf"(?i)\W+(?:{_ENDPOINT})\W*$", "", names[row])
+        if (first := min(first_rows.setdefault(same_name(name), row) for name in (bare_name, *registered))) != row:
             raise InputError(
                 f"{table.locate(row)}study {names[row]} is also in row {table.row_numbers[first]}, and would count "
                 'twice. Keep one row for each study, as with --where "HEADING=VALUE"; if these are different studies, '
-                "give each its own name in a column study"
+                "give each its own name in a column study, and set any column of registry numbers aside as a note"
             )
     return {row: names[row] for row in rows}
 
 
-def refuse_mixed_rows(headings: Headings, names: Mapping[int, str], flipped: Collection[int]) -> None:
-    """What the columns of arms, comparisons and outcomes say must be alike, once the flipped rows are turned round."""
-    table, varying = headings.table, dict[int, list[str]]()
-    for column, key in enumerate(headings.keys):
-        cells = [table.columns[column][row] for row in names]
-        values = list({same_name(cell): cell for cell in cells if not is_blank(cell)}.values())
+def _varying_columns(headings: Headings, rows: Collection[int]) -> dict[int, list[str]]:
+    """The columns of arms, comparisons or outcomes that have several values, with those values."""
+    cells = {
+        column: [headings.table.columns[column][row] for row in rows]
+        for column, key in enumerate(headings.keys)
+        if column not in headings.columns("study") and not _DESCRIPTIVE.search(key)
+    }
+    worded = [column for column in cells if not any(map(_ANSWER.fullmatch, cells[column]))]
+    swapped = set[int]()
+    for left, right in combinations(worded, 2):
+        pairs = {(same_name(one), same_name(other)) for one, other in zip(cells[left], cells[right], strict=True)}
+        if any(one != other and (other, one) in pairs for one, other in pairs):
+            swapped |= {left, right}
+    varying = {}
+    for column in cells:
+        distinct = {same_name(cell): cell for cell in cells[column] if not is_blank(cell)}
+        key, values = headings.keys[column], [cell for cell in distinct.values() if not _TWO_AMOUNTS.fullmatch(cell)]
         by_heading = _COMPARED.search(key) and (_CODED.fullmatch(key) or sum(cell[0].isalpha() for cell in values) > 1)
         by_cells = any(_ARM_OR_OUTCOME.fullmatch(cell) or _VERSUS.search(cell) for cell in values)
-        if len(values) > 1 and (by_heading or by_cells) and column not in headings.roles.get("study", []):
+        if len(values) > 1 and (by_heading or by_cells or column in swapped):
             varying[column] = values
+    return varying
+
+
+def refuse_mixed_rows(headings: Headings, names: Mapping[int, str], flipped: Collection[int]) -> None:
+    """What the columns of arms, comparisons and outcomes say must be alike, once the flipped rows are turned round."""
+    table, varying = headings.table, _varying_columns(headings, names)
 
     def compares(row: int) -> tuple[str, ...]:
-        sides = [
-            same_name(side)
-            for i in varying
-            for cell in _VERSUS.split(table.columns[i][row])
-            for side in cell.split("/")
-        ]
+        cells = [_VERSUS.sub("/", table.columns[column][row]) for column in varying]
+        sides = [same_name(side) for cell in cells for side in cell.split("/")]
         return tuple(reversed(sides) if row in flipped else sides)
 
     first, *others = names
-    for row in (row for row in others if compares(row) != compares(first)):
+    if unlike := [row for row in others if compares(row) != compares(first)]:
+        row = unlike[0]
         heading, values = next((table.header[column], values) for column, values in varying.items())
         shown = "; ".join(f"{table.header[column]} has {', '.join(values[:5])}" for column, values in varying.items())
         raise InputError(
@@ -82,27 +109,33 @@ def refuse_mixed_rows(headings: Headings, names: Mapping[int, str], flipped: Col
 
 
 def refuse_summaries(headings: Headings, names: Mapping[int, str], estimates: Mapping[int, Estimate]) -> None:
-    """A pooled row gives itself away by its name, its weight or its numbers."""
+    """A pooled row gives itself away by its name, its weight, a heterogeneity of its own, or its numbers."""
     table, column = headings.table, name_column(headings)
-    found = [(row, "its name") for row, name in names.items() if _SUMMARY_ROW.fullmatch(key_of(name))]
-    for cells in (table.columns[index] for index, key in enumerate(headings.keys) if "weight" in key):
-        matches = {row: re.match(r"[0-9]+(?:[.,][0-9]+)?", cells[row]) for row in names}
-        weights = {row: float(match[0].replace(",", ".")) if match else 0 for row, match in matches.items()}
-        total = sum(weights.values())
-        for row, weight in weights.items():  # The others make up the whole already; twice, if there are subtotals.
-            is_whole = weight in (1, 100) and any(abs(total / weight - times) < 0.005 for times in (2, 3))
-            if (
-                len(names) > 2
-                and len({*weights.values()}) > 1
-                and (is_whole or (not cells[row] and abs(total - 100) < 0.5))
-            ):
-                found.append((row, "its weight"))
-    for row, sign in found or [(row, "its estimate and se") for row in _pooled_rows(estimates)]:
+    found = [(row, "its name") for row, name in names.items() if _SUMMARY_ROW.fullmatch(key_of(_REMARK.sub("", name)))]
+    for key, whole_column in zip(headings.keys, table.columns, strict=True):
+        cells = {row: whole_column[row] for row in names}
+        if "weight" in key:
+            found += [(row, "its weight") for row in _rows_beyond_the_whole(cells)]
+        elif key in ("tau2", "i2", "isquared") and len({*cells.values()}) > 1:
+            found += [(row, "its heterogeneity") for row in cells if not is_blank(cells[row])]
+    if found := found or [(row, "its estimate and se") for row in _pooled_rows(estimates)]:
+        row, sign = found[0]
         heading = "HEADING" if column is None else table.header[column]
         raise InputError(
             f"{table.locate(row)}{names[row]} looks like a summary of other rows, by {sign}, and they would count "
             f'twice. Delete that row, or name each row that is a study with --where "{heading}=NAME"'
         )
+
+
+def _rows_beyond_the_whole(cells: Mapping[int, str]) -> list[int]:
+    """The rows with all the weight or none, where the others make up the whole; twice, if there are subtotals."""
+    matches = {row: re.match(r"[0-9]+(?:[.,][0-9]+)?", cell) for row, cell in cells.items()}
+    weights = {row: float(match[0].replace(",", ".")) if match else 0 for row, match in matches.items()}
+    if len(weights) < 3 or len({*weights.values()}) == 1:
+        return []
+    total = sum(weights.values())
+    wholes = [whole for whole in (1, 100) for times in (2, 3) if abs(total / whole - times) < 0.005]
+    return [row for row in cells if weights[row] in wholes or (not cells[row] and abs(total - 100) < 0.5)]
 
 
 def _pooled_rows(estimates: Mapping[int, Estimate]) -> Iterator[int]:

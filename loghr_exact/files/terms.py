@@ -1,8 +1,7 @@
 """The names of a model's terms, and whether a term's coefficient is the log ratio of two arms."""
 
 import re
-from collections.abc import Callable, Sequence
-from operator import itemgetter
+from collections.abc import Sequence
 
 from ..errors import InputError
 from .headings import Headings, key_of, same_name
@@ -40,8 +39,8 @@ def spelt(label: Label) -> str:
 
 def rows_named(term: str, labels: Sequence[Label], rows: Sequence[int]) -> list[int]:
     """Those with just this name and level; else in any letter case; else with this name; else with this level."""
-    parts: list[Callable[[Label], str]] = [spelt, itemgetter(0), itemgetter(1)]
-    by_part = ([row for row in rows if same_name(term) == same_name(part(labels[row]))] for part in parts)
+    parts = {row: [same_name(part) for part in (spelt(labels[row]), *labels[row])] for row in rows}
+    by_part = ([row for row in rows if parts[row][at] == same_name(term)] for at in range(3))
     return [row for row in rows if spelt(labels[row]) == term] or next(filter(None, by_part), [])
 
 
@@ -53,12 +52,14 @@ def refuse_other_contrasts(labels: Sequence[Label], row: int) -> None:
             f"{name} is a contrast of an ordered factor or of sum coding, not the log hazard ratio of one level over "
             "another. Fit the arm as a plain factor, with treatment coding"
         )
+    if at := re.search(r" At \w+ ?=.*", name):  # As SAS's HAZARDRATIO statement writes it.
+        raise InputError(f"the model has an interaction, so the ratio{at[0]} is not the overall one of the two arms")
     names = dict.fromkeys(part for label in labels for part in label)
     variables = set(map(_variable, names)) - {""}
     for other in names:
         parts = set(map(_variable, _TIMES.split(other))) - {""}
-        if len(parts) == 1:  # A product that was made by hand, such as arm_age.
-            parts = words if (words := set(map(_variable, re.split("[_.]", other)))) <= variables else parts
+        if len(parts) == 1:  # A product that was made by hand, such as arm_age or armXage.
+            parts = words if (words := set(map(_variable, re.split("[_.]|(?<=[a-z])X", other)))) <= variables else parts
         if len(parts) > 1 and (parts <= variables if other in labels[row] else parts & own):
             raise InputError(
                 f"the model has the interaction {other}, so {name} is not the overall ratio of the two arms. Fit the "
