@@ -175,7 +175,6 @@ class Scratch:
 
     def mutants(self, seed):
         paths = [path for folder in FOLDERS for path in sorted((self.package / folder).rglob("*.py"))]
-        paths.append(self.package / "recording" / "straight.py")  # The rest of that folder computes no result.
         found = [(path.relative_to(self.package), one) for path in paths for one in mutations(path.read_text("utf-8"))]
         random.Random(seed).shuffle(found)
         return found

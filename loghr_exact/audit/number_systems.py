@@ -13,7 +13,6 @@ from ..numeric.arrays import ARRAYS
 from ..numeric.balls import Balls, FinalBalls
 from ..numeric.floats import FLOATS
 from ..numeric.ops import Function, Num, Ops
-from ..numeric.tabled_cdf import tabled_norm_cdf
 from .checks import Check, witness
 
 TOPIC = "Number systems"
@@ -95,12 +94,6 @@ def _faults(ops: Ops, number: Callable[[float], Num], name: str) -> list[str]:
     return wrong
 
 
-def _faults_of_the_tabled_cdf() -> list[str]:
-    points = np.linspace(-36.9, 9.9, 101)
-    found = zip(points.tolist(), tabled_norm_cdf(points).tolist(), strict=True)
-    return [f"at {z} it is {value}" for z, value in found if not _is_right(value, _true("norm_cdf", (z,)), False)]
-
-
 def _rational(x: float) -> Num:
     return fmpq(*x.as_integer_ratio())
 
@@ -122,4 +115,3 @@ def checks() -> Iterator[Check]:
         for system, (ops, number) in systems.items():
             statement = f"On {system}, `{name}` gives {words}."
             yield witness(TOPIC, f"{name} on {system}", statement, partial(_faults, ops, number, name))
-    yield witness(TOPIC, "norm_cdf on long arrays", "The tabled Φ is Φ.", _faults_of_the_tabled_cdf)

@@ -18,6 +18,7 @@ from .looks import Design, Stops
 from .mixture import ABOVE, BELOW, Mixture
 from .parts import Normal
 from .paths import Paths
+from .quantiles import density_at
 from .search import FADED, grid_over
 
 _PANEL_SES, _PANELS_A_SIDE = 4.0, 3
@@ -111,8 +112,8 @@ def average_type_1_error(design: Design, truth: Mixture, null: Num) -> Num:
 
     def compute(paths: Paths) -> Stops:
         def columns(distance: Array) -> list[Array]:
-            effect, spread = wide.cast(null) - distance, truth.converted(wide)
-            density = spread.average([part.expect(kernels.normal_density, effect) for _, part in spread.terms])
+            effect = wide.cast(null) - distance
+            density = density_at(effect, truth.converted(wide))
             return [np.asarray(paths.success(wide, effect, wide.zero) * density)]
 
         rule = rule_over(wide, "distance", edges, columns, (True, False), (-math.inf, 0.0))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from operator import add, mul
+from operator import add
 
 from ..errors import NotApplicableError
 from ..generated import kernels
@@ -77,9 +77,7 @@ class Mixture:
     def __init__(self, parts: Sequence[Part], weights: Weights, live: Sequence[int], robust: bool = False) -> None:
         self.ops = weights.ops
         self.parts, self.weights, self.live, self.robust = parts, weights, live, robust
-        self._live_weights = weights.values if len(live) == len(parts) else [weights.values[index] for index in live]
-        live_parts = parts if len(live) == len(parts) else [parts[index] for index in live]
-        self.terms = list(zip(self._live_weights, live_parts, strict=False))
+        self.terms = [(weights.values[index], parts[index]) for index in live]
         self._twins: dict[Ops, Mixture] = {}
 
     @staticmethod
@@ -141,7 +139,7 @@ class Mixture:
         """The weighted sum of one value for each live part."""
         if len(values) == 1:
             return values[0]
-        return total(map(mul, self._live_weights, values))
+        return total(weight * value for (weight, _), value in zip(self.terms, values, strict=True))
 
     def _log_average(self, logs: Sequence[Num]) -> Num:
         if len(logs) == 1:
@@ -164,7 +162,7 @@ class Mixture:
         """A known centre of symmetry. No enclosure could show that a median or mode is exactly there."""
         if self.common_centre is not None or not self.ops.rigorous:
             return self.common_centre
-        if not is_one_exact_number(self._live_weights[0]):  # As after nearly every update.
+        if not is_one_exact_number(self.terms[0][0]):  # As after nearly every update.
             return None
         rows = [(part.mean, part.var, weight) for weight, part in self.terms if type(part) is Normal]
         if len(rows) < len(self.terms) or not all(is_one_exact_number(number) for row in rows for number in row):

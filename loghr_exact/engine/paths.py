@@ -24,8 +24,8 @@ _SPARE_SHARE = 1e-3
 """A side without a boundary is cut off where the trials beyond it are this share of the tolerance."""
 _FARTHEST_CUT = 600
 """In sd. A chance that needs more is below 1e-78000."""
-_COARSER = 10_000
-"""Ten digits bear a hundred times the rounding that twelve do, which is this much in a variance."""
+_LOOSER_VARIANCE = 100**2
+"""These integrals promise 10 digits, not 12, so a boundary may lie 100 times as many sd from 0 as in a closed form."""
 _DENSE_PAIRS = 20_000
 """With more pairs of nodes than this, it pays to find out which of them are negligible."""
 _VANISHING = 40
@@ -64,7 +64,7 @@ def _stages(ops: Ops, looks: Mapping[int, Look]) -> list[_Stage]:
         for side, extreme in ((BELOW, ops.minimum), (ABOVE, ops.maximum)):
             pushing = [look.boundary(-side) for look in listed[: place + 1]]
             far_ends[side] = reduce(extreme, [end for end in later + pushing if end is not None])
-            ops.check_resolves([far_ends[side]], [var * _COARSER])
+            ops.check_resolves([far_ends[side]], [var * _LOOSER_VARIANCE])
         stages.append(_Stage(index, listed[place], ops.sqrt(var), far_ends))
     return stages
 

@@ -17,7 +17,6 @@ from ..numeric.given import Exact, Given, exact
 from ..numeric.ops import Undecided
 from ..numeric.settle import Result
 from ..numeric.wide import Array
-from ..recording.straight import straight_run
 from ..spec.analysis import Analysis
 from ..spec.declaring import ESTIMATE, TRUE_HR, TRUTH, Output
 from ..spec.domains import FLOAT_RANGE, Domain
@@ -26,8 +25,6 @@ from ..spec.layout import Layout
 from ..spec.selection import Selection
 from .exact import Case, MakeAnalysis, read_input
 
-FEWEST_ROWS_TO_RECORD = 100_000
-"""From here a straight run saves more than it costs to record."""
 ROWS_A_STRETCH = 2**18
 """Rows whose progress is tracked at one time, which keeps the memory flat."""
 _BLOCK_POINTS = 65_536
@@ -117,15 +114,12 @@ class Batch:
         self.failed = {}
         outputs = selection.outputs
         results = {output.name: np.empty(self.size) for output in outputs}
-        is_long = self.size >= FEWEST_ROWS_TO_RECORD and self.kind is Analysis and not self.may_leave_floats
-        straight = straight_run(self.layout, selection, self.columns) if is_long else None
 
         def fill(block: slice) -> int:
             positions = range(self.size)[block]
             values, found = self.block_values(block), {name: array[block] for name, array in results.items()}
             with np.errstate(all="ignore"):
-                if not (straight and straight.fill(values, found)):
-                    _Block(self, positions, values, selection.named, found).fill(outputs)
+                _Block(self, positions, values, selection.named, found).fill(outputs)
             return len(positions)
 
         if any(map(self.integrates_each_row, outputs)) and self.size >= fewest_rows(GAUSS_ORDERS[0]):

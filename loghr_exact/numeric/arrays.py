@@ -25,7 +25,7 @@ def _largest_size(x: Num) -> float:
     return float(max(x.max(), -x.min()) if isinstance(x, np.ndarray) else abs(x))
 
 
-def surely_resolves(locations: Sequence[Num], variances: Sequence[Num]) -> bool:
+def _surely_resolves(locations: Sequence[Num], variances: Sequence[Num]) -> bool:
     """By the extremes of a block, which are quick to find and nearly always clear all its rows."""
     size = sum(map(_largest_size, locations))
     return all(size * size <= MOST_SD**2 * (var.min() if isinstance(var, np.ndarray) else var) for var in variances)
@@ -65,7 +65,7 @@ class Arrays(WideOps):
         return super().log_blend(share, bend) + (x - bend)
 
     def check_resolves(self, locations: Sequence[Num], variances: Sequence[Num]) -> None:
-        if surely_resolves(locations, variances):
+        if _surely_resolves(locations, variances):
             return
         size = sum(np.abs(np.asarray(x)) for x in locations)
         if self.holds(size * size > MOST_SD**2 * reduce(np.minimum, map(np.asarray, variances))):

@@ -1,7 +1,7 @@
 """Python floats. They find a root cheaply, so that the balls need only enclose it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from statistics import NormalDist
 from typing import TYPE_CHECKING
 
@@ -58,25 +58,24 @@ class Floats(Ops):
         return ARRAYS
 
 
-class _RowFinder(Floats):
-    """Converting to this system shows it every number that an object holds."""
+def numbers_in(convert_to: Callable[[Ops], object]) -> list[Num]:
+    """The numbers that an object holds, given the function that converts it. Converting casts each of them."""
+    numbers: list[Num] = []
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.found = False
-        self.cast = self._look_at
+    def note(number: Num) -> Num:
+        numbers.append(number)
+        return number
 
-    def _look_at(self, x: Num) -> Num:
-        self.found |= getattr(x, "ndim", 0) > 0
-        return x
+    noting = Floats()
+    noting.cast = note
+    convert_to(noting)
+    return numbers
 
 
 def has_rows(values: Iterable[Argument]) -> bool:
     """Whether any of these is an array, or holds one, so that floats cannot stand for them."""
-    finder = _RowFinder()
-    for value in values:
-        convert(finder, value)
-    return finder.found
+    numbers = numbers_in(lambda ops: [convert(ops, value) for value in values])
+    return any(getattr(number, "ndim", 0) > 0 for number in numbers)
 
 
 FLOATS = Floats()

@@ -71,17 +71,12 @@ def _rungs(digits: int | None, searched: bool) -> tuple[int, list[tuple[int, int
     return goal, rungs
 
 
-_FIRST_RUNG = _rungs(None, False)[1][0]
-
-
 def at_first_precision(work: Callable[[Balls], T]) -> T:
     """Run `work` as the first try at a double would."""
-    with _PRECISION_LOCK:
-        callers_precision, ctx.prec = ctx.prec, _FIRST_RUNG[0]
-        try:
-            return work(_balls(*_FIRST_RUNG, False))
-        finally:
-            ctx.prec = callers_precision
+    _, rungs = _rungs(None, False)
+    bits, quadrature_bits = rungs[0]
+    with _PRECISION_LOCK, ctx.workprec(bits):
+        return work(_balls(bits, quadrature_bits, False))
 
 
 def settle(
@@ -90,20 +85,17 @@ def settle(
     """The value of `compute`, correctly rounded; within one unit if it is `searched` (an integral, a global search)."""
     goal, rungs = _rungs(digits and int(digits), searched)
     highest = _FINAL_SEARCHED_BITS if searched else _FINAL_BITS
-    with _PRECISION_LOCK:
-        callers_precision = ctx.prec
-        try:
-            for rung in rungs:
-                ctx.prec = rung[0]
-                ops = (FinalBalls if rung[0] == highest else _balls)(*rung, rung is not rungs[0])
-                try:
-                    value = compute(ops)
-                    return _as_rational(value) if exact else _rounded(ops, value, digits, goal if searched else None)
-                except Undecided as reason:
-                    if searched and rung is rungs[-2] and not isinstance(reason, TooClose):
-                        break
-        finally:
-            ctx.prec = callers_precision
+    for rung in rungs:
+        bits, quadrature_bits = rung
+        is_retry = rung is not rungs[0]
+        with _PRECISION_LOCK, ctx.workprec(bits):
+            ops = (FinalBalls if bits == highest else _balls)(bits, quadrature_bits, is_retry)
+            try:
+                value = compute(ops)
+                return _as_rational(value) if exact else _rounded(ops, value, digits, goal if searched else None)
+            except Undecided as reason:
+                if searched and rung is rungs[-2] and not isinstance(reason, TooClose):
+                    break
     raise PrecisionError("its digits could not be established at the highest working precision")
 
 

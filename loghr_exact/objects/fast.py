@@ -5,7 +5,7 @@ ends of the range, bad points, and what floats cannot settle. So the limits and 
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import TypeAlias, TypeVar, cast
@@ -21,7 +21,7 @@ from ..errors import InputError, LoghrError
 from ..evaluation.batch import ROWS_A_STRETCH, Batch, slices
 from ..evaluation.result_types import Points, Results
 from ..numeric.arrays import ARRAYS
-from ..numeric.floats import Floats
+from ..numeric.floats import numbers_in
 from ..numeric.given import Exact, exact
 from ..numeric.ops import Num, Ops, Undecided
 from ..numeric.settle import Result, at_first_precision
@@ -55,21 +55,12 @@ def _survives_rounding(number: Exact) -> bool:
     return bool(abs(fmpq(*float(number).as_integer_ratio()) - number) <= _MOST_ROUNDING * room)
 
 
-class _Inspector(Floats):
-    """Converting to this system gives up on an object that has a number which doubles cannot stand for."""
-
-    def __init__(self, smallest: float) -> None:
-        super().__init__()
-        self.smallest, self.cast = smallest, self._inspect
-
-    def _inspect(self, x: Num) -> Num:
-        is_vague = isinstance(x, arb) and x.rel_accuracy_bits() < _LEAST_BITS
-        if is_vague or not (x == 0 or self.smallest <= abs(float(x)) <= FLOAT_RANGE[1]):
+def _check_fit_doubles(numbers: Iterable[Num], smallest: float = FLOAT_RANGE[0]) -> None:
+    """Give up if one of these is too small, too large or too roughly known for a double to stand for it."""
+    for x in numbers:
+        is_rough = isinstance(x, arb) and x.rel_accuracy_bits() < _LEAST_BITS
+        if is_rough or not (x == 0 or smallest <= abs(float(x)) <= FLOAT_RANGE[1]):
             raise Undecided
-        return x
-
-
-_NUMBERS, _WEIGHTS = _Inspector(FLOAT_RANGE[0]), _Inspector(float(ARRAYS.tiny))
 
 
 def _rounded(mixture: Mixture, ops: Ops) -> Mixture:
@@ -78,8 +69,9 @@ def _rounded(mixture: Mixture, ops: Ops) -> Mixture:
     def parts(system: Ops) -> list[Part]:
         return [p.rebuilt(system) if isinstance(p, Continuum) else p.converted(system) for p in mixture.parts]
 
-    parts(_NUMBERS)
-    weights = [ops.cast(_WEIGHTS.cast(weight)) for weight in mixture.weights.values]
+    _check_fit_doubles(numbers_in(parts))
+    _check_fit_doubles(mixture.weights.values, float(ARRAYS.tiny))
+    weights = [ops.cast(weight) for weight in mixture.weights.values]
     rounded = Mixture(parts(ops), Weights(ops, weights), mixture.live, mixture.robust)
     # The means of a continuum's normals are averages of these, and may cancel.
     averaged = [mean for _, part in rounded.terms if isinstance(part, Continuum) for mean in part.extreme_means()]
@@ -193,7 +185,7 @@ def of_design(
     def rounded_plan(ops: Ops) -> SuppliedAnalysis:
         """All blocks share its boundaries."""
         for key, value in {**planned.values, **further}.items():
-            _Inspector(domain_of(key).float_floor).cast(value)
+            _check_fit_doubles([value], domain_of(key).float_floor)
             if not _survives_rounding(cast("Exact", value)):
                 raise Undecided
         prior = planned.supplied_prior._replace(built=_rounded(planned.informative, ops))
@@ -202,7 +194,8 @@ def of_design(
     def in_floats(ops: Ops, columns: Mapping[str, Num]) -> Num | None:
         select(layout, (name,))  # Refuses an output whose needs are not met.
         values = {**{key: ops.cast(value) for key, value in further.items()}, **columns}
-        data = so_far and so_far.converted(_NUMBERS).converted(ops)
+        _check_fit_doubles([so_far.mean, so_far.var] if so_far else [])
+        data = so_far and so_far.converted(ops)
         return output.compute(rounded_plan(ops).under(values, None, data))
 
     return _Method(layout, output, "true_hr", HAZARD_RATIO, in_floats, exactly)(true_hr)

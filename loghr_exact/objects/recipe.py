@@ -53,9 +53,9 @@ class Recipe(Rebuildable[Built]):
     """The `sigma` of each RBesT file that went into it."""
 
     def _start(self, function: Callable[..., Built], *arguments: object, searched: bool = False) -> Self:
-        step = Step(function, arguments)
-        built = at_first_precision(lambda ops: {ops: step.apply(ops, ops)})  # Bad input is refused now, not later.
-        self.__dict__.update(_steps=(step,), _searched=searched, _built=built, _unit_sds=_unit_sds_in(arguments))
+        steps = (Step(function, arguments),)
+        self.__dict__.update(_steps=steps, _searched=searched, _built={}, _unit_sds=_unit_sds_in(arguments))
+        at_first_precision(self._build)  # Bad input is refused now, not later.
         return self
 
     @classmethod

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -60,11 +60,6 @@ class Span(NamedTuple):
     limits: tuple[float, float]
 
 
-def function_of(operation: str) -> Callable[..., Floating]:
-    """What does a recorded step in floats."""
-    return ARITHMETIC.get(operation) or CONDITIONS.get(operation) or getattr(ARRAYS, operation)
-
-
 class InFloats(Replay[Floating]):
     def __init__(self, inputs: Mapping[str, float]) -> None:
         super().__init__()
@@ -81,7 +76,8 @@ class InFloats(Replay[Floating]):
             return np.bool_(term.detail) if isinstance(term.detail, bool) else np.float64(term.detail)
         if operation == "pi":
             return ARRAYS.pi
-        return function_of(operation)(*self.arguments(term))
+        function = ARITHMETIC.get(operation) or CONDITIONS.get(operation) or getattr(ARRAYS, operation)
+        return function(*self.arguments(term))
 
     def _bound(self, term: Term) -> Floating:
         for outer in term.free:
