@@ -12,8 +12,8 @@ from support import EXAMPLES
 
 import loghr_exact as lx
 from loghr_exact.files.analysis_file import read_analysis
+from loghr_exact.numeric.numerals import number
 from loghr_exact.pages.prior_results import findings_of
-from loghr_exact.pages.report_numbers import number
 from loghr_exact.spec.models import MODELS
 
 HOSTILE = "_$x$ {0} <script>document.title='run'</script> & <img src=x>"

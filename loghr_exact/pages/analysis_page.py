@@ -12,6 +12,7 @@ from ..errors import LoghrError
 from ..files.analysis_file import Plan
 from ..files.shell import command_line
 from ..numeric.given import Given
+from ..numeric.numerals import chosen, number, percent
 from ..numeric.settle import at_first_precision
 from ..objects.canvas import Redrawable
 from ..spec.declaring import TRUE_HR, Table
@@ -20,10 +21,10 @@ from ..spec.outputs import outputs_in
 from . import comparisons, figures, prior_words, prose
 from .prior_results import Finding
 from .render import render
-from .report_numbers import NOT_ESTABLISHED, Outputs, chosen, in_full, number, rounded_towards
+from .report_numbers import NOT_ESTABLISHED, Outputs, in_full, rounded_towards
 from .sensitivity import scans_of, statement
 from .stated_rules import planned_rules
-from .working import WORKING_CSS, working_html
+from .working import working_html
 
 _QUANTITIES = {
     "link_sd": "sd of the difference between the current and historical effects",
@@ -129,10 +130,10 @@ def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
     is_sized = "true_hr" in settings and plan.stage != "interim"
     return render(
         "analysis.html",
-        {"number": number, "chosen": chosen, "flowing": prose.flowing},
+        {"number": number, "chosen": chosen, "percent": percent, "flowing": prose.flowing},
         plan=plan,
         settings=settings,
-        level=prose.percent(settings["level"]),
+        level=percent(settings["level"]),
         findings=findings,
         distinct=[finding for finding in findings if not finding.repeats_reference],
         priors=priors,
@@ -144,7 +145,6 @@ def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
         statement=statement,
         report_command=command_line(["loghr-exact", "report", next(iter(plan.checksums)).name, "-o", "report.html"]),
         quantities=_QUANTITIES,
-        working_css=Markup(WORKING_CSS),
         prose=prose,
         prior_words=prior_words,
         columns_of=_columns,

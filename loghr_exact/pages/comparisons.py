@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from ..files.analysis_file import NO_BORROWING
 from ..numeric.given import Given
+from ..numeric.numerals import probability
 from ..spec.forms import CRITERION
 from .prior_results import Finding, design_outputs, without
-from .report_numbers import Outputs, probability
+from .report_numbers import Outputs
 from .stated_rules import null_hr
 
 USUAL_ERROR = Fraction(1, 40)

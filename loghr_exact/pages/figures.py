@@ -10,6 +10,7 @@ from ..engine import quantiles
 from ..engine.mixture import Mixture
 from ..engine.parts import Normal
 from ..errors import NotApplicableError
+from ..numeric.numerals import chosen, number, percent
 from ..numeric.wide import Array
 from ..objects.canvas import Guide
 from ..objects.canvas import svg as svg
@@ -30,7 +31,6 @@ from ..spec.analysis import Analysis
 from ..spec.declaring import Output
 from ..spec.outputs import of_studies, studies_of
 from .prose import listed
-from .report_numbers import chosen
 from .scans import Scan
 from .stated_rules import Bar, judged_limit
 from .subjects import Row as Row
@@ -67,7 +67,7 @@ def thresholds(subjects: Iterable[Subject]) -> Guide:
 
 
 def _level(subject: Subject) -> str:
-    return chosen(100 * subject.setting("level"), 10) + "%"
+    return percent(subject.setting("level"))
 
 
 def _count(subjects: Iterable[Subject]) -> int:
@@ -96,9 +96,9 @@ def _judged_limits(subject: Subject) -> dict[Bar, Output]:
 
 
 def _limit_in_words(bar: Bar) -> str:
-    end, share = "lower" if bar.benefit_is_above else "upper", chosen(100 * float(bar.probability), 10)
+    end, share = "lower" if bar.benefit_is_above else "upper", percent(float(bar.probability))
     rule = "the rule for futility" if bar.is_futility else "the rule"
-    return f"One-sided {share}% {end} limit, which {rule} compares with {chosen(bar.threshold_hr, 6)}"
+    return f"One-sided {share} {end} limit, which {rule} compares with {chosen(bar.threshold_hr, 6)}"
 
 
 def forest(rows: Sequence[Subject], *, marks_rule: bool = True) -> Figure:
@@ -140,7 +140,7 @@ def borrowing(rows: Sequence[Row]) -> Figure:
     return chart(
         [Panel("Borrowing probability", curves, limits=(-0.02, 1.02))],
         "Hazard ratio that the trial might have shown (log scale)",
-        [Guide([seen], f"Observed: HR {seen:#.3g}", "chosen")],
+        [Guide([seen], f"Observed: HR {number(seen, 3)}", "chosen")],
     )
 
 

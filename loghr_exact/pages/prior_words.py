@@ -4,11 +4,11 @@ import math
 
 from ..engine.mixture import Mixture
 from ..engine.parts import Normal
+from ..numeric.numerals import chosen, number
 from ..numeric.settle import at_first_precision
 from ..spec.forms import DESIGN_PRIOR, HISTORY, VAGUE, Form
 from .prior_results import Finding
 from .prose import listed
-from .report_numbers import chosen, number
 
 _MOST_LISTED = 12
 

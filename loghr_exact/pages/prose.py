@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..evaluation.exact import read_input
 from ..files.analysis_file import Plan
 from ..numeric.given import Given
+from ..numeric.numerals import chosen
 from ..spec.placing import NEAR_PERCENT
 from .prior_results import Finding
-from .report_numbers import chosen
 from .stated_rules import Bar, StatedRule
 
 _GIVEN = {
@@ -30,10 +29,6 @@ def listed(words: Iterable[object], last: str = "and") -> str:
 
 def quoted(findings: Iterable[Finding]) -> str:
     return listed(f"“{finding.name}”" for finding in findings)
-
-
-def percent(share: Given) -> str:
-    return f"{100 * float(read_input('level', share)):.12g}%"
 
 
 def flowing(text: str) -> str:

@@ -10,27 +10,12 @@ from ..evaluation.arrays import evaluate_arrays
 from ..evaluation.exact import Case
 from ..files.cells import own_arithmetic
 from ..numeric.given import Given, exact, spell
+from ..numeric.numerals import DIGITS, chosen, number, probability
 from ..spec.declaring import Output
 from ..spec.selection import find_output, numbered_names, unmet_need
 
-DIGITS = 4
 NOT_ESTABLISHED = "not established"
 _MORE_DIGITS = 5, 6, 7, 8, 10, 12, 14, 16, 20, 30, 40
-
-
-def number(value: float | Decimal | None, digits: int = DIGITS) -> str:
-    if value is None:
-        return "none"
-    if isinstance(value, Decimal) and value.is_finite():
-        return f"{value:g}".replace("-", "−")
-    if not math.isfinite(value):
-        return "undefined" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    return f"{value:#.{digits}g}".rstrip(".").replace("-", "−") if value else "0"
-
-
-def probability(value: float) -> str:
-    """Never 1.000 for what may be less than 1."""
-    return number(value) if value < 0.999 else f"{value:.6f}" if value < 0.9999995 else "> 0.999999"
 
 
 @own_arithmetic()
@@ -40,11 +25,6 @@ def rounded_towards(value: float, rounding: str) -> str:
         return number(value)
     places = max(DIGITS - 1 - Decimal(value).adjusted(), min(16, 2 - Decimal(1 - value).adjusted()))
     return number(Decimal(repr(value)).quantize(Decimal(10) ** -places, rounding))
-
-
-def chosen(value: Given | float, digits: int = 12) -> str:
-    """An input, without the zeros that a result is padded with."""
-    return f"{float(exact('value', value)):.{digits}g}".replace("-", "−").replace("inf", "∞")
 
 
 def in_full(value: Given) -> str:

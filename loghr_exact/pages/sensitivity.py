@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ..errors import LoghrError
+from ..numeric.numerals import chosen, number
 from .prior_results import Finding
-from .report_numbers import chosen, number
 from .scans import SOLVED, SWEPT, Change, Scan
 from .stated_rules import decision_in_words
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from ..engine import quantiles
 from ..engine.decisions import Criterion, null_effect
 from ..engine.mixture import BELOW
+from ..numeric.numerals import chosen
 from ..numeric.ops import Num
 from ..spec.analysis import Analysis
 from ..spec.declaring import Output, probability
-from .report_numbers import chosen
 
 
 class Bar(NamedTuple):

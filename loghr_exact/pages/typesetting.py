@@ -33,7 +33,7 @@ def summands(latex: str) -> list[str]:
     return pieces
 
 
-def number(value: float, digits: int = DIGITS) -> str:
+def latex_number(value: float, digits: int = DIGITS) -> str:
     if not math.isfinite(value):
         return r"\text{out of range}" if math.isnan(value) else r"\infty" if value > 0 else r"-\infty"
     mantissa, _, exponent = f"{value:.{digits}g}".partition("e")
@@ -62,7 +62,7 @@ class Printer:
         return text if own >= tightness else bracketed(text)
 
     def _text(self, term: Term) -> tuple[str, int]:
-        text = number(float(Fraction(term.detail))) if term.is_constant else self.spell(term)
+        text = latex_number(float(Fraction(term.detail))) if term.is_constant else self.spell(term)
         if text is None:
             return self._operation(term)
         return text, _SUM if text.startswith("-") else _PRODUCT if r"\times" in text else _ATOM

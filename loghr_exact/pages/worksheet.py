@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
+from ..numeric.numerals import chosen
 from ..numeric.ops import Num
 from ..recording.recorder import Recorder
 from ..recording.terms import Term
 from ..spec.inputs import split_index
-from .typesetting import DIGITS, Printer, mathml, number, summands
+from .typesetting import DIGITS, Printer, latex_number, mathml, summands
 
 _GIVEN_DIGITS = 10
 _SUBSCRIPTS = {"hist": "H", "vague": "V", "overall": r"\mu", "prior": "0", "trial": "", "study": "", "look": ""}
@@ -58,7 +59,7 @@ def _symbol_and_words(name: str) -> tuple[str, str]:
 
 
 def _cell(value: float) -> str:
-    return "none" if math.isnan(value) else f"{value:.{DIGITS}g}".replace("-", "−")
+    return "none" if math.isnan(value) else chosen(value, DIGITS)
 
 
 class Worksheet:
@@ -87,7 +88,7 @@ class Worksheet:
         return self.names.get(term)
 
     def _number(self, term: Term) -> str | None:
-        return number(self.value(term)) if term in self.names else None
+        return latex_number(self.value(term)) if term in self.names else None
 
     def symbol(self, number: Num) -> str:
         return self.in_symbols(self.recorder.term_of(number))
@@ -99,7 +100,7 @@ class Worksheet:
         """A line for the inputs that the next line is the first to use."""
         parts = [
             Markup("<span>{} ({}{})</span>").format(
-                mathml(f"{self.names[term]} = {number(float(term), _GIVEN_DIGITS)}"),
+                mathml(f"{self.names[term]} = {latex_number(float(term), _GIVEN_DIGITS)}"),
                 _symbol_and_words(term.detail)[1],
                 "" if term.detail in self.given else ", by default",
             )
@@ -135,7 +136,7 @@ class Worksheet:
             return
         sides = [formula] if formula else [self.in_symbols.written_out(term), self._in_numbers.written_out(term)]
         self.name(symbol, term, value)
-        self.line(words, symbol, *sides, number(self.value(term)))
+        self.line(words, symbol, *sides, latex_number(self.value(term)))
 
     def name(self, symbol: str, result: Num, value: float | None = None) -> None:
         term = self.recorder.term_of(result)
