@@ -39,8 +39,7 @@ STRESSED = {"stress-design": STRESS, "stress-final": STRESS + "[trial]\nhr = 1.6
 PRINTED_WIDTH = 672
 """Of A4 between its margins, in CSS pixels. Letter is wider."""
 
-FIGURE_FAULTS = """() => [...document.querySelectorAll("figure svg")]
-.filter(svg => svg.checkVisibility()).flatMap(svg => {
+FIGURE_FAULTS = """() => [...document.querySelectorAll("figure svg")].flatMap(svg => {
   const faults = [], frame = svg.getBoundingClientRect();
   const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
                       && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
@@ -59,7 +58,6 @@ FIGURE_FAULTS = """() => [...document.querySelectorAll("figure svg")]
 TABLE_FAULTS = """() => [...document.querySelectorAll("html, .scroll, th, td")]
   .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => `too wide: ${box.innerText.slice(0, 60)}`)"""
 SMALLEST_PLOT_TEXT = """() => Math.min(...[...document.querySelectorAll("figure text")]
-  .filter(text => text.ownerSVGElement.checkVisibility())
   .map(text => parseFloat(getComputedStyle(text).fontSize) * text.ownerSVGElement.getScreenCTM().a))"""
 # A link to an element makes the PDF say on which page it starts.
 MARK_BLOCKS = """() => [...document.querySelectorAll("h2, h3, p, li, tr, figure, figcaption")].map((block, i) => {
@@ -126,7 +124,7 @@ def test_the_page_loads_nothing_and_no_text_is_clipped_or_overlaps(page, report)
     )  # A load that the page's policy blocks shows here.
     page.goto(report.as_uri())
     assert requests == [report.as_uri()] and messages == []
-    assert "could not be drawn" not in page.inner_text("main") and page.locator("figure .wide svg").count() >= 5
+    assert "could not be drawn" not in page.inner_text("main") and page.locator("figure svg").count() >= 5
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
     assert len(ids) == len(set(ids))
     for media, width in (("screen", 1280), ("print", PRINTED_WIDTH)):

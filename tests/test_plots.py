@@ -91,10 +91,9 @@ def test_the_forest_of_studies_has_their_shrinkage_and_the_prior(heterogeneity, 
 
 def test_of_many_studies_the_most_precise_are_drawn():
     studies = [lx.Estimate(0, se=1 / j) for j in range(1, 31)]
-    texts = [
-        x.get_text() for x in lx.plot_studies(lx.map_prior(studies, overall=VAGUE, heterogeneity=0.1)).axes[0].texts
-    ]
-    assert [text for text in texts if text.startswith("Study")] == [f"Study {j}" for j in range(11, 31)]
+    figure = lx.plot_studies(lx.map_prior(studies, overall=VAGUE, heterogeneity=0.1))
+    texts = [" ".join(label.get_text().split()) for label in figure.axes[0].get_yticklabels()]
+    assert [text[:8] for text in texts if text.startswith("Study")] == [f"Study {j}" for j in range(11, 31)]
     assert "and 10 less precise, not drawn" in texts
 
 

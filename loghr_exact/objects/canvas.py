@@ -2,26 +2,32 @@
 
 import hashlib
 import io
-import itertools
-import math
 import re
+import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis, XAxis
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 
-from . import lettering
+from ..errors import printable
+from ..numeric.numerals import chosen
 
-WIDTH, EDGE, BELOW_AXES = 7.2, 0.1, 0.5
-TEXT: dict[str, Any] = {"fontsize": lettering.POINTS, "family": [lettering.FONT, "sans-serif"], "parse_math": False}
+WIDTH, _POINTS = 4.9, 10
+"""At this ratio, the text is still 10 px high when the figure is shrunk to fit a phone."""
+LINE = 1.3 * _POINTS / 72
+_FONT = "DejaVu Sans"
+"""It comes with matplotlib, and is wider than the fonts that a browser would use in its place."""
+TEXT: dict[str, Any] = {"fontsize": _POINTS, "family": [_FONT, "sans-serif"], "parse_math": False}
 """Without `parse_math`, a dollar sign in a user's name would start mathematics."""
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9"
 """Okabe and Ito's, which readers with any colour vision tell apart."""
@@ -34,9 +40,8 @@ _GUIDES: dict[str, dict[str, Any]] = {
     "chosen": {"color": "#bbbbbb", "linewidth": 2.5},
     "tipping": {"color": "#a52a00", "linewidth": 1.1, "linestyle": (0, (6, 2, 1, 2))},
 }
-_TICKS_OF_A_DECADE = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3)
-_KEY, _COLUMN_GAP, _ENTRY_GAP = 3.6, 1.6, 0.45
-"""Of a legend, in ems."""
+_KEY = 0.8
+"""The room that a legend needs beside a name, for its sample of the line and the gaps."""
 
 Entry = tuple[Artist, str]
 
@@ -49,12 +54,25 @@ class Guide(NamedTuple):
     kind: Literal["plain", "threshold", "futility", "chosen", "tipping"] = "plain"
 
 
-class Redrawable(Figure):
-    """A figure that can lay out its numbers again for another width, with text of the same size."""
+def _width(text: str) -> float:
+    """Of the longest line."""
+    font = FontProperties(family=[_FONT], size=_POINTS)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        return max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n")) / 72
 
-    def __init__(self, width: float, at_width: Callable[[float], Figure]) -> None:
-        super().__init__(figsize=(width, 1))
-        self.at_width = at_width
+
+def wrapped(text: str, room: float) -> str:
+    """The whole text in lines that fit. matplotlib's own wrapping knows only the edge of the figure."""
+    lines = text = printable(" ".join(text.split()))
+    while (width := _width(lines)) > room:
+        longest = max(map(len, lines.split("\n")))
+        lines = textwrap.fill(text, int(longest * room / width), break_on_hyphens=False)
+    return lines
+
+
+def height_of(text: str) -> float:
+    return LINE * (text.count("\n") + 1)
 
 
 def line_style(index: int, marked: bool) -> dict[str, Any]:
@@ -83,90 +101,49 @@ def draw_guides(axes: Axes, guides: Sequence[Guide], upright: bool = True) -> li
     return entries
 
 
-def _tick_labels(ticks: Sequence[float]) -> list[str]:
-    """The fewest digits, from six, that tell them apart."""
-    for digits in range(6, 18):
-        labels = [f"{tick + 0:.{digits}g}".replace("-", "−") for tick in ticks]
-        if len(set(labels)) == len(labels):
-            break
-    return labels
-
-
-def _tick_choices(low: float, high: float, is_log: bool) -> Iterator[list[float]]:
-    """From many to few."""
-    if not is_log or high / low < 2.5:
-        for count in (8, 6, 4, 3, 2, 1):
-            ticks = MaxNLocator(count, steps=(1, 2, 5, 10)).tick_values(low, high)
-            yield [0.0 if abs(tick) < 1e-9 * (high - low) else tick for tick in ticks]
-        return
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for steps in _TICKS_OF_A_DECADE:
-        yield [step * 10.0**power for power in powers for step in steps]
-    for stride in itertools.count(1):
-        yield [10.0**power for power in powers if power % stride == 0]
-
-
-def set_ticks(axis: Axis, length: float, preferred: Sequence[float] = ()) -> float:
-    """Round numbers, as many as fit along an axis of this length. Returns the width of the widest label."""
-    (low, high), is_log = map(float, axis.get_view_interval()), axis.get_scale() == "log"
-    scaled = np.log if is_log else np.asarray
-    for choice in itertools.chain([preferred] if len(preferred) else [], _tick_choices(low, high, is_log)):
-        ticks = [tick for tick in choice if low <= tick <= high]
-        labels = _tick_labels(ticks)
-        widths = np.array([lettering.width(label) for label in labels])
-        gaps = np.diff(scaled(ticks)) / (scaled(high) - scaled(low)) * length
-        if np.all(gaps >= ((widths[1:] + widths[:-1]) / 2 + 0.14 if isinstance(axis, XAxis) else 0.24)):
-            break
+def set_ticks(axis: Axis) -> None:
+    """A few round numbers, written plainly even on a log scale."""
+    low, high = map(float, axis.get_view_interval())
+    axis.set_tick_params(labelsize=_POINTS, labelfontfamily=TEXT["family"])
     axis.set_minor_locator(NullLocator())
-    axis.set_ticks(ticks, labels, **TEXT)
-    return float(widths.max(initial=0))
+    if axis.get_scale() != "log" or high < 4 * low:
+        axis.set_major_locator(MaxNLocator(5, steps=(1, 2, 2.5, 5, 10)))
+        axis.set_major_formatter(ScalarFormatter(useOffset=False))
+    else:
+        in_a_decade = (1, 2, 5) if high < 40 * low else (1, 3) if high < 300 * low else (1,)
+        axis.set_major_locator(LogLocator(subs=in_a_decade, numticks=5))
+        axis.set_major_formatter(lambda tick, _: chosen(tick))
 
 
-def place(axes: Axes, left: float, top: float, width: float, height: float) -> None:
-    """`top` is measured down from the top of the figure."""
-    across, down = axes.get_figure().bbox_inches.size  # type: ignore[union-attr]
-    axes.set_position((left / across, 1 - (top + height) / down, width / across, height / down))
-
-
-def new_axes(figure: Figure) -> Axes:
-    axes = figure.add_axes((0, 0, 1, 1))
-    axes.spines[["top", "right"]].set_visible(False)
-    return axes
+def new_figure(panels: int = 1) -> Figure:
+    """Its axes stand one above another."""
+    figure = Figure(figsize=(WIDTH, 1), layout="constrained")
+    figure.subplots(panels, sharex=True)
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure
 
 
 def end_with_legend(figure: Figure, entries: Sequence[Entry], height: float) -> None:
-    """Make the figure this high, with the legend below that in as many columns as fit."""
-    em, room = lettering.POINTS / 72, figure.get_figwidth() - 2 * EDGE
-    around = (_KEY + 0.6 + _COLUMN_GAP) * em
-    names = [
-        lettering.wrapped(name, room / (2 if len(entries) > 6 and room > WIDTH / 2 else 1) - around)
-        for _, name in entries
-    ]
-    if names:
-        for count in range(min(len(names), 4), 0, -1):
-            columns = np.array_split(np.array(names, dtype=object), count)
-            if sum(max(map(lettering.width, column)) + around for column in columns) <= room:
-                break
-        keys = [key for key, _ in entries]
+    """Make the figure this high, with the legend below that."""
+    if entries:
+        keys, names = [key for key, _ in entries], [wrapped(name, WIDTH - _KEY) for _, name in entries]
+        columns = np.array_split(np.array(names, dtype=object), min(2, len(names)))
+        if sum(_width("\n".join(column)) + _KEY for column in columns) > WIDTH:
+            columns = [np.array(names, dtype=object)]
+        stand_ins = ["name"] * len(keys)  # matplotlib would hide a name that starts with an underscore.
         legend = figure.legend(
             keys,
-            ["name"] * len(keys),  # matplotlib would hide a name that starts with an underscore.
-            loc="upper center",
-            ncols=count,
+            stand_ins,
+            loc="outside lower center",
+            ncols=len(columns),
             frameon=False,
-            fontsize=lettering.POINTS,
-            handlelength=_KEY,
-            handletextpad=0.6,
-            columnspacing=_COLUMN_GAP,
-            labelspacing=_ENTRY_GAP,
-            borderpad=0,
-            borderaxespad=0,
+            fontsize=_POINTS,
+            handlelength=3,
         )
         for text, name in zip(legend.get_texts(), names, strict=True):
             text.set(text=name, **TEXT)
-        below = max(sum(lettering.height(name) + _ENTRY_GAP * em for name in column) for column in columns)
-        legend.set_bbox_to_anchor((0.5, below / (height + below)))
-        height += below
+        height += max(sum(height_of(name) + LINE / 4 for name in column) for column in columns)
     figure.set_figheight(height)
 
 

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,17 +14,21 @@ from ..engine.mixture import Mixture
 from ..engine.search import grid_over
 from ..errors import InputError
 from ..generated import kernels
+from ..numeric.numerals import chosen, number
 from ..numeric.wide import Array
-from . import canvas, lettering
-from .canvas import BELOW_AXES, COLOURS, EDGE, TEXT, WIDTH, Entry, Guide, Redrawable
+from . import canvas
+from .canvas import COLOURS, LINE, TEXT, WIDTH, Entry, Guide, height_of, wrapped
 
 HAZARD_RATIO = "Hazard ratio (log scale)"
 NO_EFFECT = Guide([1])
 WIDEST_LOG_HR = 100.0
 """Axes end here, well inside the range of doubles."""
-_BETWEEN_PANELS, _RIGHT = 0.25, 0.3
+_BELOW_AXES = 0.7
+"""For the ticks and the label."""
 _MARKERS_ON_A_LINE, _CROWDED = 6, 8
-_NAMES, _ROW_GAP = 0.4, 0.09
+_CLOSEST_LOOKS = 0.12
+"""As a share of the axis. Looks that are closer have no room for a tick each."""
+_NAMES, _ROW_GAP = 0.42, 0.1
 """The share of a forest's width that its names may take, and the gap between its rows."""
 
 
@@ -91,16 +94,10 @@ def chart(
     looks: Sequence[float] = (),
 ) -> Figure:
     """Panels one above another, over one axis with this label and one legend. With `looks`, each point is marked."""
-    return _chart(panels, label, guides, is_log, looks, WIDTH)
-
-
-def _chart(
-    panels: Sequence[Panel], label: str, guides: Sequence[Guide], is_log: bool, looks: Sequence[float], width: float
-) -> Figure:
     all_curves = [curve for panel in panels for curve in panel.curves]
     styles = [place if curve.style is None else curve.style for place, curve in enumerate(all_curves)]
     count, unused = max(styles, default=0) + 1, iter(styles)
-    figure = Redrawable(width, partial(_chart, panels, label, guides, is_log, looks))
+    figure = canvas.new_figure(len(panels))
     height = 1.9 if panels[1:] else 3.2 if count > _CROWDED else 2.3
     across = np.concatenate([looks, *(curve.x for curve in all_curves)])
     across = across[np.isfinite(across) & ((across > 0) | (not is_log))]
@@ -110,9 +107,7 @@ def _chart(
     keys: dict[int, Entry] = {}
     others: list[Entry] = []
     beyond: set[str] = set()
-    left = 0.0
-    for panel in panels:
-        axes = canvas.new_axes(figure)
+    for axes, panel in zip(figure.axes, panels, strict=True):
         axes.set_yscale("log" if panel.is_log else "linear")
         if is_log:
             axes.set_xscale("log", nonpositive="mask")
@@ -125,19 +120,15 @@ def _chart(
         low, high = axes.get_ylim()
         beyond |= {curve.name for curve in panel.curves if np.any((curve.y < low) | (curve.y > high))}
         others += canvas.draw_guides(axes, panel.guides, upright=False) + canvas.draw_guides(axes, guides)
-        words = lettering.wrapped(panel.label, height)
-        axes.set_ylabel(words, **TEXT)
-        left = max(left, EDGE + lettering.height(words) + canvas.set_ticks(axes.yaxis, height) + 0.17)
-    label = lettering.wrapped(label, width - left - _RIGHT)
-    axes.set_xlabel(label, **TEXT)
-    below = BELOW_AXES + lettering.height(label) - lettering.LINE
+        axes.set_ylabel(wrapped(panel.label, height), **TEXT)
+        canvas.set_ticks(axes.yaxis)
+        canvas.set_ticks(axes.xaxis)
+    if len(looks) and np.all(np.diff(looks) > _CLOSEST_LOOKS * ends[1]):
+        axes.set_xticks(looks, map(chosen, looks))
+    axes.set_xlabel(wrapped(label, 0.8 * WIDTH), **TEXT)
     entries = [(key, name + " (runs off the axis)" * (name in beyond)) for _, (key, name) in sorted(keys.items())]
     entries += list({entry[1]: entry for entry in others}.values())
-    canvas.end_with_legend(figure, entries, EDGE + len(panels) * (height + _BETWEEN_PANELS) - _BETWEEN_PANELS + below)
-    for row, axes in enumerate(figure.axes):
-        canvas.set_ticks(axes.xaxis, width - left - _RIGHT, looks)
-        axes.tick_params(labelbottom=row == len(panels) - 1)
-        canvas.place(axes, left, EDGE + row * (height + _BETWEEN_PANELS), width - left - _RIGHT, height)
+    canvas.end_with_legend(figure, entries, len(panels) * height + _BELOW_AXES)
     return figure
 
 
@@ -198,7 +189,7 @@ class Interval(NamedTuple):
     """Further points on its line, each with its entry."""
 
     def __str__(self) -> str:
-        centre, lower, upper = (f"{x:#.3g}".rstrip(".").replace("inf", "∞") for x in self[:3])
+        centre, lower, upper = (number(x, 3) for x in self[:3])
         return f"{centre} ({lower} to {upper})"
 
 
@@ -229,50 +220,31 @@ def _draw_interval(axes: Axes, interval: Interval, depth: float) -> Entry:
 
 
 def forest_figure(rows: Sequence[tuple[str, Sequence[Interval]]], heading: str, guides: Sequence[Guide] = ()) -> Figure:
-    """Each row is a name and one or more intervals, whose numbers stand under `heading`."""
-    return _forest(rows, heading, [NO_EFFECT, *guides], WIDTH)
-
-
-def _forest(
-    rows: Sequence[tuple[str, Sequence[Interval]]], heading: str, guides: Sequence[Guide], width: float
-) -> Figure:
-    figure = Redrawable(width, partial(_forest, rows, heading, guides))
-    axes, intervals = canvas.new_axes(figure), [interval for _, own in rows for interval in own]
-    names = [lettering.wrapped(name, _NAMES * width) for name, _ in rows]
-    numbers = max(map(lettering.width, [heading, *map(str, intervals)]))
-    has_column = width >= WIDTH  # A narrower figure has each row's numbers under its name.
-    if has_column:
-        left, right = EDGE + max(map(lettering.width, names)) + 0.2, width - EDGE - numbers - 0.2
-    else:
-        names = ["\n".join([name, *map(str, own)]) for name, (_, own) in zip(names, rows, strict=True)]
-        left, right = EDGE + max(numbers, *map(lettering.width, names)) + 0.1, width - 2 * EDGE
+    """Each row is a name and its intervals, whose numbers stand under the name. `heading` says what they are."""
+    figure, guides = canvas.new_figure(), [NO_EFFECT, *guides]
+    axes, intervals = figure.axes[0], [interval for _, own in rows for interval in own]
     marks = [place for guide in guides for place in guide.places] + [at for each in intervals for _, at in each.marks]
     axes.set(xscale="log", xlim=_forest_view(intervals, marks))
-
-    def write(inches: float, depth: float, text: str) -> None:
-        across = (inches - left) / (right - left)
-        axes.text(across, depth, text, transform=axes.get_yaxis_transform(), va="center", **TEXT)
-
     keys: dict[str, Entry] = {}
     shapes = dict(zip(dict.fromkeys(key for each in intervals for key, _ in each.marks), itertools.cycle("|x+12")))
-    depth = 0.0
-    write(right + 0.2 if has_column else EDGE, -lettering.LINE / 2, heading)
-    for name, (_, own) in zip(names, rows, strict=True):
-        height = max(lettering.height(name), lettering.LINE * len(own)) + _ROW_GAP
-        write(EDGE, depth + height / 2, name)
+    labels, depth = {}, 0.0
+    for name, own in rows:
+        label = "\n".join([wrapped(name, _NAMES * WIDTH), *map(str, own)])
+        height = height_of(label) + _ROW_GAP
+        labels[depth + height / 2] = label
         for place, interval in enumerate(own):
-            at = depth + height / 2 + lettering.LINE * (place - (len(own) - 1) / 2)
+            at = depth + height - _ROW_GAP / 2 - LINE * (len(own) - place - 0.5)  # Level with its numbers.
             keys[interval.key] = _draw_interval(axes, interval, at)
             for key, mark in interval.marks:
                 keys[key] = axes.plot(mark, at, color="black", linestyle="", marker=shapes[key], markersize=7)[0], key
-            if has_column:
-                write(right + 0.2, at, str(interval))
         depth += height
     axes.spines["left"].set_visible(False)
-    axes.set(yticks=[], ylim=(depth, 0))
+    axes.set_yticks(list(labels), labels.values(), va="center", **TEXT)
+    axes.tick_params(left=False)
+    axes.set_ylim(depth, 0)
+    axes.set_title(heading, **TEXT)
     axes.set_xlabel(HAZARD_RATIO, **TEXT)
-    canvas.set_ticks(axes.xaxis, right - left)
+    canvas.set_ticks(axes.xaxis)
     entries = [entry for key, entry in keys.items() if key] + canvas.draw_guides(axes, guides)
-    canvas.end_with_legend(figure, entries, EDGE + lettering.LINE + depth + BELOW_AXES)
-    canvas.place(axes, left, EDGE + lettering.LINE, right - left, depth)
+    canvas.end_with_legend(figure, entries, LINE + depth + _BELOW_AXES)
     return figure

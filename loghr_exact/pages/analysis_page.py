@@ -14,7 +14,6 @@ from ..files.shell import command_line
 from ..numeric.given import Given
 from ..numeric.numerals import chosen, number, percent
 from ..numeric.settle import at_first_precision
-from ..objects.canvas import Redrawable
 from ..spec.declaring import TRUE_HR, Table
 from ..spec.inputs import DEFAULTS
 from ..spec.outputs import outputs_in
@@ -32,23 +31,18 @@ _QUANTITIES = {
     "discount": "power of the historical likelihood",
     "heterogeneity": "between-study sd",
 }
-_PHONE_WIDTH = 3.7
-"""In inches. A screen of 390 px shows a figure this wide at its full size."""
 
 
 class Drawing(NamedTuple):
-    wide: Markup | None = None
-    narrow: Markup | None = None
+    svg: Markup | None = None
     failure: str = ""
 
 
 def _drawn(draw: Callable[..., Figure], *arguments: object) -> Drawing:
     try:
-        figure = draw(*arguments)
+        return Drawing(Markup(figures.svg(draw(*arguments))))
     except LoghrError as error:
         return Drawing(failure=str(error))
-    assert isinstance(figure, Redrawable)
-    return Drawing(Markup(figures.svg(figure)), Markup(figures.svg(figure.at_width(_PHONE_WIDTH))))
 
 
 def _rows(findings: Sequence[Finding]) -> list[figures.Row]:
