@@ -3,7 +3,7 @@
 import pytest
 
 import loghr_exact as lx
-from loghr_exact.files.regression import read_rows
+from loghr_exact.files.regression import ResultsFile
 
 PRINTED = """Call:
 coxph(formula = Surv(time, status) ~ arm + age, data = trial, cluster = site)
@@ -219,7 +219,7 @@ def test_a_summary_row_is_no_study(write, name):
 
 
 def read_studies(path, columns=None):
-    return [(row.name, row.estimate) for row in read_rows(path, None, True, None, columns, None, ())]
+    return [(row.label, row.estimate) for row in ResultsFile(path, None, columns, None, ()).studies()]
 
 
 def test_declared_columns(write):

@@ -200,6 +200,10 @@ def test_one_trial_under_two_names(read, write, table, words):
         read(write(table))
 
 
+def test_a_study_whose_name_begins_like_a_summary(read, write):
+    assert read(write("study,TE,seTE\nAddington 2001,-0.5,0.2\nTOTAL (2015),-0.3,0.1")) == [-0.5, -0.3]
+
+
 def test_real_studies_are_seldom_taken_for_a_summary(write):
     draw, refused = random.Random(1), 0
     for _ in range(200):

@@ -111,7 +111,7 @@ def inputs_and_spare_columns(options: argparse.Namespace, has_cases: bool) -> tu
         found = [row.estimate for row in read[name]] if name in read else [typed.parse_estimate(path)]
         found = [estimate.flip() if name in options.flip else estimate for estimate in found]
         for row, estimate in zip(read.get(name, []), found, strict=False):
-            _say_read(f"{path}, {row.name}", estimate.loghr(), estimate.se(), row.flipped != (name in options.flip))
+            _say_read(f"{path}, {row.label}", estimate.loghr(), estimate.se(), row.flipped != (name in options.flip))
         if name == "studies":
             inputs |= sources.study_inputs(found)
         else:
@@ -121,7 +121,7 @@ def inputs_and_spare_columns(options: argparse.Namespace, has_cases: bool) -> tu
         for j in (name.removeprefix("prior_mean_") for name in inputs if name.startswith("prior_mean_")):
             mean, sd = (float(exact(name, inputs[name])) for name in (f"prior_mean_{j}", f"prior_sd_{j}"))
             _say_read(f"{options.mixture}, component {j}", mean, sd, "mixture" in options.flip)
-    taken = {heading for heading in for_estimates for file in files.values() if file.columns_headed(heading)}
+    taken = {name for name in for_estimates for file in files.values() if headings.columns_headed(file.header, name)}
     return inputs, {heading: name for heading, name in columns.items() if heading not in taken}
 
 

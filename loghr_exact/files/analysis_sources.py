@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..errors import InputError
 from ..objects.estimate import Estimate
 from ..spec.spelling import unknown_name
-from .regression import read_rows
+from .regression import ResultsFile
+from .regression import Source as Source
 from .typed import parse_estimate
 
 Table = dict[str, Any]
@@ -29,20 +30,6 @@ SOURCE_KEYS = {
     "where",
     *(key for _, needed, others in _FORMS for key in needed + others),
 }
-
-
-class Source(NamedTuple):
-    label: str
-    reported: Estimate
-    origin: str
-    flipped: bool = False
-    """Whether it was reported as control over treatment."""
-    rationale: str = ""
-
-    @property
-    def estimate(self) -> Estimate:
-        """As treatment over control."""
-        return self.reported.flip() if self.flipped else self.reported
 
 
 def as_table(value: object, keys: Collection[str] | None = None) -> Table:
@@ -113,12 +100,12 @@ def read_sources(value: object, label: str, locate: Callable[[str], Path], all_r
     all_rows = all_rows and not term
     if all_rows and size:
         raise InputError("events are those of one estimate: give each study's in a column of the file")
-    rows = read_rows(locate(name), term or None, all_rows, sheet or None, columns, where, named)
+    rows = ResultsFile(locate(name), sheet or None, columns, where, named).read(term or None, as_studies=all_rows)
     chosen = [f"{heading} = {' or '.join(map(str, x)) if isinstance(x, list) else x}" for heading, x in where.items()]
     origin = ", ".join([name, *chosen, *[f"term {term}"] * bool(term)])
     if not all_rows:
         return [Source(label, _beside(rows[0].reported, size), origin, flipped or rows[0].flipped, rationale)]
     return [
-        Source(row.name, row.reported, f"{origin}, row {j}", flipped or row.flipped, rationale)
+        Source(row.label, row.reported, f"{origin}, row {j}", flipped or row.flipped, rationale)
         for j, row in enumerate(rows, 1)
     ]

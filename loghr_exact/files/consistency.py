@@ -23,10 +23,13 @@ def rounding_range(number: Decimal) -> Span:
 
 @own_arithmetic()
 def is_log_midpoint(hr: Decimal, lower: Decimal, upper: Decimal) -> bool:
-    if min(hr, lower, upper) < 0:
-        return False
-    (least, most), low, high = ([max(end, Decimal(0)) for end in rounding_range(x)] for x in (hr, lower, upper))
-    return low[0] * high[0] <= most * most and least * least <= low[1] * high[1]
+    return min(hr, lower, upper) >= 0 and _squares_to_product(rounding_range(hr), lower, upper)
+
+
+def _squares_to_product(roots: Iterable[Decimal], one: Decimal, other: Decimal) -> bool:
+    """Whether a number in the span of `roots` is the geometric mean of two rounded ones."""
+    products = [max(x, Decimal(0)) * y for x, y in zip(rounding_range(one), rounding_range(other), strict=True)]
+    return overlap([max(root, Decimal(0)) ** 2 for root in roots], products)
 
 
 def overlap(one: Iterable[Decimal], other: Iterable[Decimal]) -> bool:
@@ -58,32 +61,32 @@ def fits_interval(hr: Decimal, lower: Decimal, upper: Decimal, level: Decimal) -
 
 def scales_of_limits(logs: Span, lower: Decimal, upper: Decimal, profile: bool) -> set[str]:
     """Of "loghr" and "hr", the readings of two limits that centre them on a log hazard ratio in that span."""
-    lows, highs, centre = rounding_range(lower), rounding_range(upper), (logs[0] + logs[1]) / 2
-    scales = set()
-    midpoints = [(low + high) / 2 for low, high in zip(lows, highs, strict=True)]
-    if overlap(midpoints, logs) or (profile and _is_near_midpoint(centre, lower, upper)):
-        scales.add("loghr")
-    products = [max(low, Decimal(0)) * high for low, high in zip(lows, highs, strict=True)]
-    if min(lower, upper) >= 0 and (
-        overlap((ratio * ratio for ratio in _ratios(logs)), products)
-        or (profile and min(lower, upper) > 0 and _is_near_midpoint(centre, lower.ln(), upper.ln()))
-    ):
-        scales.add("hr")
-    return scales
+    centre = (logs[0] + logs[1]) / 2
+    midpoints = [(low + high) / 2 for low, high in zip(rounding_range(lower), rounding_range(upper), strict=True)]
+    fits = {"loghr": overlap(midpoints, logs) or (profile and _is_near_midpoint(centre, lower, upper))}
+    if min(lower, upper) >= 0:
+        is_near = profile and min(lower, upper) > 0 and _is_near_midpoint(centre, lower.ln(), upper.ln())
+        fits["hr"] = is_near or _squares_to_product(_ratios(logs), lower, upper)
+    return {scale for scale in fits if fits[scale]}
 
 
 def _ratios(logs: Span) -> list[Decimal]:
     return [min(end, Decimal(2000)).exp() for end in logs]
 
 
-def possible_scales(numbers: Numbers, profile: bool) -> set[str]:
-    """Of "loghr" and "hr", the readings of a row's estimate that its other cells allow."""
+def possible_scales(rows: list[Numbers], wald_first: bool = True) -> set[str]:
+    """The scales of the estimates that all rows allow. With `wald_first`, profile intervals are a last resort."""
+    for profile in (False, True) if wald_first else (True,):
+        if scales := {scale for scale in ("loghr", "hr") if all(_allows(row, scale, profile) for row in rows)}:
+            break
+    return scales
+
+
+def _allows(numbers: Numbers, scale: str, profile: bool) -> bool:
     centre = numbers["loghr" if "loghr" in numbers else "estimate"]
-    readings = {"loghr": rounding_range(centre)} | ({"hr": log_range(centre)} if centre > 0 else {})
-    return {scale for scale, logs in readings.items() if _allows(numbers, scale, logs, profile)}
-
-
-def _allows(numbers: Numbers, scale: str, logs: Span, profile: bool) -> bool:
+    if scale == "hr" and centre <= 0:
+        return False
+    logs = log_range(centre) if scale == "hr" else rounding_range(centre)
     if "hr" in numbers and not overlap(_ratios(logs), rounding_range(numbers["hr"])):
         return False
     # An `estimate` that stands alone shares the scale of its limits.

@@ -60,8 +60,10 @@ _LOWER, _UPPER = "lower|low|lo|lb|ll|l|(?<=ci)start", "upper|high|hi|up|ub|ul|u|
 _LIMIT = re.compile(rf"{_FILLER}(?:(?P<lower>{_LOWER})|{_UPPER}){_FILLER}")
 _BOTH_LIMITS = re.compile(rf"(?P<hr>{_ADJUSTED_RATIO})?(?:{_INTERVAL})+")
 _LEVEL = re.compile(r"(?<![0-9])(?:0?[.,]([0-9]+)|([0-9]{2}(?:[.,_]?[0-9]+)?))(?![0-9])")
+_DOT_BEFORE_LEVEL = re.compile(r"\.(?=[0-9]{2}\.[0-9])")
+"""R's summary writes 97.5% as .97.5."""
 _STATED_LEVEL = re.compile(r"[0-9]\s*%|(?<![0-9])(?:80|90|95|97[.,_]?5|99)(?![0-9])")
-_PERCENTILE = re.compile(r"X?([0-9]{1,2}(?:[.,][0-9]+)?)(?:\s*%|\.\.)|\[(0\.[0-9]+)|(0\.[0-9]+)\]")
+_PERCENTILE = re.compile(r"X?(?P<percent>[0-9]{1,2}(?:[.,][0-9]+)?)(?:\s*%|\.\.)|\[0\.[0-9]+|0\.[0-9]+\]")
 """As R's confint heads its limits, 2.5 % and 97.5 %, or statsmodels, [0.025 and 0.975]."""
 
 
@@ -73,17 +75,16 @@ def key_of(name: str) -> str:
 
 def without_level(heading: str) -> str:
     """Its key, less a level such as 95%."""
-    return key_of(_LEVEL.sub("", _plain_level(heading)))
-
-
-def _plain_level(heading: str) -> str:
-    """R's summary writes 97.5% as .97.5."""
-    return re.sub(r"\.(?=[0-9]{2}\.[0-9])", " ", heading)
+    return key_of(_LEVEL.sub("", _DOT_BEFORE_LEVEL.sub(" ", heading)))
 
 
 def same_name(name: str) -> str:
     """One spelling for names that differ only in letter case and spaces."""
     return "".join(name.casefold().split())
+
+
+def columns_headed(header: Sequence[str], heading: str) -> list[int]:
+    return [index for index, own in enumerate(header) if same_name(own) == same_name(heading)]
 
 
 def is_blank(cell: str) -> bool:
@@ -108,21 +109,12 @@ def role_of(heading: str) -> str | None:
     return None
 
 
-def _level_in(heading: str) -> set[Decimal]:
-    found = _LEVEL.findall(_plain_level(heading))
-    return {Decimal("0." + re.sub("[.,_]", "", fraction or percent)) for fraction, percent in found}
-
-
-def _probability(percentile: re.Match[str]) -> Decimal:
-    percent, *fractions = percentile.groups("")
-    return Decimal(percent.replace(",", ".")) / 100 if percent else Decimal("".join(fractions))
-
-
 class Headings:
     """`columns` maps the table's headings to the names of DECLARABLE. Those that the table lacks are passed over."""
 
     def __init__(self, table: Table, columns: Mapping[str, str]) -> None:
         self.table, self.keys = table, [key_of(heading) for heading in table.header]
+        self.is_stata = "hazratio" in self.keys
         self.declared: dict[str, int] = {}
         for heading, name in columns.items():
             self._declare(heading, name)
@@ -139,14 +131,14 @@ class Headings:
         self._find_paired_limits()
         self._drop_unused()
         self._settle_rivals()
+        self._settle_texts()
         self._settle_variance()
         self._settle_o_minus_e()
 
     def _declare(self, heading: str, name: str) -> None:
         if name not in DECLARABLE:
             raise InputError(f"{heading}={name}: a column of estimates is read as one of {', '.join(DECLARABLE)}")
-        found = [index for index, own in enumerate(self.table.header) if same_name(own) == same_name(heading)]
-        for index in found:
+        for index in columns_headed(self.table.header, heading):
             if name in self.declared or index in self.declared.values():
                 raise InputError(f"{self.table.source}: {heading}={name} must pair one column with one name")
             self.declared[name] = index
@@ -157,7 +149,10 @@ class Headings:
         for index in range(len(header) - 1):
             low, high = (_PERCENTILE.fullmatch(heading) for heading in header[index : index + 2])
             if low and high:
-                below, above = _probability(low), _probability(high)
+                below, above = (
+                    Decimal(end["percent"].replace(",", ".")) / 100 if end["percent"] else Decimal(end[0].strip("[]"))
+                    for end in (low, high)
+                )
                 if below + above != 1:
                     continue
                 self._percentile_level.add(above - below)
@@ -198,6 +193,12 @@ class Headings:
             }
             for other in outranked.get(role, ()):
                 self.roles.pop(other, None)
+        is_phreg = {"parameter", "paramete"} & {*self.keys} and "se" in self.roles and "stderror" not in self.keys
+        if is_phreg and "estimate" in self.roles:
+            self.roles["loghr"] = self.roles.pop("estimate")
+
+    def _settle_texts(self) -> None:
+        """A heading such as HR (95% CI) may stand over the whole estimate, or over only one part of it."""
         worded = [i for i in self.columns("text", "hr") if self._has_intervals(i)]
         if len(worded) > 1 or len(self.columns("text")) > 1:
             raise InputError(
@@ -208,9 +209,6 @@ class Headings:
             self.roles.setdefault("interval", self.roles.pop("text"))
         elif "text" in self.roles and not self._has_intervals(self.roles["text"][0]):
             self.roles["hr"] = self.roles.pop("text")  # The limits have columns of their own.
-        is_phreg = {"parameter", "paramete"} & {*self.keys} and "se" in self.roles and "stderror" not in self.keys
-        if is_phreg and "estimate" in self.roles:
-            self.roles["loghr"] = self.roles.pop("estimate")
 
     def _has_intervals(self, column: int) -> bool:
         return any(re.search(r"[0-9]\s*[ (\[]", cell) for cell in self.table.columns[column])
@@ -241,21 +239,19 @@ class Headings:
     def levels(self, *roles: str) -> set[Decimal]:
         """What the headings of these limits, and of the ratio, say about their level."""
         levels = set(self._percentile_level if "lower" in roles else ())
-        for role in (*roles, "hr"):
-            for heading in (self.table.header[index] for index in self.columns(role)):
-                is_usual = role not in self.declared or role_of(heading)
-                if (is_usual or _STATED_LEVEL.search(heading)) and not _PERCENTILE.fullmatch(heading):
-                    levels |= _level_in(heading)
+        for index in self.columns(*roles, "hr"):
+            heading = self.table.header[index]
+            # In a heading of the user's own, such as low_12, a number need not be a level.
+            is_usual = index not in self.declared.values() or role_of(heading)
+            if (is_usual or _STATED_LEVEL.search(heading)) and not _PERCENTILE.fullmatch(heading):
+                for fraction, percent in _LEVEL.findall(_DOT_BEFORE_LEVEL.sub(" ", heading)):
+                    levels.add(Decimal("0." + re.sub("[.,_]", "", fraction or percent)))
         return levels
 
     @property
     def se_is_of_log(self) -> bool:
         """Whether its heading, or the user, says so."""
         return "se" in self.declared or any(self.keys[i] in _SE_OF_LOG.split() for i in self.columns("se"))
-
-    @property
-    def is_stata(self) -> bool:
-        return "hazratio" in self.keys
 
     @property
     def names_hazards(self) -> bool:

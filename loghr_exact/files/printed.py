@@ -43,7 +43,7 @@ def results_table(data: bytes, source: str, recognise: Recognise, sheet: str | N
 
 
 def _unmerged(recognise: Recognise, rows: list[Row]) -> list[Row]:
-    """Join a heading of two rows into one, and give each column under a merged "95% CI" a heading of its own."""
+    """Join a heading of two rows into one."""
 
     def is_heading(cells: list[str]) -> bool:
         return any(cells[1:]) and all(recognise(cell) or not re.search("[0-9](?![0-9.,]* ?%)", cell) for cell in cells)
@@ -62,16 +62,21 @@ def _unmerged(recognise: Recognise, rows: list[Row]) -> list[Row]:
             both = f"{merged} {lower}".strip()
             header.append(both if not lower or recognise(both) or top[at].count(lower) > 1 else lower)
         above[-1] = above[-1][0], [" ".join(top[at - 1])]  # It stays as a title, since it may name the measure.
+    return [*above, (rows[at][0], _with_limits_headed(header, top[at + 1 :])), *rows[at + 1 :]]
+
+
+def _with_limits_headed(header: list[str], body: list[list[str]]) -> list[str]:
+    """Give each column under a merged "95% CI" a heading of its own."""
     for index, heading in enumerate(header[:-1]):
         if role_of(heading) in ("interval", "text") and not header[index + 1]:
             is_three = header[index + 2 : index + 3] == [""] and role_of(heading) == "text"
             names = [heading] * is_three + [f"{heading} lower", f"{heading} upper"]
-            below = [cells[index : index + len(names)] for cells in top[at + 1 :]]
+            below = [cells[index : index + len(names)] for cells in body]
             if any(len(cells) == len(names) and all(map(_ONE_NUMBER.fullmatch, cells)) for cells in below):
                 header[index : index + len(names)] = names
             elif role_of(heading) == "text" and any(len(cells) > 1 and split_interval(cells[1]) for cells in below):
                 header[index : index + 2] = "HR", heading
-    return [*above, (rows[at][0], header), *rows[at + 1 :]]
+    return header
 
 
 def _spaced_table(lines: list[str], source: str, recognise: Recognise) -> Table | None:
@@ -90,7 +95,7 @@ def _spaced_table(lines: list[str], source: str, recognise: Recognise) -> Table 
 
 
 def _printed_fit(lines: list[str], source: str) -> Table | None:
-    for line in filter(_OTHER_FIT.match, lines):
+    if line := next(filter(_OTHER_FIT.match, lines), None):
         raise InputError(f"{source}: {line[:40]} is not a Cox fit of the hazard of an event; give a Cox model's table")
     starts = [i for i, line in enumerate(lines) if _HEADER.fullmatch(line) and re.match(" *coef +[es]", line)]
     if not starts:

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..errors import InputError, within
+from ..errors import InputError
 from ..objects.estimate import Estimate
 from .cells import own_arithmetic
-from .headings import ESTIMATES, Headings, role_of, same_name
+from .headings import ESTIMATES, Headings, columns_headed, role_of, same_name
 from .measures import refuse_other_measures, refuse_parametric_fits, refuse_recomputed
 from .printed import results_table
 from .rows import Rows
@@ -16,18 +16,22 @@ from .studies import name_column, refuse_mixed_rows, refuse_summaries, study_nam
 from .tables import Table, hidden_rows
 from .terms import labels_of, refuse_other_contrasts, rows_named, spelt
 
+Columns = Mapping[str, str]
 Where = Mapping[str, object]
 """For each heading, the value that a row must have, or a list of those that it may have."""
 
 
-class Reading(NamedTuple):
-    name: str
+class Source(NamedTuple):
+    label: str
     reported: Estimate
-    flipped: bool
-    """Whether the user named it as control over treatment."""
+    origin: str
+    flipped: bool = False
+    """Whether it was reported as control over treatment."""
+    rationale: str = ""
 
     @property
     def estimate(self) -> Estimate:
+        """As treatment over control."""
         return self.reported.flip() if self.flipped else self.reported
 
 
@@ -36,17 +40,21 @@ class ResultsFile:
 
     @own_arithmetic()
     def __init__(
-        self, path: PathLike, sheet: str | None, columns: Mapping[str, str], where: Where, flip: Collection[str]
+        self, path: PathLike, sheet: str | None, columns: Columns | None, where: Where | None, flip: Collection[str]
     ) -> None:
+        if isinstance(flip, str | bool):
+            raise InputError(f'flip = {flip!r}: must be a list of names, such as ["Birch"]')
+        columns, where = columns or {}, where or {}
+        self._named_headings, self._flip = [*columns, *where], [str(name) for name in flip]
         declared = {same_name(heading): name for heading, name in columns.items()}
 
         def recognise(heading: str) -> bool:
             return same_name(heading) in declared or role_of(heading) is not None
 
-        self._data, self._flip = read_bytes(path), {same_name(str(name)) for name in flip}
+        self._data = read_bytes(path)
         whole = results_table(self._data, str(path), recognise, sheet)
         self.header = whole.header
-        matching = {i: _matching(whole, i, where[heading]) for heading in where for i in self.columns_headed(heading)}
+        matching = {i: _matching(whole, i, where[name]) for name in where for i in columns_headed(self.header, name)}
         roles = [declared.get(same_name(heading)) or role_of(heading or "term") for heading in whole.header]
         used = [index for index, role in enumerate(roles) if role != "note"]
         # The other terms of a model, and the table's footnotes, stay: they still tell what the chosen rows are.
@@ -72,11 +80,15 @@ class ResultsFile:
             )
         self.rows = Rows(headings)
 
-    def columns_headed(self, heading: str) -> list[int]:
-        return [index for index, own in enumerate(self.header) if same_name(own) == same_name(heading)]
+    def read(self, term: str | None = None, *, as_studies: bool = False) -> list[Source]:
+        """The row of `term`, or each study, from a file that is read alone and so must have all that was named."""
+        refuse_absent_headings(self._named_headings, [self])
+        sources = self.studies() if as_studies else [self.estimate(term)]
+        refuse_absent_names(self._flip, sources)
+        return sources
 
     @own_arithmetic()
-    def estimate(self, term: str | None) -> Reading:
+    def estimate(self, term: str | None) -> Source:
         labels = labels_of(self.headings, term)
         terms, rows = list(map(spelt, labels)), self._kept if term is None else rows_named(term, labels, self._kept)
         if len(rows) != 1:
@@ -88,15 +100,14 @@ class ResultsFile:
             )
         (row,) = rows
         if "term" in self.headings.roles or "study" not in self.headings.roles:
-            with within(self.table.locate(row)):
-                refuse_other_contrasts(labels, row)
+            refuse_other_contrasts(labels, row, self.table.locate(row))
         estimate = self.rows.estimate(row)
         refuse_recomputed(self.headings, {row: estimate})
-        flipped = [name for name in (terms[row], *labels[row]) if same_name(name) in self._flip]
-        return Reading(next(iter(flipped), terms[row]), estimate, bool(flipped))
+        flipped = [name for name in (terms[row], *labels[row]) if same_name(name) in map(same_name, self._flip)]
+        return Source(next(iter(flipped), terms[row]), estimate, self.table.source, bool(flipped))
 
     @own_arithmetic()
-    def studies(self) -> list[Reading]:
+    def studies(self) -> list[Source]:
         headings, table, rows = self.headings, self.table, self._kept
         roles, keys, labels = headings.roles, headings.keys, labels_of(headings)
         lists_terms = "term" in roles or {"coef", "hazratio", "expb"} & {*keys} or keys[0] in ("t", "model", "subgroup")
@@ -112,16 +123,15 @@ class ResultsFile:
                 'keep some with --where "HEADING=VALUE" (`where` in Python and in an analysis file)'
             )
         for row in rows if "term" in roles else ():
-            with within(table.locate(row)):
-                refuse_other_contrasts(labels, row)
+            refuse_other_contrasts(labels, row, table.locate(row))
         names = study_names(headings, rows)
-        flipped = {row for row in rows if same_name(names[row]) in self._flip}
+        flipped = {row for row in rows if same_name(names[row]) in map(same_name, self._flip)}
         estimates = {row: self.rows.estimate(row) for row in rows}
         refuse_recomputed(headings, estimates)
         if not self._names_each_study:
             refuse_summaries(headings, names, estimates)
         refuse_mixed_rows(headings, names, flipped)
-        return [Reading(names[row], estimates[row], row in flipped) for row in rows]
+        return [Source(names[row], estimates[row], table.source, row in flipped) for row in rows]
 
 
 def _part(table: Table, rows: Sequence[int], columns: Sequence[int]) -> Table:
@@ -153,37 +163,18 @@ def _matching(table: Table, column: int, wanted: object) -> set[int]:
 
 def refuse_absent_headings(headings: Iterable[str], files: Sequence[ResultsFile]) -> None:
     for heading in headings:
-        if not any(file.columns_headed(heading) for file in files):
+        if not any(columns_headed(file.header, heading) for file in files):
             found = "; ".join(f"{file.table.source} has {', '.join(file.header)}" for file in files)
             raise InputError(f"no column {heading} is in the estimates' files; {found or 'none was given'}")
 
 
-def refuse_absent_names(flip: Iterable[str], readings: Sequence[Reading]) -> None:
-    names = [reading.name for reading in readings]
+def refuse_absent_names(flip: Iterable[str], sources: Sequence[Source]) -> None:
+    names = [source.label for source in sources]
     for name in flip:
-        if same_name(str(name)) not in map(same_name, names):
+        if same_name(name) not in map(same_name, names):
             raise InputError(
                 f"flip {name}: invalid choice; the rows that were read are {', '.join(names[:50]) or 'none'}"
             )
-
-
-def read_rows(
-    path: PathLike,
-    term: str | None,
-    all_rows: bool,
-    sheet: str | None,
-    columns: Mapping[str, str] | None,
-    where: Where | None,
-    flip: Collection[str],
-) -> list[Reading]:
-    """The row of `term`, or with `all_rows` each study."""
-    if isinstance(flip, str | bool):
-        raise InputError(f'flip = {flip!r}: must be a list of names, such as ["Birch"]')
-    file = ResultsFile(path, sheet, columns or {}, where or {}, flip)
-    refuse_absent_headings([*(columns or {}), *(where or {})], [file])
-    readings = file.studies() if all_rows else [file.estimate(term)]
-    refuse_absent_names(flip, readings)
-    return readings
 
 
 def read_estimate(
@@ -191,7 +182,7 @@ def read_estimate(
     term: str | None = None,
     *,
     sheet: str | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns | None = None,
     where: Where | None = None,
     flip: Collection[str] = (),
 ) -> Estimate:
@@ -200,16 +191,16 @@ def read_estimate(
     `columns` says what unusual headings hold, as in {"Effect": "hr"}, or that they have no bearing: {"Drug": "note"}.
     `where` keeps some rows, as in {"Outcome": "OS"}. `flip` names the rows that are control over treatment.
     """
-    return read_rows(path, term, False, sheet, columns, where, flip)[0].estimate
+    return ResultsFile(path, sheet, columns, where, flip).read(term)[0].estimate
 
 
 def read_estimates(
     path: PathLike,
     *,
     sheet: str | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns | None = None,
     where: Where | None = None,
     flip: Collection[str] = (),
 ) -> list[Estimate]:
     """Every row, as for the studies of a meta-analysis. The options are those of `read_estimate`."""
-    return [row.estimate for row in read_rows(path, None, True, sheet, columns, where, flip)]
+    return [row.estimate for row in ResultsFile(path, sheet, columns, where, flip).read(as_studies=True)]

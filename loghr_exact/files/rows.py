@@ -125,17 +125,17 @@ class Rows:
         raise self._incomplete(row, numbers)
 
     def _incomplete(self, row: int, numbers: Numbers) -> InputError:
+        if len(self.table.row_numbers) > 1 and self._has_no_estimate(row):
+            return InputError(
+                "no estimate is in this row, as in a heading, a note or a reference level. "
+                'Delete it, or choose other rows with --where "HEADING=VALUE"'
+            )
         unusable = [
             f"; {self.table.header[column]} is {self.table.columns[column][row] or 'empty'}"
             for role, column in self.columns
             if role not in numbers and role not in _ONLY_CHECKS
         ]
         roles = self.headings.roles
-        if len(self.table.row_numbers) > 1 and self._has_no_estimate(row):
-            return InputError(
-                "no estimate is in this row, as in a heading, a note or a reference level. "
-                'Delete it, or choose other rows with --where "HEADING=VALUE"'
-            )
         wanted = ["lower", "upper"] if "hr" in roles else ["logrank_var" if "o_minus_e" in roles else "se"]
         return InputError(
             "needs a coefficient with its standard error or variance, a hazard ratio with both limits or its events, "
@@ -225,13 +225,13 @@ class Rows:
         return scales == {"hr"}
 
     def _from_log_and_limits(self, row: int, numbers: Numbers, loghr: Decimal, limits: tuple[str, ...]) -> Estimate:
-        ends = [numbers[end] for end in limits]
+        lower, upper = (numbers[end] for end in limits)
         if not self._are_ratios(numbers, limits):
-            if max(map(abs, ends)) > 700:
-                raise InputError(f"{ends[0]} and {ends[1]} are too large for the limits of a log hazard ratio")
-            ends = [end.exp() for end in ends]
+            if max(abs(lower), abs(upper)) > 700:
+                raise InputError(f"{lower} and {upper} are too large for the limits of a log hazard ratio")
+            lower, upper = lower.exp(), upper.exp()
         level = self._level(row, *limits) or self._unstated_level()
-        width_only = Estimate.from_hr(str((ends[0] * ends[1]).sqrt()), str(ends[0]), str(ends[1]), str(level))
+        width_only = Estimate.from_hr(str((lower * upper).sqrt()), str(lower), str(upper), str(level))
         return Estimate(str(loghr), se=str(width_only.se()))
 
     def _from_ratio_and_spread(self, numbers: Numbers, ratio: Decimal, spread: str) -> Estimate:
@@ -281,13 +281,13 @@ class Rows:
         """broom keeps its headings when it exponentiates, so the numbers must tell."""
         rows = [numbers for row in range(len(self.table.row_numbers)) if "estimate" in (numbers := self.numbers(row))]
         digits = max(len(numbers["estimate"].as_tuple().digits) for numbers in rows)
-        return _scales(rows, wald_first="se" in self.headings.roles or digits >= _DIGITS_THAT_TELL_SCALES)
+        return possible_scales(rows, wald_first="se" in self.headings.roles or digits >= _DIGITS_THAT_TELL_SCALES)
 
     def _is_log(self, numbers: Numbers) -> bool:
         if "loghr" in numbers:
             if "hr" in numbers and self.headings.se_is_of_log:  # A penalised fit may test by likelihood ratio.
                 numbers = {role: number for role, number in numbers.items() if role not in ("chisq", "p")}
-            if "loghr" in _scales([numbers], wald_first=True) and not is_ratio_by_its_p(numbers):
+            if "loghr" in possible_scales([numbers]) and not is_ratio_by_its_p(numbers):
                 return True
             raise InputError(
                 "the coefficient does not fit the ratio, limits or statistic beside it; is it a log hazard ratio?"
@@ -300,12 +300,6 @@ class Rows:
                 f"the estimate as loghr or hr. {self.headings.advice('loghr')}"
             )
         return scales == {"loghr"}
-
-
-def _scales(rows: list[Numbers], wald_first: bool) -> set[str]:
-    """The scales that all rows allow. With `wald_first`, a profile interval is supposed only if no Wald one fits."""
-    by_wald = set.intersection(*(possible_scales(numbers, profile=False) for numbers in rows)) if wald_first else set()
-    return by_wald or set.intersection(*(possible_scales(numbers, profile=True) for numbers in rows))
 
 
 def _limits_in(numbers: Numbers) -> tuple[str, ...] | None:

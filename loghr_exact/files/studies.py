@@ -28,7 +28,7 @@ _ANSWER = re.compile(r"(?i)yes|no|[yntf]|true|false|low|high|unclear|moderate|so
 """Such cells, as of a risk of bias, may change places from row to row without being arms."""
 _SUMMARY_ROW = re.compile(
     r"(?:(?:sub|grand)?total|overall|pooled|combined|summary|all(?:studies|trials)|metaanalysis|predictioninterval"
-    r"|(?:fixed|random|common|equal)effects?|(?:fe|re|ee)model)+(?:model|estimate|effect|hr)?|(?:omitting|adding).+"
+    r"|(?:fixed|random|common|equal)effects?|(?:fe|re|ee)model)+(?:model|estimate|effect|hr)?|omitting.+"
 )
 _REMARK = re.compile(r"(?i)(?:[(\[,:;]|95 ?%|\bi.?(?:2|²|squared))(?! *[0-9]{4}).*")
 """What follows a name such as Total, unless it is a trial's year."""
@@ -97,8 +97,8 @@ def refuse_mixed_rows(headings: Headings, names: Mapping[int, str], flipped: Col
         return tuple(reversed(sides) if row in flipped else sides)
 
     first, *others = names
-    if unlike := [row for row in others if compares(row) != compares(first)]:
-        row = unlike[0]
+    row = next((row for row in others if compares(row) != compares(first)), None)
+    if row is not None:
         heading, values = next((table.header[column], values) for column, values in varying.items())
         shown = "; ".join(f"{table.header[column]} has {', '.join(values[:5])}" for column, values in varying.items())
         raise InputError(
@@ -116,7 +116,7 @@ def refuse_summaries(headings: Headings, names: Mapping[int, str], estimates: Ma
         cells = {row: whole_column[row] for row in names}
         if "weight" in key:
             found += [(row, "its weight") for row in _rows_beyond_the_whole(cells)]
-        elif key in ("tau2", "i2", "isquared") and len({*cells.values()}) > 1:
+        elif key in ("tau2", "i2", "isquared", "qp") and len({*cells.values()}) > 1:
             found += [(row, "its heterogeneity") for row in cells if not is_blank(cells[row])]
     if found := found or [(row, "its estimate and se") for row in _pooled_rows(estimates)]:
         row, sign = found[0]

@@ -44,16 +44,16 @@ def rows_named(term: str, labels: Sequence[Label], rows: Sequence[int]) -> list[
     return [row for row in rows if spelt(labels[row]) == term] or next(filter(None, by_part), [])
 
 
-def refuse_other_contrasts(labels: Sequence[Label], row: int) -> None:
+def refuse_other_contrasts(labels: Sequence[Label], row: int, place: str) -> None:
     """A coefficient is the log ratio of two arms only under treatment coding, and with no interaction."""
     name, own = spelt(labels[row]), set(map(_variable, labels[row])) - {""}
     if any(map(_OTHER_CODING.search, labels[row])):
         raise InputError(
-            f"{name} is a contrast of an ordered factor or of sum coding, not the log hazard ratio of one level over "
-            "another. Fit the arm as a plain factor, with treatment coding"
+            f"{place}{name} is a contrast of an ordered factor or of sum coding, not the log hazard ratio of one level "
+            "over another. Fit the arm as a plain factor, with treatment coding"
         )
     if at := re.search(r" At \w+ ?=.*", name):  # As SAS's HAZARDRATIO statement writes it.
-        raise InputError(f"the model has an interaction, so the ratio{at[0]} is not the overall one of the two arms")
+        raise InputError(f"{place}the ratio{at[0]} comes from an interaction, and is not the overall one of two arms")
     names = dict.fromkeys(part for label in labels for part in label)
     variables = set(map(_variable, names)) - {""}
     for other in names:
@@ -62,8 +62,8 @@ def refuse_other_contrasts(labels: Sequence[Label], row: int) -> None:
             parts = words if (words := set(map(_variable, re.split("[_.]|(?<=[a-z])X", other)))) <= variables else parts
         if len(parts) > 1 and (parts <= variables if other in labels[row] else parts & own):
             raise InputError(
-                f"the model has the interaction {other}, so {name} is not the overall ratio of the two arms. Fit the "
-                "model without it; or, if this coefficient is what you mean, give it and its se as numbers"
+                f"{place}the model has the interaction {other}, so {name} is not the overall ratio of the two arms. "
+                "Fit the model without it; or, if this coefficient is what you mean, give it and its se as numbers"
             )
 
 
