@@ -138,7 +138,7 @@ def derive():
 
 def first_failure():
     """The check at which `loghr-exact audit --fail-fast` stops; "" if it passes."""
-    last = importlib.import_module("loghr_exact.audit.run").audit_until_failure().checks[-1]
+    last = importlib.import_module("loghr_exact.audit.run").audit_until_failure()[-1]
     return "" if last.passed else f"{last.topic}, {last.name}"
 
 

@@ -12,6 +12,7 @@ from .beliefs import BELOW, Belief, Component, Normal
 from .models import CENTRES, PRIORS, Inputs, Prior, as_evidence_on_overall, shrunk
 
 distance = sp.Symbol("distance", real=True)
+tuned = sp.Symbol("tuned")
 
 
 class output(sp.Function):  # type: ignore[misc]
@@ -25,8 +26,28 @@ class Solves(NamedTuple):
     transform: Callable[[Expr], Expr] | None = None
 
 
-class Least(NamedTuple):
-    solutions: Sequence[Solves]
+class Tuned(NamedTuple):
+    """The output is the value of `tuned` at which a design's `chance` of success equals `target`.
+
+    The design's success `boundaries` move with it: each is the estimate at which its look's margin is 0.
+    """
+
+    chance: Expr
+    target: Expr
+    boundaries: Sequence[sp.Symbol]
+    margins: Sequence[Expr]
+
+
+class Smallest(NamedTuple):
+    parts: Sequence["Definition"]
+
+
+class Largest(NamedTuple):
+    parts: Sequence["Definition"]
+
+
+class HazardRatio(NamedTuple):
+    log: "Definition"
 
 
 class IsPositive(NamedTuple):
@@ -42,18 +63,19 @@ class Using(NamedTuple):
     formula: Callable[..., Expr]
 
 
-Definition: TypeAlias = Expr | Solves | Least | IsPositive | Using
+Definition: TypeAlias = Expr | Solves | Tuned | Smallest | Largest | HazardRatio | IsPositive | Using
 
 
 def of(name: str) -> Expr:
     return output(sp.Symbol(name))
 
 
-class Criterion(NamedTuple):
+class Requirement(NamedTuple):
+    """That the effect is on one `side` of `threshold` with more than this `probability`."""
+
     threshold: Expr
     probability: Expr
-    side: int = BELOW
-    """Of the threshold, on which the effect is a benefit."""
+    side: int
 
     def margin(self, belief: Belief) -> Expr:
         return belief.tail(self.threshold, self.side) - self.probability
@@ -122,9 +144,11 @@ class Setting:
         return self.prior.predictive(self.trial_var)
 
     @cached_property
-    def criteria(self) -> list[Criterion]:
+    def criteria(self) -> list[Requirement]:
         given, suffixes = self.given, ["", *self.given.numbered("threshold_hr")]
-        return [Criterion(sp.log(given["threshold_hr" + j]), given["success_prob" + j], self.benefit) for j in suffixes]
+        return [
+            Requirement(sp.log(given["threshold_hr" + j]), given["success_prob" + j], self.benefit) for j in suffixes
+        ]
 
     @property
     def threshold(self) -> Expr:

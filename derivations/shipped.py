@@ -46,6 +46,10 @@ class ShippedKernels:
         statements = ast.parse(source).body
         self.head, self.statements = statements[:2], statements[2:]
 
+    def faults(self, kernels: list[Kernel]) -> list[str]:
+        wrong = [f"`{kernel.name}` is not as derived" for kernel in kernels if not self.match(kernel)]
+        return wrong if self.are_exactly(kernels) else [*wrong, "the file lacks a kernel, or holds something else"]
+
     def are_exactly(self, kernels: list[Kernel]) -> bool:
         """Whether the file defines these kernels and does nothing else."""
         names = [getattr(statement, "name", None) for statement in self.statements]

@@ -1,6 +1,8 @@
 """The audit; above all, that it fails when it should."""
 
+import decimal
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -10,8 +12,10 @@ import audit_cases
 import pytest
 from support import ROOT
 
-from loghr_exact.audit import reach
-from loghr_exact.audit.stored import STORED_FILE
+from loghr_exact import evaluate
+from loghr_exact.audit import by_objects, objects, reach, worked
+from loghr_exact.audit.checks import Check, count
+from loghr_exact.audit.stored import STORED_FILE, differences, stored_cases
 from loghr_exact.spec.inputs import INPUTS
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.outputs import OUTPUTS
@@ -19,14 +23,11 @@ from loghr_exact.spec.outputs import OUTPUTS
 STORED = json.loads(STORED_FILE.read_text())
 
 
-def test_the_audit_passes_and_shows_the_six_misprints(cli):
+def test_the_audit_passes(cli):
     run = cli("audit --format json")
     result = json.loads(run.out)
     assert [check for check in result["checks"] if not check["passed"]] == []
     assert (run.status, result["passed"]) == (0, True)
-    assert len(result["misprints"]) == 6
-    misprint = {"example": "robust-conflict", "output": "borrow_prob", "printed": "0.1276", "true": "0.12782773"}
-    assert misprint in result["misprints"]
     assert {check["kind"] for check in result["checks"]} == {"definition", "proof", "numerical check"}
 
 
@@ -49,6 +50,48 @@ def test_the_audit_exits_1_for_an_altered_kernel_or_derivation(tmp_path):
 
     assert "NameError" in failures()
     assert failures("--fail-fast").startswith("FAILED: 1 of")
+
+
+def test_the_manual_lists_the_tutorials_misprints():
+    rows = [
+        f"| {case['id']} | `{name}` | {case['printed'][name]} | {true} |"
+        for case in worked.worked_examples()
+        for name in case["misprinted"]
+        for true in evaluate(case["model"], name, 8, **case["inputs"]).values()
+    ]
+    manual = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
+    assert manual.partition("| printed | true |\n|---|---|---|---|\n")[2].split("\n\n")[0].splitlines() == rows
+
+
+def test_a_statement_proved_twice_is_one_proof():
+    checks = [Check("topic", name, "It holds.", kind, True) for name in "ab" for kind in ("proof", "numerical check")]
+    assert (count(checks, "proof"), count(checks, "numerical check")) == (1, 2)
+
+
+def test_the_callers_decimal_context_changes_nothing():
+    case = stored_cases()["mixture, robust, with a trial"]
+    true = decimal.Decimal(case.values["sd"])
+    wrong = true + decimal.Decimal("1e-20")
+    with decimal.localcontext(prec=1, Emin=-5, traps=[decimal.Inexact, decimal.FloatOperation]):
+        assert all(check.passed for check in worked.checks())
+        assert not differences(case, {"sd": true}, 1e-29) and differences(case, {"sd": wrong}, 1e-29)
+
+
+def test_the_audits_files_are_read_from_a_zip(tmp_path):
+    package = shutil.copytree(ROOT / "loghr_exact", tmp_path / "tree" / "loghr_exact")
+    shutil.copytree(ROOT / "derivations", package / "derivations")
+    archive = shutil.make_archive(tmp_path / "package", "zip", package.parent)
+    program = """from loghr_exact.audit import formulas, reach, worked
+print(worked.__file__, all(check.passed for part in (formulas, reach, worked) for check in part.checks()))"""
+    environment = os.environ | {"PYTHONPATH": archive}
+    found = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=environment, text=True)
+    assert found.startswith(archive) and found.endswith(" True\n")
+
+
+def test_an_output_that_the_objects_are_not_asked_for_fails(monkeypatch):
+    monkeypatch.delitem(by_objects.METHODS, "expected_events")
+    (failed,) = (check for check in objects.checks() if not check.passed)
+    assert "expected_events" in failed.detail
 
 
 def test_the_stored_cases_are_the_declared_ones():

@@ -3,21 +3,25 @@
 import math
 import random
 from contextlib import suppress
+from itertools import combinations, product
 
 import pytest
+import sympy as sp
+from loghr_exact.derivations import designs
+from loghr_exact.derivations.functions import norm_pdf
 from loghr_exact.derivations.outputs import DEFINITIONS
 
 from loghr_exact.audit.exact_algebra import ONE, Algebra
 from loghr_exact.audit.identities import Recorded, identities
-from loghr_exact.audit.proved_cases import examples
+from loghr_exact.audit.proved_cases import examples, pairwise_choices
 from loghr_exact.recording.terms import ARITHMETIC, in_order
 from loghr_exact.spec.inputs import split_index
-from loghr_exact.spec.selection import applicable
+from loghr_exact.spec.selection import applicable, find_output
 
 
 def _laws(a):
     x, p, q, u = a.new("x"), a.new("p", positive=True), a.new("q", positive=True), a.variable("u")
-    either, bell = a.condition(), a.norm_pdf(u)
+    either, bell, score = a.condition(), a.norm_pdf(u), a.variable("score")
     true = [
         (a.exp(x + a.log(p) / 2), a.exp(x) * a.sqrt(p)),
         (a.exp(x - q) * a.exp(q), a.exp(x)),
@@ -30,6 +34,8 @@ def _laws(a):
             p * (a.integral("u", bell) - a.integral("u", bell * a.norm_cdf(u))),
         ),
         (a.derivative(a.norm_cdf(u * p), "u"), p * a.norm_pdf(u * p)),
+        (a.larger(x, p), -a.smaller(-p, -x)),
+        (a.integral("score", (x + p * score) ** 2 * a.norm_pdf(score)), x * x + p * p),
     ]
     false = [
         (a.sqrt(x * x), x),
@@ -39,7 +45,9 @@ def _laws(a):
         (a.norm_cdf(x), a.norm_cdf(-x)),
         (either * x, x),
         (a.integral("u", u * bell), u * a.integral("u", bell)),
-        (a.either("smaller", p, q), a.either("larger", p, q)),
+        (a.smaller(p, q), a.larger(p, q)),
+        (a.integral("score", score**4 * a.norm_pdf(score)), ONE * 0),
+        (a.integral("score", a.exp(score) * a.norm_pdf(score)), a.exp(score)),
     ]
     return true, false
 
@@ -49,6 +57,45 @@ def test_the_algebra_knows_its_rules_and_no_false_ones():
     true, false = _laws(algebra)
     assert [algebra.equal(*pair) for pair in true] == [True] * len(true)
     assert [algebra.equal(*pair) for pair in false] == [False] * len(false)
+
+
+def test_only_positive_factors_keep_a_sign():
+    a = Algebra()
+    x, y, p = a.new("x"), a.new("y"), a.new("p", positive=True)
+    assert a.have_same_sign(a.smaller(x * p, y), a.smaller(x, y))
+    for other in (a.smaller(x * y, y), a.smaller(-x, y), a.larger(x, y), x):
+        assert not a.have_same_sign(other, a.smaller(x, y))
+
+
+def test_every_two_choices_meet():
+    settings = {"first": "abc", "second": "de", "third": "fgh", "fourth": "ij"}
+    ways = list(pairwise_choices(settings))
+    for one, other in combinations(settings.values(), 2):
+        assert all(any(a in way and b in way for way in ways) for a, b in product(one, other))
+    assert len(ways) < 12
+
+
+@pytest.mark.parametrize(
+    ("output", "part", "false"),
+    [
+        ("power", "_going_on", lambda s, look: (look.success, look.futility or sp.oo)),
+        ("type_1_error", "_going_on", lambda s, look: (look.success, look.futility or sp.oo)),
+        ("critical_loghr", "Largest", designs.Smallest),
+        ("events_needed", "_power", designs._type_1_error),
+        ("calibrated_weight", "_type_1_error", designs._power),
+        ("calibrated_success_prob", "_type_1_error", designs._power),
+        ("success_prob_needed", "_type_1_error", designs._power),
+        ("mse", "norm_pdf", lambda score: 2 * norm_pdf(score)),
+    ],
+)
+def test_a_false_definition_is_not_proved_with_benefit_above(monkeypatch, output, part, false):
+    """The first three are what holds with benefit below."""
+    monkeypatch.setattr(designs, part, false)
+    recorded = (Recorded(example) for example in examples() if "benefit above" in example.name)
+    asked = (
+        each for each in recorded if each.example.covers(output) and find_output(output) in applicable(each.layout)
+    )
+    assert not all(each.is_proved(output) for each in asked if each.term(output) is not None)
 
 
 def _changed(term, step, operation):

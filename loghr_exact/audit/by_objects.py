@@ -95,13 +95,50 @@ class Objects:
 
     @property
     def rule(self) -> dict[str, Any]:
+        return self.criteria | self.keywords(benefit="benefit")
+
+    @property
+    def tipping_rule(self) -> dict[str, Any]:
         """A tipping point also takes a single criterion as two keywords."""
-        single = self.keywords(threshold_hr="threshold_hr", success_prob="success_prob")
-        return self.criteria if self.numbered("threshold_hr") else single
+        single = self.keywords(threshold_hr="threshold_hr", success_prob="success_prob", benefit="benefit")
+        return self.rule if self.numbered("threshold_hr") else single
+
+    @property
+    def looks(self) -> list[lx.Look]:
+        parts = "events", "se", "success_prob", "futility_prob"
+        numbers = self.numbered("look_events", "look_se")
+        return [lx.Look(**self.keywords(**{part: f"look_{part}{j}" for part in parts})) for j in numbers]
 
     @cached_property
     def design(self) -> lx.Design:
-        return lx.Design(self.prior, **self.spread("trial"), **self.criteria)
+        if not self.looks:
+            return lx.Design(self.prior, **self.spread("trial"), **self.rule)
+        settings = self.keywords(allocation="trial_allocation", futility_threshold_hr="futility_threshold_hr")
+        return lx.Design(self.prior, looks=self.looks, **settings, **self.rule)
+
+    @property
+    def design_prior(self) -> lx.Distribution | None:
+        return self.normal("design") if "design_mean" in self.inputs else None
+
+    @property
+    def so_far(self) -> dict[str, Any]:
+        """The data, and the look that they are at if the case names it."""
+        return {"trial": self.trial, "look": int(self["trial_look"]) if "trial_look" in self.inputs else None}
+
+    @property
+    def sizing(self) -> dict[str, Any]:
+        names = {name: name for name in ("true_hr", "target_power", "max_type_1_error")}
+        return self.keywords(**names, allocation="trial_allocation") | self.rule
+
+    def can_ask(self, name: str) -> bool:
+        template = split_index(name)[0]
+        if template.startswith("tipping"):  # The functions take a trial, and no looks.
+            return TRIAL.has_estimate(self.inputs) and not self.looks
+        if template == "current_look":  # The method infers the look.
+            return "trial_look" not in self.inputs
+        if template.endswith("predictive_density"):  # A prior with a flat part has no predictive distribution.
+            return all(value != "0" for key, value in self.inputs.items() if key.startswith(("precision", "discount")))
+        return template in METHODS
 
     def output(self, name: str) -> Any:
         template, index = split_index(name)
@@ -131,9 +168,8 @@ def _ess(definition: str) -> Method:
     return lambda o: o.current.ess(definition, **o.keywords(unit_sd="unit_sd"))
 
 
-def _events_needed(o: Objects) -> int | None:
-    settings = o.keywords(true_hr="true_hr", target_power="target_power", allocation="trial_allocation")
-    return lx.events_needed(o.prior, **settings, **o.criteria)
+def _success(o: Objects) -> bool | None:
+    return o.design.success(**o.so_far) if o.looks else o.current.success(**o.tipping_rule)
 
 
 METHODS: dict[str, Method] = {
@@ -154,21 +190,48 @@ METHODS: dict[str, Method] = {
     "log_prob_above": lambda o: o.current.logsf(o.threshold),
     "density": lambda o: o.current.pdf(o.threshold),
     "log_density": lambda o: o.current.logpdf(o.threshold),
+    "hr_of_mean": lambda o: math.exp(o.current.mean()),
+    "predictive_density": lambda o: o.predictive.pdf(o.trial.loghr()),
+    "log_predictive_density": lambda o: o.predictive.logpdf(o.trial.loghr()),
+    "effect_prob_below": lambda o: o.current.overall_effect().hr.cdf(o.threshold_hr),
+    "effect_prob_above": lambda o: o.current.overall_effect().hr.sf(o.threshold_hr),
     "weight_j": lambda o, j: o.current.weights()[j - 1],
     "borrow_prob": lambda o: o.current.borrow_prob(),
     "hist_weight": lambda o: o.prior.hist_weight(o.trial),
     "discrepancy": lambda o: o.prior.discrepancy(o.trial),
     "conflict_p": lambda o: o.prior.conflict_p(o.trial),
-    "tipping_weight": lambda o: lx.tipping_weight(o.informative, o.trial, vague=o.normal("vague"), **o.rule),
-    "tipping_precision": lambda o: lx.tipping_precision(o.history, o.trial, **o.robustification, **o.rule),
+    "tipping_weight": lambda o: lx.tipping_weight(o.informative, o.trial, vague=o.normal("vague"), **o.tipping_rule),
+    "tipping_precision": lambda o: lx.tipping_precision(o.history, o.trial, **o.robustification, **o.tipping_rule),
+    "success": _success,
+    "futility": lambda o: o.design.futility(**o.so_far),
+    "current_look": lambda o: o.design.current_look(o.trial),
+    "current_critical_hr": lambda o: o.design.current_critical_hr(**o.so_far),
+    "current_futility_hr": lambda o: o.design.current_futility_hr(**o.so_far),
     "critical_loghr": lambda o: o.design.critical_loghr(),
     "critical_hr": lambda o: o.design.critical_hr(),
+    "critical_loghr_j": lambda o, j: o.design.critical_loghr(j),
+    "critical_hr_j": lambda o, j: o.design.critical_hr(j),
+    "futility_loghr_j": lambda o, j: o.design.futility_loghr(j),
+    "futility_hr_j": lambda o, j: o.design.futility_hr(j),
     "type_1_error": lambda o: o.design.type_1_error(),
+    "type_1_error_binding": lambda o: o.design.type_1_error_binding(),
     "power": lambda o: o.design.power(o["true_hr"]),
-    "assurance": lambda o: o.design.assurance(),
-    "events_needed": _events_needed,
+    "stop_success_j": lambda o, j: o.design.stop_success(o["true_hr"], look=j),
+    "stop_futility_j": lambda o, j: o.design.stop_futility(o["true_hr"], look=j),
+    "expected_events": lambda o: o.design.expected_events(o["true_hr"]),
+    "assurance": lambda o: o.design.assurance(o.design_prior),
+    "average_type_1_error": lambda o: o.design.average_type_1_error(o.design_prior),
+    "conditional_power": lambda o: o.design.conditional_power(o["true_hr"], **o.so_far),
+    "predictive_success": lambda o: o.design.predictive_success(o.design_prior, **o.so_far),
+    "bias": lambda o: o.design.bias(o["true_hr"]),
+    "mse": lambda o: o.design.mse(o["true_hr"]),
+    "coverage": lambda o: o.design.coverage(o["true_hr"], **o.level),
+    "calibrated_weight": lambda o: o.design.calibrated_weight(o["max_type_1_error"]),
+    "calibrated_success_prob": lambda o: o.design.calibrated_success_prob(o["max_type_1_error"]),
+    "events_needed": lambda o: lx.events_needed(o.prior, **o.sizing),
+    "success_prob_needed": lambda o: lx.success_prob_needed(o.prior, **o.sizing),
     "mode": lambda o: o.current.mode(),
     "shortest_lower": lambda o: o.current.shortest_interval(**o.level)[0],
     "shortest_upper": lambda o: o.current.shortest_interval(**o.level)[1],
 }
-"""The outputs that the objects have a method for."""
+"""How each output is asked for. One that is missing here fails the audit."""

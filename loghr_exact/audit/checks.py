@@ -1,6 +1,6 @@
 """What the audit finds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
@@ -25,13 +25,10 @@ class Check(NamedTuple):
         return "numeric" if self.kind == NUMERICAL else "symbolic"
 
 
-class Misprint(NamedTuple):
-    """A figure in the sources that is more than half a last digit from the true value."""
-
-    example: str
-    output: str
-    printed: str
-    true: str
+def count(checks: Iterable[Check], kind: Kind) -> int:
+    """A statement that is proved for several examples is one proof. Each numerical check has a case of its own."""
+    statements = [(check.topic, check.statement) for check in checks if check.kind == kind]
+    return len(statements if kind == NUMERICAL else set(statements))
 
 
 def stopped_with(error: Exception) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from ..derivations import functions
-from ..derivations.setting import IsPositive, Least, Solves, Using
+from ..derivations.setting import HazardRatio, IsPositive, Largest, Smallest, Solves, Tuned, Using, tuned
 from ..recording.replay import Replay
 from ..recording.terms import ARITHMETIC, BINDERS, Term
 from .exact_algebra import ONE, ZERO, Algebra, Ratio
@@ -19,7 +19,7 @@ from .exact_algebra import ONE, ZERO, Algebra, Ratio
 _EXTREMES = {"minimum": "smaller", "maximum": "larger"}
 _UNCLIPPED = {"hazard_ratio": "exp"}
 """A hazard ratio is held at exp(±1e19), and a probability at 1, which changes no value that a result can hold."""
-_OWN_FUNCTIONS = "exp", "log", "sqrt", "norm_cdf", "norm_pdf", "norm_ppf"
+_OWN_FUNCTIONS = "exp", "log", "sqrt", "norm_cdf", "norm_pdf", "norm_ppf", "smaller", "larger"
 
 
 class Root(NamedTuple):
@@ -32,11 +32,14 @@ class Root(NamedTuple):
 
 
 class Comparison(Replay[Ratio]):
-    """Calling it gives a term's value in the algebra. `outputs` gives the recorded term of an output."""
+    """Calling it gives a term's value in the algebra. `outputs` gives the recorded term of an output.
 
-    def __init__(self, inputs: Callable[[Algebra, str], Ratio], outputs: Callable[[str], Term]) -> None:
+    If `mirrored`, each recorded integral over an estimate is taken over minus that estimate, which keeps its value.
+    """
+
+    def __init__(self, inputs: Callable[[Algebra, str], Ratio], outputs: Callable[[str], Term], mirrored: bool) -> None:
         super().__init__()
-        self.algebra, self.inputs, self.outputs = Algebra(), inputs, outputs
+        self.algebra, self.inputs, self.outputs, self.mirrored = Algebra(), inputs, outputs, mirrored
         self.roots: list[Root] = []
         self._formulas: dict[Any, Ratio] = {}
 
@@ -73,8 +76,6 @@ class Comparison(Replay[Ratio]):
         if name in _OWN_FUNCTIONS:
             result: Ratio = getattr(algebra, name)(*arguments)
             return result
-        if name in _EXTREMES.values():
-            return algebra.either(name, *arguments)
         if name in ("pi", "gamma"):
             return algebra.function(name, *arguments, positive=True)
         return self.formula(getattr(functions, name)(*map(self.symbol_for, arguments)).meaning())
@@ -106,9 +107,10 @@ class Comparison(Replay[Ratio]):
 
     def _integral_between(self, term: Term) -> Ratio:
         variable, integrand, *limits = term.arguments
-        value = self.given(variable, self.algebra.variable(variable.detail))(integrand)
-        over = self._range(*(None if _is_not_finite(end) else self(end) for end in limits))
-        return self.algebra.integral(variable.detail, value, over)
+        sign = -1 if self.mirrored else 1
+        value = self.given(variable, self.algebra.variable(variable.detail) * sign)(integrand)
+        ends = [None if _is_not_finite(end) else self(end) * sign for end in limits]
+        return self.algebra.integral(variable.detail, value, self._range(*ends[::sign]))
 
     def _root(self, term: Term) -> Ratio:
         variable, equation, *rest = term.arguments
@@ -155,45 +157,61 @@ class Comparison(Replay[Ratio]):
         return self._function(name.lower(), *arguments)
 
     def is_defined_by(self, term: Term, definition: Any) -> bool:
-        if isinstance(definition, Least):
-            *others, last = definition.solutions
-            if not others:
-                return self.is_defined_by(term, last)
-            parts = Least(others), last
-            return term.operation == "minimum" and all(map(self.is_defined_by, term.arguments, parts))
         if isinstance(definition, IsPositive):
-            return (value := _tested_for_sign(term)) is not None and self.is_defined_by(value, definition.value)
-        value_here = self(term)
-        if isinstance(definition, Using):
-            roots = [self.symbol_for(root.unknown) for root in self._roots_in(value_here)]
-            return any(
-                self.algebra.equal(value_here, self.formula(definition.formula(*chosen)))
-                and all(self._solves(x, solves) for x, solves in zip(chosen, definition.solutions, strict=True))
-                for chosen in permutations(roots, len(definition.solutions))
-            )
-        if not isinstance(definition, Solves):
-            return self.algebra.equal(value_here, self.formula(definition))
-        if definition.transform is None:
-            return self._solves(self.symbol_for(value_here), definition)
-        for root in self._roots_in(value_here):
-            unknown = self.symbol_for(root.unknown)
-            if self.algebra.equal(self.formula(definition.transform(unknown)), value_here):
-                return self._solves(unknown, definition)
-        return False
+            return (value := _tested_for_sign(term)) is not None and self._is(self(value), definition.value)
+        return self._is(self(term), definition)
+
+    def _is(self, value: Ratio, definition: Any) -> bool:
+        algebra = self.algebra
+        match definition:
+            case Smallest(parts) | Largest(parts):
+                sign = 1 if isinstance(definition, Smallest) else -1
+                found = [part * sign for part in algebra.smallest_of(value * sign)]
+                return len(found) == len(parts) and all(map(self._is, found, parts))
+            case HazardRatio(log):
+                return algebra.is_positive(value) and self._is(algebra.log(value), log)
+            case Tuned(chance, target, [boundary], [margin]):
+                chance, margin = (part.xreplace({tuned: self.symbol_for(value)}) for part in (chance, margin))
+                return any(
+                    self._is_zero(chance.xreplace({boundary: estimate}) - target)
+                    and self._is_zero(margin.xreplace({boundary: estimate}))
+                    for estimate in map(self.symbol_for, self._likely_boundaries(chance, target, boundary))
+                )
+            case Using(solutions, formula):
+                return any(
+                    self._is(value, formula(*map(self.symbol_for, chosen))) and all(map(self._is, chosen, solutions))
+                    for chosen in permutations([root.unknown for root in self._roots_in(value)], len(solutions))
+                )
+            case Solves(equation, None):
+                return self._is_zero(equation(self.symbol_for(value)))
+            case Solves(equation, transform) if transform:
+                unknowns = [self.symbol_for(root.unknown) for root in self._roots_in(value)]
+                return any(self._is(value, transform(x)) and self._is_zero(equation(x)) for x in unknowns)
+        return algebra.equal(value, self.formula(definition))
+
+    def _likely_boundaries(self, chance: Any, target: Any, boundary: Any) -> list[Ratio]:
+        """With one look the chance is Φ(z) or 1 − Φ(z), and z is linear in the boundary. These are only guesses."""
+        algebra, unknown = self.algebra, self.algebra.variable("boundary")
+        (index,) = unknown.indices
+        (cdf,) = algebra.of_kind("norm_cdf", self.formula(chance.xreplace({boundary: self.symbol_for(unknown)})))
+        (z,), quantile = algebra.unknowns[cdf].arguments, algebra.norm_ppf(self.formula(target))
+        return [(wanted - z.at(index, 0)) / z.partial(index) for wanted in (quantile, -quantile)]
 
     def _roots_in(self, value: Ratio) -> list[Root]:
         names = self.algebra.variables(value)
         return [root for root in self.roots if root.name in names]
 
-    def _solves(self, symbol: Any, definition: Solves) -> bool:
-        """Whether the equation is 0 there outright, or is, up to its sign, what a recorded root makes 0."""
-        algebra, residual = self.algebra, self.formula(definition.equation(symbol))
+    def _is_zero(self, expression: Any) -> bool:
+        """Outright, or because it is 0 exactly where the equation of a recorded root is."""
+        algebra, residual = self.algebra, self.formula(expression)
         if algebra.equal(residual, ZERO):
             return True
         for root in reversed(self._roots_in(algebra.simplified(residual))):
             # In a case where the equation is a constant other than 0, there is no root to speak of.
             cases = [case for _, case in algebra.cases(root.equation) if case.indices or case.above.is_zero()]
-            if cases and all(algebra.equal(residual, case) or algebra.equal(residual, -case) for case in cases):
+            if cases and all(
+                algebra.equal(residual, -case) or algebra.have_same_sign(residual, case) for case in cases
+            ):
                 return True
         return False
 

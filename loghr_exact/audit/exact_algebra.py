@@ -2,6 +2,7 @@
 
 Each input is an unknown, and so is each new exp, log, root, Φ or integral. These rules, and no others, relate them:
 exp turns sums into products and log undoes it; (√a)² = a; Φ(−z) = 1 − Φ(z) and Φ⁻¹ undoes Φ; an integral is linear;
+a standard normal has mean 0 and variance 1; the larger of a and b is minus the smaller of −a and −b;
 a condition is 0 or 1. So two expressions that are found equal are equal wherever both are defined.
 """
 
@@ -185,6 +186,11 @@ class Algebra:
             for _, case in self.cases(one - other)
         )
 
+    def is_positive(self, ratio: Ratio) -> bool:
+        """Plainly so: every term and every unknown in it is positive."""
+        least = min([*(ratio.above.coeffs() or [0]), *ratio.below.coeffs()])
+        return least > 0 and all(self.unknowns[index].positive for index in ratio.indices)
+
     def _factors(self, ratio: Ratio) -> list[tuple[Ratio, int]]:
         """A positive ratio as powers of positive factors: those whose terms are all positive, and what is left."""
         ratio, factors, rest = self.simplified(ratio), [], ONE
@@ -196,7 +202,7 @@ class Algebra:
             rest *= _whole(polynomial / short * (1 if number > 0 else -1)) ** side
             factors += [(Ratio.of(int(prime)), side * int(power)) for prime, power in fmpz(abs(number)).factor()]
             for part, power in parts:
-                if min(part.coeffs()) > 0 and all(self.unknowns[index].positive for index in _indices(part)):
+                if self.is_positive(_whole(part)):
                     factors.append((_whole(part), side * int(power)))
                 else:
                     rest *= _whole(part) ** (side * int(power))
@@ -305,10 +311,30 @@ class Algebra:
     def norm_pdf(self, z: Ratio) -> Ratio:
         return self.exp(z * z / -2) / self.sqrt(self.function("pi", positive=True) * 2)
 
-    def either(self, kind: str, one: Ratio, other: Ratio) -> Ratio:
-        """The smaller or the larger of two, in whichever order they are given."""
-        swapped = (k for k in self._by_kind[kind] if all(map(self._vanishes, k.arguments, (other, one))))
-        return next((known.value for known in swapped), None) or self.function(kind, one, other)
+    def smaller(self, one: Ratio, other: Ratio) -> Ratio:
+        """In whichever order the two are given."""
+        for known in self._by_kind["smaller"]:
+            if all(map(self._vanishes, known.arguments, (other, one))):
+                return known.value
+        return self.function("smaller", one, other, positive=self.is_positive(one) and self.is_positive(other))
+
+    def larger(self, one: Ratio, other: Ratio) -> Ratio:
+        return -self.smaller(-one, -other)
+
+    def smallest_of(self, ratio: Ratio) -> list[Ratio]:
+        """The numbers of which this is the smallest: itself alone, unless `smaller` gave it."""
+        unknown = self._alone(ratio)
+        if unknown and unknown.kind == "smaller":
+            return [part for argument in unknown.arguments for part in self.smallest_of(argument)]
+        return [ratio]
+
+    def have_same_sign(self, one: Ratio, other: Ratio) -> bool:
+        """Each is the smallest of the same numbers, but for a positive unknown as a factor."""
+        ones, others = self.smallest_of(one), self.smallest_of(other)
+        factors = [ONE, *(unknown.value for unknown in self.unknowns.values() if unknown.positive)]
+        return len(ones) == len(others) and all(
+            any(self.equal(a, b * factor) for factor in factors) for a, b in zip(ones, others, strict=True)
+        )
 
     def assume_integral(self, variable: str, integrand: Ratio, value: Ratio, over: str = "") -> None:
         self._integrals[variable, over].append((self.simplified(integrand), value))
@@ -333,9 +359,23 @@ class Algebra:
         for known, value in self._integrals[variable, over]:
             if variable not in self.variables(factor := self.simplified(integrand / known)):
                 return factor * value
+        if not over and (moments := self._by_normal_moments(variable, integrand)):
+            return moments
         value = self.new("integral", integrand, variables=self.variables(integrand) - {variable})
         self.assume_integral(variable, integrand, value, over)
         return value
+
+    def _by_normal_moments(self, variable: str, integrand: Ratio) -> Ratio | None:
+        """The integral of (a + b·score + c·score²) φ(score) is a + c."""
+        if variable != "score":
+            return None
+        score = self.variable(variable)
+        (index,) = score.indices
+        quadratic = self.simplified(integrand / self.norm_pdf(score))
+        if any(variable in self.unknowns[other].variables for other in quadratic.indices - {index}):
+            return None
+        c = quadratic.partial(index).partial(index) / 2
+        return None if index in c.indices else quadratic.at(index, 0) + c
 
     def derivative(self, ratio: Ratio, variable: str) -> Ratio:
         """By the chain rule. Through any function but exp, log, √ and Φ, it is an unknown of its own."""

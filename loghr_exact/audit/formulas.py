@@ -1,10 +1,11 @@
-"""The claims of the derivations, and the proof that the shipped kernels are the derived ones."""
+"""The claims of the derivations, and the check that the shipped kernels are the derived ones."""
 
 from collections.abc import Iterable, Iterator
 from importlib import import_module
+from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from .checks import KERNELS_FILE, Check, stopped_with
+from .checks import Check, stopped_with
 
 if TYPE_CHECKING:
     from ..derivations.proof import Claim
@@ -27,9 +28,7 @@ def checks() -> Iterator[Check]:
         proof = derivations.derive(topic)
         kernels += proof.kernels
         yield from claim_checks(proof.title, proof.claims)
-    shipped = import_module("..derivations.shipped", __package__).ShippedKernels(KERNELS_FILE.read_text("utf-8"))
-    statement = "The file holds the derived kernels and nothing else."
-    yield Check(SHIPPED, "complete", statement, "proof", shipped.are_exactly(kernels))
-    for kernel in kernels:
-        statement = f"The shipped `{kernel.name}` gives the derived result."
-        yield Check(SHIPPED, kernel.name, statement, "proof", shipped.match(kernel))
+    source = files("loghr_exact.generated").joinpath("kernels.py").read_text("utf-8")
+    faults = import_module("..derivations.shipped", __package__).ShippedKernels(source).faults(kernels)
+    statement = "The shipped file holds the derived kernels and nothing else."
+    yield Check(SHIPPED, "current", statement, "proof", not faults, "; ".join(faults[:3]))

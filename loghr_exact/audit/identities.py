@@ -7,10 +7,11 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 
+from ..derivations.beliefs import ABOVE
 from ..derivations.models import PRIORS
 from ..derivations.outputs import DEFINITIONS
 from ..derivations.proof import Claim
-from ..derivations.setting import Least, Setting, Solves
+from ..derivations.setting import Largest, Setting, Smallest, Solves
 from ..errors import UndefinedError
 from ..recording.recorder import Recorder
 from ..recording.terms import Term, in_order
@@ -61,10 +62,10 @@ class Recorded:
         unknown = algebra.function(f"input {name}", positive=low is not None and bool(low >= 0))
         if name in rising[1:]:
             return self._input(algebra, rising[rising.index(name) - 1]) + unknown
-        return unknown / (unknown + 1) if "_allocation" in name else unknown
+        return unknown / (unknown + 1) if "_allocation" in name or "success_prob" in name else unknown
 
     def _new_comparison(self) -> Comparison:
-        comparison = Comparison(self._input, self._finite_term)
+        comparison = Comparison(self._input, self._finite_term, mirrored=self.setting.benefit == ABOVE)
         if self.setting.stated and (hyperprior := self.setting.stated.hyperprior) is not None:
             comparison.algebra.assume_integral("offset", comparison.formula(hyperprior), ONE)
         return comparison
@@ -75,15 +76,20 @@ class Recorded:
         if key not in self._comparisons or 3 * len(self._comparisons[key].algebra.unknowns) > MOST_UNKNOWNS:
             self._comparisons[key] = comparison = self._new_comparison()
             for other in abbreviated:
-                positive = find_output(other).bounds[0] >= 0
-                comparison.closed[self._finite_term(other)] = comparison.algebra.new(other, positive=positive)
+                term, positive = self._finite_term(other), find_output(other).bounds[0] >= 0
+                if term.operation == "negate":  # With benefit above, later steps use the boundary's mirror image.
+                    (term,) = term.arguments
+                comparison.closed[term] = comparison.algebra.new(other, positive=positive)
             if weights := [self._finite_term(other) for other in abbreviated if other.startswith("weight_")]:
                 comparison.closed[weights[-1]] = ONE - sum(map(comparison, weights[:-1]), ZERO)
         return self._comparisons[key]
 
     def _abbreviated(self, name: str) -> list[str]:
-        """The posterior components that this output is made from. Each has its own proof, so it can be an unknown."""
+        """The boundaries or components that this output is made from. Each has its own proof, so can be an unknown."""
         layout = self.layout
+        if layout.looks and find_output(name).over_looks:
+            boundaries = [f"{stop}_loghr{j}" for stop in ("critical", "futility") for j in layout.looks]
+            return [boundary for boundary in boundaries if self.term(boundary) is not None]
         if layout.components < 2 or not layout.has_estimate or split_index(name)[1]:
             return []
         steps = set(in_order([self._finite_term(name)]))
@@ -96,7 +102,7 @@ class Recorded:
         return DEFINITIONS[template](self.setting, *([index - 1] if index else []))
 
     def _holds(self, name: str, test: Callable[[Comparison], bool]) -> bool:
-        """In the posterior components if that suffices, which is quicker; else written out in the inputs."""
+        """Abbreviated if that suffices, which is quicker; else written out in the inputs."""
         abbreviated = self._abbreviated(name)
         return test(self._comparison(abbreviated)) or (bool(abbreviated) and test(self._comparison([])))
 
@@ -109,27 +115,19 @@ class Recorded:
 
 
 def _claims(recorded: Recorded, proved: set[str]) -> Iterator[Claim]:
-    example, seen = recorded.example, set()
+    """Every example of an output has the same statement, and so they count as one proof."""
     for output in applicable(recorded.layout):
         name, template = output.name, split_index(output.name)[0]
-        if not example.covers(template) or (term := recorded.term(name)) is None:
+        if not recorded.example.covers(template) or (term := recorded.term(name)) is None:
             continue
         proved.add(template)
-        steps = [step.operation for step in in_order([term]) if step.arguments]
-        # An input handed back, or a calculation that another output has just had, is checked but not counted again.
-        if not steps or term in seen:
-            if not recorded.is_proved(name):
-                yield Claim(f"{example.name}: {name}", f"`{name}` is as defined.", "proof", lambda: False)
-            continue
-        seen.add(term)
-        is_root = "root" in steps and isinstance(recorded.definition(name), Solves | Least)
-        what = "solves its defining equation" if is_root else "equals its definition"
-        yield Claim(
-            f"{example.name}: {name}", f"The recorded `{name}` {what}.", "proof", partial(recorded.is_proved, name)
-        )
-        if is_root and steps.count("root") == 1 and not recorded.layout.continuous:
-            statement = f"The slope in the search for `{name}` is the derivative of its equation."
-            yield Claim(f"{example.name}: {name} slope", statement, "proof", partial(recorded.has_true_slope, name))
+        title = f"{recorded.example.name}: {name}"
+        yield Claim(title, f"The recorded `{template}` is as defined.", "proof", partial(recorded.is_proved, name))
+        has_one_root = [step.operation for step in in_order([term])].count("root") == 1
+        is_root = has_one_root and isinstance(recorded.definition(name), Solves | Smallest | Largest)
+        if is_root and not recorded.layout.continuous:
+            statement = f"The slope in the search for `{template}` is the derivative of its equation."
+            yield Claim(f"{title} slope", statement, "proof", partial(recorded.has_true_slope, name))
 
 
 def _all_reached(what: str, declared: Mapping[str, object], defined: Mapping[str, object], proved: set[str]) -> Claim:

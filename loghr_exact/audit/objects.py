@@ -15,14 +15,16 @@ import loghr_exact as lx
 from ..engine.sharing import GAUSS_ORDERS, fewest_rows
 from ..spec.inputs import split_index
 from ..spec.models import MODELS
-from .by_objects import METHODS, Objects
+from ..spec.outputs import OUTPUTS
+from .by_objects import Objects
 from .checks import Check, witness
 from .stored import StoredCase, differences, stored_cases
 
 TOPIC = "Python objects"
 _TOLERANCE = 1e-12
 """The definitions here are worked out in doubles."""
-_DEAR = "events_needed", "ess_elir", "mode", "shortest_lower", "shortest_upper"
+_DEAR = ["events_needed", "ess_elir", "mode", "shortest_lower", "shortest_upper", "bias", "mse", "coverage"]
+_DEAR += ["average_type_1_error", "calibrated_weight", "calibrated_success_prob", "predictive_success"]
 _SHARING_ROWS = fewest_rows(GAUSS_ORDERS[0])
 
 Pairs = Iterator[tuple[str, Any, Any]]
@@ -41,17 +43,18 @@ def _stored_checks() -> Iterator[Check]:
         continuous = bool(MODELS[case.model].hyperparameters)
         if continuous and case.topic in ("heavy tails", "hard shapes"):
             continue
-        if case.topic == "looks":  # `Objects` builds no design with looks, a design prior or a benefit above.
-            continue
-        names = [name for name in case.values if split_index(name)[0] in METHODS]
-        if not {"trial_loghr", "trial_hr"} & set(case.inputs):
-            names = [name for name in names if name != "tipping_weight"]  # The function takes a trial.
-        if continuous or case.topic == "every model":
-            names = [name for name in names if name not in asked or not (continuous or name in _DEAR) or name == "sd"]
+        names = list(filter(Objects(case.model, case.inputs).can_ask, case.values))
+        if continuous:
+            names = [name for name in names if name not in asked or name == "sd"]
+        elif "benefit" not in case.inputs:
+            names = [name for name in names if name not in asked or name not in _DEAR]
         asked.update(names)
         if names:
             statement = f"The objects give {len(names)} stored values of `{case.model}`."
             yield witness(TOPIC, case.name, statement, partial(_stored_faults, case, names))
+    missing = OUTPUTS.keys() - {split_index(name)[0] for name in asked}
+    faults = [f"{name} is not" for name in sorted(missing)]
+    yield witness(TOPIC, "every output", "Every output is asked of the objects.", lambda: faults)
 
 
 def _stored(name: str) -> tuple[Objects, dict[str, float]]:

@@ -2,14 +2,16 @@
 
 The engine knows a finite model only by the normals that it gives. So every output is proved for a general mixture, and
 each other finite model by its normals. A continuous model is likewise proved by its density and its normal at each
-value of the hyperparameter, and every output for one of them.
+value of the hyperparameter, and every output for one of them. The outputs of the decision rule are proved for designs
+that are generated, so that every pair of settings meets.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from itertools import product
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations, product
 from typing import NamedTuple
 
-from ..spec.declaring import LOOKS, STUDIES
+from ..derivations.designs import OF_THE_RULE
+from ..spec.declaring import STUDIES
 from ..spec.models import MODELS
 from ..spec.outputs import OUTPUTS
 
@@ -17,6 +19,7 @@ _SETTINGS = {"level": 0.9, "threshold_hr": 0.95, "success_prob": 0.9, "true_hr":
 _SETTINGS |= {"target_power": 0.8, "trial_allocation": 0.6}
 _TRIAL = {"trial_loghr": -0.25, "trial_se": 0.2}
 _ROBUST = {"borrow_weight": 0.7, "vague_mean": 0.1, "vague_sd": 2.0}
+_HISTORY = {"hist_mean": -0.5, "hist_sd": 0.1, "precision": 25.0}
 _COMPONENTS = (0.5, -0.45, 0.15), (0.3, -0.35, 0.2), (0.2, -0.3, 0.25)
 _OF_THE_PRIOR = "mean", "prob_below", "weight_j", "mean_j", "var_j"
 _OF_THE_HYPERPARAMETERS = [
@@ -30,8 +33,6 @@ _SLOW_AND_PROVED_ELSEWHERE = [
     *_OF_THE_HYPERPARAMETERS,
 ]
 """For a continuous prior, these are proved without robustification only."""
-_OF_REPEATED_TRIALS = ["bias", "mse", "coverage", "average_type_1_error"]
-_OF_THE_RULE = "success", "critical_loghr", "type_1_error", "power", "events_needed"
 
 
 class Example(NamedTuple):
@@ -65,10 +66,7 @@ def _four_ways(name: str, model: str, own: dict[str, float]) -> Iterator[Example
     for robust, trial in product((False, True), repeat=2):
         inputs = own | _SETTINGS | (_ROBUST if robust else {}) | (_TRIAL if trial else {})
         but = ["events_needed"] if trial else []  # It ignores the trial.
-        if robust or len(own) > 3 or not trial:
-            but += _OF_REPEATED_TRIALS  # Their own examples follow.
-        else:
-            but += ["coverage"]  # Under one normal its ends are closed forms, which `normal_critical` derives.
+        but += ["bias", "mse", "coverage", "average_type_1_error"]  # The generated designs have them.
         if robust and MODELS[model].hyperparameters:
             but += _SLOW_AND_PROVED_ELSEWHERE
         yield Example(name + ", robust" * robust + ", with a trial" * trial, model, inputs, but=but)
@@ -91,23 +89,80 @@ def _other_forms() -> Iterator[Example]:
     yield Example("log-rank tests of studies", "map-fixed", studies | overall | _SETTINGS, ("mean", "var"))
 
 
+Inputs = dict[str, float]
+_OF_ANY_DESIGN: dict[str, dict[str, Inputs]] = {
+    "prior": {"flat prior": {}, "normal prior": _HISTORY, "robust prior": _HISTORY | _ROBUST},
+    "benefit": {"benefit below": {}, "benefit above": {"benefit": -1.0}},
+    "criteria": {"one criterion": {}, "two criteria": {"threshold_hr_2": 0.8, "success_prob_2": 0.4}},
+    "design prior": {"no design prior": {}, "design prior": {"design_mean": -0.3, "design_sd": 0.2}},
+}
+_OF_ONE_LOOK = _OF_ANY_DESIGN | {
+    "size": {"se": {"trial_se": 0.2}, "events": {"trial_events": 100.0}},
+    "cap": {"no cap": {}, "cap": {"max_type_1_error": 0.15}},
+}
+_FUTILITY = {"look_futility_prob_1": 0.2, "look_futility_prob_2": 0.4}
+_OF_SEVERAL_LOOKS = _OF_ANY_DESIGN | {
+    "looks": {
+        "two looks by se": {"look_se_2": 0.15, "trial_se": 0.2, "look_se_1": 0.21},
+        "three looks by events": {
+            "look_events_1": 80.0,
+            "trial_events": 85.0,
+            "look_events_2": 160.0,
+            "look_events_3": 240.0,
+        },
+    },
+    "interim": {"one probability": {}, "stricter interim": {"look_success_prob_1": 0.99}},
+    "futility": {
+        "no futility": {},
+        "futility": _FUTILITY,
+        "futility threshold": _FUTILITY | {"futility_threshold_hr": 1.05},
+    },
+    "place": {"inferred look": {}, "named look": {"trial_look": 1.0}},
+}
+"""Each setting has choices, and each choice its inputs. The sizes of the looks are in rising order."""
+
+_TUNED = ["tipping_weight", "tipping_precision", "calibrated_weight", "calibrated_success_prob", "success_prob_needed"]
+_WITNESSED_ONLY = {"two criteria": _TUNED, "flat prior": ["coverage"], "normal prior": ["coverage"]}
+"""What the algebra cannot prove under a choice. It cannot tell which of two criteria binds, and it finds the ends of
+the covering estimates only where they are roots. Nor can it calibrate several looks, so they have no cap."""
+_SUITING_ALL = {"prior": "robust prior", "criteria": "one criterion", "cap": "cap"}
+"""The choices under which all of those outputs exist and can be proved."""
+
+
+def pairwise_choices(settings: Mapping[str, Collection[str]]) -> Iterator[tuple[str, ...]]:
+    """Few ways to make one choice for each setting, in which any two choices meet. Each adds the most new pairs."""
+    pairs = {way: set(combinations(way, 2)) for way in product(*settings.values())}
+    unmet = set().union(*pairs.values())
+    while unmet:
+        yield (best := max(pairs, key=lambda way: len(pairs[way] & unmet)))
+        unmet -= pairs[best]
+
+
+def _mirrored(name: str, value: float) -> float:
+    return 1 / value if "_hr" in name else -value if name.endswith(("_mean", "_loghr")) else value
+
+
+def _design(settings: Mapping[str, Mapping[str, Inputs]], choices: Sequence[str], outputs: Collection[str]) -> Example:
+    inputs = _SETTINGS | {"trial_loghr": -0.25}
+    for setting, choice in zip(settings.values(), choices, strict=True):
+        inputs |= setting[choice]
+    if "two looks by se" in choices:
+        inputs.pop("look_futility_prob_2", None)  # The last look has no stop for futility.
+    if "benefit above" in choices:
+        inputs = {name: _mirrored(name, value) for name, value in inputs.items()}
+    model = "no-borrowing" if "flat prior" in choices else "commensurate"
+    unprovable = [output for choice in choices for output in _WITNESSED_ONLY.get(choice, [])]
+    rising = [name for name in inputs if "_events" in name or "_se" in name]
+    return Example(", ".join(choices), model, inputs, outputs, unprovable, rising)
+
+
 def _designs() -> Iterator[Example]:
-    robust, capped = _mixture(1) | _SETTINGS | _ROBUST, {"trial_se": 0.2, "max_type_1_error": 0.15}
-    calibrated = ["calibrated_weight", "calibrated_success_prob", "events_needed", "success_prob_needed"]
-    yield Example("repeated trials", "mixture", robust | capped, [*_OF_REPEATED_TRIALS, *calibrated])
-    above = robust | _TRIAL | capped | {"benefit": -1.0, "threshold_hr": 0.5, "true_hr": 0.8}
-    mirrored = [*_OF_THE_RULE, "assurance", "tipping_weight", "average_type_1_error", *calibrated]
-    yield Example("benefit above", "mixture", above, mirrored)
-    looks = {"look_events_1": 80.0, "look_events_2": 160.0, "look_events_3": 240.0, "look_success_prob_1": 0.99}
-    looks |= {"look_futility_prob_1": 0.2, "look_futility_prob_2": 0.4, "futility_threshold_hr": 1.05}
-    over_looks = [name for name, output in OUTPUTS.items() if output.over_looks or LOOKS in output.needs]
-    interim = {"trial_loghr": -0.25, "trial_events": 100.0, "trial_look": 1.0}
-    rising = "look_events_1", "trial_events", "look_events_2", "look_events_3"
-    yield Example(
-        "three looks", "mixture", robust | looks | interim, ["success", *over_looks], _OF_REPEATED_TRIALS, rising
-    )
-    by_se = {"look_se_1": 0.2, "look_se_2": 0.15, "design_mean": -0.3, "design_sd": 0.2}
-    yield Example("two looks, with a design prior", "no-borrowing", _SETTINGS | by_se, over_looks)
+    for settings in (_OF_ONE_LOOK, _OF_SEVERAL_LOOKS):
+        ways = list(pairwise_choices(settings))
+        yield from (_design(settings, way, OF_THE_RULE) for way in ways)
+        # Again for the outputs that need certain choices, so that the other settings meet in them too.
+        suited = [tuple(map(_SUITING_ALL.get, settings, way)) for way in ways]
+        yield from (_design(settings, way, [*_TUNED, "coverage"]) for way in dict.fromkeys(suited) if way not in ways)
 
 
 def examples() -> Iterator[Example]:
@@ -115,11 +170,6 @@ def examples() -> Iterator[Example]:
     yield from _designs()
     for count in (1, 2, 3):
         yield from _four_ways(f"mixture of {count}", "mixture", _mixture(count))
-    further = {"threshold_hr_2": 0.8, "success_prob_2": 0.4}
-    yield Example("two criteria", "mixture", _mixture(1) | _SETTINGS | _ROBUST | _TRIAL | further, _OF_THE_RULE)
-    for robust in ({}, _ROBUST):
-        inputs = {"hist_mean": -0.5, "hist_sd": 0.1, "precision": 25.0} | _SETTINGS | _TRIAL | robust
-        yield Example("commensurate" + ", robust" * bool(robust), "commensurate", inputs, ["tipping_precision"])
     yield from _other_forms()
     one_study = {name: value for name, value in _own("map").items() if not name.endswith("_2")}
     yield from _four_ways("map of one study", "map", one_study)

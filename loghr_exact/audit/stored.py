@@ -1,15 +1,17 @@
 """Values from a second implementation, which starts from prior × likelihood, and how a result is held to them."""
 
 import json
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
 from typing import NamedTuple
 
 from ..spec.models import MODELS
 from ..spec.selection import find_output
 
-STORED_FILE = Path(__file__).with_name("stored.json")
+STORED_FILE = files(__package__) / "stored.json"
+DECIMALS = Context(prec=60, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
+"""The caller's own context may round coarsely, or trap."""
 UNDEFINED = "undefined"
 LOCATION_SCALE = Decimal("0.1")
 """About the sd of the cases. The error of a location nearer to 0 than this is judged against it."""
@@ -47,22 +49,22 @@ def stored_cases() -> dict[str, StoredCase]:
     return cases
 
 
-def agrees(found: Number, true: Number, tolerance: float, scale: Decimal = Decimal(0)) -> bool:
+def agrees(found: Number, true: str | None, tolerance: float, scale: Decimal) -> bool:
     """Whether the error is within `tolerance` of the true value, or of `scale` if that is larger."""
     if found is None or true is None:
         return found is true
-    if isinstance(found, float):
-        true = float(true)  # What is too small for a double is 0.
-    found, true = Decimal(found), Decimal(true)
-    if not (found.is_finite() and true.is_finite()):
-        return found == true
-    return abs(found - true) <= Decimal(tolerance) * max(abs(true), scale)
+    with localcontext(DECIMALS):
+        # What is too small for a double is 0.
+        value, wanted = Decimal(found), Decimal(float(true) if isinstance(found, float) else true)
+        if not (value.is_finite() and wanted.is_finite()):
+            return value == wanted
+        return abs(value - wanted) <= Decimal(tolerance) * max(abs(wanted), scale)
 
 
 def differences(case: StoredCase, found: dict[str, Number], tolerance: float) -> list[str]:
     wrong = []
     for name, value in found.items():
-        text, scale = case.values[name], LOCATION_SCALE if find_output(name).least_scale else Decimal(0)
-        if not agrees(value, None if text is None else Decimal(text), tolerance, scale):
-            wrong.append(f"{name} is {value}, not {text}")
+        scale = LOCATION_SCALE if find_output(name).least_scale else Decimal(0)
+        if not agrees(value, case.values[name], tolerance, scale):
+            wrong.append(f"{name} is {value}, not {case.values[name]}")
     return wrong

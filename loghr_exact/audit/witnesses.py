@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from . import integrals, number_systems, objects, outputs, reach, scans, worked
-from .checks import Check, Misprint
+from .checks import Check
 
 
-def checks() -> Iterator[Check | Misprint]:
+def checks() -> Iterator[Check]:
     yield from worked.checks()
     yield from number_systems.checks()
     yield from integrals.checks()

@@ -1,28 +1,37 @@
-"""The tutorials' worked examples, recomputed."""
+"""The tutorials' worked examples, recomputed. docs/findings.md lists the figures that they misprint."""
 
 import json
 from collections.abc import Iterator
-from decimal import Context, Decimal
-from pathlib import Path
+from decimal import Decimal, localcontext
+from functools import partial
+from importlib.resources import files
+from typing import Any
 
 from ..evaluation.exact import evaluate
 from ..files.cells import half_unit
-from .checks import NUMERICAL, Check, Misprint
+from .checks import Check, witness
+from .stored import DECIMALS
 
 TOPIC = "Worked examples"
-_WORKED_FILE = Path(__file__).with_name("worked.json")
 _DIGITS = 40
 
 
-def checks() -> Iterator[Check | Misprint]:
-    for case in json.loads(_WORKED_FILE.read_text(encoding="utf-8")):
-        found = evaluate(case["model"], case["expected"], _DIGITS, **case["inputs"])
-        right = all(found[name] == Context(_DIGITS).plus(Decimal(x)) for name, x in case["expected"].items())
-        off = {
-            name: text
-            for name, text in case["printed"].items()
-            if abs(Decimal(str(found[name])) - Decimal(text)) > half_unit(Decimal(text))
-        }
-        yield from (Misprint(case["id"], name, text, f"{found[name]:.8g}") for name, text in off.items())
-        statement = f"It has the reference's {_DIGITS} digits, and each printed figure but the misprints."
-        yield Check(TOPIC, case["id"], statement, NUMERICAL, right and off.keys() == set(case["misprinted"]))
+def worked_examples() -> list[dict[str, Any]]:
+    return list(json.loads(files(__package__).joinpath("worked.json").read_text(encoding="utf-8")))
+
+
+def _faults(example: dict[str, Any]) -> list[str]:
+    found = evaluate(example["model"], example["expected"], _DIGITS, **example["inputs"])
+    with localcontext(DECIMALS, prec=_DIGITS):
+        wrong = [f"{name} is not {true}" for name, true in example["expected"].items() if found[name] != +Decimal(true)]
+        for name, printed in example["printed"].items():
+            is_off = abs(Decimal(str(found[name])) - Decimal(printed)) > half_unit(Decimal(printed))
+            if is_off != (name in example["misprinted"]):
+                wrong.append(f"{name} is {found[name]}, and was printed as {printed}")
+    return wrong
+
+
+def checks() -> Iterator[Check]:
+    statement = f"It has the reference's {_DIGITS} digits, and each printed figure but the misprints."
+    for example in worked_examples():
+        yield witness(TOPIC, example["id"], statement, partial(_faults, example))

@@ -1,10 +1,10 @@
 import argparse
-from collections import Counter, defaultdict
+from collections import defaultdict
 from importlib.metadata import version
 
 from .. import __version__
-from ..audit.checks import KINDS, Check
-from ..audit.run import Audit, audit, audit_until_failure
+from ..audit.checks import KINDS, NUMERICAL, Check, count
+from ..audit.run import audit, audit_until_failure
 from ..files.writing import aligned, as_json
 from .common import say
 
@@ -13,10 +13,11 @@ EXAMPLES = """
   loghr-exact audit --format json"""
 
 _SCOPE = """\
-Proved: the claims of the derivations; that the shipped kernels are the derived ones; and that the calculation of an
-output is its definition, for all inputs that take the recorded branches (a root by its equation, an integral by its
-integrand). Only witnessed, at chosen inputs: exp, log, Φ and the other functions; root finding, quadrature, searches
-and rounding; other branches and larger mixtures; arrays and the Python objects. A definition is not counted as a check.
+Proved: the claims of the derivations, and that the calculation of an output is its definition, for all inputs that take
+the recorded branches (a root by its equation, an integral by its integrand). An output is one proof, in however many
+examples. Only witnessed, at chosen inputs: exp, log, Φ and the other functions; root finding, quadrature, searches and
+rounding; calibration with several looks or criteria; other branches and larger mixtures; arrays and the Python objects.
+A definition is not counted as a check.
 """
 
 
@@ -26,45 +27,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _verdict(checks: list[Check]) -> str:
-    counts, failed = Counter(check.kind for check in checks), [check for check in checks if not check.passed]
+    failed = [check for check in checks if not check.passed]
     if not failed:
-        return f"PASSED: {counts['proof']} proofs and {counts['numerical check']} numerical checks hold\n"
-    lines = [f"FAILED: {len(failed)} of the {len(checks) - counts['definition']} checks that were made"]
+        return (
+            f"PASSED: {count(checks, 'proof')} distinct proofs and {count(checks, NUMERICAL)} numerical checks hold\n"
+        )
+    lines = [f"FAILED: {len(failed)} of the {sum(c.kind != 'definition' for c in checks)} checks that were made"]
     lines += [f"FAILED {c.topic}, {c.name}: {c.statement} {c.detail}".strip() for c in failed]
     return "\n".join(lines) + "\n"
 
 
-def _table(result: Audit, versions: dict[str, str]) -> str:
+def _by_topic(checks: list[Check]) -> str:
     topics = defaultdict(list)
-    for check in result.checks:
+    for check in checks:
         topics[check.topic].append(check)
     rows = [
-        (
-            topic,
-            *(str(sum(check.kind == kind for check in checks)) for kind in KINDS),
-            "ok" if all(check.passed for check in checks) else "FAILED",
-        )
-        for topic, checks in topics.items()
+        (topic, *(str(count(its, kind)) for kind in KINDS), "ok" if all(c.passed for c in its) else "FAILED")
+        for topic, its in topics.items()
     ]
-    blocks = [_verdict(result.checks), aligned([("topic", *(f"{kind}s" for kind in KINDS), "result"), *rows])]
-    if result.passed:
-        blocks += [
-            _SCOPE,
-            "Misprints in the tutorials' worked examples, caused by rounded intermediate steps:",
-            aligned([("example", "output", "printed", "true"), *result.misprints], "  "),
-        ]
-    return "\n".join([*blocks, ", ".join(f"{name} {number}" for name, number in versions.items()) + "\n"])
+    return aligned([("topic", *(f"{kind}s" for kind in KINDS), "result"), *rows])
 
 
 def run(options: argparse.Namespace) -> int:
-    result = audit_until_failure() if options.fail_fast else audit(say)
+    checks = audit_until_failure() if options.fail_fast else audit(say)
+    passed = all(check.passed for check in checks)
     versions = {"loghr-exact": __version__} | {name: version(name) for name in ("sympy", "python-flint", "mpmath")}
     if options.format == "json":
-        checks = [check._asdict() | {"method": check.method} for check in result.checks]
-        misprints = [misprint._asdict() for misprint in result.misprints]
-        print(
-            as_json({"passed": result.passed, "versions": versions, "checks": checks, "misprints": misprints}), end=""
-        )
+        listed = [check._asdict() | {"method": check.method} for check in checks]
+        print(as_json({"passed": passed, "versions": versions, "checks": listed}), end="")
     else:
-        print(_table(result, versions), end="")
-    return int(not result.passed)
+        print(_verdict(checks), _by_topic(checks), sep="\n")
+        if passed:
+            print(_SCOPE)
+        print(", ".join(f"{name} {number}" for name, number in versions.items()))
+    return int(not passed)
