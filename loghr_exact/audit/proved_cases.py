@@ -111,7 +111,7 @@ _OF_SEVERAL_LOOKS = _OF_ANY_DESIGN | {
             "look_events_3": 240.0,
         },
     },
-    "interim": {"one probability": {}, "stricter interim": {"look_success_prob_1": 0.99}},
+    "interim": {"one probability": {}, "stricter interim": {"look_success_prob_1": 0.97}},
     "futility": {
         "no futility": {},
         "futility": _FUTILITY,
