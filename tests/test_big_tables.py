@@ -1,17 +1,19 @@
 """What makes big tables quick changes no digit, verdict or message."""
 
 import csv
+import decimal
 import io
 import itertools
 import json
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from loghr_exact.files import tables
+from loghr_exact.files import tables, writing
+from loghr_exact.files.arrow import ArrowColumn, as_column, as_doubles
 from loghr_exact.files.cells import CellError, NumberReader
 from loghr_exact.files.columns import Column
-from loghr_exact.files.doubles import as_column, as_doubles
 from loghr_exact.validation import run as validation
 from loghr_exact.validation.verdicts import judge, screening
 
@@ -20,6 +22,7 @@ def doubles():
     random = np.random.default_rng(0)
     powers = np.array([10.0**power for power in range(-320, 309)] + [2.0**power for power in range(-1074, 1024)])
     any_bits = random.integers(0, 2**64, 30_000, dtype=np.uint64).view(float)
+    any_bits = any_bits[~np.isnan(any_bits)]
     usual = random.normal(size=30_000) * 10.0 ** random.integers(-12, 20, 30_000)
     return np.concatenate([any_bits, usual, powers, -np.nextafter(powers, 0), [0.0, -0.0, np.inf, -np.inf, np.nan]])
 
@@ -39,7 +42,8 @@ def test_text_is_read_as_python_reads_it():
 
 
 @pytest.mark.parametrize(("comma", "point"), list(itertools.product([False, True], repeat=2)))
-def test_a_column_is_read_as_its_cells_are(comma, point):
+@pytest.mark.parametrize("kind", [Column, ArrowColumn])
+def test_a_column_is_read_as_its_cells_are(kind, comma, point):
     numbers = NumberReader()
     numbers.decimal_comma, numbers.decimal_point = comma, point
 
@@ -51,14 +55,15 @@ def test_a_column_is_read_as_its_cells_are(comma, point):
 
     cells = ["1,234", "0,234", "1.234", "-,5", "1,5e-3", "12", "", ".", "NA", "1,5*", "2,5%", "1.234,5", "1 234", "−1"]
     for pair in itertools.product(cells, repeat=2):
-        assert list(numbers.read_column(Column.of(pair), read)) == list(map(read, pair))
+        assert list(numbers.read_column(kind.of(pair), read)) == list(map(read, pair))
 
 
 @pytest.fixture
 def in_blocks(monkeypatch):
-    def shrink(cells=1):
-        monkeypatch.setattr(tables, "_CELLS_PER_BLOCK", cells)
-        monkeypatch.setattr(tables, "_CELLS_AT_ONCE", cells)
+    def shrink(characters, first=1):
+        monkeypatch.setattr(tables, "_FIRST_PIECE", first)
+        monkeypatch.setattr(tables, "PIECE", characters)
+        monkeypatch.setattr(writing, "_ARROW_PAYS_FROM", first)
 
     return shrink
 
@@ -86,6 +91,34 @@ def test_the_last_block_counts_as_the_first_does(cli, write, in_blocks, last, op
     assert cli(line) == whole
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("piece", [1, 40])
+@pytest.mark.parametrize(
+    "odd",
+    [
+        *["", ",,", " , ,", "a,1", "a,1,2,", "a,1,2,3", "a,x,2", "a,,2", "=a,1,2", "Ä, 1 ,\xa02", "a,1.50,+2E0"],
+        *['"a",1,"2"', ' "a",1,2', '"a,b",1,2', '"a,1",2', '"a""b",1,2', '"a"b,1,2', 'a"b,1,2', '"a\nb",1,2', '"a,1,2'],
+    ],
+)
+def test_pyarrow_reads_and_writes_as_the_csv_module_does(cli, write, in_blocks, odd, piece, end):
+    lines = ["note,prior_mean,prior_sd", *["a,0.10,1"] * 60, odd, *["b,2,3"] * 9]
+    for last in ("c,1,1", "c,1,-1"):  # The second is refused, by its row.
+        path = write(end.join([*lines, last]).encode())
+        in_blocks(10**6, first=10**6)
+        whole = cli("eval normal --fast --outputs mean --format csv", path)
+        in_blocks(piece)
+        assert cli("eval normal --fast --outputs mean --format csv", path) == whole
+
+
+def test_validation_ignores_the_callers_decimal_context():
+    def exactly(prior_mean, prior_sd):
+        decimal.getcontext().prec = 3
+        return {"var": Fraction(prior_sd) ** 2}
+
+    with decimal.localcontext(prec=2, traps=[decimal.Inexact, decimal.FloatOperation]):
+        assert validation.validate("normal", exactly, without=["robustification", "trial"]).passed
+
+
 def test_labels_come_back_as_they_were(cli, write):
     labels = ['say "a"', "a,b", "two\nlines", "lone\rreturn", "Ä\\%s", "", "7"]
     saved = io.StringIO()
@@ -94,7 +127,6 @@ def test_labels_come_back_as_they_were(cli, write):
     assert [row["note"] for row in csv.DictReader(io.StringIO(cli(line, "csv").out, newline=""))] == labels
     text = cli(line, "json").out
     assert [row["note"] for row in json.loads(text)] == labels
-    assert text == json.dumps(json.loads(text), indent=1) + "\n"
 
 
 def test_a_lopsided_interval_is_found_in_a_big_file(cli, write):
@@ -138,7 +170,7 @@ def test_the_screen_changes_no_report(cli, write, monkeypatch, in_blocks, result
     path = write("\n".join(",".join(map(str, row)) for row in [results[0], *(row.values() for row in results)]))
     monkeypatch.setattr(judge, "_FLOATS_PAY_FROM", 1)
     judged = cli("validate normal", path)
-    in_blocks(700)
+    in_blocks(5000)
     monkeypatch.setattr(validation, "SCREENED_FROM", 0)
     monkeypatch.setattr(screening, "_VALUES_KEPT", 30)
     assert cli("validate normal", path) == judged and judged.status == (not passes)

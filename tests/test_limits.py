@@ -145,7 +145,7 @@ def test_memory_does_not_grow_with_a_sweep(monkeypatch, form):
 
 @pytest.mark.parametrize("line", ["eval normal --outputs var --fast", "validate normal"])
 def test_memory_does_not_grow_with_a_file(monkeypatch, write, line):
-    monkeypatch.setattr(tables, "_CELLS_PER_BLOCK", 6000)
+    monkeypatch.setattr(tables, "_FIRST_PIECE", 10_000)
     monkeypatch.setattr(storage, "PIECE", 10_000)
     monkeypatch.setattr(tables, "PIECE", 10_000)
 

@@ -3,12 +3,10 @@
 import json
 import sys
 from collections.abc import Iterator, Sequence
-from json.encoder import encode_basestring_ascii
 
-from ..files.cells import PLAIN
 from ..files.columns import Column
 from ..files.storage import Spool
-from ..files.writing import aligned, as_csv, json_number, json_objects, printable, side_by_side
+from ..files.writing import aligned, as_csv, json_number, printable, side_by_side
 from ..spec.declaring import Group
 from ..spec.selection import find_output
 from ..tables.reading import Cases
@@ -35,7 +33,7 @@ class Results:
         self._inputs, self._claims = set(cases.inputs), set(cases.claims)
         given = {name: Column.of(cells) for name, cells in cases.columns.items()}
         for name, column in given.items():
-            if not column.is_all(self._first.setdefault(name, column.first)):
+            if not column.is_all(self._first.setdefault(name, column[0])):
                 self._varying.add(name)
         self.outputs.update(outputs)
         self._spool.append((cases.size, given, outputs))
@@ -44,7 +42,7 @@ class Results:
     def _blocks(self, given: Sequence[str], outputs: Sequence[str]) -> Iterator[Columns]:
         for size, columns, found in self._spool:
             block = {name: columns[name] for name in given}
-            yield block | {name: found.get(name) or Column.repeating("", size) for name in outputs}
+            yield block | {name: found.get(name) or Column([""] * size) for name in outputs}
 
     def print(self, outputs: Sequence[str], form: str, all_digits: bool = False, grouped: bool = False) -> None:
         """`outputs` gives their order. With `grouped`, a table has them by group, and one case under headings."""
@@ -54,25 +52,21 @@ class Results:
             sys.stdout.writelines(as_csv(block, numeric=outputs, header=not index) for index, block in blocks)
         elif form == "json":
             for index, block in enumerate(self._blocks(given, outputs)):
-                columns = {name: self._in_json(name, column, all_digits) for name, column in block.items()}
-                sys.stdout.writelines([",\n" if index else "[\n", json_objects(columns)])
+                columns = [self._in_json(name, column, all_digits) for name, column in block.items()]
+                rows = [dict(zip(block, row, strict=True)) for row in zip(*columns, strict=True)]
+                sys.stdout.writelines([",\n" if index else "[\n", ",\n".join(map(json.dumps, rows))])
             sys.stdout.write("\n]\n")
         else:
             in_order = sorted(outputs, key=lambda name: list(Group).index(find_output(name).group))
             sys.stdout.writelines(self._table(given, in_order if grouped else outputs, grouped))
 
-    def _in_json(self, name: str, column: Column, all_digits: bool) -> Sequence[str]:
+    def _in_json(self, name: str, column: Column, all_digits: bool) -> Sequence[object]:
         """Outputs are numbers, as far as JSON has them. What was given stays text."""
         if name not in self.outputs:
-            if name in self._inputs and "" in column.shapes:
-                return [encode_basestring_ascii(cell) if cell else "null" for cell in column]
-            return list(map(encode_basestring_ascii, column))
+            return [cell or None for cell in column] if name in self._inputs else column
         if find_output(name).whole:
-            return column.changed(lambda cell: json.dumps(cell or None), unless=str.isdigit)
-        return column.changed(
-            lambda cell: json.dumps(json_number(cell, all_digits)),
-            unless=lambda shape: not all_digits and PLAIN.fullmatch(shape),  # It is a double's own text.
-        )
+            return [int(cell) if cell.isdigit() else cell or None for cell in column]
+        return [json_number(cell, all_digits) for cell in column]
 
     def _printable(self, block: Columns) -> list[Column]:
         return [

@@ -13,7 +13,7 @@ from flint import fmpq
 from ..errors import InputError
 from ..evaluation.exact import read_input
 from ..files.cells import PLAIN, NumberReader
-from ..files.columns import Column, cells_at
+from ..files.columns import Column
 from ..numeric.given import MOST_CHARACTERS, exact
 from ..spec.inputs import domain_of
 from ..tables.reading import Cases
@@ -87,10 +87,10 @@ def _column(values: Sequence[str] | _Range, run: int, numbers: range) -> Column:
     """The cells of these cases, if each value lasts for `run` cases and the first follows the last."""
     count, first, last = len(values), numbers[0] // run, numbers[-1] // run
     if count == 1 or first == last:
-        return Column.repeating(values[first % count], len(numbers))
+        return Column([values[first % count]] * len(numbers))
     turns = range(first, min(last + 1, first + count))  # Each value that is needed, once.
     indices = [turn % count for turn in turns]
-    spelt = values.at(indices) if isinstance(values, _Range) else cells_at(values, indices)
+    spelt = (values if isinstance(values, _Range) else Column.of(values)).at(indices)
     if len(spelt) == len(numbers):
         return Column.of(spelt)
     return Column.of([spelt[(number // run - first) % count] for number in numbers])
@@ -116,7 +116,7 @@ class Sweep:
     def sample(self) -> Iterator[Cases]:
         """The table's rows at the first value of each setting."""
         for table in self.tables:
-            firsts = {name: Column.repeating(values[0], table.size) for name, values in self.settings.items()}
+            firsts = {name: [values[0]] * table.size for name, values in self.settings.items()}
             yield self._cases(table, range(0, table.size * self._per_row, self._per_row), {**table.columns, **firsts})
 
     def blocks(self, most_cells: int, outputs: int, most_rows: int = MOST_CASES) -> Iterator[Cases]:
@@ -126,7 +126,9 @@ class Sweep:
             rows = max(1, min(most_rows, most_cells // (width + outputs)))
             for start in range(0, size, rows):
                 numbers, columns = range(start, min(start + rows, size)), dict(table.columns)
-                if len(numbers) < size or self._per_row > 1:
+                if self._per_row == 1 and len(numbers) < size:
+                    columns = {name: cells[start : start + rows] for name, cells in columns.items()}
+                elif self._per_row > 1:
                     columns = {name: _column(cells, self._per_row, numbers) for name, cells in columns.items()}
                 columns |= {name: _column(values, self._runs[name], numbers) for name, values in self.settings.items()}
                 yield self._cases(table, numbers, columns)

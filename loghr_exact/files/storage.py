@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import os
 import pickle
 import sys
@@ -10,7 +11,6 @@ import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Generic, TypeVar, cast
 
@@ -23,14 +23,6 @@ MOST_BYTES, MOST_LINES, MOST_SEPARATORS = 200_000_000, 2_000_000, 16_000_000
 MOST_STREAMED_BYTES = 1_000_000_000
 PIECE = 1_000_000
 """How many bytes are read at a time. No more than this are kept in memory rather than in a temporary file."""
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",  # It starts as that of UTF-16 does, so it comes first.
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-    b"": "utf-8",
-}
 
 
 def _pieces(path: PathLike, most_bytes: int) -> Iterator[bytes]:
@@ -61,32 +53,30 @@ def read_bytes(path: PathLike) -> bytes:
 @contextmanager
 def copy_of(path: PathLike) -> Iterator[IO[bytes]]:
     """A file's content, of any size, to be read more than once. A pipe cannot be, and a file might change meanwhile."""
-    pieces = _pieces(path, MOST_STREAMED_BYTES)
-    first = list(islice(pieces, 2))
-    with io.BytesIO() if len(first) < 2 else tempfile.TemporaryFile() as copy:
-        copy.writelines(chain(first, pieces))
-        copy.seek(0)
+    with tempfile.SpooledTemporaryFile(PIECE) as copy:
+        for piece in _pieces(path, MOST_STREAMED_BYTES):
+            copy.write(piece)
         yield copy
+
+
+def _encoding_of(file: IO[bytes]) -> str:
+    """The kind of Unicode that it starts as. What is not Unicode throughout was saved by Windows."""
+    file.seek(0)
+    encoding = json.detect_encoding(file.read(4))
+    file.seek(0)
+    try:
+        for _ in codecs.iterdecode(iter(partial(file.read, PIECE), b""), encoding):
+            pass
+    except UnicodeDecodeError:
+        return "windows-1252" if encoding == "utf-8" else encoding
+    return encoding
 
 
 @contextmanager
 def as_text(file: IO[bytes]) -> Iterator[IO[str]]:
-    """By its byte-order mark, else as UTF-8, else as Windows-1252. Line ends stay as they are."""
-
-    def fits(encoding: str) -> bool:
-        file.seek(len(mark))
-        try:
-            for _ in codecs.iterdecode(iter(partial(file.read, PIECE), b""), encoding):
-                pass
-        except UnicodeDecodeError:
-            return False
-        return True
-
+    """Line ends stay as they are."""
+    encoding = _encoding_of(file)
     file.seek(0)
-    mark = next(filter(file.read(4).startswith, _BYTE_ORDER_MARKS))
-    marked = _BYTE_ORDER_MARKS[mark]
-    encoding = next(filter(fits, dict.fromkeys([marked, "utf-8", "windows-1252"])), marked)
-    file.seek(len(mark))
     text = io.TextIOWrapper(file, encoding, errors="replace", newline="")
     try:
         yield text

@@ -12,7 +12,7 @@ from itertools import chain, islice
 from typing import IO, TYPE_CHECKING
 
 from ..errors import InputError
-from .columns import BETWEEN, Column
+from .columns import Column
 from .number_formats import shown
 from .sas import is_sas, sas_rows
 from .storage import MOST_BYTES, PIECE, Spool, as_text
@@ -21,9 +21,8 @@ if TYPE_CHECKING:
     from openpyxl.cell.read_only import ReadOnlyCell
 
 MOST_ROWS, MOST_IN_A_LINE = 10_000_000, 20_000_000
-_CHARACTERS_PER_BLOCK, _CELLS_PER_BLOCK = 4_000_000, 100_000
-_CELLS_AT_ONCE = 2000
-"""So few stay in the processor's cache until they are joined to their column."""
+_FIRST_PIECE = 100_000
+"""Characters in which the header is sought. A file that is no longer is read without loading pyarrow."""
 _HEADER_WITHIN = 50
 _DELIMITERS = ";\t,|"
 """In order of preference. In a table of one column, a comma is a decimal mark."""
@@ -121,25 +120,39 @@ def read_blocks(
 
 
 def _read_text(text: IO[str], source: str, recognise: Recognise, arrange: Arrange) -> Blocks:
-    beginning = text.tell()
-
-    def lines() -> IO[str]:
-        text.seek(beginning)
-        return text
-
     _check_text(text, source)
-    delimiters = _DELIMITERS + " " * bool(_QUOTED_WORDS.match(lines().read(PIECE)))
-    delimiter = max(delimiters, key=lambda candidate: _fit(_text_rows(lines(), source, candidate, False), recognise))
-    is_quoted = [line.startswith('"') for line in islice(lines(), 20 * _HEADER_WITHIN)]
-    rest = _text_rows(lines(), source, delimiter, True)
-    rows = arrange(list(islice(rest, 2 * _HEADER_WITHIN)))
+    text.seek(0)
+    lines = text.readlines(_FIRST_PIECE)
+    lines += islice(text, _HEADER_WITHIN)
+    delimiters = _DELIMITERS + " " * bool(_QUOTED_WORDS.match("".join(lines)))
+    delimiter = max(delimiters, key=lambda candidate: _fit(_text_rows(lines, source, candidate, False), recognise))
+    rows, lines_read = _rows_starting_in(lines, text, source, delimiter, 0)
+    rows[: 2 * _HEADER_WITHIN] = arrange(rows[: 2 * _HEADER_WITHIN])
     start = _header_index(source, rows, recognise)
     # R's write.table gives its row names no heading. With commas, only their quotes tell them from a decimal comma.
-    if len(rows) > start + 1 and all(len(cells) == len(rows[start][1]) + 1 for _, cells in rows[start + 1 :]):
-        number, cells = rows[start + 1]
-        if cells[-1].strip() and (delimiter != "," or any(is_quoted[number - 1 : number])):
+    body = rows[start + 1 : 2 * _HEADER_WITHIN]
+    if body and all(len(cells) == len(rows[start][1]) + 1 for _, cells in body):
+        number, cells = body[0]
+        is_quoted = number <= len(lines) and lines[number - 1].startswith('"')
+        if cells[-1].strip() and (delimiter != "," or is_quoted):
             rows[start][1].insert(0, "")
-    return _table(source, rows, start, delimiter, rest)
+    return _table(source, rows, start, delimiter, partial(_later_blocks, text, source, delimiter, lines_read))
+
+
+def _later_blocks(text: IO[str], source: str, delimiter: str, lines_read: int, width: int) -> Iterator[_Block]:
+    """pyarrow splits each piece that is regular. The csv module reads the others, and knows the line of an error."""
+    while piece := text.read(PIECE) + text.readline():
+        from .arrow import ArrowColumn, split_lines
+
+        if delimiter != " " and (columns := split_lines(piece, delimiter, width)):
+            yield range(lines_read + 1, lines_read + 1 + len(columns[0])), columns
+            lines_read += len(columns[0])
+            continue
+        lines = io.StringIO(piece, newline="").readlines()
+        rows, lines_read = _rows_starting_in(lines, text, source, delimiter, lines_read)
+        if rows:
+            numbers, columns = _block(source, rows, width, delimiter)
+            yield numbers, list(map(ArrowColumn.of, columns))
 
 
 def _check_text(text: IO[str], source: str) -> None:
@@ -158,15 +171,28 @@ def _check_text(text: IO[str], source: str) -> None:
             in_line = len(piece) - 1 - max(piece.rfind("\n"), piece.rfind("\r"))
 
 
-def _text_rows(lines: Iterable[str], source: str, delimiter: str, strict: bool) -> Iterator[Row]:
+def _text_rows(lines: Iterable[str], source: str, delimiter: str, strict: bool, lines_read: int = 0) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
-            if cells and (cells[0].strip() or "".join(cells).strip()):
-                yield reader.line_num, cells
+            if "".join(cells).strip():
+                yield lines_read + reader.line_num, cells
     except csv.Error as error:
         if strict:
-            raise InputError(f"{source}, row {reader.line_num}: {error}; is a quotation mark unmatched?") from None
+            row = lines_read + reader.line_num
+            raise InputError(f"{source}, row {row}: {error}; is a quotation mark unmatched?") from None
+
+
+def _rows_starting_in(
+    lines: list[str], rest: IO[str], source: str, delimiter: str, lines_read: int
+) -> tuple[list[Row], int]:
+    """These lines' rows, and the number of the last line read. A quoted cell may run on into the rest of the file."""
+    rows, end = [], lines_read + len(lines)
+    for number, cells in _text_rows(chain(lines, rest), source, delimiter, True, lines_read):
+        rows.append((number, cells))
+        if number >= end:
+            return rows, number
+    return rows, end
 
 
 def _known(cells: list[str], recognise: Recognise) -> int:
@@ -189,8 +215,14 @@ def _header_index(source: str, rows: list[Row], recognise: Recognise) -> int:
     return start
 
 
-def _table(source: str, rows: list[Row], start: int = 0, delimiter: str = "", more: Iterable[Row] = ()) -> Blocks:
-    """The header is the row at `start`. `more` has the rows that follow these."""
+def _table(
+    source: str,
+    rows: list[Row],
+    start: int = 0,
+    delimiter: str = "",
+    more: Callable[[int], Iterable[_Block]] = lambda width: (),
+) -> Blocks:
+    """The header is the row at `start`. `more` gives the blocks that follow these rows."""
     title, rows = " ".join(cell for _, cells in rows[:start] for cell in cells), rows[start:]
     if len(rows) < 2:
         raise InputError(f"{source}: " + ("no rows below the header" if rows else "empty"))
@@ -198,34 +230,22 @@ def _table(source: str, rows: list[Row], start: int = 0, delimiter: str = "", mo
     while not header[-1]:
         header.pop()
     spool, size, used = Spool[_Block](), 0, set[int]()
-    for numbers, columns in _blocks(source, chain(body, more), len(header), delimiter):
+    for numbers, columns in chain([_block(source, body, len(header), delimiter)], more(len(header))):
         size += len(numbers)
         if size > MOST_ROWS:
             raise InputError(f"{source}: more than the limit of {MOST_ROWS:,} rows; split it")
-        used.update(index for index, column in enumerate(columns) if header[index] or any(column.shapes))
+        used.update(index for index, column in enumerate(columns) if any(column.shapes) or header[index])
         spool.append((numbers, columns))
     return Blocks(source, [header[index] for index in sorted(used)], size, delimiter, title, spool, sorted(used))
 
 
-def _blocks(source: str, rows: Iterator[Row], width: int, delimiter: str) -> Iterator[_Block]:
-    """Rows to columns, a block at a time."""
-    while True:
-        numbers, parts, characters = list[int](), list[list[str]](), 0
-        while len(numbers) * width < _CELLS_PER_BLOCK and characters < _CHARACTERS_PER_BLOCK:
-            in_order: list[str] = []
-            for number, cells in islice(rows, 1 + _CELLS_AT_ONCE // width):
-                numbers.append(number)
-                in_order += cells if len(cells) == width else _trimmed(source, number, cells, width, delimiter)
-            if not in_order:
-                break
-            parts.append([BETWEEN.join(in_order[index::width]) for index in range(width)])
-            characters += sum(map(len, parts[-1]))
-        if not numbers:
-            return
-        columns = (Column(BETWEEN.join(texts), len(numbers)) for texts in zip(*parts, strict=True))
-        stripped = [column.changed(str.strip, unless=lambda shape: shape == shape.strip()) for column in columns]
-        unbroken = range(numbers[0], numbers[-1] + 1)
-        yield unbroken if len(unbroken) == len(numbers) else numbers, stripped
+def _block(source: str, rows: list[Row], width: int, delimiter: str) -> _Block:
+    even = [
+        cells if len(cells) == width else _trimmed(source, number, cells, width, delimiter) for number, cells in rows
+    ]
+    columns = [Column(list(map(str.strip, cells))) for cells in zip(*even, strict=True)]
+    unbroken = range(rows[0][0], rows[-1][0] + 1)  # It takes no memory.
+    return unbroken if len(unbroken) == len(rows) else [number for number, _ in rows], columns
 
 
 def _trimmed(source: str, number: int, cells: list[str], width: int, delimiter: str) -> list[str]:

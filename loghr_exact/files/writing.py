@@ -1,11 +1,12 @@
 """Columns of text as CSV, JSON or an aligned table."""
 
+import csv
+import io
 import json
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Context, Decimal
-from itertools import repeat
 
 from flint import fmpq
 
@@ -16,6 +17,8 @@ from .cells import PLAIN
 from .columns import Column
 
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_ARROW_PAYS_FROM = 5000
+"""Rows."""
 
 
 def number_text(value: Result) -> str:
@@ -40,22 +43,28 @@ def _inert(cell: str) -> str:
     return f"'{cell}" if is_formula and not re.fullmatch(r"[+-][0-9.]+/[0-9.]+", cell) else cell
 
 
-def _csv_cell(cell: str) -> str:
-    return '"' + _inert(cell).replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else _inert(cell)
-
-
-def _csv_cells(cells: Sequence[str]) -> Column:
-    column = Column.of(cells)
-    return column.changed(_csv_cell, unless=lambda shape: _csv_cell(shape) == shape)
-
-
 def as_csv(columns: Mapping[str, Sequence[str]], numeric: Collection[str] = (), header: bool = True) -> str:
     """`numeric` names the columns that hold only numbers, which spares looking at them."""
-    written = [cells if name in numeric else _csv_cells(cells) for name, cells in columns.items()]
-    lines = [",".join(map(_csv_cell, columns))] * header + list(map(",".join, zip(*written, strict=True)))
-    if len(columns) == 1:  # An empty line would be no row at all.
-        lines = [line or '""' for line in lines]
-    return "\n".join([*lines, ""])
+    texts = {
+        name: Column.of(cells).changed(_inert, unless=lambda shape: _inert(shape) == shape)
+        for name, cells in columns.items()
+        if name not in numeric
+    }
+    body = list({**columns, **texts}.values())
+    heading = _csv_lines([list(map(_inert, columns))]) if header else ""
+    needs_quotes = any(_NEEDS_QUOTES.search(shape) for column in texts.values() for shape in column.shapes)
+    if needs_quotes or len(body) < 2 or len(body[0]) < _ARROW_PAYS_FROM:
+        return heading + _csv_lines(list(zip(*body, strict=True)))
+    from .arrow import join_lines
+
+    return heading + join_lines(body)
+
+
+def _csv_lines(rows: Sequence[Sequence[str]], quote_all: bool = False) -> str:
+    file = io.StringIO()
+    csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerows(rows)
+    # Before Python 3.13, a carriage return alone does not get its cell quoted.
+    return _csv_lines(rows, quote_all=True) if "\r" in file.getvalue() and not quote_all else file.getvalue()
 
 
 def json_number(text: str, all_digits: bool = False) -> float | str | None:
@@ -67,14 +76,6 @@ def json_number(text: str, all_digits: bool = False) -> float | str | None:
 
 def as_json(value: object) -> str:
     return json.dumps(value, indent=1, allow_nan=False) + "\n"
-
-
-def json_objects(columns: Mapping[str, Sequence[str]]) -> str:
-    """The rows as `as_json` lays out the objects of a list. The cells are JSON already."""
-    keys = [f"  {json.dumps(name)}: " for name in columns]
-    before = [f" {{\n{keys[0]}", *(f",\n{key}" for key in keys[1:])]
-    parts = [part for pair in zip(map(repeat, before), columns.values(), strict=True) for part in pair]
-    return "\n },\n".join(map("".join, zip(*parts, strict=False))) + "\n }"
 
 
 def aligned(rows: Iterable[Sequence[str]], indent: str = "") -> str:

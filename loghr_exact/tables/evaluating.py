@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import filterfalse
 from typing import TYPE_CHECKING, cast
 
 from ..errors import InputError, PrecisionError, within
 from ..evaluation.exact import Case, read_input
-from ..files.columns import Column, cells_at
+from ..files.columns import Column
 from ..files.writing import number_text
 from ..spec.analysis import Analysis
 from ..spec.inputs import domain_of, split_index
@@ -31,14 +30,14 @@ FAILED = "failed"
 def by_layout(model: str, cases: Cases) -> dict[Layout, Sequence[int]]:
     """The rows that have the same inputs present."""
     columns = {name: Column.of(cases.columns[name]) for name in cases.inputs}
-    parts: list[Sequence[int]] = [range(cases.size)]
-    for present in {column.present for column in columns.values() if "" in column.shapes}:
-        has = present.__getitem__
-        parts = [part for rows in parts for part in (list(filter(has, rows)), list(filterfalse(has, rows))) if part]
+    with_gaps = [column for column in columns.values() if 0 < column.count("") < cases.size]
+    parts: dict[tuple[bool, ...], list[int]] = defaultdict(list)
+    for row, present in enumerate(zip(*(map(bool, column) for column in with_gaps), strict=True)):
+        parts[present].append(row)
     groups: dict[Layout, Sequence[int]] = {}
-    for rows in sorted(parts, key=lambda rows: rows[0]):
+    for rows in parts.values() or [range(cases.size)]:
         with within(cases.locate(rows[0])):
-            given = frozenset(name for name, column in columns.items() if column.present[rows[0]])
+            given = frozenset(name for name, column in columns.items() if column[rows[0]])
             groups[layout_of(model, given)] = rows
     return groups
 
@@ -52,7 +51,7 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
     import numpy as np
 
     from ..evaluation.batch import Batch
-    from ..files.doubles import as_doubles
+    from ..files.arrow import as_doubles
 
     def number(name: str, cell: str) -> float:
         try:
@@ -66,19 +65,19 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
 
     def column(name: str) -> "Array":
         cells, domain = Column.of(cases.columns[name]), domain_of(name)
-        if cells.is_all(cells.first):
-            return cast("Array", np.float64(number(name, cells.first)))
+        if cells.is_all(cells[0]):
+            return cast("Array", np.float64(number(name, cells[0])))
         if name not in cases.parsed:
             cases.parsed[name] = np.full(cases.size, np.nan) if domain.words else as_doubles(cells)
         values = cases.parsed[name][places]
-        # Words, fractions and the like are read one by one. So is what may have overflowed or underflowed,
-        # or been rounded into its domain.
+        # Words, fractions and the like are read one by one. So is what is outside its domain, may have been rounded
+        # into it, or may have overflowed or underflowed. `read_input` alone refuses, and quotes the cell as typed.
         edges = [float(edge) for edge in (0, domain.low, domain.high, *domain.only) if edge is not None]
-        others = np.flatnonzero(~np.isfinite(values) | np.isin(values, edges))
-        texts = cells_at(cells, places[others].tolist()) if len(others) else []
+        others = np.flatnonzero(~np.isfinite(values) | np.isin(values, edges) | np.logical_not(domain.contains(values)))
+        texts = cells.at(places[others])
         numbers = {cell: number(name, cell) for cell in dict.fromkeys(texts)}
         values[others] = np.where(values[others] == 0, values[others], [numbers[cell] for cell in texts])  # Keeps -0.
-        if (values == values[0]).all() and len(same := set(cells_at(cells, rows))) == 1:
+        if (values == values[0]).all() and len(same := set(cells.at(rows))) == 1:
             return cast("Array", np.float64(number(name, same.pop())))
         return values
 
@@ -156,7 +155,7 @@ class Evaluator:
     def _in_floats(self, cases: Cases, parts: list[_Part], advance: Advance) -> dict[str, Column]:
         import numpy as np
 
-        from ..files.doubles import as_column
+        from ..files.arrow import as_column
 
         arrays: dict[str, Array] = defaultdict(lambda: np.full(cases.size, np.nan))
         failed: dict[str, list[int]] = defaultdict(list)
@@ -175,15 +174,3 @@ class Evaluator:
                 cells[row] = FAILED
             columns[name] = Column.of(cells)
         return columns
-
-
-def evaluate_rows(
-    model: str, cases: Cases, names: tuple[str, ...] | None, digits: int | None, fast: bool, advance: Advance
-) -> dict[str, Column]:
-    """A column of text for each output, all at once."""
-    evaluator = Evaluator(model, [cases], names, digits, fast)
-    found = evaluator.columns(cases, advance)
-    columns = {name: found[name] for name in evaluator.in_order(found)}
-    if evaluator.failures:
-        raise PrecisionError("; ".join(evaluator.failures.values()), columns, evaluator.failures)
-    return columns

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 
 from ..files.cells import PLAIN, half_unit
-from ..files.columns import Column, cells_at
+from ..files.columns import Column
 from ..files.consistency import is_log_midpoint
 from .reading import Cases
 
@@ -19,7 +19,7 @@ def lopsided_intervals(cases: Cases, noted: Collection[str]) -> dict[str, str]:
         if "_hr_lower" in name and name not in noted and set(names) <= cases.columns.keys():
             columns = [Column.of(cases.columns[each]) for each in names]
             rows = _doubtful(columns) if cases.size > _ARRAYS_PAY_FROM else range(cases.size)
-            triples = list(zip(*(cells_at(column, rows) for column in columns), strict=True))
+            triples = list(zip(*(column.at(rows) for column in columns), strict=True))
             for cells in dict.fromkeys(triples):
                 if all(map(PLAIN.fullmatch, cells)) and not is_log_midpoint(*map(Decimal, cells)):
                     place = cases.locate(rows[triples.index(cells)])
@@ -32,7 +32,7 @@ def _doubtful(columns: Sequence[Column]) -> Sequence[int]:
     """Without the rows that fit even if each cell has as many decimals as the longest of its column."""
     import numpy as np
 
-    from ..files.doubles import as_doubles
+    from ..files.arrow import as_doubles
 
     def finest(column: Column) -> float:
         shapes = list(filter(PLAIN.fullmatch, column.shapes))

@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING
 
 from ..errors import InputError
 from ..files.cells import MISSING, PLAIN, CellError, NumberReader
-from ..files.columns import BETWEEN, Column, cells_at
+from ..files.columns import Column
 from ..files.tables import Blocks, Table, has_number_formats, read_blocks
 from ..spec.inputs import declared_input, domain_of
 from ..spec.layout import is_input
@@ -67,12 +67,12 @@ class Cases:
         """The same for all rows."""
         if name in self.columns:
             raise InputError(f"{name}={value}: the file has a column of that name, and its claims rest on that")
-        self.columns[name] = Column.repeating(value, self.size)
+        self.columns[name] = [value] * self.size
         self.inputs.append(name)
 
     def only(self, rows: Sequence[int]) -> "Cases":
         """These rows. It keeps nothing of the others alive."""
-        columns: dict[str, Sequence[str]] = {name: cells_at(cells, rows) for name, cells in self.columns.items()}
+        columns: dict[str, Sequence[str]] = {name: Column.of(cells).at(rows) for name, cells in self.columns.items()}
         locate = self.locate
         return replace(self, size=len(rows), columns=columns, locate=lambda row: locate(rows[row]))
 
@@ -90,7 +90,7 @@ def joined(blocks: Iterable[Cases]) -> Cases:
         index = bisect_right(starts, row) - 1
         return locators[index](row - starts[index])
 
-    return replace(block, size=starts[-1], columns={n: Column.of(c) for n, c in columns.items()}, locate=locate)
+    return replace(block, size=starts[-1], columns=dict(columns), locate=locate)
 
 
 def plain_name(heading: str) -> str:
@@ -203,13 +203,8 @@ def read_cases(
 
 def _counts_rows(blocks: Blocks, index: int) -> bool:
     """Whether a column is 1, 2, 3 and so on, as R's row names are."""
-    done = 0
-    for table in blocks:
-        cells = Column.of(table.columns[index])
-        if cells.text + BETWEEN != f"%d{BETWEEN}" * len(cells) % tuple(range(done + 1, done + 1 + len(cells))):
-            return False
-        done += len(cells)
-    return True
+    cells = (cell for table in blocks for cell in table.columns[index])
+    return all(cell == str(number) for number, cell in enumerate(cells, 1))
 
 
 def _with_shown_zeros(stored: str, shown: str) -> str:

@@ -7,7 +7,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import InputError
-from ..files.columns import Column
 from ..files.storage import checksum
 from ..files.writing import as_csv
 from ..spec.inputs import domain_of
@@ -147,8 +146,8 @@ def _prefixes(model: Model) -> tuple[str, ...]:
 
 
 def may_answer_vectors(model: Model, cases: Cases) -> bool:
-    ids = Column.of(cases.columns.get("id", [])).text
-    return any(prefix in ids for prefix in _prefixes(model))
+    prefixes = _prefixes(model)
+    return any(name.startswith(prefixes) for name in cases.columns.get("id", []))
 
 
 def _vectors_named(model: Model, ids: Collection[str]) -> tuple[list[Vector], list[str], int]:

@@ -22,6 +22,7 @@ from typing import IO, NamedTuple, SupportsFloat
 
 from ..errors import InputError
 from .vectors.catalogue import Worded
+from .verdicts.comparison import ARITHMETIC
 
 MOST_REPLY_BYTES = 100_000_000
 Function = Callable[..., Mapping[str, object]]
@@ -91,7 +92,7 @@ def _text(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, Fraction):
-        return str(Decimal(value.numerator) / value.denominator)
+        return str(ARITHMETIC.divide(value.numerator, value.denominator))
     if isinstance(value, str | Decimal | bool) or hasattr(value, "_mpf_"):
         return str(value)
     try:

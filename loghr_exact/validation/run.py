@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
+from ..files.cells import own_arithmetic
 from ..files.storage import PathLike, copy_of, file_checksum
 from ..numeric.given import Given
 from ..spec import domains
@@ -36,6 +37,7 @@ def _silently(_total: int, _what: str) -> Iterator[Advance]:
     yield gather.no_progress
 
 
+@own_arithmetic()
 def validate(
     model: str,
     function: Function | str | None = None,

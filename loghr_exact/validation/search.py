@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Collection
-from decimal import Decimal
 from functools import cache, partial
 
 from hypothesis import HealthCheck, Phase, Verbosity, find, settings
@@ -35,9 +34,7 @@ def _values(name: str) -> st.SearchStrategy[float]:
     elif domain.low is None or domain.low < 0:
         wide = st.integers(-50, 50).map(lambda n: n / 10) | st.integers(-500, 500).map(lambda n: n / 100)
     else:
-        wide = st.builds(
-            lambda digits, power: float(Decimal(digits).scaleb(power - 1)), st.integers(1, 99), st.integers(-3, 2)
-        )
+        wide = st.builds(lambda digits, power: float(f"{digits}e{power - 1}"), st.integers(1, 99), st.integers(-3, 2))
     fractions = st.integers(0, 99).map(lambda n: n / 100)
     return st.one_of(wide, fractions.map(range_of(name).at), fractions.map(real_range_of(name).at))
 

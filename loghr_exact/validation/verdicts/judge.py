@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from ...errors import InputError, PrecisionError, UndefinedError
 from ...files.cells import PLAIN, CellError, NumberReader, half_unit
@@ -38,14 +38,16 @@ from .true_values import Reference, Truth
 DEFAULT_RTOL = "1e-9"
 FLOAT_DIGITS = 10
 """What the array path promises for every output."""
-_FLOAT_ERROR = Decimal(10) ** -FLOAT_DIGITS
+_FLOAT_ERROR = Decimal(f"1e-{FLOAT_DIGITS}")
 _FLOATS_PAY_FROM = 2000
 """Rows from which closed forms, too, are first compared with the array path."""
 _JUMP = Decimal("0.05")
-_SMALLEST_NORMAL, _SMALLEST, _LARGEST = Decimal(sys.float_info.min), Decimal("4e-324"), Decimal(sys.float_info.max)
+_SMALLEST = Decimal("4e-324")
+_SMALLEST_NORMAL, _LARGEST = Decimal.from_float(sys.float_info.min), Decimal.from_float(sys.float_info.max)
 _BOUND = re.compile(r"[<>]=?|[≤≥]")
 _LOGICAL = {"true": "1", "false": "0"}
 _NOT_NEGATIVE = domains.PRECISION._replace(allowed="a finite number, 0 or more", takes_infinity=False)
+Scale = TypeVar("Scale")
 
 
 class Tolerance(NamedTuple):
@@ -68,6 +70,10 @@ class Tolerance(NamedTuple):
         if relative >= 1:
             raise InputError(f"rtol = {rtol}: must be below 1, or a claim of 0 would pass for any value")
         return Tolerance(relative, number("atol", atol), printed, rounded_inputs)
+
+    def allowance(self, scale: Scale, number: Callable[[Decimal], Any] = Decimal) -> Scale:
+        """How far a claim may be from a true value of this scale. For an array of scales, `number` is `float`."""
+        return cast("Scale", number(self.atol) + number(self.rtol) * scale)
 
     @property
     def suits_floats(self) -> bool:
@@ -227,7 +233,7 @@ class Judge:
             comparison.error = Decimal(0)
         elif abs(true) < _SMALLEST_NORMAL and (not claimed or _SMALLEST < abs(claimed) < _SMALLEST_NORMAL):
             comparison.error = Decimal(0)  # Underflow.
-        comparison.allowed = tolerance.atol + tolerance.rtol * truth.scale + MCSE_ALLOWED * comparison.mcse
+        comparison.allowed = tolerance.allowance(truth.scale) + MCSE_ALLOWED * comparison.mcse
         if tolerance.printed and not comparison.bound:
             # The truth's own last digit must not decide a value that sits on a rounding tie.
             comparison.allowed += half_unit(claimed) + abs(true).scaleb(1 - max(comparison.known_digits, DOUBLE_DIGITS))

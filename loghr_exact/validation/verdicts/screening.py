@@ -12,9 +12,9 @@ from decimal import Decimal
 import numpy as np
 
 from ...evaluation.batch import Columns
+from ...files.arrow import as_doubles
 from ...files.cells import CellError
-from ...files.columns import Column, cells_at
-from ...files.doubles import as_doubles
+from ...files.columns import Column
 from ...numeric.wide import Array
 from ...spec.declaring import Output
 from ...spec.layout import Layout
@@ -29,8 +29,9 @@ SCREENED_FROM = 20_000
 """Values, counted as rows times outputs. Up to here the judge sees them all."""
 _VALUES_KEPT = 2000
 """Of those that agree. To name a mistake, the diagnosis must see that it does not change them."""
-_DOUBT = 1.001 * 10.0**-FLOAT_DIGITS
-"""The error of the array path, and a little for that of this comparison."""
+_FLOAT_ERROR = 10.0**-FLOAT_DIGITS
+_MARGIN = 0.999
+"""For the rounding in the screen's own comparison."""
 
 
 @dataclass
@@ -50,9 +51,9 @@ class SetAside:
         """In how many of the compared rows an input is given, is at most each cut, and is at least each cut."""
         given, at_most, at_least = 0, np.zeros(len(cuts), int), np.zeros(len(cuts), int)
         for cases, bits in zip(self.blocks, self.compared, strict=True):
-            cells = cells_at(cases.columns[name], np.flatnonzero(np.unpackbits(bits)).tolist())
+            cells = Column.of(cases.columns[name]).at(np.flatnonzero(np.unpackbits(bits)))
             given += len(cells) - cells.count("")
-            values = np.append(as_doubles(Column.of(cells)), [np.inf] * cells.count("inf"))
+            values = np.append(as_doubles(cells), [np.inf] * cells.count("inf"))
             values = np.sort(values[~np.isnan(values)])
             at_most += np.searchsorted(values, cuts, "right")
             at_least += len(values) - np.searchsorted(values, cuts, "left")
@@ -78,14 +79,14 @@ class Screen:
         aside = SetAside(blocks)
 
         def kept() -> Iterator[Cases]:
-            owed = 0.0  # Rows that agree: a share of them all, and one for each row in doubt.
+            to_keep = 0.0  # How many rows that agree the judge is to get: a share of all, and one for each in doubt.
             for cases in blocks:
                 digits, groups, keep = self._measure(cases)
-                owed += keep.sum() + cases.size / size * _VALUES_KEPT / len(self.outputs)
+                to_keep += keep.sum() + cases.size / size * _VALUES_KEPT / len(self.outputs)
                 clear = np.flatnonzero(~keep)
-                count = min(int(owed), len(clear))
+                count = min(int(to_keep), len(clear))
                 keep[clear[np.linspace(0, len(clear) - 1, count).astype(int)]] = True
-                owed -= count
+                to_keep -= count
                 self._count(aside, digits, groups, ~keep)
                 advance(cases.size)
                 yield cases.only(np.flatnonzero(keep).tolist())
@@ -103,14 +104,14 @@ class Screen:
             self._layouts.add(layout)
             if outputs := [output for output in self.outputs if not unmet_need(output, layout)]:
                 batch = float_batch(layout, cases, rows)
-                keep[places[self._news(batch.columns)]] = True
+                keep[places[self._first_to_vary(batch.columns)]] = True
                 for name, (true, least) in rough_arrays(batch, outputs).items():
                     digits[name][places] = found = self._correct_digits(claims[name][places], true, least)
                     keep[places[np.isnan(found)]] = True
-                    keep[places[self._records(name, true)]] = True
+                    keep[places[self._most_extreme(name, true)]] = True
         return digits, groups, keep
 
-    def _news(self, columns: Columns) -> list[int]:
+    def _first_to_vary(self, columns: Columns) -> list[int]:
         """The rows that first show an input to vary. The report names the inputs that never do."""
         rows = []
         for name, column in columns.items():
@@ -120,7 +121,7 @@ class Screen:
                 seen.append(values[new[0]])
         return rows
 
-    def _records(self, name: str, true: Array) -> list[int]:
+    def _most_extreme(self, name: str, true: Array) -> list[int]:
         """The rows with the least and the greatest true value so far. The report names the outputs that never vary."""
         rows = []
         for sign in (-1, 1):
@@ -134,7 +135,7 @@ class Screen:
         """NaN where the claim does not agree beyond doubt."""
         with np.errstate(all="ignore"):
             error, scale = np.abs(claimed - true), np.maximum(np.abs(true), least_scale)
-            allowed = 0.999 * float(self.tolerance.atol) + (float(self.tolerance.rtol) - _DOUBT) * scale
+            allowed = _MARGIN * self.tolerance.allowance(scale, float) - _FLOAT_ERROR * scale
             is_clear = (error < allowed) & (sys.float_info.min <= scale) & (scale < np.inf)
             is_clear &= (claimed == NONE) == (true == NONE)
             is_clear &= (np.abs(true) >= sys.float_info.min) | (error == 0)  # Underflow has a rule of its own.
@@ -173,7 +174,7 @@ def _claimed(cases: Cases, output: Output) -> Array:
     values[(values < low) | (values > high) | (values == NONE) | (output.whole & (values != values.round()))] = np.nan
     # The nearest double hides that 1.00000000000000001 is above 1, and that 1e-400 is not 0.
     edges = np.flatnonzero((values == low) | (values == high) | (values == 0) | (output.whole & ~np.isnan(values)))
-    texts = cells_at(column, edges.tolist())
+    texts = column.at(edges)
     if inexact := {text for text in set(texts) if Decimal(text) != float(text)}:
         values[edges[[text in inexact for text in texts]]] = np.nan
     if output.may_be_none and "" in column.shapes:

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from ...files.cells import half_unit
 from ...spec.declaring import NOT_POSITIVE, ZERO_TO_ONE
-from .comparison import MCSE_ALLOWED, Comparison
+from .comparison import ARITHMETIC, MCSE_ALLOWED, Comparison
 
 TOO_WIDE = "the Monte Carlo error, bound or last digit is too wide to tell right from wrong"
-_SHARE_OF_SCALE = Decimal(1) / 3
+_SHARE_OF_SCALE = ARITHMETIC.divide(1, 3)
 _OF_A_PROBABILITY, _OF_ANY_VALUE = Decimal("0.1"), Decimal("0.01")
 _FAR_OUT = 100
 """From here a bound that is open to infinity, such as SAS's >999.999, says as much as <0.01 does."""
