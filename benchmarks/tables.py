@@ -14,6 +14,7 @@ from timing import machine, print_heading, print_row, spelt
 ROWS, RUNS = 10**6, 3
 COMMAND = [sys.executable, "-m", "loghr_exact"]
 FEW = ["--outputs", "prob_below,hr_median"]
+PRIOR = ["hist_mean=-0.3", "hist_sd=0.2", "precision=100"]
 PANDAS = """
 import sys, numpy as np, pandas as pd
 table = pd.read_csv(sys.argv[1], sep=sys.argv[2], decimal="," if sys.argv[2] == ";" else ".")
@@ -57,6 +58,7 @@ def in_full(table, path):
 
 
 FILES = {
+    "two inputs": (lambda table, path: in_full(table[["trial_loghr", "trial_se"]], path), ",", [*PRIOR, *FEW]),
     "every digit": (in_full, ",", FEW),
     "3 decimals": (lambda table, path: in_full(table.round(3), path), ",", FEW),
     "R's write.csv": (as_r_saves, ",", FEW),
@@ -74,7 +76,7 @@ def wall_time(command, output=os.devnull):
 
 
 def commands(folder, options):
-    evaluate = [*COMMAND, "eval", "commensurate", folder / "cases.csv", "--fast", "--format", "csv", *options]
+    evaluate = [*COMMAND, "eval", "commensurate", folder / "cases.csv", *options, "--fast", "--format", "csv"]
     return evaluate, [*COMMAND, "validate", "commensurate", folder / "results.csv"]
 
 

@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 
 from loghr_exact.files import tables, writing
-from loghr_exact.files.arrow import ArrowColumn, as_column, as_doubles
+from loghr_exact.files.arrow import ArrowColumn
 from loghr_exact.files.cells import CellError, NumberReader
 from loghr_exact.files.columns import Column
+from loghr_exact.files.doubles import as_column, as_doubles
 from loghr_exact.validation import run as validation
 from loghr_exact.validation.verdicts import judge, screening
 

@@ -1,4 +1,4 @@
-"""What pyarrow does for long tables: it splits and joins CSV, holds columns, and turns text to doubles and back."""
+"""What pyarrow does for long tables: it holds their columns, and splits and joins CSV."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
@@ -10,9 +10,6 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..lazy import lazy
-from ..numeric.given import MOST_CHARACTERS
-from ..numeric.wide import Array
-from .cells import PLAIN
 from .columns import Column
 
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
@@ -66,25 +63,6 @@ class ArrowColumn(Column):
 
     def __getitem__(self, row: Any) -> Any:
         return ArrowColumn(pa.concat_arrays([self.array[row]])) if isinstance(row, slice) else self.array[row].as_py()
-
-
-def as_doubles(cells: Sequence[str]) -> Array:
-    """The double nearest to each plain number, and NaN for any other cell."""
-    plain = ArrowColumn.of(cells).changed(
-        lambda _: "nan", unless=lambda shape: PLAIN.fullmatch(shape) and len(shape) <= MOST_CHARACTERS
-    )
-    return np.array(plain.array.cast(pa.float64()))
-
-
-def as_column(values: Array, whole: bool = False) -> ArrowColumn:
-    """The shortest text that gives each double back, as Python spells it. NaN is "", and a count has no point."""
-    texts = pa.array(values, from_pandas=True).cast(pa.string()).fill_null("")
-    # Arrow finds the same digits, but has its own notation for small, large and whole numbers.
-    size = np.abs(values)
-    is_whole = np.floor(size) == size
-    differs = (size >= 1e9) if whole else (size >= 1e9) | (size < 1e-4) | is_whole
-    respelt = [repr(value).removesuffix(".0" if whole else "") for value in values[differs].tolist()]
-    return ArrowColumn(pc.replace_with_mask(texts, differs, pa.array(respelt, pa.string())) if respelt else texts)
 
 
 def split_lines(text: str, delimiter: str, width: int) -> list[Column] | None:

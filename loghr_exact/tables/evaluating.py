@@ -51,7 +51,7 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
     import numpy as np
 
     from ..evaluation.batch import Batch
-    from ..files.arrow import as_doubles
+    from ..files.doubles import as_doubles
 
     def number(name: str, cell: str) -> float:
         try:
@@ -155,7 +155,7 @@ class Evaluator:
     def _in_floats(self, cases: Cases, parts: list[_Part], advance: Advance) -> dict[str, Column]:
         import numpy as np
 
-        from ..files.arrow import as_column
+        from ..files.doubles import as_column
 
         arrays: dict[str, Array] = defaultdict(lambda: np.full(cases.size, np.nan))
         failed: dict[str, list[int]] = defaultdict(list)

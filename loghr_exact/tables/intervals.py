@@ -32,7 +32,7 @@ def _doubtful(columns: Sequence[Column]) -> Sequence[int]:
     """Without the rows that fit even if each cell has as many decimals as the longest of its column."""
     import numpy as np
 
-    from ..files.arrow import as_doubles
+    from ..files.doubles import as_doubles
 
     def finest(column: Column) -> float:
         shapes = list(filter(PLAIN.fullmatch, column.shapes))

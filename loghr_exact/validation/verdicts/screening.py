@@ -12,9 +12,9 @@ from decimal import Decimal
 import numpy as np
 
 from ...evaluation.batch import Columns
-from ...files.arrow import as_doubles
 from ...files.cells import CellError
 from ...files.columns import Column
+from ...files.doubles import as_doubles
 from ...numeric.wide import Array
 from ...spec.declaring import Output
 from ...spec.layout import Layout
