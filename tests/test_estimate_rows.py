@@ -55,6 +55,8 @@ def read(cli):
         ("What", "A vs B", "B vs. A", "A versus B"),
         ("top,bottom", "drug,placebo", "placebo,drug", "drug,placebo"),
         ("Group A,Group B", "Nivo,Chemo", "Chemo,Nivo", "Nivo,Chemo"),
+        ("Dose", "10 vs 20", "20 vs 10", "10 vs 20"),
+        ("Title", "A vs B", "B vs A", "A vs B"),
         ("Description", "1 vs 0", "0 vs 1", "1 vs 0"),
     ],
 )
@@ -73,6 +75,7 @@ def test_a_study_with_its_arms_reversed(read, write, columns):
         ("EP", "OS", "PFS"),
         ("Analysis number", 1, 2),
         ("Control", "BSC", "chemo"),
+        ("title", "Overall Survival", "Progression-free Survival"),
         ("PARAMCD", "TTDEATH", "TTPROG"),
         ("What", "OS (ITT)", "PFS (BICR)"),
         ("Measured", "All-cause mortality", "Time to progression"),
@@ -99,7 +102,7 @@ def test_rows_of_several_outcomes_or_comparisons(read, write, heading, one, othe
         ("one-sided p", 0.006, 0.84, 0.02),
         ("Title", "Drug versus placebo in lung cancer", "A trial in the elderly", "Drug or surgery"),
         ("Age group,Treatment duration", "65 and over only,two years", "all,one year", "all,one year"),
-        ("Median OS,Patients", "NR vs 10.2,120 vs 118", "14 vs 11,200 v 190", "9 vs 8,55 vs 60"),
+        ("Median OS,Patients", "NR vs 10.2,120 vs 118", "14 vs 11,200 v 190", "9.5 vs 8,55 vs 60"),
         ("Blinding,Attrition", "Low,High", "High,Low", "Low,Low"),
         ("Registry,tau2", "NCT00000001,0.02", "NCT00000002,0.02", ",0.02"),
     ],
@@ -175,6 +178,7 @@ def test_a_hazard_ratio_may_round_to_its_risk_ratio(read, write):
         studies("Weight (%)", 14.8, 59, 26.2) + "\nBayes,-0.2,0.3,",
         studies() + "\nRE Model (Q = 7.4; p = 0.02),-0.14,0.21,",
         studies() + '\n"Overall, DL (I2 = 73%)",-0.14,0.21,',
+        studies() + "\nRE Model for All Studies,-0.2,0.4,",
         studies() + "\nPrediction interval,-0.2,0.4,",
         studies() + "\nOmitting Ash,-0.03,0.2,",
         studies("I2") + "\nHartung-Knapp,-0.2,0.4,73",
@@ -192,10 +196,11 @@ def test_a_pooled_row_under_any_name(read, write, table):
     [
         ("study,TE,seTE\nAsh (OS),-0.5,0.2\nAsh (PFS),-0.3,0.1", "would count twice"),
         (studies("Registry", "NCT00000001", "NCT00000002", "NCT00000001"), "would count twice"),
+        ("study,TE,seTE\nAsh_OS,-0.5,0.2\nFir_PFS,-0.3,0.1", "mix OS and PFS"),
         ("Subgroup,TE,seTE\nMale,-0.5,0.2\nFemale,-0.3,0.1", "terms or subgroups"),
     ],
 )
-def test_one_trial_under_two_names(read, write, table, words):
+def test_names_that_show_no_set_of_studies(read, write, table, words):
     with pytest.raises(lx.InputError, match=words):
         read(write(table))
 

@@ -66,7 +66,12 @@ class ResultsFile:
         self._kept = [at for at, row in enumerate(rows) if all(row in found for found in matching.values())]
         if not (self._kept and used):
             raise InputError(f"{path}: nothing is left of the table by all that --where and --column ask for")
-        self.table = _part(whole, rows, used)
+        self.table = replace(
+            whole,
+            header=[whole.header[column] for column in used],
+            columns=[[whole.columns[column][row] for row in rows] for column in used],
+            row_numbers=[whole.row_numbers[row] for row in rows],
+        )
         self.headings = headings = Headings(self.table, columns)
         named = name_column(headings)
         self._names_each_study = named is not None and used[named] in matching
@@ -132,15 +137,6 @@ class ResultsFile:
             refuse_summaries(headings, names, estimates)
         refuse_mixed_rows(headings, names, flipped)
         return [Source(names[row], estimates[row], table.source, row in flipped) for row in rows]
-
-
-def _part(table: Table, rows: Sequence[int], columns: Sequence[int]) -> Table:
-    return replace(
-        table,
-        header=[table.header[column] for column in columns],
-        columns=[[table.columns[column][row] for row in rows] for column in columns],
-        row_numbers=[table.row_numbers[row] for row in rows],
-    )
 
 
 def _is_footnote(table: Table, row: int) -> bool:

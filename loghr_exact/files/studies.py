@@ -10,27 +10,26 @@ from .headings import AS_NOTE, Headings, is_blank, key_of, same_name
 from .measures import printing_error
 
 _COMPARED = re.compile(
-    r"treat|trt|^arms?|arms?[0-9ab]?$|^t[12]$|compar|contrast|control|intervention|experiment|exposure|drug|regimen"
+    r"treat(?!.*duration)|trt|^arms?|arms?[0-9ab]?$|^t[12]$|compar|contrast|control|intervention|experiment|exposure|drug|regimen"
     r"|ref(?:erence)?(?:group|level|cat)|direction|outcome|endpoint|^analysis|^event(?:type)?$|^param(?:cd)?$"
 )
 """In the heading of a column of arms, comparisons or outcomes, as `key_of` spells it."""
 _CODED = re.compile(r"(?:treat|trt|t|arm)[12]|(?:outcome|endpoint|comparison|analysis)(?:number|no|id|group)?")
 """Under other such headings, numbers are an arm's size or events."""
-_DESCRIPTIVE = re.compile("title|citation|duration|median")
 _VERSUS = re.compile(r"(?i)[ _](?:vs?\.?|versus|(?<!and )(?<!or )over)[ _]")
-_TWO_AMOUNTS = re.compile(r"(?i)(?=.*[0-9].?[0-9])[\W0-9]+(?:vs?|versus)[\W0-9]+")
-"""Such as 120 vs 118, where 1 vs 0 names two arms."""
-_ENDPOINT = r"os|[ir]?[pdrem]fs|[dc]ss|ttp"
+_AMOUNTS = re.compile(r"(?i)(?:[\W0-9]|n[re]|mo(?:nths)?){3,}")
+"""The two sides of 120 vs 118 or NR vs 9.5, joined. Those of 1 vs 0 name arms."""
+_ENDPOINT = r"(?<![A-Za-z])(?:OS|[ir]?[PDREM]FS|[DC]SS|TTP)(?![A-Za-z])"
 _ARM_OR_OUTCOME = re.compile(
-    rf"(?i)control|placebo|(?:{_ENDPOINT})\b.*|[a-z -]*(?:(?:overall|free) survival|mortality|time to [a-z ]+)"
+    rf"{_ENDPOINT}.*|(?i:{_ENDPOINT}|control|placebo|[a-z -]*(?:(?:overall|free) survival|mortality|time to [a-z ]+))"
 )
 _ANSWER = re.compile(r"(?i)yes|no|[yntf]|true|false|low|high|unclear|moderate|some concerns|nr|[^a-z]*")
 """Such cells, as of a risk of bias, may change places from row to row without being arms."""
 _SUMMARY_ROW = re.compile(
     r"(?:(?:sub|grand)?total|overall|pooled|combined|summary|all(?:studies|trials)|metaanalysis|predictioninterval"
-    r"|(?:fixed|random|common|equal)effects?|(?:fe|re|ee)model)+(?:model|estimate|effect|hr)?|omitting.+"
+    r"|(?:fixed|random|common|equal)effects?|(?:fe|re|ee)model)+(?:model|estimate|effect|result|hr)?|omitting.+"
 )
-_REMARK = re.compile(r"(?i)(?:[(\[,:;]|95 ?%|\bi.?(?:2|²|squared))(?! *[0-9]{4}).*")
+_REMARK = re.compile(r"(?i)(?:[(\[,:;]|95 ?%| for |\bi.?(?:2|²|squared))(?! *[0-9]{4}).*")
 """What follows a name such as Total, unless it is a trial's year."""
 _MOST_ROWS_TO_POOL = 200
 
@@ -53,23 +52,22 @@ def study_names(headings: Headings, rows: Sequence[int]) -> dict[int, str]:
         if not names[row]:  # As under a merged cell.
             raise InputError(f"{table.locate(row)}no study is named. Keep one row for each study, and name it")
         registered = [cells[row] for cells in table.columns if re.fullmatch("(?:NCT|ISRCTN)[0-9]{8}", cells[row])]
-        bare_name = re.sub(rf"(?i)\W+(?:{_ENDPOINT})\W*$", "", names[row])
+        bare_name = re.sub(rf"[\W_]+{_ENDPOINT}\W*$", "", names[row])
         if (first := min(first_rows.setdefault(same_name(name), row) for name in (bare_name, *registered))) != row:
             raise InputError(
                 f"{table.locate(row)}study {names[row]} is also in row {table.row_numbers[first]}, and would count "
                 'twice. Keep one row for each study, as with --where "HEADING=VALUE"; if these are different studies, '
                 "give each its own name in a column study, and set any column of registry numbers aside as a note"
             )
+    if len(endpoints := {found for row in rows for found in re.findall(_ENDPOINT, names[row])}) > 1:
+        raise InputError(f"{table.source}: the studies' names mix {' and '.join(sorted(endpoints))}; keep one endpoint")
     return {row: names[row] for row in rows}
 
 
 def _varying_columns(headings: Headings, rows: Collection[int]) -> dict[int, list[str]]:
     """The columns of arms, comparisons or outcomes that have several values, with those values."""
-    cells = {
-        column: [headings.table.columns[column][row] for row in rows]
-        for column, key in enumerate(headings.keys)
-        if column not in headings.columns("study") and not _DESCRIPTIVE.search(key)
-    }
+    others = [column for column in range(len(headings.keys)) if column not in headings.columns("study")]
+    cells = {column: [headings.table.columns[column][row] for row in rows] for column in others}
     worded = [column for column in cells if not any(map(_ANSWER.fullmatch, cells[column]))]
     swapped = set[int]()
     for left, right in combinations(worded, 2):
@@ -78,10 +76,14 @@ def _varying_columns(headings: Headings, rows: Collection[int]) -> dict[int, lis
             swapped |= {left, right}
     varying = {}
     for column in cells:
-        distinct = {same_name(cell): cell for cell in cells[column] if not is_blank(cell)}
-        key, values = headings.keys[column], [cell for cell in distinct.values() if not _TWO_AMOUNTS.fullmatch(cell)]
+        key = headings.keys[column]
+        values = list({same_name(cell): cell for cell in cells[column] if not is_blank(cell)}.values())
         by_heading = _COMPARED.search(key) and (_CODED.fullmatch(key) or sum(cell[0].isalpha() for cell in values) > 1)
-        by_cells = any(_ARM_OR_OUTCOME.fullmatch(cell) or _VERSUS.search(cell) for cell in values)
+        sides = {tuple(_VERSUS.split(cell)) for cell in values}
+        pairs_of_arms = [two for two in sides if len(two) > 1 and not _AMOUNTS.fullmatch("".join(two))]
+        is_reversed = any(two != two[::-1] and two[::-1] in sides for two in sides)
+        # One paper's title may say versus where the others' do not.
+        by_cells = is_reversed or len(pairs_of_arms) > (key == "title") or any(map(_ARM_OR_OUTCOME.fullmatch, values))
         if len(values) > 1 and (by_heading or by_cells or column in swapped):
             varying[column] = values
     return varying
