@@ -146,8 +146,8 @@ def test_their_vectors_begin_with_version_2(model):
 @pytest.mark.parametrize(
     ("model", "own", "swept"),
     [
-        ("map-lognormal", TURNER, "prior mean of the log between-study sd to −1.975"),
-        ("map-uniform", {"heterogeneity_max": 1}, "upper end of the prior for the between-study sd to 1"),
+        ("map-lognormal", TURNER, "prior mean of the log of the between-study sd to −1.975"),
+        ("map-uniform", {"heterogeneity_max": 1}, "upper end of the uniform prior on the between-study sd to 1"),
         ("map-fixed", {"heterogeneity": 0}, "between-study sd to 0"),
     ],
 )

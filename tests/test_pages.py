@@ -225,19 +225,19 @@ def test_benefit_above_is_the_mirror_image(tmp_path):
     assert "P(HR > 1) > 0.975 and P(HR > 1.25) > 0.5" in words_of(above) and "P(HR <" not in words_of(above)
 
 
-def test_every_model_goes_into_a_report(cli, write, tmp_path):
+@pytest.mark.parametrize("half", [0, 1])  # One report holds at most 20 priors.
+def test_every_model_goes_into_a_report(cli, write, tmp_path, half):
     def prior(model):
         return f'[[priors]]\nmodel = "{model.name}"\n' + "".join(
             f"{n} = {x}\n" for n, x in model.example_inputs.items()
         )
 
+    models = list(MODELS.values())[half::2]
     flat = '[[priors]]\nname = "flat"\nmodel = "commensurate"\nprecision = 0\n[history]\nhr = 0.7\nevents = 300\n'
-    run = cli(
-        "report", write(TRIAL + "".join(map(prior, MODELS.values())) + flat, "all.toml"), "-o", tmp_path / "all.html"
-    )
+    run = cli("report", write(TRIAL + "".join(map(prior, models)) + flat, "all.toml"), "-o", tmp_path / "all.html")
     assert run.status == 0, run.err
     page = (tmp_path / "all.html").read_text(encoding="utf-8")
-    assert all(f"<h3>{name}</h3>" in page for name in MODELS) and ">nan" not in page
+    assert all(f"<h3>{model.name}</h3>" in page for model in models) and ">nan" not in page
 
 
 @pytest.mark.parametrize(

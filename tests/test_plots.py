@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 import loghr_exact as lx
+from loghr_exact.objects.canvas import svg
 from loghr_exact.pages import figures
 from loghr_exact.pages.scans import Scan
+from loghr_exact.pages.subjects import Row
 
 VAGUE, TRIAL = lx.Normal(0, sd=2), lx.Estimate(-0.25, se=0.15)
 HISTORY = lx.Normal(-0.4, sd=0.1)
@@ -19,7 +21,7 @@ FINAL = ROBUST | {"trial_loghr": -0.25, "trial_se": 0.15}
 
 
 def row(name="prior", model="commensurate", inputs=FINAL, **more):
-    return figures.Row(name, model, inputs | more)
+    return Row(name, model, inputs | more)
 
 
 def curve(figure, start):
@@ -190,7 +192,7 @@ def test_twenty_lines_differ_without_colour():
     "name", ["$1 to $2", r"$\nonsense$", "_first", '<b id="a">&amp;', "先验 Приор", "x" * 80, "long name " * 8]
 )
 def test_a_name_stays_whole_and_stays_text(plot, name):
-    markup = figures.svg(plot({name: HISTORY}))
+    markup = svg(plot({name: HISTORY}))
     texts = ElementTree.fromstring(markup).iterfind(".//{*}text")
     assert name.replace(" ", "") in "".join(text.text for text in texts).replace(" ", "")
     assert set(re.findall(r'(?:href="|url\()#([\w-]+)', markup)) <= set(re.findall(r' id="([\w-]+)', markup))
@@ -203,6 +205,6 @@ def test_a_sweep_may_hold_values_that_no_axis_can():
     assert lx.plot_sweep(swept([0.5, 1, 10, "inf"]), log=True).axes[0].get_xlim() == (0.5, 10)
     rows = lx.sweep("commensurate", "borrow_weight", [0, 0.5, 1], outputs="mean", **FINAL)
     assert lx.plot_sweep(rows, log=True).axes[0].get_xlim() == (0.5, 1)
-    assert "tipping_weight" in figures.svg(lx.plot_sweep(swept([1])))
+    assert "tipping_weight" in svg(lx.plot_sweep(swept([1])))
     with pytest.raises(lx.InputError, match="precision: no value"):
         lx.plot_sweep(swept(["inf"]))

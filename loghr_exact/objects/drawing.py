@@ -126,7 +126,9 @@ def chart(
     if len(looks) and np.all(np.diff(looks) > _CLOSEST_LOOKS * ends[1]):
         axes.set_xticks(looks, map(chosen, looks))
     axes.set_xlabel(wrapped(label, 0.8 * WIDTH), **TEXT)
-    entries = [(key, name + " (runs off the axis)" * (name in beyond)) for _, (key, name) in sorted(keys.items())]
+    entries = [
+        (key, name + (" (runs off the axis)" if name in beyond else "")) for _, (key, name) in sorted(keys.items())
+    ]
     entries += list({entry[1]: entry for entry in others}.values())
     canvas.end_with_legend(figure, entries, len(panels) * height + _BELOW_AXES)
     return figure

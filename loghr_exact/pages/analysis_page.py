@@ -14,6 +14,7 @@ from ..files.shell import command_line
 from ..numeric.given import Given
 from ..numeric.numerals import chosen, number, percent
 from ..numeric.settle import at_first_precision
+from ..objects.canvas import svg
 from ..spec.declaring import TRUE_HR, Table
 from ..spec.inputs import DEFAULTS
 from ..spec.outputs import outputs_in
@@ -23,6 +24,7 @@ from .render import render
 from .report_numbers import NOT_ESTABLISHED, Outputs, in_full, rounded_towards
 from .sensitivity import scans_of, statement
 from .stated_rules import planned_rules
+from .subjects import Row
 from .working import working_html
 
 _QUANTITIES = {
@@ -40,16 +42,16 @@ class Drawing(NamedTuple):
 
 def _drawn(draw: Callable[..., Figure], *arguments: object) -> Drawing:
     try:
-        return Drawing(Markup(figures.svg(draw(*arguments))))
+        return Drawing(Markup(svg(draw(*arguments))))
     except LoghrError as error:
         return Drawing(failure=str(error))
 
 
-def _rows(findings: Sequence[Finding]) -> list[figures.Row]:
+def _rows(findings: Sequence[Finding]) -> list[Row]:
     return [finding.subject for finding in findings]
 
 
-def _with_design(findings: Sequence[Finding]) -> list[figures.Row]:
+def _with_design(findings: Sequence[Finding]) -> list[Row]:
     """A reference whose boundaries cross has no design to draw."""
     return [finding.subject for finding in findings if "critical_hr" in finding.values]
 

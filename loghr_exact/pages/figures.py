@@ -13,7 +13,6 @@ from ..errors import NotApplicableError
 from ..numeric.numerals import chosen, number, percent
 from ..numeric.wide import Array
 from ..objects.canvas import Guide
-from ..objects.canvas import svg as svg
 from ..objects.drawing import (
     HAZARD_RATIO,
     NO_EFFECT,
@@ -33,8 +32,7 @@ from ..spec.outputs import of_studies, studies_of
 from .prose import listed
 from .scans import Scan
 from .stated_rules import Bar, judged_limit
-from .subjects import Row as Row
-from .subjects import Subject
+from .subjects import Row, Subject
 
 Pick = Callable[[Analysis], Mixture]
 
@@ -58,7 +56,7 @@ def _marks(words: str, places: Iterable[float]) -> tuple[list[float], str]:
 
 def _thresholds_of(bars: Iterable[Bar]) -> Guide:
     places = {bar.threshold_hr for bar in bars}
-    return Guide(*_marks(f"Threshold{'s' * (len(places) > 1)}: HR ", places), "threshold")
+    return Guide(*_marks(f"Threshold{'s' if len(places) > 1 else ''}: HR ", places), "threshold")
 
 
 def thresholds(subjects: Iterable[Subject]) -> Guide:
@@ -164,7 +162,7 @@ def _interval(subject: Subject, find: Pick, kind: IntervalKind, key: str) -> Int
 def studies(row: Subject, labels: Sequence[str], *, marks_rule: bool = True) -> Figure:
     """Each study alone and shrunken, the overall effect and the MAP prior; and the trial, if it has an estimate."""
     own, has_trial = "Estimate from its own data", row.layout.has_estimate
-    shrunken = "Shrunken by all studies" + " and the trial" * has_trial
+    shrunken = "Shrunken by all studies" + (" and the trial" if has_trial else "")
 
     def study(index: int) -> tuple[str, list[Interval]]:
         alone = _interval(row, lambda a: Mixture.of(studies_of(a)[index]), "estimate", own)
@@ -180,14 +178,14 @@ def studies(row: Subject, labels: Sequence[str], *, marks_rule: bool = True) -> 
     if has_trial:
         alone = _interval(row, lambda a: Mixture.of(_estimate(a)), "estimate", own)
         borrowed = _interval(row, lambda a: a.informative.update(_estimate(a)), "posterior", shrunken)
-        rows.append(("This trial" + ", without the vague part" * row.layout.robust, [alone, borrowed]))
+        rows.append(("This trial" + (", without the vague part" if row.layout.robust else ""), [alone, borrowed]))
     rows += [
         summary("Overall effect", of_studies),
-        summary("MAP prior" + ", before the trial" * has_trial, lambda a: a.informative),
+        summary("MAP prior" + (", before the trial" if has_trial else ""), lambda a: a.informative),
     ]
     if row.layout.robust:
         rows.append(summary("MAP prior with its vague part", lambda a: a.prior))
-    return forest_figure(rows, f"Median ({_level(row)} interval)", [thresholds([row])] * marks_rule)
+    return forest_figure(rows, f"Median ({_level(row)} interval)", [thresholds([row])] if marks_rule else [])
 
 
 def _chosen(value: float) -> Guide:
@@ -195,7 +193,7 @@ def _chosen(value: float) -> Guide:
 
 
 def _tipping_points(scan: Scan) -> Guide:
-    return Guide(scan.tipping_points, f"Tipping point{'s' * (len(scan.tipping_points) > 1)}", "tipping")
+    return Guide(scan.tipping_points, f"Tipping point{'s' if len(scan.tipping_points) > 1 else ''}", "tipping")
 
 
 def tipping(scan: Scan, *, marks_chosen: bool = True) -> Figure:
@@ -210,7 +208,7 @@ def tipping(scan: Scan, *, marks_chosen: bool = True) -> Figure:
     curves += [Curve(_limit_in_words(bar), weights, limit) for bar, limit in zip(limits, judged, strict=True)]
     band = Band(f"{_level(row)} credible interval", weights, lower, upper)
     panel = Panel(HAZARD_RATIO, curves, [NO_EFFECT, _thresholds_of(limits)], is_log=True, band=band)
-    guides = [_chosen(scan.chosen)] * marks_chosen + [_tipping_points(scan)]
+    guides = [_chosen(scan.chosen), _tipping_points(scan)] if marks_chosen else [_tipping_points(scan)]
     return chart([panel], scan.words.capitalize(), guides, is_log=False)
 
 
@@ -225,7 +223,7 @@ def sweep(scan: Scan) -> Figure:
         guides.append(Guide([float(rule.futility.probability)], f"Futility if {rule.futility}", "futility"))
     return chart(
         [Panel("Posterior probability", [Curve(event, scan.points, curve) for event, curve in found.items()], guides)],
-        scan.words.capitalize() + " (log scale)" * scan.is_log,
+        scan.words.capitalize() + (" (log scale)" if scan.is_log else ""),
         [_chosen(scan.chosen), _tipping_points(scan)],
         is_log=scan.is_log,
     )

@@ -50,7 +50,11 @@ def without(inputs: Mapping[str, Given], *prefixes: str) -> dict[str, Given]:
 
 
 class Finding:
-    """One row of the report's tables."""
+    """One row of the report's tables.
+
+    Its outputs are kept by the case that they are of: `main` is the analysis as the file has it, `before` is the prior
+    alone, `single` is the final rule with no size or data, and `at_trend` takes the estimate so far to be true.
+    """
 
     def __init__(self, plan: Plan, prior: Prior, is_reference: bool) -> None:
         self.plan, self.prior, self.name, self.is_reference = plan, prior, prior.name, is_reference

@@ -108,7 +108,7 @@ def answer(priors: Sequence[Finding]) -> str:
         )
     if not place.look:
         return f"The data are {_between_looks(plan)}, so no decision is due."
-    lead = f"{primary.decision_in_words} under {quoted([primary])}{', the primary prior' * bool(others)}."
+    lead = f"{primary.decision_in_words} under {quoted([primary])}{', the primary prior' if others else ''}."
     sentences = [f"Look {place.look} of {len(plan.looks)}."] if plan.stage == "interim" else []
     sentences.append(lead)
     groups: dict[str, list[Finding]] = {}
@@ -131,8 +131,8 @@ def how_placed(plan: Plan) -> str:
     if not place.look:
         inferred, why = _between_looks(plan), f"their size is not within {NEAR_PERCENT}% of any look's"
     else:
-        inferred = f"at look {place.look}{', the final analysis' * (plan.stage == 'final')}"
-        near = f"within {NEAR_PERCENT}% of its planned size{', or past it' * (plan.stage == 'final')}"
+        inferred = f"at look {place.look}{', the final analysis' if plan.stage == 'final' else ''}"
+        near = f"within {NEAR_PERCENT}% of its planned size{', or past it' if plan.stage == 'final' else ''}"
         why = "they have its planned size" if place.is_exact else f"they are {near}"
     named = 'look = "final"' if plan.stage == "final" else f"look = {place.look or 'its number'}"
     return (

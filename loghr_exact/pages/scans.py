@@ -8,6 +8,8 @@ import numpy as np
 from scipy.optimize import brentq
 
 from ..numeric.wide import Array
+from ..spec import domains
+from ..spec.continuous import PARAMETERS
 from .stated_rules import judged_probability
 from .subjects import Subject
 
@@ -15,13 +17,11 @@ SWEPT = {
     "borrow_weight": "prior weight of the informative part",
     "precision": "precision of the link",
     "discount": "power of the historical likelihood",
-    "link_scale": "scale of the prior for the link sd",
-    "heterogeneity_scale": "scale of the prior for the between-study sd",
-    "heterogeneity_max": "upper end of the prior for the between-study sd",
     "heterogeneity": "between-study sd",
-    "log_heterogeneity_mean": "prior mean of the log between-study sd",
-    "precision_rate": "rate of the prior for the precision",
+    **{name: p.meaning.format(quantity.words) for name, (quantity, p) in PARAMETERS.items() if p.sets_borrowing},
 }
+"""The inputs that say how much is borrowed, in words."""
+_LOG_MEANS = [name for name, (_, parameter) in PARAMETERS.items() if parameter.domain is domains.LOG_MEAN]
 SOLVED = {"borrow_weight": "tipping_weight", "precision": "tipping_precision"}
 """The outputs that give, exactly, the first place where success changes."""
 _POINTS, _POINTS_OF_AN_INTEGRAL = 101, 31
@@ -40,7 +40,7 @@ def _grid(over: str, marks: list[float], count: int) -> Array:
         return np.linspace(0, 1, count)
     if over == "heterogeneity":
         return np.linspace(0, max(1, 2 * marks[0]), count)
-    if over == "log_heterogeneity_mean":
+    if over in _LOG_MEANS:
         return np.linspace(max(marks[0] - 2.5, -50), min(marks[0] + 2.5, 50), count)
     marks = [mark for mark in marks if 0 < mark < math.inf] or [100.0]
     reach = 1000 if over == "precision" else 10
@@ -51,7 +51,7 @@ class Scan:
     def __init__(self, subject: Subject, over: str) -> None:
         self.subject, self.over, self.words = subject, over, SWEPT[over]
         self.chosen = subject.setting(over)
-        self.is_log = over not in ("borrow_weight", "discount", "heterogeneity", "log_heterogeneity_mean")
+        self.is_log = over not in ("borrow_weight", "discount", "heterogeneity", *_LOG_MEANS)
 
     @cached_property
     def solved(self) -> list[float]:

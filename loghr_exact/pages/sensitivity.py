@@ -36,7 +36,7 @@ def _tipping_point(finding: Finding, over: str) -> str:
     if over == "borrow_weight" and shown == "1":
         shown = "1, or too near 1 to print"
     of_what = " for success" if finding.rule.futility else ""
-    sentence = f"The {'smallest ' * (over == 'precision')}tipping point{of_what} is {shown}"
+    sentence = f"The {'smallest ' if over == 'precision' else ''}tipping point{of_what} is {shown}"
     if point == 0:
         return sentence + "."
     return f"{sentence}: below it {rule} is {_met(_success_at(finding, over, point / 2))}."
@@ -45,7 +45,7 @@ def _tipping_point(finding: Finding, over: str) -> str:
 def _change(finding: Finding, change: Change, also: bool) -> str:
     decision = decision_in_words(finding.plan.stage == "final", not change.is_of_futility, change.is_of_futility)
     side = "above" if change.holds_above else "below"
-    return f"The decision {'also ' * also}changes near {number(change.place, 3)}: just {side} it {decision}."
+    return f"The decision {'also ' if also else ''}changes near {number(change.place, 3)}: just {side} it {decision}."
 
 
 def statement(finding: Finding, scan: Scan) -> str:

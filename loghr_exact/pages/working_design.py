@@ -49,7 +49,7 @@ def write_error_rates(sheet: Worksheet, case: Case, value: Callable[[str], float
             rf"\sum_k {beyond} g_k(y)\,\mathcal{{N}}\left(y;\,\theta,\,v_k\right)dy",
         )
     null = at_first_precision(lambda ops: null_hr(case.analysis(ops)))
-    ignoring = "Futility stops are ignored." * (len(case.layout.looks) > 1)
+    ignoring = "Futility stops are ignored." if len(case.layout.looks) > 1 else ""
     sheet.line("Type I error", _chance(rf"\pi(\ln {latex_number(null)})", value("type_1_error")), after=ignoring)
     if "true_hr" in case.values:
         sheet.line("Power", _chance(rf"\pi(\ln {latex_number(float(case.values['true_hr']))})", value("power")))
@@ -73,7 +73,7 @@ def write_rest_of_trial(sheet: Worksheet, case: Case, value: Callable[[str], flo
             rf"C(\ln {latex_number(float(case.values['true_hr']))})",
             latex_number(value("conditional_power")),
         )
-    under = "The density is the design prior's, updated by these data." * case.layout.has_design_prior
+    under = "The density is the design prior's, updated by these data." if case.layout.has_design_prior else ""
     sheet.line(
         "Predictive probability",
         r"\int C(\theta)\,p(\theta \mid y)\,d\theta",

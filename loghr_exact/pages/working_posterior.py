@@ -111,7 +111,7 @@ class PosteriorSteps:
     def _table(self, headings: Sequence[str], rows: Sequence[tuple[str, Sequence[float]]]) -> None:
         more = len(rows) - _MOST_TABULATED
         self.sheet.table(
-            "In the same way" + f" ({more} more are not shown)" * (more > 0), headings, rows[:_MOST_TABULATED]
+            "In the same way" + (f" ({more} more are not shown)" if more > 0 else ""), headings, rows[:_MOST_TABULATED]
         )
 
     def _meta_analysis(self, heterogeneity: Num) -> Normal:
@@ -264,7 +264,7 @@ class PosteriorSteps:
                     f"{heading}, after it",
                     f"W_{index}",
                     latex_number(after),
-                    after="A flat part predicts nothing." * isinstance(part, Flat),
+                    after="A flat part predicts nothing." if isinstance(part, Flat) else "",
                 )
             else:
                 formula = bayes.format(index).replace(f"w_{index}", sheet.symbol(weight), 1)
@@ -278,7 +278,7 @@ class PosteriorSteps:
         sheet.step("Probability beyond each limit", "q", outside)
         if not only:
             own = r"\Phi\left(\frac{x - M_k}{\sqrt{V_k}}\right)"
-            integrated = "For the continuous part, its term is integrated as above." * self.layout.continuous
+            integrated = "For the continuous part, its term is integrated as above." if self.layout.continuous else ""
             sheet.line(
                 "Distribution function of θ",
                 "F(x)",
