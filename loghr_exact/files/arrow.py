@@ -35,7 +35,7 @@ class ArrowColumn(Column):
         return str(pc.binary_join(pa.ListArray.from_arrays([0, len(self)], self.array), "")[0])
 
     @lazy
-    def shapes(self) -> set[str]:  # type: ignore[override]
+    def shapes(self) -> set[str]:
         return set(self._shape_of_each().unique().to_pylist())
 
     def changed(self, change: Callable[[str], str], unless: Callable[[str], object]) -> "ArrowColumn":
@@ -59,7 +59,7 @@ class ArrowColumn(Column):
         return len(self.array)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.array.to_pylist())
+        yield from self.array.to_pylist()
 
     def __getitem__(self, row: Any) -> Any:
         return ArrowColumn(pa.concat_arrays([self.array[row]])) if isinstance(row, slice) else self.array[row].as_py()

@@ -10,6 +10,7 @@ from ..numeric.given import MOST_CHARACTERS
 from ..numeric.wide import Array
 from .arrow import ArrowColumn
 from .cells import PLAIN
+from .columns import Column
 
 
 def as_doubles(cells: Sequence[str]) -> Array:
@@ -20,7 +21,7 @@ def as_doubles(cells: Sequence[str]) -> Array:
     return np.array(plain.array.cast(pa.float64()))
 
 
-def as_column(values: Array, whole: bool = False) -> ArrowColumn:
+def as_column(values: Array, whole: bool = False) -> Column:
     """The shortest text that gives each double back, as Python spells it. NaN is "", and a count has no point."""
     texts = pa.array(values, from_pandas=True).cast(pa.string()).fill_null("")
     # Arrow finds the same digits, but has its own notation for small, large and whole numbers.

@@ -73,7 +73,7 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
         # Words, fractions and the like are read one by one. So is what is outside its domain, may have been rounded
         # into it, or may have overflowed or underflowed. `read_input` alone refuses, and quotes the cell as typed.
         edges = [float(edge) for edge in (0, domain.low, domain.high, *domain.only) if edge is not None]
-        others = np.flatnonzero(~np.isfinite(values) | np.isin(values, edges) | np.logical_not(domain.contains(values)))
+        others = np.flatnonzero(~np.isfinite(values) | np.isin(values, edges) | ~np.asarray(domain.contains(values)))
         texts = cells.at(places[others])
         numbers = {cell: number(name, cell) for cell in dict.fromkeys(texts)}
         values[others] = np.where(values[others] == 0, values[others], [numbers[cell] for cell in texts])  # Keeps -0.
