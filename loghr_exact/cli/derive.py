@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from .. import _HOMES  # type: ignore[attr-defined]
 from ..audit.run import KERNELS_FILE
 from ..files.storage import write_whole
 
@@ -34,7 +33,7 @@ def _generated() -> Iterator[tuple[Path, str]]:
     package, notice = KERNELS_FILE.parents[1], f"# {emit.NOTICE}\n"
     yield package / "objects" / "hyperprior_classes.py", notice + generating.hyperprior_classes()
     yield package / "_hyperprior_names.py", notice + generating.hyperprior_names()
-    yield package / "__init__.pyi", notice + generating.type_stub(_HOMES)
+    yield package / "__init__.pyi", notice + generating.type_stub(import_module("..", __package__)._HOMES)
     if (package.parent / "derivations").is_dir():  # An installed wheel has no docs.
         yield package.parent / "docs" / "formulas.md", emit.formulas_page(proofs)
         yield package.parent / "docs" / "reference.md", reference_page(emit.NOTICE)
