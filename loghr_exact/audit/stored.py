@@ -52,7 +52,7 @@ def stored_cases() -> dict[str, StoredCase]:
 def agrees(found: Number, true: str | None, tolerance: float, scale: Decimal) -> bool:
     """Whether the error is within `tolerance` of the true value, or of `scale` if that is larger."""
     if found is None or true is None:
-        return found is true
+        return found is None and true is None
     with localcontext(DECIMALS):
         # What is too small for a double is 0.
         value, wanted = Decimal(found), Decimal(float(true) if isinstance(found, float) else true)
