@@ -96,6 +96,7 @@ def test_rows_of_several_outcomes_or_comparisons(read, write, heading, one, othe
         ("Country,Phase", "UK,II", "US,III", "UK,III"),
         ("n.treatment,Control events", "100,40/99", "300,120/310", "150,70/148"),
         ("Outcome", "OS", "os", "OS"),
+        ("Outcome", "d\u00e9c\u00e8s", "de\u0301ce\u0300s", "d\u00e9c\u00e8s"),
         ("State", "OR", "MD", "NY"),
         ("Weight", 25, 100, 44.4),
         ("Weight", "14.8%", "59.0%", "26.2%"),

@@ -1,6 +1,7 @@
 """What the columns of a table of results hold, by their usual headings or by what the user declares."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
@@ -79,8 +80,8 @@ def without_level(heading: str) -> str:
 
 
 def same_name(name: str) -> str:
-    """One spelling for names that differ only in letter case and spaces."""
-    return "".join(name.casefold().split())
+    """One spelling for names that differ only in letter case, spaces or the encoding of their letters."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def columns_headed(header: Sequence[str], heading: str) -> list[int]:
