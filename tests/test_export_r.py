@@ -125,6 +125,16 @@ def test_the_file_is_plain_text_with_its_version_at_the_top():
     assert "library(" not in source and "# Posterior mean and variance of a normal prior" in source
 
 
+@pytest.mark.parametrize("model", ["no-borrowing", "commensurate-discrete", "map-fixed"])
+def test_its_lines_are_short_and_its_steps_and_constants_have_names(model):
+    source = r_source(model, None)
+    assert max(map(len, source.splitlines())) <= 120
+    calculation = source[source.index("---- Stages") : source.index("---- Inputs")]
+    assert not re.findall(r"\b(?:other_\w+|\w+_\d+) <-", calculation)
+    calculation = re.sub(r".*prior_weight_j\) - 1.*", "", calculation)  # Its message states the slack of this sum.
+    assert set(re.findall(r"\b\d[\d.e+-]*", re.sub(r'".*"|#.*', "", calculation))) <= {"0", "0.5", "1", "2", "4"}
+
+
 @needs_r
 def test_the_r_of_the_manual_prints_what_it_shows(exported, monkeypatch):
     monkeypatch.chdir(exported("commensurate").parent)

@@ -12,9 +12,10 @@ from ..numeric.ops import Num
 from ..numeric.quadrature import rule_over
 from ..numeric.scan import merged
 from ..numeric.wide import Array, RowsDiffer
+from .boundaries import Stops
 from .continuum import Continuum
 from .decisions import Criterion, critical_value
-from .looks import Design, Stops
+from .looks import Design
 from .mixture import ABOVE, BELOW, Mixture
 from .parts import Normal
 from .paths import Paths
@@ -93,7 +94,11 @@ def coverage(prior: Mixture, estimate_var: Num, effect: Num, level: Num) -> Num:
     ops.check_resolves([effect], [estimate_var])
     sampling = Normal(ops, effect, estimate_var)
     side = ops.where(low + high > 2 * effect, ABOVE, BELOW)  # The smaller tails keep their digits.
-    return side * (sampling.tail(high, side) - sampling.tail(low, side))
+    tail_at_high, tail_at_low = sampling.tail(high, side), sampling.tail(low, side)
+    if ops.recorder:
+        ops.recorder.label(outside=outside, lowest_covering=low, highest_covering=high, smaller_side=side)
+        ops.recorder.label(tail_at_highest=tail_at_high, tail_at_lowest=tail_at_low)
+    return side * (tail_at_high - tail_at_low)
 
 
 @np.errstate(all="ignore")

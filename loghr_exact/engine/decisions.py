@@ -13,7 +13,7 @@ from .quantiles import excess_alone
 
 DECISION_NOISE = 1e-9
 """A float margin within this share of its criterion's smaller tail is decided exactly: 10 times an integral's error."""
-_TIPPING_NOISE = 1e-3
+TIPPING_NOISE = 1e-3
 """A tipping weight is a ratio of margins, and one within this share has cancelled three of its digits."""
 
 
@@ -124,7 +124,7 @@ def tipping_weight(
         log_ratio = at_one.log_evidence - at_zero.log_evidence
     at_least, at_most = [], []
     for criterion in criteria:
-        margins = criterion.clear_margin(at_one, _TIPPING_NOISE), criterion.clear_margin(at_zero, _TIPPING_NOISE)
+        margins = criterion.clear_margin(at_one, TIPPING_NOISE), criterion.clear_margin(at_zero, TIPPING_NOISE)
         informative_sign, vague_sign = map(ops.sign, margins)
         if ops.holds(vague_sign == 0):
             at_least.append(ops.zero)

@@ -1,9 +1,10 @@
 """A few normals whose cdf is close to that of many. Nothing is random."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
@@ -16,13 +17,13 @@ _OUTERMOST_SDS = 5.5
 """The points reach as far into the tails as this does under a normal: 2e-8."""
 _SPREADS = 1.0, 1.7
 """For each start, how much it favours the light ends of the table with components of their own."""
-_TRIAL_STEPS, _STEPS, _LEVELLINGS, _LEVELLING_STEPS = 20, 150, 8, 6
-_FIRST_DAMPING, _MOST_DAMPING = 1e-3, 1e3
+_TRIAL_STEPS, _STEPS = 200, 1500
+"""The most steps of least squares from each start, and then from the best of them."""
+_LEVELLINGS, _LEVELLING_STEPS = 8, 60
+_LONGEST_STEP = 10
+"""Of one descent. It keeps weights and sds within the range of doubles."""
 _STALLED = 1e-4
 """A step that lessens the sum of squares by less than this share ends the descent."""
-_LONGEST_STEP = 2.0
-_PROBE = 0.1
-"""The share of a step over which the curvature along it is measured."""
 
 
 def _points(table: Table, count: int) -> Array:
@@ -54,64 +55,54 @@ def _starts(table: Table, count: int) -> Iterator[Table]:
             yield _merged(table, np.argsort(key, kind="stable"), count, spread)
 
 
-class _Fit:
-    """Least squares on the cdf, by Levenberg–Marquardt steps with geodesic acceleration (Transtrum and Sethna 2012)."""
+def _moved(table: Table, step: Array) -> Table:
+    """A step is in log weights, in means as multiples of their sds, and in log sds."""
+    heavier, further, wider = step.clip(-_LONGEST_STEP, _LONGEST_STEP).reshape(3, -1)
+    weights = table.weights * np.exp(heavier)
+    return Table(weights / weights.sum(), table.means + further * table.sds, table.sds * np.exp(wider))
 
-    def __init__(self, points: Array, target: Array, start: Table) -> None:
-        self.points, self.target, self.table = points[:, None], target, start
-        self.emphasis, self.damping = np.ones(len(points)), _FIRST_DAMPING
+
+class _Target(NamedTuple):
+    """The cdf to be matched, at a column of points."""
+
+    points: Array
+    cdf: Array
 
     def gaps(self, table: Table) -> Array:
         tails = kernels.normal_tail(ARRAYS, table.means, table.sds, self.points, BELOW)
-        return np.asarray(np.asarray(tails) @ table.weights - self.target)
+        return np.asarray(np.asarray(tails) @ table.weights - self.cdf)
 
-    def largest_gap(self) -> float:
-        return float(np.abs(self.gaps(self.table)).max())
+    def largest_gap(self, table: Table) -> float:
+        return float(np.abs(self.gaps(table)).max())
 
-    def _moved(self, step: Array) -> Table:
-        """A step is in log weights, in means as multiples of their sds, and in log sds."""
-        (weights, means, sds), (heavier, further, wider) = self.table, step.reshape(3, -1)
-        weights = weights * np.exp(heavier)
-        return Table(weights / weights.sum(), means + further * sds, sds * np.exp(wider))
+    def least_squares(self, start: Table, steps: int, emphasis: Array) -> Table:
+        """`emphasis` multiplies the gap at each point."""
 
-    def _slopes(self) -> Array:
-        weights, means, sds = self.table
-        tails, densities = map(np.asarray, kernels.normal_tail_and_density(ARRAYS, means, sds, self.points, BELOW))
-        slopes = [tails - (tails @ weights)[:, None], -densities * sds, densities * (means - self.points)]
-        return np.concatenate([slope * weights for slope in slopes], axis=1)
+        def residuals(step: Array) -> Array:
+            return np.asarray(emphasis * self.gaps(_moved(start, step)))
 
-    def descend(self, steps: int) -> "_Fit":
-        gaps = self.emphasis * self.gaps(self.table)
-        for _ in range(steps):
-            slopes = self.emphasis[:, None] * self._slopes()
-            curvatures, directions = np.linalg.eigh(slopes.T @ slopes)
-            along, squares = directions.T @ slopes.T, gaps @ gaps
-            while True:
-                if self.damping > _MOST_DAMPING or squares < QUADRATURE_ERROR**2:
-                    self.damping = _FIRST_DAMPING
-                    return self
-                solver = -directions / (np.abs(curvatures) + self.damping)
-                step = solver @ (along @ gaps)
-                bend = (self.emphasis * self.gaps(self._moved(_PROBE * step)) - gaps) / _PROBE - slopes @ step
-                step += solver @ (along @ bend) / _PROBE
-                table = self._moved(step)
-                after = self.emphasis * self.gaps(table)
-                if np.abs(step).max() < _LONGEST_STEP and after @ after < squares:
-                    break
-                self.damping *= 3
-            self.table, gaps, self.damping = table, after, self.damping / 5
-            if gaps @ gaps > (1 - _STALLED) * squares:
-                break
-        return self
+        def jacobian(step: Array) -> Array:
+            weights, means, sds = _moved(start, step)
+            tails, densities = map(np.asarray, kernels.normal_tail_and_density(ARRAYS, means, sds, self.points, BELOW))
+            slopes = [tails - (tails @ weights)[:, None], -densities * start.sds, densities * (means - self.points)]
+            return np.asarray(emphasis[:, None] * np.hstack([slope * weights for slope in slopes]))
 
-    def levelled(self) -> Table:
+        no_step = np.zeros(3 * len(start.weights))
+        # With fewer points than unknowns, Levenberg–Marquardt does not apply.
+        method = "lm" if len(self.points) >= len(no_step) else "trf"
+        found = optimize.least_squares(
+            residuals, no_step, jacobian, method=method, x_scale=1.0, max_nfev=steps, ftol=_STALLED, gtol=1e-15
+        )
+        return _moved(start, found.x)
+
+    def levelled(self, table: Table) -> Table:
         """Lawson's reweighting, which moves least squares towards the least largest difference."""
-        best, least = self.table, self.largest_gap()
+        best, emphasis = table, np.ones(len(self.points))
         for _ in range(_LEVELLINGS):
-            self.emphasis = self.emphasis * np.sqrt(np.abs(self.gaps(self.table)) + least / 10 + QUADRATURE_ERROR)
-            self.emphasis /= self.emphasis.max()
-            if (gap := self.descend(_LEVELLING_STEPS).largest_gap()) < least:
-                best, least = self.table, gap
+            emphasis = emphasis * np.sqrt(np.abs(self.gaps(table)) + self.largest_gap(best) / 10 + QUADRATURE_ERROR)
+            emphasis /= emphasis.max()
+            table = self.least_squares(table, _LEVELLING_STEPS, emphasis)
+            best = min(best, table, key=self.largest_gap)
         return best
 
 
@@ -120,7 +111,8 @@ def fit(table: Table, count: int) -> Table:
     """This many normals, the heaviest first."""
     points = _points(table, _POINTS + _POINTS_PER_COMPONENT * count)
     # What floats do not reach is so wide that half of it lies on each side.
-    target = table.cdf_and_density(points)[0] + table.missing / 2
-    trials = [_Fit(points, target, start).descend(_TRIAL_STEPS) for start in _starts(table, count)]
-    best = min(trials, key=_Fit.largest_gap).descend(_STEPS).levelled()
+    target = _Target(points[:, None], table.cdf_and_density(points)[0] + table.missing / 2)
+    evenly = np.ones(len(points))
+    trials = [target.least_squares(start, _TRIAL_STEPS, evenly) for start in _starts(table, count)]
+    best = target.levelled(target.least_squares(min(trials, key=target.largest_gap), _STEPS, evenly))
     return Table(*(column[np.argsort(-best.weights, kind="stable")] for column in best))

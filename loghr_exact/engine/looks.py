@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..generated import kernels
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
+from .boundaries import Boundaries, Stops
 from .decisions import Criterion, critical_value
 from .mixture import ABOVE, BELOW, Mixture, total
 from .parts import Normal
@@ -30,28 +31,13 @@ class Rule(NamedTuple):
         return Rule(ops.cast(self.var), criteria, self.futility and self.futility.converted(ops))
 
 
-class Look(NamedTuple):
-    """The trial stops for success if its estimate is below `success`, and for futility if it is above `futility`."""
-
-    var: Num
-    success: Num | None
-    futility: Num | None
-
-    def boundary(self, side: int) -> Num | None:
-        return self.success if side == BELOW else self.futility
-
-
-Stops = dict[tuple[int, int], Num]
-"""The chance of stopping, by the index of a look and the side of its boundary."""
-
-
-def look_of(prior: Mixture, rule: Rule, number: int) -> Look:
+def look_of(prior: Mixture, rule: Rule, number: int) -> Boundaries:
     ops, (var, criteria, hopeless) = prior.ops, rule
     success = critical_value(prior, var, criteria) if criteria else None
     if hopeless is None:
-        return Look(var, success, None)
+        return Boundaries(var, success, None)
     if len(criteria) == 1 and all(map(ops.same, hopeless, criteria[0])):
-        return Look(var, success, success)
+        return Boundaries(var, success, success)
     futility = critical_value(prior, var, [hopeless])
     if success is not None:
         message = (
@@ -59,13 +45,13 @@ def look_of(prior: Mixture, rule: Rule, number: int) -> Look:
             "futility. Lower its look_futility_prob, or bring futility_threshold_hr nearer to threshold_hr"
         )
         ops.require((success > futility) == 0, message)
-    return Look(var, success, futility)
+    return Boundaries(var, success, futility)
 
 
 class Design:
-    def __init__(self, ops: Ops, looks: Sequence[Look]) -> None:
+    def __init__(self, ops: Ops, looks: Sequence[Boundaries]) -> None:
         self.ops, self.looks = ops, looks
-        self.active: dict[int, Look] = {}
+        self.active: dict[int, Boundaries] = {}
         """The looks that can be reached and can stop the trial. The others change nothing."""
         for index, look in enumerate(looks):
             if look.success is not None or look.futility is not None:
@@ -89,13 +75,13 @@ class Design:
         """The looks from `first` on, as a design for the data that are yet to come."""
         ops = self.ops
 
-        def for_new_data(look: Look) -> Look:
+        def for_new_data(look: Boundaries) -> Boundaries:
             success, futility = (
                 None if end is None else kernels.new_data_boundary(ops, estimate.mean, estimate.var, look.var, end)
                 for end in (look.success, look.futility)
             )
             var = kernels.new_data_variance(ops, estimate.var, look.var)
-            return Look(var, success, success if look.futility is look.success else futility)
+            return Boundaries(var, success, success if look.futility is look.success else futility)
 
         return Design(ops, [for_new_data(look) for look in self.looks[first:]])
 

@@ -14,11 +14,11 @@ from .parts import Flat, Normal, Part
 
 BELOW, ABOVE = 1, -1
 """The `side` of a tail."""
-_RESOLUTION_SDS = 1000
+RESOLUTION_SDS = 1000
 """A search to 1e-14 of this many sd of the narrowest part places a root to 1e-11 of that sd, before its last step."""
-_LOWEST_LOG_EVIDENCE = -1000
+LOWEST_LOG_EVIDENCE = -1000
 """That of an estimate 45 sd away. A double rounds it by 1e-13, which is all that 12 digits of a weight can bear."""
-_LOST_LOG_EVIDENCE = -(10**12)
+LOST_LOG_EVIDENCE = -(10**12)
 """Down to this, rounding cannot hide a second part where one seems to have all the weight."""
 
 
@@ -51,6 +51,8 @@ class LogWeights(Weights):
         self.largest = reduce(ops.maximum, log_joint.values())
         scaled = {index: kernels.scaled_weight(ops, value, self.largest) for index, value in log_joint.items()}
         self.total = total(scaled.values())
+        if ops.recorder:
+            ops.recorder.label(largest=self.largest)
         self.values = [
             kernels.normalised_weight(ops, scaled[index], self.total) if index in scaled else ops.zero
             for index in range(count)
@@ -203,7 +205,7 @@ class Mixture:
         bulk = Normal(ops, mean, self.average([kernels.spread_about(ops, n.mean, n.var, mean) for n in typical]))
         if ops.recorder:
             ops.recorder.label(overall_mean=mean, overall_sd=bulk.sd)
-        return bulk, reduce(ops.minimum, [_RESOLUTION_SDS * normal.sd for normal in typical], bulk.sd)
+        return bulk, reduce(ops.minimum, [RESOLUTION_SDS * normal.sd for normal in typical], bulk.sd)
 
     def extreme_means(self) -> list[Num]:
         """Numbers between which the means of all its normals lie."""
@@ -294,10 +296,13 @@ class Posterior(Mixture):
         ops, weights = self.ops, self.weights
         if ops.rigorous or not isinstance(weights, LogWeights):
             return
-        if ops.holds(weights.largest < _LOWEST_LOG_EVIDENCE * ops.leeway):
-            is_shared = total([weight * (1 - weight) for weight, _ in self.terms]) > 0
-            if ops.holds(is_shared | (weights.largest < _LOST_LOG_EVIDENCE)):
-                raise Undecided
+        lowest = LOWEST_LOG_EVIDENCE * ops.leeway
+        if ops.every(weights.largest >= lowest):
+            return
+        is_far, is_lost = weights.largest < lowest, weights.largest < LOST_LOG_EVIDENCE
+        is_shared = total([weight * (1 - weight) for weight, _ in self.terms]) > 0
+        if ops.holds(is_far & (is_shared | is_lost)):
+            raise Undecided
 
     def _evidence_is_equal(self) -> bool:
         """Whether the estimate cannot tell the parts apart, so that exact weights stay exact."""

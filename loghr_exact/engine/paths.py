@@ -9,14 +9,15 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ..generated import kernels
-from ..numeric.grids import Grid, Weighted, aligned, halvings, largest, panels
+from ..numeric.grids import Grid, RecordsGrids, Weighted, aligned, halvings, largest, panels
 from ..numeric.ops import Num, Ops, Undecided
 from ..numeric.wide import Array, WideOps
+from .boundaries import Boundaries, Stops
 from .mixture import ABOVE, BELOW, Mixture, total
 from .parts import Normal
 
@@ -33,28 +34,20 @@ _VANISHING = 40
 _FAR_BEYOND = 8
 """Boundaries are brought in once one is this many times as far out as any trial goes."""
 
-Stops = dict[tuple[int, int], Num]
-
-
-class Look(Protocol):
-    @property
-    def var(self) -> Num: ...
-    def boundary(self, side: int) -> Num | None: ...
-
 
 class _Stage(NamedTuple):
     """A look that is not the last."""
 
     at: int
     """Its index among all the looks."""
-    look: Look
+    look: Boundaries
     sd: Num
     """Of the narrowest normal factor in its integrands: the bridges from the look before and to the look after."""
     far_ends: dict[int, Num]
     """On each side, the farthest boundary that draws the trials which count, or pushes them, that way."""
 
 
-def _stages(ops: Ops, looks: Mapping[int, Look]) -> list[_Stage]:
+def _stages(ops: Ops, looks: Mapping[int, Boundaries]) -> list[_Stage]:
     listed, stages = list(looks.values()), []
     steps = [kernels.bridge_variance(ops, one.var, other.var) for one, other in pairwise(listed)]
     for place, index in enumerate(list(looks)[:-1]):
@@ -102,7 +95,12 @@ class Paths:
     """`reach` is how many sd beyond every boundary a side that has none is cut off."""
 
     def __init__(
-        self, ops: Ops, looks: Mapping[int, Look], stages: list[_Stage], finer: Sequence[tuple[int, int]], reach: float
+        self,
+        ops: Ops,
+        looks: Mapping[int, Boundaries],
+        stages: list[_Stage],
+        finer: Sequence[tuple[int, int]],
+        reach: float,
     ) -> None:
         self.ops, self.looks = ops, list(looks.values())
         self.exits: list[dict[tuple[int, int], Num]] = []
@@ -127,14 +125,14 @@ class Paths:
         self.exits.append({(max(looks), side): end for side, end in last.items() if end is not None})
 
     @staticmethod
-    def _next_stop(looks: Mapping[int, Look], first: int, side: int) -> int | None:
+    def _next_stop(looks: Mapping[int, Boundaries], first: int, side: int) -> int | None:
         return next((at for at, look in looks.items() if at >= first and look.boundary(side) is not None), None)
 
     def _grid(self, place: int, ends: dict[int, Num | None], layout: tuple[Num, Num, Num, tuple[int, int]]) -> Grid:
         recorder = self.ops.recorder
         if not recorder:
             return panels(self.ops.wide, *layout)
-        return recorder.grid(f"estimate_{place + 1}", (ends[BELOW], ends[ABOVE]), *layout)
+        return cast(RecordsGrids, recorder).grid(f"estimate_{place + 1}", (ends[BELOW], ends[ABOVE]), *layout)
 
     def stops(self, ops: Ops, mean: Num, var: Num, sides: Sequence[int] = (BELOW, ABOVE)) -> Stops:
         """Where θ is normal with this mean and variance, which may be arrays in `ops`."""
@@ -159,23 +157,16 @@ class Paths:
         return total(self.stops(ops, mean, sd * sd, (BELOW,)).values())
 
 
-class _BroughtIn(NamedTuple):
-    """A look with its boundaries held within ± `limit`."""
+def _brought_in(ops: Ops, look: Boundaries, limit: int) -> Boundaries:
+    """With its boundaries held within ± `limit`."""
 
-    ops: Ops
-    look: Look
-    limit: int
+    def held(end: Num | None) -> Num | None:
+        return None if end is None else ops.maximum(ops.cast(-limit), ops.minimum(end, ops.cast(limit)))
 
-    @property
-    def var(self) -> Num:
-        return self.look.var
-
-    def boundary(self, side: int) -> Num | None:
-        ops, end = self.ops, self.look.boundary(side)
-        return None if end is None else ops.maximum(ops.cast(-self.limit), ops.minimum(end, ops.cast(self.limit)))
+    return Boundaries(look.var, held(look.success), held(look.futility))
 
 
-def _limit_of_trials(ops: Ops, looks: Collection[Look], truth: Mixture, effects: Sequence[Num]) -> int | None:
+def _limit_of_trials(ops: Ops, looks: Collection[Boundaries], truth: Mixture, effects: Sequence[Num]) -> int | None:
     """How far from 0 any estimate goes, if some boundary is so far beyond it that a grid to there would be vast.
 
     A very firm prior gives such boundaries. Bringing them in changes only chances that are too small for a double.
@@ -190,7 +181,7 @@ def _limit_of_trials(ops: Ops, looks: Collection[Look], truth: Mixture, effects:
 
 def on_paths(
     ops: Ops,
-    looks: Mapping[int, Look],
+    looks: Mapping[int, Boundaries],
     known: dict[object, Paths],
     truth: Mixture,
     further_effects: Sequence[Num],
@@ -199,7 +190,7 @@ def on_paths(
     """Run `compute`. If a chance that takes in the trials beyond a cut is small, move the cut out and run it again."""
     effects = [*further_effects, *truth.extreme_means()]
     if limit := _limit_of_trials(ops, looks.values(), truth, effects):
-        looks = {at: _BroughtIn(ops, look, limit) for at, look in looks.items()}
+        looks = {at: _brought_in(ops, look, limit) for at, look in looks.items()}
     wide, stages = ops.wide, _stages(ops, looks)
     finer = tuple((_halvings_at(wide, s, BELOW, effects), _halvings_at(wide, s, ABOVE, effects)) for s in stages)
     reach = math.ceil(math.sqrt(-2 * math.log(float(wide.tolerance) * _SPARE_SHARE)))

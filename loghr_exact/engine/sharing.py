@@ -14,6 +14,7 @@ import numpy as np
 
 from ..lazy import lazy
 from ..numeric.arrays import ARRAYS, Arrays
+from ..numeric.floats import Floats
 from ..numeric.gauss import gauss_rule
 from ..numeric.ops import Num, Undecided
 from ..numeric.quadrature import Rule
@@ -81,7 +82,7 @@ class SharingArrays(Arrays):
     def shared(self, family: Family) -> "_SharedPrior":
         """Rows with different priors are evaluated apart, if enough of them have the first one."""
         numbers = [*family.parameters, *(x for normal in family.normals for x in (normal.mean, normal.var))]
-        firsts = [_FIRST_ROW.cast(number) for number in numbers]
+        firsts = [_in_first_row(number) for number in numbers]
         same = reduce(np.logical_and, map(np.equal, map(np.asarray, numbers), firsts))
         if not same.all():
             raise RowsDiffer(same) if same.ndim == 1 and same.sum() >= _FEWEST_ROWS_OF_A_PRIOR else Undecided
@@ -91,21 +92,15 @@ class SharingArrays(Arrays):
         return self._priors.get(key) or self._priors.setdefault(key, _SharedPrior(family, self.gauss_order))
 
 
-class _FirstRow(Arrays):
-    """Converting to this system keeps the first row of each number."""
-
-    def cast(self, x: Num) -> Array:
-        return super().cast(np.asarray(x).flat[0])
-
-
-_FIRST_ROW = _FirstRow()
+def _in_first_row(number: Num) -> Array:
+    return ARRAYS.cast(np.asarray(number).flat[0])
 
 
 class _SharedPrior:
     """What all blocks of rows have in common. Threads that race to find it find the same."""
 
     def __init__(self, family: Family, order: int) -> None:
-        self.family, self.order = family.converted(_FIRST_ROW).converted(ARRAYS), order
+        self.family, self.order = family.converted(Floats(cast=_in_first_row)).converted(ARRAYS), order
         self._rules: dict[bool, _SharedRule | None] = {}
 
     @lazy

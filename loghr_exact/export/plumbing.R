@@ -18,6 +18,10 @@
   qnorm <- stats::qnorm
   stages <- outputs <- inputs <- flags <- alternatives <- companions <- list()
 
+  # ---- Constants. ----
+
+@CONSTANTS@
+
   # ---- Formulas. Each works on one component, or on a vector of them. ----
 
 @KERNELS@
@@ -32,7 +36,8 @@
 
   # ---- Inputs. ----
 
-  declare <- function(allowed, low, high, takes_low, takes_high, smallest, default = NULL, words = NULL, ends_only = FALSE) {
+  declare <- function(allowed, low, high, takes_low = FALSE, takes_high = FALSE, smallest = 0, default = NULL,
+                      words = NULL, ends_only = FALSE) {
     as.list(environment())
   }
 @INPUTS@
@@ -53,6 +58,7 @@
 
   # The root of an increasing function. Its signs on either side must confirm the digits.
   find_root <- function(equation, start, scale, resolution) {
+    # The search runs until doubles can do no better. The signs are then checked at the twelfth digit.
     ends <- start + c(-scale, scale)
     root <- stats::uniroot(equation, ends, extendInt = "upX", tol = 1e-17 * resolution, maxiter = 3000)$root
     step <- 1e-12 * (abs(root) + resolution)
@@ -140,7 +146,7 @@
     known <- sub("_j$", paste0("_", number), c(own_inputs, ALL_OUTPUTS))
     unshared <- utils::adist(words, known, costs = list(substitutions = 2))[1, ]
     likeness <- 1 - unshared / (nchar(words) + nchar(known))
-    is_near <- likeness > CLOSENESS - 1e-9
+    is_near <- likeness > CLOSENESS - 1e-9  # A tie counts, however it was rounded.
     if (is_among(OTHER_INPUTS) && !any(likeness[seq_along(own_inputs)] >= CLOSENESS_OF_OTHER_INPUTS)) {
       message("note: @MODEL@ does not use the column ", label)
     } else if (any(is_near) || matches(LIKE_AN_INPUT) || words %in% AMBIGUOUS) {

@@ -1,7 +1,7 @@
 """A finite-mixture model as one file of base R. Its formulas are printed from the recorded calculation."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from importlib.resources import files
 
@@ -17,8 +17,9 @@ from ..spec.inputs import INPUTS
 from ..spec.layout import find_model
 from ..spec.models import MODELS, Model
 from ..spec.outputs import OUTPUTS
-from .r_stages import FLAGS, GROUP, STAGES, Packed, Staged, stage_of
-from .r_steps import Block, Vectoriser, body_lines, indented, kernel_lines, number_text, quoted
+from .r_stages import FLAGS, GROUP, STAGES, Packed, Staged, WithVarianceApart, stage_of
+from .r_steps import CONSTANTS, Block, Vectoriser, body_lines, kernel_lines
+from .r_text import indented, number_text, quoted, wrapped
 
 _PLUMBING = files("loghr_exact.export") / "plumbing.R"
 _IN_ASCII = str.maketrans({"θ": "theta", "−": "-", "·": "*", "²": "^2", "√": "sqrt "})
@@ -87,7 +88,15 @@ def _stage_lines(model: Model, name: str, vectoriser: Vectoriser) -> list[str]:
         body = body_lines(vectoriser, paths(partial(_stage, model, name), known))
         return [f"# {STAGES[name].meaning}", *_function(f"stages${name}", "case", body)]
     form, j = _forms(model)[name]
-    body = body_lines(vectoriser, paths(lambda ops: _pack_form(form.read(Staged(model, ops, ()), j)), {}))
+
+    def lines_of(read: Callable[[Staged, str], object]) -> list[str]:
+        return body_lines(vectoriser, paths(lambda ops: _pack_form(read(Staged(model, ops, ()), j)), {}))
+
+    if isinstance(form, EstimateForm):
+        variance = _function("variance", "", lines_of(form.variance))
+        body = [*variance, *lines_of(WithVarianceApart(form.centre, form.spread).read)]
+    else:
+        body = lines_of(form.read)
     if j:
         body = ["for_each_group(case, function(j) {", *indented(body), "})"]
     meaning = INPUTS[form.names(j)[0]].meaning
@@ -133,14 +142,13 @@ def _input_lines(model: Model) -> Iterator[str]:
             number_text(end if bound is None else float(bound))
             for bound, end in ((domain.low, -float("inf")), (domain.high, float("inf")))
         )
-        closed = [domain.closed[0], domain.closed[1] or domain.takes_infinity]
-        options = [
-            quoted(domain.allowed),
-            low,
-            high,
-            *(str(end).upper() for end in closed),
-            number_text(domain.float_floor),
-        ]
+        options = [quoted(domain.allowed), f"low = {low}", f"high = {high}"]
+        if domain.closed[0]:
+            options.append("takes_low = TRUE")
+        if domain.closed[1] or domain.takes_infinity:
+            options.append("takes_high = TRUE")
+        if domain.float_floor:
+            options.append(f"smallest = {number_text(domain.float_floor)}")
         if declared.default:
             options.append(f"default = {number_text(float(domain.read(name, declared.default)))}")
         if len(domain.only) == 2:
@@ -216,10 +224,13 @@ def r_source(model_name: str, outputs: tuple[str, ...] | None) -> str:
         "MODEL": model.name,
         "PRIOR": model.prior,
         "FUNCTION": "loghr_" + model.name.replace("-", "_"),
+        "CONSTANTS": section(
+            [[f"{name} <- {number_text(value)}  # {why}" for value, (name, why) in CONSTANTS.items()]]
+        ),
         "KERNELS": section(map(kernel_lines, sorted(vectoriser.kernels))),
         "STAGES": section(stages.values()),
         "OUTPUTS": section(chosen),
         "INPUTS": section([_declarations(model)]),
     }
     source = re.sub(r"@(\w+)@", lambda match: parts[match[1]], _PLUMBING.read_text(encoding="utf-8"))
-    return source.translate(_IN_ASCII)
+    return "".join(f"{part}\n" for line in source.translate(_IN_ASCII).splitlines() for part in wrapped(line))

@@ -7,14 +7,15 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, cast
 
-from ..engine.looks import Design, Look
+from ..engine.boundaries import Boundaries
+from ..engine.looks import Design
 from ..engine.mixture import Mixture, Posterior, Weights
 from ..engine.parts import Flat, Normal
 from ..errors import InputError
 from ..numeric.ops import Num
 from ..recording.branches import Branching
 from ..spec.analysis import Analysis, Mirrored
-from ..spec.forms import DESIGN_PRIOR, TRIAL, VAGUE, Form, NormalForm
+from ..spec.forms import DESIGN_PRIOR, TRIAL, VAGUE, EstimateForm, Form, NormalForm, Values
 from ..spec.inputs import domain_of
 from ..spec.layout import Layout
 from ..spec.models import Model
@@ -107,7 +108,7 @@ def _number(a: "Staged", stage: str) -> Num:
 
 
 def _design(a: "Staged", stage: str) -> Design:
-    return Design(a.ops, [Look(a.estimate_var, _number(a, stage), None)])
+    return Design(a.ops, [Boundaries(a.estimate_var, _number(a, stage), None)])
 
 
 def _pack_mixture(mixture: Mixture) -> dict[str, Sequence[Num]]:
@@ -152,6 +153,13 @@ def stage_of(form: Form, in_group: bool) -> str:
     return name + GROUP * in_group
 
 
+class WithVarianceApart(EstimateForm):
+    """Each way to give an estimate takes its variance from one R function, whichever way that was given."""
+
+    def variance(self, values: Values, j: str = "") -> Num:
+        return cast(Branching, values.ops).symbol("variance()")
+
+
 class Staged(Analysis):
     """The stages in `written_out` are calculated. The others, and the forms of the inputs, are only named."""
 
@@ -161,12 +169,9 @@ class Staged(Analysis):
         super().__init__(cast(Layout, AnyLayout(model, ops)), {}, ops)
         # A flat prior has no vectors to hold it, so whatever needs it makes it again.
         flat = () if model.own_inputs else ("informative", "prior", "predictive")
-        self.named = STAGES.keys() - {*written_out, *flat}
-
-    def __getattribute__(self, name: str) -> Any:
-        if name in STAGES and name in self.named:
-            return STAGES[name].by_name(self, name)
-        return super().__getattribute__(name)
+        for name, stage in STAGES.items():
+            if name not in (*written_out, *flat):
+                setattr(self, name, stage.by_name(self, name))
 
     def __contains__(self, name: str) -> bool:
         return not name.startswith("look_") and name in self.layout.given
@@ -181,7 +186,7 @@ class Staged(Analysis):
         number = self.ops.symbol(stage, sample)
         if sample and domain_of(form.name + j).takes_infinity:
             # A vector cannot branch by component, and need not: the general formula holds, as 1 / Inf is 0.
-            self.ops._decided[self.ops.term_of(number == math.inf)] = False
+            self.ops.assume_false(number == math.inf)
         return number
 
     def mirrored_if_above(self, effect: Num) -> Num:

@@ -2,18 +2,22 @@
 
 import ast
 import inspect
-import json
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from typing import Any
 
+from ..engine.decisions import DECISION_NOISE, TIPPING_NOISE
+from ..engine.mixture import ABOVE, BELOW, LOST_LOG_EVIDENCE, LOWEST_LOG_EVIDENCE, RESOLUTION_SDS
 from ..errors import LoghrError, UndefinedError
 from ..generated import kernels
+from ..numeric.arrays import MOST_SD
 from ..numeric.ops import Num, Undecided
 from ..recording.branches import TOO_FINE, Branching, Path, Requirement, Symbol
 from ..recording.recorder import Call, Guard, Recorder
 from ..recording.terms import CONDITIONS, Term, in_order
 from .r_stages import Packed
+from .r_text import INDENT, WIDTH, indented, number_text, quoted
 
 _OPERATORS = {
     "or": ("|", 1),
@@ -45,16 +49,33 @@ _FUNCTIONS = {
     "repeated": "for_each_of({})",
 }
 _OVER_COMPONENTS = {"add": "sum", "maximum": "max", "minimum": "min"}
-_NAMES_IF_SHARED = {"sum": "total", "max": "largest", "min": "smallest", "where": "chosen"}
-_INDENT = "  "
-
-
-def indented(lines: Iterable[str]) -> list[str]:
-    return [_INDENT + line if line else line for line in lines]
-
-
-def quoted(text: str) -> str:
-    return json.dumps(text)
+_NAMES_IF_SHARED = {"sum": "total", "max": "largest", "min": "smallest", "where": "chosen", "probability": "chance"}
+_NAMES_OF_CALLS = {
+    "normal_update": "updated",
+    "normal_quantile": "quantile",
+    "pooling_terms": "pooling",
+    "pooled_effect": "pooled",
+    "shrunk_study": "shrunk",
+    "tipping_weight": "tipping",
+}
+"""The result of any other kernel has the name that it has within the kernel."""
+CONSTANTS: dict[Any, tuple[str, str]] = {
+    MOST_SD: ("MOST_SDS", "A location this many sd from 0 is rounded too coarsely for the digits of a tail."),
+    RESOLUTION_SDS: ("RESOLUTION_SDS", "A root is placed on the scale of this many sd of the narrowest component."),
+    LOWEST_LOG_EVIDENCE * Branching.leeway: (
+        "FAR_LOG_EVIDENCE",
+        "Below this, rounding spoils any weight but 1.",
+    ),
+    LOST_LOG_EVIDENCE: ("LOST_LOG_EVIDENCE", "Below this, even a weight of 1 is in doubt."),
+    Branching.least_share(DECISION_NOISE): ("CLEAR_DECISION", "The least relative margin that settles a decision."),
+    Branching.least_share(TIPPING_NOISE): ("CLEAR_TIPPING", "The least that gives a tipping weight its digits."),
+    BELOW: ("BELOW", "The side of a lower tail."),
+    ABOVE: ("ABOVE", "The side of an upper tail."),
+}
+"""By value, the name and meaning of each number that the engine brings to a formula."""
+_LONGEST_CODE = WIDTH - 20
+"""It leaves room for an indent."""
+_SIDES = {BELOW: "below", ABOVE: "above"}
 
 
 def _message(text: str) -> str:
@@ -106,6 +127,8 @@ class Vectoriser:
         make = self.graph._term
         if term.operation == "input":
             return make("input", detail=Symbol(term.detail.text)), term.detail.component
+        if term.operation == "probability" and term.arguments[0].operation == "probability":
+            return self._rewrite(term.arguments[0])
         call, result = self._calls.get(term, (None, ""))
         arguments = term.arguments
         if call:
@@ -148,15 +171,44 @@ class Vectoriser:
         return pieces
 
 
+def _prefix(step: Term) -> str:
+    """For a name in use: whether the step is of the vague or the overall normal alone.
+
+    A kernel goes by its first argument too.
+    """
+    inputs = " ".join(term.detail.text for term in in_order([step]) if term.operation == "input")
+    for part, rest in ("vague", "informative"), ("overall", "study"):
+        if f"case${part}_normal" in inputs and f"case${rest}" not in inputs:
+            return part + "_"
+    return _prefix(step.arguments[0]) if step.operation == "call" else ""
+
+
+def _constant_name(operand: Term, other: Term) -> str | None:
+    """A number of sd has its name only beside an sd, since the same number may mean something else elsewhere."""
+    if not operand.is_constant or operand.detail not in CONSTANTS or operand.detail in _SIDES:
+        return None
+    name, _ = CONSTANTS[operand.detail]
+    return None if name.endswith("_SDS") and other.operation != "sqrt" else name
+
+
+def _fixed_side(call: Term) -> Term | None:
+    """A kernel's argument `side`, if it is a constant."""
+    side = dict(zip(_signature(call.detail)[0], call.arguments, strict=True)).get("side")
+    return side if side is not None and side.is_constant else None
+
+
 class Block:
-    """Lines of R, and the names that they have given so far."""
+    """Lines of R, and the names and the checks that they have so far."""
 
     def __init__(self, labels: Mapping[Term, str]) -> None:
-        self.labels, self.names, self.taken, self.lines = labels, dict[Term, str](), {"case", "j"}, list[str]()
+        self.labels = labels
+        self.lines: list[str] = []
+        self.names: dict[Term, str] = {}
+        self.checked: set[Term] = set()
 
     def inner(self) -> "Block":
         inner = Block(self.labels)
-        inner.names, inner.taken = dict(self.names), set(self.taken)
+        inner.names, inner.checked = dict(self.names), set(self.checked)
         return inner
 
     def ending_in(self, term: Term) -> list[str]:
@@ -166,39 +218,44 @@ class Block:
             return [*self.lines[:-1], self.lines[-1].removeprefix(assignment)]
         return [*self.lines, self.text(term)]
 
-    def _fresh(self, name: str) -> str:
-        fresh = next(n for n in (name, *(f"{name}_{k}" for k in range(2, len(self.taken) + 3))) if n not in self.taken)
-        self.taken.add(fresh)
-        return fresh
-
     def assign(self, term: Term, name: str, text: str) -> None:
-        self.names[term] = self._fresh(name)
-        self.lines.append(f"{self.names[term]} <- {text}")
+        """A term that had this name loses it, and is computed again if it is needed again."""
+        self.names = {other: its_name for other, its_name in self.names.items() if its_name != name} | {term: name}
+        self.lines.append(f"{name} <- {text}")
 
     def prepare(self, results: Sequence[Term], bound: frozenset[Term] = frozenset()) -> None:
-        """Give each kernel call, root and shared sum that these need a line of its own."""
+        """Give each step that these need, and that deserves a name, a line of its own."""
         steps = in_order(results, lambda term: term not in self.names)
-        uses = [argument for step in steps for argument in step.arguments]
+        uses = Counter(argument for step in steps for argument in step.arguments)
         for step in steps:
-            if step in self.names or not step.free <= bound:
+            if step in self.names or not step.free <= bound or not (name := self._name(step, uses[step] > 1)):
                 continue
-            if step.operation == "call":
-                self.assign(step, "_and_".join(_signature(step.detail)[1]), self.text(step))
-            elif step.operation == "root":
-                self._root(step, bound)
-            elif step in self.labels:
-                self.assign(step, self.labels[step], self.text(step))
-            elif step.operation in _NAMES_IF_SHARED and sum(use is step for use in uses) > 1:
-                self.assign(step, _NAMES_IF_SHARED[step.operation], self.text(step))
+            while name in (self.names.get(needed) for needed in steps):
+                name = "other_" + name
+            self.assign(step, name, self._search(step, bound) if step.operation == "root" else self.text(step))
 
-    def _root(self, root: Term, bound: frozenset[Term]) -> None:
+    def _name(self, step: Term, is_shared: bool) -> str | None:
+        name: str | None
+        if step in self.labels:
+            name = self.labels[step]
+        elif step.operation == "call":
+            name = _NAMES_OF_CALLS.get(step.detail) or "_and_".join(_signature(step.detail)[1])
+            if (side := _fixed_side(step)) is not None:
+                name += "_" + _SIDES[side.detail]
+        elif step.operation == "root":
+            name = "root"
+        else:
+            name = _NAMES_IF_SHARED.get(step.operation) if is_shared else None
+        return _prefix(step) + name if name and name in self.names.values() else name
+
+    def _search(self, root: Term, bound: frozenset[Term]) -> str:
+        """Write the root's equation, and return the call that solves it."""
         unknown, value, *guess = root.arguments
-        equation, inner = self._fresh("equation"), self.inner()
-        inner.names[unknown] = inner._fresh("unknown")
+        inner = self.inner()
+        inner.names[unknown] = "unknown"
         inner.prepare([value], bound | {unknown})
-        body = indented(inner.ending_in(value))
-        self.lines += [f"{equation} <- function({inner.names[unknown]}) {{", *body, "}"]
-        self.assign(root, "root", f"find_root({', '.join([equation, *map(self.text, guess)])})")
+        self.lines += ["equation <- function(unknown) {", *indented(inner.ending_in(value)), "}"]
+        return f"find_root(equation, {', '.join(map(self.text, guess))})"
 
     def text(self, term: Term) -> str:
         return self._text(term)[0]
@@ -228,32 +285,25 @@ class Block:
                 self._within(arguments[0], tightness + (tightness == 3)),
                 self._within(arguments[1], tightness + 1),
             )
-            return f"{left} {sign} {right}", tightness
+            return f"{_constant_name(*arguments) or left} {sign} {_constant_name(*arguments[::-1]) or right}", tightness
         match operation:
             case "input":
                 return term.detail.text, _ATOM
             case "pi":
                 return "pi", _ATOM
             case "constant":
-                return _constant(term.detail), _NEGATION if term.detail < 0 else _ATOM
+                return number_text(term.detail), _NEGATION if term.detail < 0 else _ATOM
             case "negate":
                 return "-" + self._within(arguments[0], _ATOM), _NEGATION
             case "result":
                 return f"{self.text(arguments[0])}${term.detail}", _ATOM
-        listed = ", ".join(map(self.text, arguments))
-        return f"{term.detail}({listed})" if operation == "call" else _FUNCTIONS[operation].format(listed), _ATOM
-
-
-def _constant(number: float) -> str:
-    if isinstance(number, bool):
-        return str(number).upper()
-    return number_text(float(number))
-
-
-def number_text(number: float) -> str:
-    if math.isfinite(number):
-        return repr(number).removesuffix(".0")
-    return "NaN" if math.isnan(number) else "Inf" if number > 0 else "-Inf"
+            case "call":
+                side = _fixed_side(term)
+                texts = [self.text(argument) for argument in arguments]
+                if side is not None:
+                    texts[_signature(term.detail)[0].index("side")] = CONSTANTS[side.detail][0]
+                return f"{term.detail}({', '.join(texts)})", _ATOM
+        return _FUNCTIONS[operation].format(", ".join(map(self.text, arguments))), _ATOM
 
 
 def kernel_lines(kernel: str) -> list[str]:
@@ -278,15 +328,17 @@ def body_lines(vectoriser: Vectoriser, found: Sequence[Path[Packed]]) -> list[st
 
 def _from_event(rewrite: Vectoriser, block: Block, found: Sequence[Path[Packed]], start: int) -> Iterator[str]:
     """These paths agree up to this event."""
-    recorder, outcome = found[0]
+    recorder, outcome = max(found, key=lambda path: len(path.recorder.labels))  # A refusal ends before its labels.
     for place, event in enumerate(recorder.events[start:], start + 1):
         if isinstance(event, Requirement):
-            terms = [rewrite(term) for term in (event.condition, *event.values)]
-            block.prepare(terms)
-            parts = [block.text(terms[0]), _message(event.message), *map(block.text, terms[1:])]
-            if (line := f"insist({', '.join(parts)})") not in block.lines:
-                block.lines.append(line)
+            condition, *values = (rewrite(term) for term in (event.condition, *event.values))
+            if condition not in block.checked:
+                block.checked.add(condition)
+                block.prepare([condition, *values])
+                parts = [block.text(condition), _message(event.message), *map(block.text, values)]
+                block.lines.append(f"insist({', '.join(parts)})")
             continue
+        block.prepare(list(set.intersection(*(_kernel_calls(rewrite, path) for path in found))))
         block.prepare([condition := rewrite(event.condition)])
         sides = [[path for path in found if _held(path, place - 1) is held] for held in (True, False)]
         yes, no = (list(_from_event(rewrite, block.inner(), side, place)) for side in sides)
@@ -295,12 +347,24 @@ def _from_event(rewrite: Vectoriser, block: Block, found: Sequence[Path[Packed]]
     yield from _outcome(rewrite, block, recorder, outcome)
 
 
+def _kernel_calls(rewrite: Vectoriser, path: Path[Packed]) -> set[Term]:
+    """Those that its outcome needs. What all paths need is written once, before they part."""
+    vectors = path.outcome.values() if isinstance(path.outcome, dict) else [[path.outcome]]
+    results = [rewrite(number) for vector in vectors for number in vector if isinstance(number, Term)]
+    return {step for step in in_order(results) if step.operation == "call"}
+
+
 def _either(condition: str, yes: list[str], no: list[str]) -> list[str]:
     if yes == no:
         return yes
     if yes[0].startswith(("stop(", "undefined(")):
-        return [f"if ({condition}) {yes[0]}", *no]
-    is_one_choice = no[0].startswith("if (") and all(line.startswith((_INDENT, "}")) for line in no[1:])
+        one_line = f"if ({condition}) {yes[0]}"
+        return [one_line, *no] if len(one_line) < _LONGEST_CODE else [f"if ({condition}) {{", *indented(yes), "}", *no]
+    for count in range(min(len(yes), len(no)) - 1, 0, -1):
+        ending = yes[-count:]
+        if ending == no[-count:] and ending[0][0].isalpha():  # Whole statements that end both are written once.
+            return [*_either(condition, yes[:-count], no[:-count]), *ending]
+    is_one_choice = no[0].startswith("if (") and all(line.startswith((INDENT, "}")) for line in no[1:])
     otherwise = [f"}} else {no[0]}", *no[1:]] if is_one_choice else ["} else {", *indented(no), "}"]
     return [f"if ({condition}) {{", *indented(yes), *otherwise]
 
@@ -324,6 +388,6 @@ def _outcome(rewrite: Vectoriser, block: Block, recorder: Branching, outcome: Pa
     block.prepare([term for vector in vectors.values() for term in vector])
     texts = {name: ", ".join(map(block.text, vector)) for name, vector in vectors.items()}
     fields = [f"{name} = {text if len(vectors[name]) == 1 else f'c({text})'}" for name, text in texts.items()]
-    if len(fields) <= 2:
-        return [*block.lines, f"list({', '.join(fields)})"]
+    if len(one_line := f"list({', '.join(fields)})") < _LONGEST_CODE:
+        return [*block.lines, one_line]
     return [*block.lines, "list(", *indented([f"{field}," for field in fields[:-1]] + fields[-1:]), ")"]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from statistics import NormalDist
 from typing import TYPE_CHECKING
 
-from .ops import PEAK_DENSITY, Argument, Num, Ops, convert
+from .ops import PEAK_DENSITY, Argument, Function, Num, Ops, convert
 
 if TYPE_CHECKING:
     from .wide import WideOps
@@ -21,8 +21,9 @@ class Floats(Ops):
     holds = some = every = bool  # type: ignore[assignment]
     maximum, minimum, is_nan = max, min, math.isnan  # type: ignore[assignment]
 
-    def __init__(self) -> None:
-        self.cast = float
+    def __init__(self, cast: Function = float) -> None:
+        """Converting an object to this system applies `cast` to each of its numbers."""
+        self.cast = cast
         self.exp, self.expm1, self.log1p, self.sqrt = math.exp, math.expm1, math.log1p, math.sqrt
 
     def log(self, x: Num) -> float:
@@ -59,16 +60,14 @@ class Floats(Ops):
 
 
 def numbers_in(convert_to: Callable[[Ops], object]) -> list[Num]:
-    """The numbers that an object holds, given the function that converts it. Converting casts each of them."""
+    """The numbers that an object holds, given the function that converts it."""
     numbers: list[Num] = []
 
     def note(number: Num) -> Num:
         numbers.append(number)
         return number
 
-    noting = Floats()
-    noting.cast = note
-    convert_to(noting)
+    convert_to(Floats(cast=note))
     return numbers
 
 

@@ -1,7 +1,7 @@
 """Fixed Gauss-Legendre panels, for integrands whose finest feature is known beforehand."""
 
 import math
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -29,6 +29,11 @@ class Grid(Protocol):
 def aligned(by_node: Array, axes: int) -> Array:
     """An array by node and row, with new axes between them until it has this many."""
     return by_node.reshape(len(by_node), *[1] * (axes - by_node.ndim), *by_node.shape[1:])
+
+
+class RecordsGrids(Protocol):
+    def grid(self, variable: str, ends: tuple[Num | None, Num | None], /, *layout: Any) -> Grid:
+        """A grid whose integrals keep their integrands and their ends. An end of None is infinite."""
 
 
 class Weighted(NamedTuple):

@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 from ..errors import InputError
 from .given import spell
 
-if TYPE_CHECKING:  # These load NumPy, which closed forms do without.
-    from .grids import Grid
-    from .quadrature import Rule
+if TYPE_CHECKING:  # This loads NumPy, which closed forms do without.
     from .wide import Array, WideOps
 
 PEAK_DENSITY = NormalDist().pdf(0)
@@ -63,7 +61,10 @@ class TooClose(Undecided):
 
 
 class Recording(Protocol):
-    """What only the number system that records is told. The others compute these things instead."""
+    """What only the number system that records is told. The others compute these things instead.
+
+    What it is told of integrals stands with them: `RecordsRules` and `RecordsGrids`.
+    """
 
     def name_steps(self, kernel: str, steps: Mapping[str, Any]) -> None:
         """A kernel has run, with these arguments and steps."""
@@ -73,20 +74,6 @@ class Recording(Protocol):
 
     def root(self, equation: Callable[[Num], tuple[Num, Num]], guess: Sequence[Num]) -> Num:
         """Where an increasing function, given with its slope, is 0."""
-
-    def rule(
-        self,
-        variable: str,
-        edges: "Array",
-        columns_at: "Callable[[Array], list[Array]]",
-        open_ends: tuple[bool, bool],
-        limits: tuple[float, float],
-        /,
-    ) -> "Rule":
-        """A quadrature rule whose integrals keep their integrands."""
-
-    def grid(self, variable: str, ends: tuple[Num | None, Num | None], /, *layout: Any) -> "Grid":
-        """A grid whose integrals keep their integrands and their ends. An end of None is infinite."""
 
     def found_root(self, function: Function, found: Num) -> Num:
         """The number, which floats have found, at which a function without a known slope changes sign."""

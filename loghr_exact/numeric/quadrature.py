@@ -5,7 +5,7 @@ is far more than the rule's true error, which falls as their square. The range g
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -181,6 +181,11 @@ class Rule:
         return _Assessment(total, rough, short)
 
 
+class RecordsRules(Protocol):
+    def rule(self, variable: str, edges: Array, columns_at: Callable[[Array], list[Array]], /, *reach: Any) -> Rule:
+        """A quadrature rule whose integrals keep their integrands."""
+
+
 def rule_over(
     ops: WideOps,
     variable: str,
@@ -191,7 +196,7 @@ def rule_over(
 ) -> Rule:
     """A rule for integrals over the variable of that name."""
     if ops.recorder:
-        return ops.recorder.rule(variable, edges, columns_at, open_ends, limits)
+        return cast(RecordsRules, ops.recorder).rule(variable, edges, columns_at, open_ends, limits)
     return Rule(ops, edges, columns_at, open_ends, limits)
 
 

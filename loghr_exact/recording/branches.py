@@ -1,6 +1,7 @@
 """Record a calculation for every input at once: each branch is taken both ways, and each refusal is kept."""
 
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from functools import reduce
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -59,7 +60,7 @@ class Branching(Recorder):
             return bool(InFloats(self._pinned)(term))
         if term not in self._decided and len({symbol.component for symbol in _symbols(term)} - {None}) == 1:
             self.require(term == 0, "a component's precision of 0 is not exported")
-            self._decided[term] = False
+            self.assume_false(term)
         if term not in self._decided:
             taken = len(self.guards)
             self._decided[term] = self.script[taken] if taken < len(self.script) else True
@@ -69,6 +70,9 @@ class Branching(Recorder):
                 case "equal", ["input", "constant"] if self._decided[term]:
                     self._pinned[term.arguments[0].detail] = float(term.arguments[1].detail)
         return self._decided[term]
+
+    def assume_false(self, condition: Condition) -> None:
+        self._decided[self.term_of(condition)] = False
 
     def _is_never_zero(self, sign: Term, zero: Term) -> bool:
         return zero is self.zero and sign.operation == "sign" and sign.arguments[0] in self._signed
@@ -81,8 +85,13 @@ class Branching(Recorder):
     def require(self, condition: Condition, message: str, *values: Num) -> None:
         self.events.append(Requirement(self.term_of(condition), message, [self.term_of(value) for value in values]))
 
+    @classmethod
+    def least_share(cls, noise: float) -> Fraction:
+        """The engine's `noise` allows for integrals and for a twelfth digit. An exported program has neither."""
+        return Fraction(1, round(cls.leeway**2 / noise))
+
     def check_sign(self, x: Num, noise: float, scale: Num = 1) -> None:
-        self.require(abs(x) > scale / round(self.leeway**2 / noise), TOO_FINE)
+        self.require(abs(x) > scale * self.least_share(noise), TOO_FINE)
         self._signed.add(self.term_of(x))
 
     def check_resolves(self, locations: Sequence[Num], variances: Sequence[Num]) -> None:

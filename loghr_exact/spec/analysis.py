@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from ..engine import quantiles
+from ..engine.boundaries import Boundaries, Stops
 from ..engine.decisions import Criterion
-from ..engine.looks import Design, Look, Rule, Stops, look_of
+from ..engine.looks import Design, Rule, look_of
 from ..engine.mixture import Mixture, Posterior
 from ..engine.parts import Normal, improper
 from ..errors import NoLookLeftError
@@ -155,7 +156,7 @@ class Analysis:
         return self.rules[look - 1]._replace(var=var) if look else None
 
     @lazy
-    def look_now(self) -> Look | None:
+    def look_now(self) -> Boundaries | None:
         """The boundaries of that rule."""
         return self.rule_now and look_of(self.with_benefit_below(self.prior), self.rule_now, self.place.look)
 

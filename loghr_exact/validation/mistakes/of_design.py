@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 
-from ...engine.looks import CLOSEST_LOOKS, Design, Rule, Stops, expected_events, look_of
+from ...engine.boundaries import Stops
+from ...engine.looks import CLOSEST_LOOKS, Design, Rule, expected_events, look_of
 from ...engine.mixture import Mixture, total
 from ...generated import kernels
 from ...lazy import lazy
