@@ -173,4 +173,4 @@ if __name__ == "__main__":
         screen.set_content(report_of(EXAMPLES / "final.toml"))
         box = screen.locator("figure").first.bounding_box()
         first_screen = {"x": 0, "y": 0, "width": 900, "height": box["y"] + box["height"] + 16}
-        screen.screenshot(path=ROOT / "docs" / "report.png", clip=first_screen)
+        screen.screenshot(path=ROOT / "docs" / "report.png", clip=first_screen, full_page=True)
