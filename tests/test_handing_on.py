@@ -41,7 +41,9 @@ def scipy_cdf(mixture, points):
 @pytest.mark.parametrize("name", DISTRIBUTIONS)
 def test_the_error_is_a_bound_and_a_close_one(name):
     distribution = DISTRIBUTIONS[name]
-    points = np.sort(distribution.rvs(30, random_state=1))
+    drawn = distribution.rvs(30, random_state=1)
+    far_out = np.median(drawn) + np.ptp(drawn) * np.geomspace(0.3, 1000, 12)  # A heavy tail may hold the largest gap.
+    points = np.concatenate([drawn, far_out])
     exact = distribution.cdf(points)
     for components in (1, 3, 8):
         mixture, error = distribution.approximate(components=components)

@@ -17,7 +17,7 @@ BELOW, ABOVE = 1, -1
 RESOLUTION_SDS = 1000
 """A search to 1e-14 of this many sd of the narrowest part places a root to 1e-11 of that sd, before its last step."""
 LOWEST_LOG_EVIDENCE = -1000
-"""That of an estimate 45 sd away. A double rounds it by 1e-13, which is all that 12 digits of a weight can bear."""
+"""That of an estimate 45 sd away. A double rounds it by 1e-13; any more would spoil a weight's twelfth digit."""
 LOST_LOG_EVIDENCE = -(10**12)
 """Down to this, rounding cannot hide a second part where one seems to have all the weight."""
 

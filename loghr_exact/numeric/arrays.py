@@ -12,7 +12,7 @@ from .wide import RowRefused as RowRefused
 from .wide import RowsDiffer as RowsDiffer
 
 MOST_SD = 500.0
-"""A location this many sd from 0 is rounded by 1e-13 sd, which is all that 12 digits of a tail can bear."""
+"""A location this many sd from 0 is rounded by 1e-13 sd, and any more would spoil a tail's twelfth digit."""
 _STIRLING_FROM = 25
 """From here the first term left out of Stirling's series, 1 / (1188 a⁹), is below the rounding of a double."""
 _STRAIGHT_FROM = 600

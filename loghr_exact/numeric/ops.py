@@ -91,7 +91,7 @@ class Ops(ABC):
     """Whether a try at a lower precision has failed, so that no shortcut should cost digits."""
     recorder: Recording | None = None
     leeway = 1
-    """How many times the rounding error that 12 digits bear its results may have."""
+    """How many times larger its rounding errors may be than 12 digits allow: 10 where only 11 are promised."""
     zero: Num = 0.0
     one: Num = 1.0
     pi: Num = math.pi

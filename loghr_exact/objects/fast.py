@@ -36,9 +36,9 @@ from ..spec.supplied import SuppliedAnalysis, SuppliedPrior
 from .points import AtPoint, Exactly, are_several
 
 _MOST_ROUNDING = fmpq(1, 10**12)
-"""Of a number, or of 1 less a probability. Text that a double rounds by more, as it does 0.999999, is taken exactly."""
+"""Text that a double rounds by more than this share is taken exactly. For 0.999999 it is a share of 1 - 0.999999."""
 _LEAST_BITS = 50
-"""That an exactly built object must have established of each of its numbers."""
+"""Each number of an exactly built object must be known to this many bits before it is rounded to a double."""
 _MOST_LEVERAGE = 500
 """A quantile that moves this many times as far as its tail, in relative terms, has only 13 digits in floats."""
 
@@ -64,7 +64,7 @@ def _check_fit_doubles(numbers: Iterable[Num], smallest: float = FLOAT_RANGE[0])
 
 
 def _rounded(mixture: Mixture, ops: Ops) -> Mixture:
-    """A copy that owes nothing to earlier calls, nor to other threads."""
+    """A new copy in floats, so that no result depends on earlier calls or on other threads."""
 
     def parts(system: Ops) -> list[Part]:
         return [p.rebuilt(system) if isinstance(p, Continuum) else p.converted(system) for p in mixture.parts]
