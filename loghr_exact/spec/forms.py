@@ -162,7 +162,7 @@ class EstimateForm(NormalForm):
 
     def variance(self, values: Values, j: str = "") -> Num:
         name = self.parts(j)
-        if name.se not in values and name.var not in values:
+        if name.var not in values and name.se not in values:
             return kernels.events_variance(values.ops, values[name.events], values[name.allocation])
         return self.spread.read(values, j)
 
