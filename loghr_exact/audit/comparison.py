@@ -49,7 +49,7 @@ class Comparison(Replay[Ratio]):
     def compute(self, term: Term) -> Ratio:
         match term.operation:
             case "input":
-                return self._input(term.detail)
+                return self.inputs(self.algebra, term.detail)
             case "constant":
                 return Ratio.of(Fraction(term.detail))
             case "where":
@@ -67,9 +67,6 @@ class Comparison(Replay[Ratio]):
                 return result
         name = (_EXTREMES | _UNCLIPPED).get(term.operation, term.operation)
         return self._function(name, *self.arguments(term))
-
-    def _input(self, name: str) -> Ratio:
-        return self.inputs(self.algebra, name)
 
     def _function(self, name: str, *arguments: Ratio) -> Ratio:
         algebra = self.algebra
@@ -140,7 +137,7 @@ class Comparison(Replay[Ratio]):
         if expression.is_Rational:
             return Ratio.of(Fraction(expression.p, expression.q))
         if expression.is_Symbol:  # The inputs carry no assumptions, and the variables of integrals are real.
-            return algebra.variable(expression.name) if expression.is_real else self._input(expression.name)
+            return algebra.variable(expression.name) if expression.is_real else self.inputs(algebra, expression.name)
         if expression.is_Pow:
             return algebra.power(self.formula(expression.base), Fraction(expression.exp.p, expression.exp.q))
         if name == "output":

@@ -169,11 +169,8 @@ def designs() -> Pairs:
     o, true = _stored("mixture, robust, with a trial")
     critical, se = true["critical_loghr"], float(o["trial_se"])
     yield "power", o.design.power([0.6, 1.1]), [NormalDist(math.log(hr), se).cdf(critical) for hr in (0.6, 1.1)]
-    yield (
-        "assurance",
-        o.design.assurance(lx.Normal("-0.2", sd="0.3")),
-        NormalDist(-0.2, math.hypot(se, 0.3)).cdf(critical),
-    )
+    predictive = NormalDist(-0.2, math.hypot(se, 0.3))
+    yield "assurance", o.design.assurance(lx.Normal("-0.2", sd="0.3")), predictive.cdf(critical)
 
 
 def fast_functions() -> Pairs:

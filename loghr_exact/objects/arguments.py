@@ -1,6 +1,6 @@
 """From the keywords of a call to the inputs that spec/ declares. An error names the keyword."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from types import UnionType
 from typing import TypeAlias, TypeVar
 
@@ -18,13 +18,14 @@ def read(name: str, value: object, keyword: str = "") -> Exact:
     return domain_of(name).read(keyword or name, value)
 
 
+def required(prefix: str = "", /, **given: object) -> Inputs:
+    """The keywords as inputs: `se` with the prefix `trial_` is `trial_se`."""
+    return tuple((prefix + keyword, read(prefix + keyword, value, keyword)) for keyword, value in given.items())
+
+
 def named(prefix: str = "", /, **given: Given | None) -> Inputs:
-    """The keywords as inputs: `se` with the prefix `trial_` is `trial_se`. None is absent."""
-    return tuple(
-        (prefix + keyword, read(prefix + keyword, value, keyword))
-        for keyword, value in given.items()
-        if value is not None
-    )
+    """The same, where None is absent."""
+    return required(prefix, **{keyword: value for keyword, value in given.items() if value is not None})
 
 
 def setting(name: str, value: Given | None) -> Exact:
@@ -50,11 +51,6 @@ def variance(prefix: str, /, **spread: Given | None) -> Exact:
 def trial_size(se: Given | None, var: Given | None, events: Given | None, allocation: Given | None) -> Inputs:
     one_of(se=se, var=var, events=events)
     return named("trial_", se=se, var=var, events=events, allocation=allocation)
-
-
-def keywords_of(prefix: str, keywords: Iterable[str]) -> Mapping[str, str]:
-    """For `errors.renaming`: what the caller calls each input."""
-    return {prefix + keyword: keyword for keyword in keywords}
 
 
 def counted(name: str, items: Iterable[Item], most: int) -> tuple[Item, ...]:

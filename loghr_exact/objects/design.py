@@ -3,29 +3,19 @@
 from numbers import Integral
 
 from ..errors import InputError
-from ..evaluation.result_types import (
-    Points,
-    Results,
-    function_gives_number_or_none,
-    gives_number,
-    gives_number_or_array,
-    gives_number_or_none,
-)
+from ..evaluation import result_types
+from ..evaluation.result_types import Points, Results, gives_number, gives_number_or_array, gives_number_or_none
 from ..numeric.given import Given, spell
 from ..numeric.settle import Result, at_first_precision
 from ..spec.forms import VAGUE
 from ..spec.inputs import DEFAULTS
 from ..spec.supplied import SuppliedAnalysis
-from .arguments import Inputs, expect_type, named, one_of, read, setting, trial_size
+from .arguments import Inputs, expect_type, named, one_of, required, setting, trial_size
 from .distribution import Distribution
 from .estimate import Estimate, expect_estimate
 from .points import elementwise, is_fast
 from .question import Question
 from .rules import Benefit, Criteria, Looks, NamedLook, look_inputs, rule_inputs
-
-
-def _required(name: str, value: object) -> Inputs:
-    return ((name, read(name, value)),)
 
 
 class Design(Question):
@@ -78,12 +68,8 @@ class Design(Question):
         expect_type("design_prior", design_prior, Distribution | None, "a distribution")
 
         def varied(analysis: SuppliedAnalysis) -> SuppliedAnalysis:
-            ops = analysis.ops
-            return analysis.under(
-                dict(inputs),
-                design_prior._build(ops) if design_prior else None,
-                so_far._build(ops) if so_far else None,
-            )
+            truth = design_prior._build(analysis.ops) if design_prior else None
+            return analysis.under(dict(inputs), truth, so_far._build(analysis.ops) if so_far else None)
 
         return self._answer(name, digits, vary=varied, searched=bool(design_prior and design_prior._searched))
 
@@ -97,7 +83,7 @@ class Design(Question):
         so_far: Estimate | None = None,
     ) -> Results:
         def one(hr: object) -> Result:
-            return self._ask(name, digits, _required("true_hr", hr) + inputs, None, so_far)
+            return self._ask(name, digits, required(true_hr=hr) + inputs, None, so_far)
 
         if not is_fast(fast, digits):
             return elementwise(one, true_hr)
@@ -203,19 +189,19 @@ class Design(Question):
         self, true_hr: Points, *, level: Given = DEFAULTS["level"], digits: int | None = None, fast: bool = False
     ) -> Results:
         """The probability that the equal-tailed interval covers `true_hr`, in a design of one look."""
-        return self._over_true_hr("coverage", true_hr, digits, fast, _required("level", level))
+        return self._over_true_hr("coverage", true_hr, digits, fast, required(level=level))
 
     @gives_number_or_none
     def calibrated_weight(self, max_type_1_error: Given, *, digits: int | None = None) -> Result:
         """The largest `borrow_weight` for this robustified prior that keeps to the cap; None if none does."""
         informative, vague = self._prior._robust_parts()
-        inputs = self._inputs + _required("max_type_1_error", max_type_1_error)
+        inputs = self._inputs + required(max_type_1_error=max_type_1_error)
         return Question(informative, inputs, {VAGUE: vague})._answer("calibrated_weight", digits)
 
     @gives_number_or_none
     def calibrated_success_prob(self, max_type_1_error: Given, *, digits: int | None = None) -> Result:
         """The smallest `success_prob`, at the looks that have none of their own, that keeps to the cap; or None."""
-        return self._ask("calibrated_success_prob", digits, _required("max_type_1_error", max_type_1_error))
+        return self._ask("calibrated_success_prob", digits, required(max_type_1_error=max_type_1_error))
 
     def current_look(self, trial: Estimate) -> int:
         """The look that data of this size are taken to be at, unless `look=` names it; 0 between looks."""
@@ -280,7 +266,7 @@ def events_needed(
     return None if events is None else int(events)
 
 
-@function_gives_number_or_none
+@result_types.function_gives_number_or_none
 def success_prob_needed(
     prior: Distribution,
     *,
@@ -307,5 +293,5 @@ def _sizing(
     benefit: Benefit,
 ) -> Question:
     expect_type("prior", prior, Distribution, "a distribution")
-    inputs = _required("true_hr", true_hr) + named(target_power=target_power, max_type_1_error=cap)
+    inputs = required(true_hr=true_hr) + named(target_power=target_power, max_type_1_error=cap)
     return Question(prior, inputs + named("trial_", allocation=allocation) + rule_inputs(benefit, criteria))

@@ -30,20 +30,16 @@ if TYPE_CHECKING:
 History: TypeAlias = "Distribution | Estimate"
 
 
-def as_normal(name: str, built: Mixture) -> Normal:
+def as_normal(_: Ops, name: str, built: Mixture) -> Normal:
     if built.only_normal is None:
         raise InputError(f"{name} must be one normal, not a mixture or a flat prior")
     return built.only_normal
 
 
-def _only_normal(_: Ops, name: str, built: Mixture) -> Normal:
-    return as_normal(name, built)
-
-
 def one_normal(name: str, value: object) -> Recipe[Normal]:
     """The one normal that an estimate or a distribution is."""
     expect_type(name, value, Distribution | Estimate, "a Normal or an Estimate")
-    return value if isinstance(value, Estimate) else Recipe._made(_only_normal, name, value)
+    return value if isinstance(value, Estimate) else Recipe._made(as_normal, name, value)
 
 
 def _same(mixture: Mixture) -> Mixture:

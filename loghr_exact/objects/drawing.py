@@ -154,12 +154,8 @@ def _view(mixtures: Sequence[Mixture], marks: Sequence[float]) -> tuple[float, f
     """Log hazard ratios that take in every peak, but not the flanks of a very wide density."""
     bulks = list(map(_bulk, mixtures))
     reach = float(np.clip(min(length for _, length, _ in bulks), math.log(3), math.log(20)))
-    seen = np.concatenate(
-        [
-            _logs(marks),
-            *(at if length <= 2 * reach else peak + np.array([-reach, reach]) for at, length, peak in bulks),
-        ]
-    )
+    around_peaks = [at if length <= 2 * reach else peak + np.array([-reach, reach]) for at, length, peak in bulks]
+    seen = np.concatenate([_logs(marks), *around_peaks])
     margin = 0.2 * np.ptp(seen) or 1.0
     return seen.min() - margin, seen.max() + margin
 

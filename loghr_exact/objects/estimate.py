@@ -11,7 +11,7 @@ from ..numeric.given import Exact, Given, spell
 from ..numeric.ops import Ops
 from ..numeric.settle import Result, at_first_precision
 from ..spec import domains
-from ..spec.forms import TRIAL, EstimateForm, GivenValues
+from ..spec.forms import TRIAL, EstimateForm, Values
 from ..spec.inputs import DEFAULTS
 from .arguments import Inputs, expect_type, named, one_of, read, trial_size, variance
 from .recipe import Recipe
@@ -25,7 +25,7 @@ def estimate_variance(se: Given | None, var: Given | None, events: Given | None,
     if one_of(se=se, var=var, events=events)[0] != "events":
         return variance("trial_", se=se, var=var)
     size = dict(trial_size(se, var, events, allocation))
-    return cast("Exact", at_first_precision(lambda ops: TRIAL.variance(GivenValues(ops, size))))
+    return cast("Exact", at_first_precision(lambda ops: TRIAL.variance(Values(ops, size))))
 
 
 def _variance(se: Given | None, var: Given | None, events: Given | None, allocation: Given | None) -> Exact:
@@ -38,7 +38,7 @@ def _required(given: Mapping[str, Given | None]) -> Inputs:
 
 
 def _read_trial(ops: Ops, inputs: Inputs) -> Normal:
-    return TRIAL.read(GivenValues(ops, dict(inputs)))
+    return TRIAL.read(Values(ops, dict(inputs)))
 
 
 class Estimate(Recipe[Normal]):

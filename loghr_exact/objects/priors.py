@@ -13,7 +13,7 @@ from ..numeric.settle import at_first_precision
 from ..spec import domains
 from ..spec.continuous import CONTINUOUS
 from ..spec.models import MODELS, MOST_STUDIES
-from .arguments import counted, expect_type, keywords_of, one_of, read, variance
+from .arguments import counted, expect_type, one_of, read, variance
 from .distribution import Distribution, History, as_normal, one_normal
 from .estimate import Estimate
 from .hyperprior import Hyperprior
@@ -64,7 +64,7 @@ def no_borrowing() -> Distribution:
 
 
 def _elicited(model: str, **given: Given) -> Distribution:
-    with renaming(keywords_of("prior_", given)):
+    with renaming({f"prior_{keyword}": keyword for keyword in given}):
         return _prior(model, *(read(f"prior_{keyword}", value, keyword) for keyword, value in given.items()))
 
 
@@ -123,7 +123,7 @@ def power_prior(history: History, *, discount: Given | DiscountPrior) -> Distrib
 
 def _overall_effect(ops: Ops, overall: mixture.Mixture) -> parts.Normal:
     """The model takes a flat prior as a normal of infinite variance."""
-    return as_normal("overall", overall) if overall.proper else parts.Normal(ops, ops.zero, math.inf)
+    return as_normal(ops, "overall", overall) if overall.proper else parts.Normal(ops, ops.zero, math.inf)
 
 
 def map_prior(

@@ -23,12 +23,9 @@ def rule_inputs(
 ) -> Inputs:
     """Several criteria, or one as two keywords."""
     if criteria is None:
-        criteria = [
-            (
-                DEFAULTS["threshold_hr"] if threshold_hr is None else threshold_hr,
-                DEFAULTS["success_prob"] if success_prob is None else success_prob,
-            )
-        ]
+        threshold_hr = DEFAULTS["threshold_hr"] if threshold_hr is None else threshold_hr
+        success_prob = DEFAULTS["success_prob"] if success_prob is None else success_prob
+        criteria = [(threshold_hr, success_prob)]
     elif threshold_hr is not None or success_prob is not None:
         raise InputError("give criteria, or threshold_hr and success_prob, not both")
     pairs = tuple(criteria)

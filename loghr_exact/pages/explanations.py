@@ -1,5 +1,6 @@
 """Models, inputs and outputs in words: for `explain`, and for the reference page."""
 
+import re
 import textwrap
 from collections.abc import Iterable
 
@@ -97,10 +98,7 @@ def _needs(output: Output) -> str:
 
 
 def _output(template: str) -> str:
-    declared, output = (
-        OUTPUTS[template],
-        find_output(template.replace("_j", "_1") if template.endswith("_j") else template),
-    )
+    declared, output = OUTPUTS[template], find_output(re.sub("_j$", "_1", template))
     needed = {name: value for need in output.needs for name, value in _TO_MEET.get(need, {}).items()}
     examples = [
         (MODELS[name], MODELS[name].example_inputs | extra | _TRIAL | needed)

@@ -12,20 +12,9 @@ from ..engine.parts import Normal
 from ..errors import NotApplicableError
 from ..numeric.numerals import chosen, number, percent
 from ..numeric.wide import Array
+from ..objects import drawing
 from ..objects.canvas import Guide
-from ..objects.drawing import (
-    HAZARD_RATIO,
-    NO_EFFECT,
-    WIDEST_LOG_HR,
-    Band,
-    Curve,
-    Interval,
-    IntervalKind,
-    Panel,
-    chart,
-    density_figure,
-    forest_figure,
-)
+from ..objects.drawing import NO_EFFECT, WIDEST_LOG_HR, Curve, Interval, Panel, chart
 from ..spec.analysis import Analysis
 from ..spec.declaring import Output
 from ..spec.outputs import of_studies, studies_of
@@ -68,10 +57,6 @@ def _level(subject: Subject) -> str:
     return percent(subject.setting("level"))
 
 
-def _count(subjects: Iterable[Subject]) -> int:
-    return _POINTS_OF_AN_INTEGRAL if any(subject.layout.continuous for subject in subjects) else _POINTS
-
-
 def _ratios(logs: Iterable[float], count: int) -> Array:
     ends = np.clip(list(logs), -WIDEST_LOG_HR, WIDEST_LOG_HR)
     return np.exp(np.linspace(ends.min(), ends.max(), count))
@@ -111,7 +96,7 @@ def forest(rows: Sequence[Subject], *, marks_rule: bool = True) -> Figure:
 
     heading = f"Median ({_level(rows[0])} interval)"
     guides = [_thresholds_of(bar for row in rows for bar in row.rule.bars)] if marks_rule else []
-    return forest_figure([(row.name, [interval(row)]) for row in rows], heading, guides)
+    return drawing.forest_figure([(row.name, [interval(row)]) for row in rows], heading, guides)
 
 
 def densities(row: Subject) -> Figure:
@@ -119,7 +104,7 @@ def densities(row: Subject) -> Figure:
     if row.layout.has_estimate:
         shown = {"Posterior": row.in_floats(lambda a: a.posterior), **shown}
         shown["Likelihood of the trial"] = row.in_floats(lambda a: Mixture.of(_estimate(a)))
-    return density_figure(shown, [thresholds([row])])
+    return drawing.density_figure(shown, [thresholds([row])])
 
 
 def _estimate(analysis: Analysis) -> Normal:
@@ -142,7 +127,7 @@ def borrowing(rows: Sequence[Row]) -> Figure:
     )
 
 
-def _interval(subject: Subject, find: Pick, kind: IntervalKind, key: str) -> Interval:
+def _interval(subject: Subject, find: Pick, kind: drawing.IntervalKind, key: str) -> Interval:
     """Of the distribution that `find` takes from the analysis."""
     found: dict[Analysis, Mixture] = {}
 
@@ -185,7 +170,7 @@ def studies(row: Subject, labels: Sequence[str], *, marks_rule: bool = True) -> 
     ]
     if row.layout.robust:
         rows.append(summary("MAP prior with its vague part", lambda a: a.prior))
-    return forest_figure(rows, f"Median ({_level(row)} interval)", [thresholds([row])] if marks_rule else [])
+    return drawing.forest_figure(rows, f"Median ({_level(row)} interval)", [thresholds([row])] if marks_rule else [])
 
 
 def _chosen(value: float) -> Guide:
@@ -200,14 +185,15 @@ def tipping(scan: Scan, *, marks_chosen: bool = True) -> Figure:
     """The posterior against the weight of the informative part."""
     row, limits = scan.subject, _judged_limits(scan.subject)
     # The posterior moves fastest near the ends, so the points crowd there.
-    weights = np.union1d(np.sin(np.linspace(0, np.pi / 2, _count([row]))) ** 2, scan.tipping_points)
+    count = _POINTS_OF_AN_INTEGRAL if row.layout.continuous else _POINTS
+    weights = np.union1d(np.sin(np.linspace(0, np.pi / 2, count)) ** 2, scan.tipping_points)
     median, lower, upper, *judged = row.curves(
         "hr_median", "hr_lower", "hr_upper", *limits.values(), borrow_weight=weights
     )
     curves = [Curve("Posterior median", weights, median)]
     curves += [Curve(_limit_in_words(bar), weights, limit) for bar, limit in zip(limits, judged, strict=True)]
-    band = Band(f"{_level(row)} credible interval", weights, lower, upper)
-    panel = Panel(HAZARD_RATIO, curves, [NO_EFFECT, _thresholds_of(limits)], is_log=True, band=band)
+    band = drawing.Band(f"{_level(row)} credible interval", weights, lower, upper)
+    panel = Panel(drawing.HAZARD_RATIO, curves, [NO_EFFECT, _thresholds_of(limits)], is_log=True, band=band)
     guides = [_chosen(scan.chosen), _tipping_points(scan)] if marks_chosen else [_tipping_points(scan)]
     return chart([panel], scan.words.capitalize(), guides, is_log=False)
 

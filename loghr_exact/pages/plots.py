@@ -127,9 +127,9 @@ def plot_sweep(rows: Sequence[Mapping[str, object]], *, log: bool = False) -> Fi
     return chart([Panel("", curves)], swept, is_log=log)
 
 
-def _asked(design: Design, name: str = "") -> Asked:
+def _asked(design: Design) -> Asked:
     expect_type("design", design, Design, "a Design")
-    return Asked(design, name)
+    return Asked(design)
 
 
 def _ratios(true_hr: Iterable[Given] | None, designs: Sequence[Asked]) -> Array:

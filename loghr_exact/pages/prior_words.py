@@ -5,7 +5,6 @@ import math
 from ..engine.mixture import Mixture
 from ..engine.parts import Normal
 from ..numeric.numerals import chosen, number
-from ..numeric.settle import at_first_precision
 from ..spec.forms import DESIGN_PRIOR, HISTORY, VAGUE, Form
 from .prior_results import Finding
 from .prose import listed
@@ -18,14 +17,14 @@ def _mean_and_sd(normal: Normal | Mixture) -> str:
 
 
 def _normal(finding: Finding, form: Form) -> str:
-    return at_first_precision(lambda ops: _mean_and_sd(finding.main.case.analysis(ops).read(form)))
+    return finding.subject.read(lambda analysis: _mean_and_sd(analysis.read(form)))
 
 
 def _history(finding: Finding) -> str:
     def estimate(normal: Normal) -> str:
         return f"log hazard ratio {number(float(normal.mean))}, se {number(float(normal.sd))}"
 
-    numbers = at_first_precision(lambda ops: estimate(finding.main.case.analysis(ops).read(HISTORY)))
+    numbers = finding.subject.read(lambda analysis: estimate(analysis.read(HISTORY)))
     label = f"the estimate of {finding.prior.sources[0]}" if finding.prior.sources else "the historical estimate"
     return f"{label} ({numbers})"
 
@@ -49,7 +48,7 @@ def prior_in_words(finding: Finding) -> str:
     if "{history}" in template:
         words["history"] = _history(finding)
     if "{normal}" in template:
-        words["normal"] = at_first_precision(lambda ops: _mean_and_sd(finding.main.case.analysis(ops).informative))
+        words["normal"] = finding.subject.read(lambda analysis: _mean_and_sd(analysis.informative))
     if "{components}" in template:
         words["components"] = _components(finding, words)
     if count := finding.layout.studies:

@@ -4,11 +4,11 @@ import platform
 from collections.abc import Callable, Mapping
 from datetime import date
 from importlib.metadata import version
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from .. import __version__
-from ..audit.run import KERNELS_FILE
 from ..errors import printable
 from ..files.storage import checksum
 
@@ -25,5 +25,6 @@ def render(template: str, filters: Mapping[str, Callable[..., str]] | None = Non
     environment.filters |= filters or {}
     versions = {"loghr-exact": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in ("python-flint", "numpy", "scipy")}
-    about = {"versions": versions, "kernels_checksum": checksum(KERNELS_FILE.read_bytes()), "today": date.today()}
+    kernels = files("loghr_exact.generated").joinpath("kernels.py").read_bytes()
+    about = {"versions": versions, "kernels_checksum": checksum(kernels), "today": date.today()}
     return environment.get_template(template).render(about | content)

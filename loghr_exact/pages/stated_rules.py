@@ -79,10 +79,8 @@ def judged_probability(index: int) -> Output:
     """The posterior probability that this bar of the current rule judges."""
 
     def compute(analysis: Analysis) -> Num:
-        posterior, threshold = (
-            analysis.with_benefit_below(analysis.current),
-            current_criterion(analysis, index).threshold,
-        )
+        posterior = analysis.with_benefit_below(analysis.current)
+        threshold = current_criterion(analysis, index).threshold
         posterior.check_resolves(threshold)
         return posterior.tail(threshold, BELOW)
 
@@ -109,8 +107,6 @@ def null_hr(analysis: Analysis) -> float:
 def decision_in_words(is_final: bool, succeeds: bool, is_futile: bool) -> str:
     if is_final:
         return "the rule for success is met" if succeeds else "the rule for success is not met"
-    return (
-        f"the trial stops for {'success' if succeeds else 'futility'}"
-        if succeeds or is_futile
-        else "the trial continues"
-    )
+    if succeeds or is_futile:
+        return f"the trial stops for {'success' if succeeds else 'futility'}"
+    return "the trial continues"

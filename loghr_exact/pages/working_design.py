@@ -34,12 +34,11 @@ def write_error_rates(sheet: Worksheet, case: Case, value: Callable[[str], float
         ]
         sheet.table("Each look's boundaries, found in the same way", ["c_k", "f_k"], boundaries)
         bridge = r"\mathcal{N}\left(x;\,y,\,v_k - v_{k+1}\right)"
+        between = r"\int_{f_k}^{c_k}" if sign else r"\int_{c_k}^{f_k}"
         sheet.line(
             "Chance of reaching a look, given its estimate y",
             "g_{k+1}(y)",
-            rf"\int_{{c_k}}^{{f_k}} g_k(x)\,{bridge}\,dx"
-            if not sign
-            else rf"\int_{{f_k}}^{{c_k}} g_k(x)\,{bridge}\,dx",
+            rf"{between} g_k(x)\,{bridge}\,dx",
             after="The first look is always reached.",
         )
         beyond = r"\int_{c_k}^{\infty}" if sign else r"\int_{-\infty}^{c_k}"

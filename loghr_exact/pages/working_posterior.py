@@ -20,7 +20,7 @@ from ..numeric.ops import Num
 from ..numeric.settle import at_first_precision
 from ..recording.recorder import Recorder
 from ..spec.analysis import Analysis
-from ..spec.forms import HISTORY, STUDY, NormalForm
+from ..spec.forms import HISTORY, OVERALL, STUDY
 from ..spec.inputs import DEFAULTS
 from ..spec.selection import find_output
 from .stated_rules import current_rule
@@ -117,10 +117,7 @@ class PosteriorSteps:
     def _meta_analysis(self, heterogeneity: Num) -> Normal:
         """The new trial's effect, at one between-study sd."""
         sheet, analysis = self.sheet, self.analysis
-        (form,) = (
-            form for form in self.layout.model.forms if isinstance(form, NormalForm) and "overall" in form.centre
-        )
-        overall, studies = analysis.read(form), [analysis.read(STUDY, j) for j in self.layout.groups]
+        overall, studies = analysis.read(OVERALL), [analysis.read(STUDY, j) for j in self.layout.groups]
         known = KnownHeterogeneity(self.ops, overall, heterogeneity, studies)
         effect, total_var = known.meta_analysis.overall, f"v_j + {{{sheet.symbol(heterogeneity)}}}^2"
         precision, weighted = rf"\sum_j \frac{{1}}{{{total_var}}}", rf"\sum_j \frac{{y_j}}{{{total_var}}}"
@@ -184,7 +181,7 @@ class PosteriorSteps:
         sheet.step("Posterior mean", f"M_{{{index}}}{of}", posterior.mean)
         sheet.step("Posterior variance", f"V_{{{index}}}{of}", posterior.var)
         if of or len(self.posterior.prior.proper) > 1:
-            self.evidences[index] = sheet.value(self._evidence(prior))
+            self.evidences[index] = float(self.ops.term_of(self._evidence(prior)))
             sheet.step("Predictive density of the estimate", f"e_{{{index}}}{of}", self._evidence(prior))
         sheet.step(self.tail_words, f"P_{{{index}}}{of}", self._tail(posterior))
 
@@ -208,15 +205,11 @@ class PosteriorSteps:
             latex_number(evidence),
         )
         after = rf"\frac{{e_{index}({unknown})\,{before}}}{{e_{index}}}\,d{unknown}"
-        for words, letter, value in (
-            ("Posterior mean, integrated", "M", self.exact(lambda a: a.posterior.parts[0].mean)),
-            (
-                f"{self.tail_words}, integrated",
-                "P",
-                self.exact(lambda a: a.posterior.parts[0].tail(a.threshold, self.side)),
-            ),
-        ):
-            sheet.line(words, f"{letter}_{index}", rf"\int {letter}_{index}({unknown})\,{after}", latex_number(value))
+        mean = self.exact(lambda a: a.posterior.parts[0].mean)
+        tail = self.exact(lambda a: a.posterior.parts[0].tail(a.threshold, self.side))
+        for words, letter, value in (("Posterior mean", "M", mean), (self.tail_words, "P", tail)):
+            integral = rf"\int {letter}_{index}({unknown})\,{after}"
+            sheet.line(f"{words}, integrated", f"{letter}_{index}", integral, latex_number(value))
 
     def updates(self, components: Sequence[_Component]) -> None:
         sheet, informative = self.sheet, len(components) - self.layout.robust
@@ -259,17 +252,12 @@ class PosteriorSteps:
         }
         for (heading, index, part, _), weight, after in zip(components, prior.weights.values, exact, strict=True):
             sheet.step(f"{heading}, before the trial", f"w_{index}", weight)
-            if index not in masses or len(prior.proper) < 2:
-                sheet.line(
-                    f"{heading}, after it",
-                    f"W_{index}",
-                    latex_number(after),
-                    after="A flat part predicts nothing." if isinstance(part, Flat) else "",
-                )
-            else:
+            sides = []
+            if index in masses and len(prior.proper) > 1:
                 formula = bayes.format(index).replace(f"w_{index}", sheet.symbol(weight), 1)
-                in_numbers = rf"\frac{{{masses[index]}}}{{{' + '.join(masses.values())}}}"
-                sheet.line(f"{heading}, after it", f"W_{index}", formula, in_numbers, latex_number(after))
+                sides = [formula, rf"\frac{{{masses[index]}}}{{{' + '.join(masses.values())}}}"]
+            note = "A flat part predicts nothing." if isinstance(part, Flat) else ""
+            sheet.line(f"{heading}, after it", f"W_{index}", *sides, latex_number(after), after=note)
 
     def result(self, components: Sequence[_Component]) -> None:
         sheet, ops, only = self.sheet, self.ops, self.posterior.only_normal

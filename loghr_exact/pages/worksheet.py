@@ -69,17 +69,12 @@ class Worksheet:
         self.recorder, self.given = recorder, given
         self.names: dict[Term, str] = {}
         self.blocks: list[tuple[str, list[Markup]]] = []
-        self._values: dict[Term, float] = {}
         self._new_inputs: list[Term] = []
         self.in_symbols = Printer(self._symbol, r"\,")
         self._in_numbers = Printer(self._number, r"\times ")
 
     def block(self, heading: str) -> None:
         self.blocks.append((heading, []))
-
-    def value(self, number: Num) -> float:
-        term = self.recorder.term_of(number)
-        return self._values[term] if term in self._values else float(term)
 
     def _symbol(self, term: Term) -> str | None:
         if term.operation == "input" and term not in self.names:
@@ -88,7 +83,7 @@ class Worksheet:
         return self.names.get(term)
 
     def _number(self, term: Term) -> str | None:
-        return latex_number(self.value(term)) if term in self.names else None
+        return latex_number(float(term)) if term in self.names else None
 
     def symbol(self, number: Num) -> str:
         return self.in_symbols(self.recorder.term_of(number))
@@ -122,10 +117,10 @@ class Worksheet:
         self.introduce_inputs()
         self._add(words, Markup.escape(text))
 
-    def step(self, words: str, symbol: str, result: Num, formula: str = "", value: float | None = None) -> None:
+    def step(self, words: str, symbol: str, result: Num, formula: str = "") -> None:
         """Name a recorded number and show how it was made; by `formula`, where that is a sum or an integral.
 
-        `value` is its established value, where the exact path has one. A number that has a name already keeps it.
+        A number that has a name already keeps it.
         """
         term = self.recorder.term_of(result)
         if term in self.names or term.operation == "input":
@@ -135,14 +130,11 @@ class Worksheet:
         if term.is_constant:
             return
         sides = [formula] if formula else [self.in_symbols.written_out(term), self._in_numbers.written_out(term)]
-        self.name(symbol, term, value)
-        self.line(words, symbol, *sides, latex_number(self.value(term)))
+        self.name(symbol, term)
+        self.line(words, symbol, *sides, latex_number(float(term)))
 
-    def name(self, symbol: str, result: Num, value: float | None = None) -> None:
-        term = self.recorder.term_of(result)
-        self.names.setdefault(term, symbol)
-        if value is not None:
-            self._values[term] = value
+    def name(self, symbol: str, result: Num) -> None:
+        self.names.setdefault(self.recorder.term_of(result), symbol)
 
     def table(self, words: str, headings: Sequence[str], rows: Sequence[tuple[str, Sequence[float]]]) -> None:
         """The same steps for many components or studies, as numbers alone."""

@@ -13,30 +13,18 @@ from ..engine.parts import Normal, improper
 from ..errors import NoLookLeftError
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
-from .forms import DESIGN_PRIOR, TRIAL, VAGUE, Form
-from .inputs import INPUTS, split_index
+from .forms import DESIGN_PRIOR, TRIAL, VAGUE, Form, Values
 from .layout import Layout
 from .placing import Place, check_named_look, is_still_to_come, place_of
 from .planning import check_looks_rise, rule_of
 
-_DEFAULTS = {
-    name: declared.domain.read(name, declared.default) for name, declared in INPUTS.items() if declared.default
-}
 Mirrored = TypeVar("Mirrored", Mixture, Normal)
 
 
-class Analysis:
+class Analysis(Values):
     def __init__(self, layout: Layout, values: Mapping[str, Num], ops: Ops) -> None:
-        self.layout, self.values, self.ops = layout, values, ops
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.values
-
-    def __getitem__(self, name: str) -> Num:
-        if name in self.values:
-            return self.values[name]
-        default = _DEFAULTS[split_index(name)[0]]
-        return default if self.ops.rigorous else self.ops.cast(default)
+        super().__init__(ops, values)
+        self.layout = layout
 
     def read(self, form: Form, j: str = "") -> Any:
         return form.read(self, j)

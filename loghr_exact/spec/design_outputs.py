@@ -8,30 +8,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..engine import decisions, looks
+from ..engine.boundaries import Boundaries
 from ..engine.mixture import ABOVE, BELOW
 from ..generated import kernels
 from ..numeric.ops import Num
+from . import declaring
 from .analysis import Analysis
-from .declaring import (
-    CAP,
-    COMMENSURATE,
-    ESTIMATE,
-    LOOKS,
-    ONE_LOOK,
-    SIZE,
-    TRUE_HR,
-    TRUTH,
-    VAGUE,
-    Column,
-    Group,
-    Output,
-    Table,
-    location,
-    probability,
-    ratio,
-    size,
-    under,
-)
+from .declaring import Column, Group, Output, Table, location, probability, ratio, size, under
 from .forms import HISTORY
 
 if TYPE_CHECKING:
@@ -79,30 +62,14 @@ def _sizing(a: Analysis) -> "Sizing | None":
     return Sizing(a.with_benefit_below(a.prior), criteria, *settings) if criteria else None
 
 
-def _events_needed(a: Analysis) -> Num | None:
-    return sizing.events_needed() if (sizing := _sizing(a)) else None
-
-
-def _success_prob_needed(a: Analysis) -> Num | None:
-    return sizing.success_prob_needed() if (sizing := _sizing(a)) else None
-
-
-def _boundary_now(a: Analysis, side: int) -> Num | None:
-    boundary = a.look_now.boundary(side) if a.look_now else None
+def _boundary_of(a: Analysis, look: Boundaries | None, side: int) -> Num | None:
+    boundary = look.boundary(side) if look else None
     return None if boundary is None else a.mirrored_if_above(boundary)
 
 
-def _boundary(a: Analysis, index: int, side: int) -> Num | None:
-    boundary = a.design.looks[index].boundary(side)
-    return None if boundary is None else a.mirrored_if_above(boundary)
-
-
-def _critical(a: Analysis, index: int = -1) -> Num | None:
-    return _boundary(a, index, BELOW)
-
-
-def _futile(a: Analysis, index: int) -> Num | None:
-    return _boundary(a, index, ABOVE)
+def _boundary(a: Analysis, index: int = -1, side: int = BELOW) -> Num | None:
+    """By default, that for success at the final analysis."""
+    return _boundary_of(a, a.design.looks[index], side)
 
 
 def _se(a: Analysis, index: int = -1) -> Num:
@@ -169,29 +136,31 @@ def _calibrated_success_prob(a: Analysis) -> Num | None:
     )
 
 
+_STOPS = ("critical", "success", BELOW), ("futility", "futility", ABOVE)
 _DESIGN: dict[str, Any] = {"flipped": None, "shown": "design"}
 _OVER_LOOKS: dict[str, Any] = {**_DESIGN, "over_looks": True}
-_OVER_EFFECTS: dict[str, Any] = {**_OVER_LOOKS, "shown": "request", "searched": True, "cost": 256}
+SEARCH: dict[str, Any] = {"shown": "request", "searched": True, "cost": 256}
 _TIPPING: dict[str, Any] = {"flipped": None, "shown": "request", "may_be_none": True}
-_SCAN: dict[str, Any] = {**_TIPPING, "searched": True, "cost": 256}
+_SCAN = _TIPPING | SEARCH
 _CALIBRATED: dict[str, Any] = {**_OVER_LOOKS, "may_be_none": True, "cost": 32}
-_OF_THE_MEAN: dict[str, Any] = {"needs": (SIZE, TRUE_HR, ONE_LOOK), "shown": "request", "searched": True, "cost": 256}
-_OF_THE_MEAN |= {"over_estimates": True}
+_OF_THE_MEAN: dict[str, Any] = {**SEARCH, "over_estimates": True}
+_OF_THE_MEAN |= {"needs": (declaring.SIZE, declaring.TRUE_HR, declaring.ONE_LOOK)}
 
 
 def _boundaries() -> Iterator[Output]:
-    each: dict[str, Any] = {"needs": (LOOKS,), "may_be_none": True, **_DESIGN}
-    final: dict[str, Any] = each | {"needs": (SIZE,)}
+    each: dict[str, Any] = {"needs": (declaring.LOOKS,), "may_be_none": True, **_DESIGN}
+    final: dict[str, Any] = each | {"needs": (declaring.SIZE,)}
     meaning = "the estimated log hazard ratio beyond which every success criterion is met, at the final analysis"
-    yield location("critical_loghr", meaning, _critical, least_scale=_se, **final)
+    yield location("critical_loghr", meaning, _boundary, least_scale=_se, **final)
     yield ratio(
         "critical_hr",
         "the success boundary of the final analysis as a hazard ratio, exp `critical_loghr`",
-        _critical,
+        _boundary,
         column=Column(Table.ERROR_RATES, 1, "Critical HR"),
         **final,
     )
-    for name, compute, stop in (("critical", _critical, "success"), ("futility", _futile, "futility")):
+    for name, stop, side in _STOPS:
+        compute = partial(_boundary, side=side)
         meaning = f"the estimated log hazard ratio beyond which look j stops for {stop}, if it can"
         yield location(f"{name}_loghr_j", meaning, compute, least_scale=_se, **each)
         yield ratio(
@@ -199,13 +168,13 @@ def _boundaries() -> Iterator[Output]:
         )
 
 
-_AT_A_LOOK: dict[str, Any] = {"flipped": None, "needs": (LOOKS, ESTIMATE), "by_look": True}
+_AT_A_LOOK: dict[str, Any] = {"flipped": None, "needs": (declaring.LOOKS, declaring.ESTIMATE), "by_look": True}
 DECISIONS = [
     size(
         "current_look",
         "the look that the data are at, named or inferred; 0 between looks",
         lambda a: a.ops.one * a.place.certain_look,
-        needs=(LOOKS, ESTIMATE),
+        needs=(declaring.LOOKS, declaring.ESTIMATE),
         whole=True,
     ),
     probability(
@@ -229,11 +198,11 @@ DECISIONS = [
         ratio(
             f"current_{name}_hr",
             f"the {stop} boundary of the look that the data are at, as a hazard ratio, at the size that they have",
-            partial(_boundary_now, side=side),
+            lambda a, side=side: _boundary_of(a, a.look_now, side),
             may_be_none=True,
             **_AT_A_LOOK,
         )
-        for name, stop, side in (("critical", "success", BELOW), ("futility", "futility", ABOVE))
+        for name, stop, side in _STOPS
     ),
 ]
 OF_THE_DESIGN = [
@@ -243,7 +212,7 @@ OF_THE_DESIGN = [
             "tipping_weight",
             "the smallest `borrow_weight` at which the decision changes, if any",
             _tipping_weight,
-            needs=(VAGUE,),
+            needs=(declaring.VAGUE,),
             by_look=True,
             **_TIPPING,
         ),
@@ -251,7 +220,7 @@ OF_THE_DESIGN = [
             "tipping_precision",
             "the smallest positive `precision` at which the decision changes, if any",
             _tipping_precision,
-            needs=(COMMENSURATE, ESTIMATE),
+            needs=(declaring.COMMENSURATE, declaring.ESTIMATE),
             by_look=True,
             **_SCAN,
         ),
@@ -264,7 +233,7 @@ OF_THE_DESIGN = [
             "probability of success at the null (the criteria's least beneficial threshold), ignoring futility stops",
             lambda a: _power_at(a.design.without_futility, _null(a)),
             column=Column(Table.ERROR_RATES, 2, "Type I error"),
-            needs=(SIZE,),
+            needs=(declaring.SIZE,),
             **_OVER_LOOKS,
         ),
         probability(
@@ -272,7 +241,7 @@ OF_THE_DESIGN = [
             "probability of success at the null, if the futility stops are obeyed",
             lambda a: _power_at(a.design, _null(a)),
             column=Column(Table.ERROR_RATES, 3, "The same, if futility binds"),
-            needs=(SIZE,),
+            needs=(declaring.SIZE,),
             **_OVER_LOOKS | {"shown": "looks"},
         ),
         probability(
@@ -280,7 +249,7 @@ OF_THE_DESIGN = [
             "probability of success if the hazard ratio is `true_hr`",
             lambda a: a.design.power(a.stops),
             column=Column(Table.ERROR_RATES, 5, "Power"),
-            needs=(SIZE, TRUE_HR),
+            needs=(declaring.SIZE, declaring.TRUE_HR),
             **_OVER_LOOKS,
         ),
         *(
@@ -288,17 +257,17 @@ OF_THE_DESIGN = [
                 f"stop_{reason}_j",
                 f"probability of stopping for {reason} at look j, at `true_hr`",
                 lambda a, j, side=side: a.stops.get((j, side), a.ops.zero),
-                needs=(LOOKS, TRUE_HR),
+                needs=(declaring.LOOKS, declaring.TRUE_HR),
                 **_OVER_LOOKS,
             )
-            for reason, side in (("success", BELOW), ("futility", ABOVE))
+            for _, reason, side in _STOPS
         ),
         size(
             "expected_events",
             "mean number of events when the trial ends, at `true_hr`",
             _expected_events,
             column=Column(Table.ERROR_RATES, 7, "Expected events"),
-            needs=(LOOKS, TRUE_HR),
+            needs=(declaring.LOOKS, declaring.TRUE_HR),
             **_OVER_LOOKS,
         ),
         probability(
@@ -306,7 +275,7 @@ OF_THE_DESIGN = [
             "probability of success under the design prior, which by default is the analysis prior",
             lambda a: a.design.assurance(a.with_benefit_below(a.design_prior)),
             column=Column(Table.ERROR_RATES, 6, "Assurance"),
-            needs=(SIZE, TRUTH),
+            needs=(declaring.SIZE, declaring.TRUTH),
             **_OVER_LOOKS,
         ),
     ),
@@ -316,7 +285,7 @@ OF_THE_DESIGN = [
             "conditional_power",
             "probability of success at a later look, given the data so far, at `true_hr`",
             lambda a: _power_at(a.rest_of_trial, a.true_effect),
-            needs=(LOOKS, ESTIMATE, TRUE_HR),
+            needs=(declaring.LOOKS, declaring.ESTIMATE, declaring.TRUE_HR),
             by_look=True,
             **_OVER_LOOKS,
         ),
@@ -324,7 +293,7 @@ OF_THE_DESIGN = [
             "predictive_success",
             "probability of success at a later look, under the design prior updated by the data so far",
             _predictive_success,
-            needs=(LOOKS, ESTIMATE),
+            needs=(declaring.LOOKS, declaring.ESTIMATE),
             by_look=True,
             **_OVER_LOOKS,
         ),
@@ -335,16 +304,16 @@ OF_THE_DESIGN = [
             "events_needed",
             "the fewest events from which every larger number gives `target_power`, within `max_type_1_error` if "
             "that is given; none if over a million",
-            _events_needed,
-            needs=(TRUE_HR, ONE_LOOK),
+            lambda a: sizing.events_needed() if (sizing := _sizing(a)) else None,
+            needs=(declaring.TRUE_HR, declaring.ONE_LOOK),
             whole=True,
             **_SCAN,
         ),
         probability(
             "success_prob_needed",
             "`success_prob`, raised as far as `max_type_1_error` needs at `events_needed`",
-            _success_prob_needed,
-            needs=(TRUE_HR, CAP, ONE_LOOK),
+            lambda a: sizing.success_prob_needed() if (sizing := _sizing(a)) else None,
+            needs=(declaring.TRUE_HR, declaring.CAP, declaring.ONE_LOOK),
             **_SCAN,
         ),
         location(
@@ -367,7 +336,7 @@ OF_THE_DESIGN = [
             "probability that the equal-tailed interval at `level` covers `true_hr`",
             _coverage,
             column=Column(Table.DRIFT, 3, "Coverage"),
-            needs=(SIZE, TRUE_HR, ONE_LOOK),
+            needs=(declaring.SIZE, declaring.TRUE_HR, declaring.ONE_LOOK),
             shown="request",
         ),
         probability(
@@ -375,21 +344,21 @@ OF_THE_DESIGN = [
             "probability of success under the design prior, given that θ is on the null side",
             _average_type_1_error,
             column=Column(Table.ERROR_RATES, 4, "Average type I error"),
-            needs=(SIZE, TRUTH),
-            **_OVER_EFFECTS,
+            needs=(declaring.SIZE, declaring.TRUTH),
+            **_OVER_LOOKS | SEARCH,
         ),
         probability(
             "calibrated_weight",
             "the largest `borrow_weight` whose `type_1_error` is at most `max_type_1_error`, if any",
             _calibrated_weight,
-            needs=(SIZE, VAGUE, CAP),
+            needs=(declaring.SIZE, declaring.VAGUE, declaring.CAP),
             **_CALIBRATED,
         ),
         probability(
             "calibrated_success_prob",
             "the smallest `success_prob` whose `type_1_error` is at most `max_type_1_error`, if any",
             _calibrated_success_prob,
-            needs=(SIZE, CAP),
+            needs=(declaring.SIZE, declaring.CAP),
             **_CALIBRATED,
         ),
     ),

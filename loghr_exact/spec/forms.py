@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from ..engine import priors
 from ..engine.parts import Normal
@@ -12,17 +12,11 @@ from ..generated import kernels
 from ..numeric.ops import Num, Ops
 from .inputs import DEFAULTS, domain_of, split_index
 
-
-class Values(Protocol):
-    @property
-    def ops(self) -> Ops: ...
-
-    def __contains__(self, name: str) -> bool: ...
-    def __getitem__(self, name: str) -> Num: ...
+_DEFAULTS = {name: domain_of(name).read(name, text) for name, text in DEFAULTS.items()}
 
 
-class GivenValues:
-    """Inputs on their own, with no model: enough to read a form."""
+class Values:
+    """Inputs by name, each with its default if it was not given: enough to read a form."""
 
     def __init__(self, ops: Ops, values: Mapping[str, Num]) -> None:
         self.ops, self.values = ops, values
@@ -31,7 +25,10 @@ class GivenValues:
         return name in self.values
 
     def __getitem__(self, name: str) -> Num:
-        return self.values[name] if name in self.values else domain_of(name).read(name, DEFAULTS[split_index(name)[0]])
+        if name in self.values:
+            return self.values[name]
+        default = _DEFAULTS[split_index(name)[0]]
+        return default if self.ops.rigorous else self.ops.cast(default)
 
 
 def at_most_one(given: Collection[str], *names: str) -> None:
@@ -219,6 +216,7 @@ HISTORY = EstimateForm("hist_mean", Spread("hist_sd"))
 STUDY = EstimateForm("study_loghr", Spread("study_se"))
 TRIAL = TrialForm("trial_loghr", Spread("trial_se"))
 VAGUE = NormalForm("vague_mean", Spread("vague_sd"))
+OVERALL = NormalForm("overall_mean", Spread("overall_sd"))
 DESIGN_PRIOR = NormalForm("design_mean", Spread("design_sd"))
 LOOK = LookForm("look_events")
 CRITERION = Plain("threshold_hr"), Plain("success_prob")

@@ -19,28 +19,27 @@ class Input(NamedTuple):
 
 
 def _normal(centre: str, spread: str, what: str, j: str = "", domain: Domain = domains.POSITIVE) -> list[Input]:
+    words = "standard error of" if spread.endswith("_se") else "standard deviation that goes with"
     return [
-        Input(centre + j, domains.REAL, f"{what}, as a log hazard ratio", flip="negate"),
-        Input(
-            spread + j,
-            domain,
-            f"standard error of `{centre}{j}`"
-            if spread.endswith("_se")
-            else f"standard deviation that goes with `{centre}{j}`",
-        ),
+        _signed(centre + j, f"{what}, as a log hazard ratio"),
+        Input(spread + j, domain, f"{words} `{centre}{j}`"),
         Input(f"{spread[:-3]}_var{j}", domain, f"`{spread}{j}` squared: the variance, as an alternative"),
     ]
 
 
+def _hazard_ratio(name: str, meaning: str, default: str | None = None) -> Input:
+    return Input(name, domains.HAZARD_RATIO, meaning, default, flip="invert")
+
+
+def _signed(name: str, meaning: str, domain: domains.Domain = domains.REAL) -> Input:
+    return Input(name, domain, meaning, flip="negate")
+
+
 def _published(prefix: str, what: str, j: str = "") -> list[Input]:
     return [
-        Input(f"{prefix}_hr{j}", domains.HAZARD_RATIO, f"{what}, as a hazard ratio instead", flip="invert"),
-        Input(
-            f"{prefix}_hr_lower{j}", domains.HAZARD_RATIO, f"lower confidence limit of `{prefix}_hr{j}`", flip="invert"
-        ),
-        Input(
-            f"{prefix}_hr_upper{j}", domains.HAZARD_RATIO, f"upper confidence limit of `{prefix}_hr{j}`", flip="invert"
-        ),
+        _hazard_ratio(f"{prefix}_hr{j}", f"{what}, as a hazard ratio instead"),
+        _hazard_ratio(f"{prefix}_hr_lower{j}", f"lower confidence limit of `{prefix}_hr{j}`"),
+        _hazard_ratio(f"{prefix}_hr_upper{j}", f"upper confidence limit of `{prefix}_hr{j}`"),
         Input(
             f"{prefix}_level{j}",
             domains.LEVEL,
@@ -54,42 +53,22 @@ def _published(prefix: str, what: str, j: str = "") -> list[Input]:
             "share of patients on treatment, which turns events into a standard error",
             "0.5",
         ),
-        Input(
-            f"{prefix}_o_minus_e{j}",
-            domains.REAL,
-            f"{what}, as observed less expected events on treatment in a log-rank test",
-            flip="negate",
-        ),
+        _signed(f"{prefix}_o_minus_e{j}", f"{what}, as observed less expected events on treatment in a log-rank test"),
         Input(f"{prefix}_logrank_var{j}", domains.POSITIVE, f"log-rank variance of `{prefix}_o_minus_e{j}`"),
-        Input(f"{prefix}_z{j}", domains.REAL, f"{what}, as z; below 0 is a lower hazard on treatment", flip="negate"),
+        _signed(f"{prefix}_z{j}", f"{what}, as z; below 0 is a lower hazard on treatment"),
         Input(f"{prefix}_logrank_p{j}", domains.P_VALUE, f"{what}, as a two-sided log-rank p-value"),
-        Input(
-            f"{prefix}_sign{j}",
-            domains.SIGN,
-            f"sign of the log hazard ratio, to go with `{prefix}_logrank_p{j}`",
-            flip="negate",
-        ),
+        _signed(f"{prefix}_sign{j}", f"sign of the log hazard ratio, to go with `{prefix}_logrank_p{j}`", domains.SIGN),
     ]
 
 
 _DECLARED = [
     *_normal("prior_mean", "prior_sd", "mean of the prior"),
-    Input(
-        "prior_hr_lower",
-        domains.HAZARD_RATIO,
-        "lower end of the prior's central interval of the hazard ratio",
-        flip="invert",
-    ),
-    Input(
-        "prior_hr_upper",
-        domains.HAZARD_RATIO,
-        "upper end of the prior's central interval of the hazard ratio",
-        flip="invert",
-    ),
+    _hazard_ratio("prior_hr_lower", "lower end of the prior's central interval of the hazard ratio"),
+    _hazard_ratio("prior_hr_upper", "upper end of the prior's central interval of the hazard ratio"),
     Input("prior_level", domains.LEVEL, "prior probability between `prior_hr_lower` and `prior_hr_upper`"),
-    Input("prior_hr_1", domains.HAZARD_RATIO, "the prior's quantile at `prior_p_1`", flip="invert"),
+    _hazard_ratio("prior_hr_1", "the prior's quantile at `prior_p_1`"),
     Input("prior_p_1", domains.PROBABILITY, "prior probability below `prior_hr_1`"),
-    Input("prior_hr_2", domains.HAZARD_RATIO, "the prior's quantile at `prior_p_2`", flip="invert"),
+    _hazard_ratio("prior_hr_2", "the prior's quantile at `prior_p_2`"),
     Input("prior_p_2", domains.PROBABILITY, "prior probability below `prior_hr_2`"),
     Input("prior_weight_j", domains.WEIGHT, "prior weight of component j"),
     *_normal("prior_mean", "prior_sd", "mean of component j", "_j"),
@@ -121,9 +100,7 @@ _DECLARED = [
         "the look that the data are at, from 1, or 0 between looks; by default it is inferred from their size",
     ),
     Input("level", domains.LEVEL, "probability within a credible interval, such as `lower` to `upper`", "0.95"),
-    Input(
-        "threshold_hr", domains.HAZARD_RATIO, "the hazard ratio that separates benefit from no benefit", "1", "invert"
-    ),
+    _hazard_ratio("threshold_hr", "the hazard ratio that separates benefit from no benefit", "1"),
     Input("benefit", domains.SIDE, "the side of `threshold_hr` that is good", "below"),
     Input(
         "success_prob",
@@ -131,21 +108,11 @@ _DECLARED = [
         "the trial succeeds if the posterior probability of benefit is above this",
         "0.975",
     ),
-    Input(
-        "threshold_hr_j",
-        domains.HAZARD_RATIO,
-        "threshold of a further success criterion, which must be met too",
-        flip="invert",
-    ),
+    _hazard_ratio("threshold_hr_j", "threshold of a further success criterion, which must be met too"),
     Input(
         "success_prob_j", domains.PROBABILITY, "probability of benefit beyond `threshold_hr_j` that success requires"
     ),
-    Input(
-        "true_hr",
-        domains.HAZARD_RATIO,
-        "the true hazard ratio that power and the other operating characteristics assume",
-        flip="invert",
-    ),
+    _hazard_ratio("true_hr", "the true hazard ratio that power and the other operating characteristics assume"),
     Input("target_power", domains.PROBABILITY, "the power that `events_needed` must give", "0.8"),
     Input("look_events_j", domains.POSITIVE, "cumulative events at look j; the last look is the final analysis"),
     Input("look_se_j", domains.POSITIVE, "se of the estimate at look j, instead of `look_events_j`"),
@@ -159,12 +126,7 @@ _DECLARED = [
         domains.SHORT_OF_CERTAINTY,
         "interim look j stops for futility if the probability of benefit is below this",
     ),
-    Input(
-        "futility_threshold_hr",
-        domains.HAZARD_RATIO,
-        "the threshold that the futility rules use, if not `threshold_hr`",
-        flip="invert",
-    ),
+    _hazard_ratio("futility_threshold_hr", "the threshold that the futility rules use, if not `threshold_hr`"),
     *_normal("design_mean", "design_sd", "mean of a normal design prior, if not the analysis prior"),
     Input(
         "max_type_1_error",

@@ -10,21 +10,9 @@ from ..engine.mixture import Mixture
 from ..engine.parts import Flat, Normal, Part
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
+from . import forms
 from .continuous import CONTINUOUS, DISCOUNT, HETEROGENEITY, LINK_SD, PRECISION, Hyperprior, Quantity
-from .forms import (
-    CRITERION,
-    DESIGN_SETTINGS,
-    HISTORY,
-    LOOK,
-    SETTINGS,
-    STUDY,
-    TRIAL,
-    VAGUE,
-    Form,
-    NormalForm,
-    Plain,
-    Spread,
-)
+from .forms import HISTORY, STUDY, Form, NormalForm, Plain, Spread
 
 MOST_COMPONENTS = 10_000
 MOST_STUDIES = 1_000
@@ -75,8 +63,9 @@ class Model:
         return dict(pair.split("=") for pair in self.example.split())
 
 
-COMMON_INPUTS = ["borrow_weight", *VAGUE.names(), *TRIAL.names(), *SETTINGS, *(f.name + "_j" for f in CRITERION)]
-COMMON_INPUTS += [*LOOK.names("_j"), "trial_look", *DESIGN_SETTINGS]
+COMMON_INPUTS = ["borrow_weight", *forms.VAGUE.names(), *forms.TRIAL.names(), *forms.SETTINGS]
+COMMON_INPUTS += [form.name + "_j" for form in forms.CRITERION]
+COMMON_INPUTS += [*forms.LOOK.names("_j"), "trial_look", *forms.DESIGN_SETTINGS]
 
 
 def _one(part: Callable[..., Part]) -> Callable[..., Mixture]:
@@ -88,7 +77,6 @@ def _plain(*names: str) -> tuple[Form, ...]:
 
 
 _NORMAL = NormalForm("prior_mean", Spread("prior_sd"))
-_OVERALL = NormalForm("overall_mean", Spread("overall_sd"))
 _LOG_PRECISION = NormalForm("log_precision_mean", Spread("log_precision_sd"))
 """It may be given with its variance, as any normal may."""
 _OWN_EXAMPLES = {"log_precision_mean": "3", "log_precision_sd": "1"}
@@ -99,7 +87,7 @@ _STUDIES = "study_loghr_1=-0.6 study_se_1=0.1 study_loghr_2=-0.05 study_se_2=0.1
 
 def _continuous(quantity: Quantity, hyperprior: Hyperprior) -> Model:
     inputs = {parameter.input_of(quantity): parameter for parameter in hyperprior.parameters}
-    forms = (_LOG_PRECISION,) if list(inputs) == _LOG_PRECISION.usual_names() else _plain(*inputs)
+    own_forms = (_LOG_PRECISION,) if list(inputs) == _LOG_PRECISION.usual_names() else _plain(*inputs)
     numerics, has_studies = hyperprior.numerics, quantity is HETEROGENEITY
 
     def build(_: Ops, anchor: Normal, *rest: Any) -> Mixture:
@@ -117,7 +105,7 @@ def _continuous(quantity: Quantity, hyperprior: Hyperprior) -> Model:
     return Model(
         hyperprior.model_on(quantity),
         quantity.summary.format(hyperprior.words),
-        (_OVERALL if has_studies else HISTORY, *forms),
+        (forms.OVERALL if has_studies else HISTORY, *own_forms),
         build,
         " ".join([_STUDIES if has_studies else _HISTORY, *examples]),
         _worded(quantity, hyperprior.wording.format_map(in_braces)),
@@ -209,7 +197,7 @@ _DECLARED = [
     Model(
         "map-fixed",
         "meta-analytic predictive, with a known between-study sd",
-        (_OVERALL, Plain("heterogeneity")),
+        (forms.OVERALL, Plain("heterogeneity")),
         _known_heterogeneity,
         f"{_STUDIES} heterogeneity=0.2",
         _worded(HETEROGENEITY, "a fixed value of {heterogeneity}"),

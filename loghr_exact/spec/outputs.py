@@ -1,6 +1,7 @@
 """Every output. Those that describe the prior or posterior are declared here."""
 
 from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from ..engine import conflict, quantiles
@@ -9,32 +10,10 @@ from ..engine.mixture import ABOVE, BELOW, Mixture
 from ..engine.parts import Normal
 from ..generated import kernels
 from ..numeric.ops import Num
+from . import declaring
 from .analysis import Analysis
-from .declaring import (
-    ESTIMATE,
-    FINITE,
-    NOT_NEGATIVE,
-    NOT_POSITIVE,
-    ONE_NORMAL,
-    PROPER,
-    ROBUST,
-    SPREAD,
-    STUDIES,
-    ZERO_TO_ONE,
-    Column,
-    Compute,
-    Group,
-    Need,
-    Output,
-    Table,
-    location,
-    probability,
-    ratio,
-    size,
-    spread,
-    under,
-)
-from .design_outputs import DECISIONS, OF_THE_DESIGN
+from .declaring import Column, Compute, Group, Output, Table, location, probability, ratio, size, spread, under
+from .design_outputs import DECISIONS, OF_THE_DESIGN, SEARCH
 
 if TYPE_CHECKING:
     from ..engine.continuum import Continuum
@@ -69,8 +48,8 @@ def _continuum(a: Analysis) -> "Continuum":
 
 
 def _hyperparameter(name: str, words: str) -> Iterator[Output]:
-    need = Need(f"a continuous prior on the {words}", lambda layout: name in layout.model.hyperparameters)
-    bounds = ZERO_TO_ONE if name == "discount" else NOT_NEGATIVE
+    need = declaring.Need(f"a continuous prior on the {words}", lambda layout: name in layout.model.hyperparameters)
+    bounds = declaring.ZERO_TO_ONE if name == "discount" else declaring.NOT_NEGATIVE
 
     def summary(suffix: str, meaning: str, compute: Compute) -> Output:
         return Output(
@@ -87,13 +66,10 @@ def _hyperparameter(name: str, words: str) -> Iterator[Output]:
 
         return hyperparameters.quantile(_continuum(a), name, share, side)
 
-    def tail(a: Analysis) -> Num:
-        return kernels.central_tail(a.ops, a["level"])
-
     yield summary("mean", "mean", mean)
     yield summary("median", "median", lambda a: quantile(a, a.ops.one / 2, BELOW))
-    yield summary("lower", "lower limit", lambda a: quantile(a, tail(a), BELOW))
-    yield summary("upper", "upper limit", lambda a: quantile(a, tail(a), ABOVE))
+    yield summary("lower", "lower limit", lambda a: quantile(a, kernels.central_tail(a.ops, a["level"]), BELOW))
+    yield summary("upper", "upper limit", lambda a: quantile(a, kernels.central_tail(a.ops, a["level"]), ABOVE))
 
 
 def studies_of(a: Analysis) -> Sequence[Normal]:
@@ -122,7 +98,7 @@ def _effect(prefix: str, j: str, words: str, **options: Any) -> Iterator[Output]
         flipped = f"-{prefix}_{opposite}{j}"
         return location(f"{prefix}_{name}{j}", f"{name} limit of {words}", compute, flipped, **located)
 
-    options |= {"needs": (STUDIES,)}
+    options |= {"needs": (declaring.STUDIES,)}
     located = {**options, "least_scale": of(lambda mixture, _: spread(mixture))}
     yield location(f"{prefix}_mean{j}", f"mean of {words}", of(lambda mixture, _: mixture.mean), **located)
     yield size(f"{prefix}_sd{j}", f"sd of {words}", of(lambda mixture, _: mixture.sd), **options)
@@ -138,12 +114,38 @@ def _effect_probability(side: int, word: str, opposite: str) -> Output:
 
     meaning = f"probability that the overall effect is {word} log `threshold_hr`"
     return probability(
-        f"effect_prob_{word}", meaning, compute, f"effect_prob_{opposite}", needs=(STUDIES,), shown="request"
+        f"effect_prob_{word}", meaning, compute, f"effect_prob_{opposite}", needs=(declaring.STUDIES,), shown="request"
     )
 
 
-_PREDICTS: dict[str, Any] = {"needs": (ESTIMATE, PROPER)}
-_SEARCH: dict[str, Any] = {"shown": "request", "searched": True, "cost": 256}
+def _tail(side: int, word: str, opposite: str) -> Output:
+    meaning = f"P(hazard ratio {'<' if side == BELOW else '>'} `threshold_hr`)"
+    return probability(f"prob_{word}", meaning, lambda a: a.at_threshold.tail(a.threshold, side), f"prob_{opposite}")
+
+
+def _log_tail(side: int, word: str, opposite: str) -> Output:
+    return Output(
+        f"log_prob_{word}",
+        f"log `prob_{word}`",
+        lambda a: a.at_threshold.log_tail(a.threshold, side),
+        f"log_prob_{opposite}",
+        is_log=True,
+        bounds=declaring.NOT_POSITIVE,
+    )
+
+
+def _hazard_ratio_limit(end: str, opposite: str) -> Output:
+    meaning = f"{end} end of the equal-tailed interval of the hazard ratio, exp `{end}`"
+    return ratio(f"hr_{end}", meaning, attrgetter(end), f"1/hr_{opposite}")
+
+
+def _shortest_limit(index: int, end: str, opposite: str) -> Output:
+    meaning = f"{end} end of the shortest interval of θ at `level`"
+    return location(f"shortest_{end}", meaning, lambda a: a.shortest[index], f"-shortest_{opposite}", **SEARCH)
+
+
+_SIDES = (BELOW, "below", "above"), (ABOVE, "above", "below")
+_PREDICTS: dict[str, Any] = {"needs": (declaring.ESTIMATE, declaring.PROPER)}
 
 _DECLARED = [
     *under(
@@ -166,18 +168,8 @@ _DECLARED = [
             "1/hr_median",
             column=Column(Table.POSTERIOR, 1, "Median HR"),
         ),
-        ratio(
-            "hr_lower",
-            "lower end of the equal-tailed interval of the hazard ratio, exp `lower`",
-            lambda a: a.lower,
-            "1/hr_upper",
-        ),
-        ratio(
-            "hr_upper",
-            "upper end of the equal-tailed interval of the hazard ratio, exp `upper`",
-            lambda a: a.upper,
-            "1/hr_lower",
-        ),
+        _hazard_ratio_limit("lower", "upper"),
+        _hazard_ratio_limit("upper", "lower"),
     ),
     size(
         "hr_mean",
@@ -187,38 +179,8 @@ _DECLARED = [
         column=Column(Table.POSTERIOR, 2, "Mean HR"),
     ),
     ratio("hr_of_mean", "exp E[θ], which is not the mean hazard ratio", lambda a: a.current.mean, "1/hr_of_mean"),
-    *under(
-        Group.ANSWER,
-        probability(
-            "prob_below",
-            "P(hazard ratio < `threshold_hr`)",
-            lambda a: a.at_threshold.tail(a.threshold, BELOW),
-            "prob_above",
-        ),
-        probability(
-            "prob_above",
-            "P(hazard ratio > `threshold_hr`)",
-            lambda a: a.at_threshold.tail(a.threshold, ABOVE),
-            "prob_below",
-        ),
-        *DECISIONS,
-    ),
-    Output(
-        "log_prob_below",
-        "log `prob_below`",
-        lambda a: a.at_threshold.log_tail(a.threshold, BELOW),
-        "log_prob_above",
-        is_log=True,
-        bounds=NOT_POSITIVE,
-    ),
-    Output(
-        "log_prob_above",
-        "log `prob_above`",
-        lambda a: a.at_threshold.log_tail(a.threshold, ABOVE),
-        "log_prob_below",
-        is_log=True,
-        bounds=NOT_POSITIVE,
-    ),
+    *under(Group.ANSWER, *(_tail(*side) for side in _SIDES), *DECISIONS),
+    *(_log_tail(*side) for side in _SIDES),
     size("density", "density of θ at log `threshold_hr`", lambda a: a.at_threshold.density(a.threshold)),
     Output(
         "log_density", "log `density`", lambda a: a.at_threshold.log_density(a.threshold), is_log=True, least_scale=_one
@@ -229,16 +191,16 @@ _DECLARED = [
             "weight_j",
             "weight of component j, in the order given; the vague normal is last",
             lambda a, j: a.current.weights.values[j],
-            needs=(FINITE,),
+            needs=(declaring.FINITE,),
         ),
         location(
             "mean_j",
             "mean of component j",
             lambda a, j: a.current.parts[j].mean,
-            needs=(FINITE,),
+            needs=(declaring.FINITE,),
             least_scale=lambda a, j: spread(Mixture.of(a.current.parts[j])),
         ),
-        size("var_j", "variance of component j", lambda a, j: a.current.parts[j].var, needs=(FINITE,)),
+        size("var_j", "variance of component j", lambda a, j: a.current.parts[j].var, needs=(declaring.FINITE,)),
     ),
     *under(
         Group.BORROWING,
@@ -247,13 +209,13 @@ _DECLARED = [
             "weight of the informative part: `borrow_weight`, updated by the trial",
             lambda a: a.current.borrow_prob(),
             column=Column(Table.CONFLICT, 6, "Borrowing probability"),
-            needs=(ROBUST,),
+            needs=(declaring.ROBUST,),
         ),
         probability(
             "hist_weight",
             "the prior's share w in: posterior mean = w · prior mean + (1 − w) · estimate",
             lambda a: conflict.historical_weight(a.prior.parts[0], a.estimate_var),
-            needs=(SPREAD, ONE_NORMAL),
+            needs=(declaring.SPREAD, declaring.ONE_NORMAL),
             column=Column(Table.CONFLICT, 5, "Weight of the prior mean"),
         ),
     ),
@@ -263,7 +225,7 @@ _DECLARED = [
             "predictive_mean",
             "mean of the trial estimate under the prior",
             lambda a: conflict.predictive_mean(a.predictive),
-            needs=(SPREAD, PROPER),
+            needs=(declaring.SPREAD, declaring.PROPER),
             least_scale=lambda a: spread(a.predictive),
             column=Column(Table.CONFLICT, 1, "Predicted log HR"),
         ),
@@ -272,7 +234,7 @@ _DECLARED = [
             "standard deviation of the trial estimate under the prior",
             lambda a: a.predictive.sd,
             column=Column(Table.CONFLICT, 2, "Predictive sd"),
-            needs=(SPREAD, PROPER),
+            needs=(declaring.SPREAD, declaring.PROPER),
         ),
         size(
             "predictive_density",
@@ -311,7 +273,7 @@ _DECLARED = [
             "moment",
             "effective sample size by moments: `unit_sd`² / `var`",
             column=Column(Table.PRIOR, 1, "Sample size: moment"),
-            bounds=NOT_NEGATIVE,
+            bounds=declaring.NOT_NEGATIVE,
         ),
         _sample_size(
             "elir",
@@ -319,13 +281,13 @@ _DECLARED = [
             searched=True,
             cost=512,
             column=Column(Table.PRIOR, 2, "ELIR"),
-            bounds=NOT_NEGATIVE,
+            bounds=declaring.NOT_NEGATIVE,
         ),
         _sample_size(
             "morita",
             "Morita's effective sample size: "
             "`unit_sd`² · (−(log density)″ at the mode − 1 / (100 · largest component variance))",
-            needs=(FINITE,),
+            needs=(declaring.FINITE,),
             searched=True,
             cost=256,
             column=Column(Table.PRIOR, 3, "Morita"),
@@ -333,21 +295,9 @@ _DECLARED = [
     ),
     *under(
         Group.LOG_SCALE,
-        location("mode", "highest mode of θ; of equal ones, the lowest", _mode, **_SEARCH),
-        location(
-            "shortest_lower",
-            "lower end of the shortest interval of θ at `level`",
-            lambda a: a.shortest[0],
-            "-shortest_upper",
-            **_SEARCH,
-        ),
-        location(
-            "shortest_upper",
-            "upper end of the shortest interval of θ at `level`",
-            lambda a: a.shortest[1],
-            "-shortest_lower",
-            **_SEARCH,
-        ),
+        location("mode", "highest mode of θ; of equal ones, the lowest", _mode, **SEARCH),
+        _shortest_limit(0, "lower", "upper"),
+        _shortest_limit(1, "upper", "lower"),
     ),
     *under(
         Group.BORROWING,
@@ -359,8 +309,7 @@ _DECLARED = [
     *under(
         Group.EFFECTS,
         *_effect("effect", "", "the overall effect"),
-        _effect_probability(BELOW, "below", "above"),
-        _effect_probability(ABOVE, "above", "below"),
+        *(_effect_probability(*side) for side in _SIDES),
         *_effect("shrunk", "_j", "study j's own effect", shown="request"),
     ),
 ]
