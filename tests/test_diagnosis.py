@@ -9,7 +9,7 @@ import loghr_exact as lx
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.selection import applicable
 from loghr_exact.tables.evaluating import by_layout, float_batch
-from loghr_exact.validation.mistakes.changed_steps import Slip
+from loghr_exact.validation.mistakes.changed_steps import Mistake, Slip
 from loghr_exact.validation.mistakes.known import MISTAKES
 from loghr_exact.validation.mistakes.of_arithmetic import LOSSES
 from loghr_exact.validation.vectors.catalogue import as_cases, vectors
@@ -91,7 +91,7 @@ def test_every_changed_stage_runs_on_every_output(model):
 
 @pytest.mark.parametrize("bug", [lambda a: a.no_such_stage, lambda a: [][0]], ids=["attribute", "index"])
 def test_a_bug_in_a_listed_mistake_surfaces(monkeypatch, bug):
-    broken = MISTAKES[0]._replace(slips=[Slip("broken", outputs={"mean": bug})])
+    broken = Mistake("broken", "", Slip("broken", outputs={"mean": bug}))
     monkeypatch.setattr("loghr_exact.validation.mistakes.diagnosis.MISTAKES", [broken])
     with pytest.raises((AttributeError, IndexError)):
         lx.validate("no-borrowing", lambda trial_loghr: {"mean": trial_loghr + 1})

@@ -297,3 +297,14 @@ def test_the_most_priors_of_a_report(cli, write):
 
     assert report(20).status == 0
     assert "from 1 to 20" in report(21).err
+
+
+@pytest.mark.parametrize("name", ["level", "borrow_weight", "prior_weight_2", "discount", "max_type_1_error"])
+def test_any_share_may_be_typed_as_a_percentage(name):
+    assert list(map(float, values_of(name, "5%,50%"))) == [0.05, 0.5]
+
+
+@pytest.mark.parametrize("name", ["precision", "true_hr", "trial_sign", "trial_look"])
+def test_no_other_input_may_be_typed_as_a_percentage(name):
+    with pytest.raises(lx.InputError):
+        values_of(name, "100%")

@@ -1,11 +1,11 @@
 import argparse
-from collections import defaultdict
 from importlib.metadata import version
 
 from .. import __version__
 from ..audit.checks import KINDS, NUMERICAL, Check, count
 from ..audit.run import audit, audit_until_failure
 from ..files.writing import aligned, as_json
+from ..validation.grouping import grouped
 from .common import say
 
 EXAMPLES = """
@@ -38,12 +38,9 @@ def _verdict(checks: list[Check]) -> str:
 
 
 def _by_topic(checks: list[Check]) -> str:
-    topics = defaultdict(list)
-    for check in checks:
-        topics[check.topic].append(check)
     rows = [
         (topic, *(str(count(its, kind)) for kind in KINDS), "ok" if all(c.passed for c in its) else "FAILED")
-        for topic, its in topics.items()
+        for topic, its in grouped(checks, lambda check: check.topic).items()
     ]
     return aligned([("topic", *(f"{kind}s" for kind in KINDS), "result"), *rows])
 

@@ -28,19 +28,12 @@ def progress(total: int, what: str) -> Iterator[Callable[[int], object]]:
         yield bar.update
 
 
-def add_table_options(parser: argparse.ArgumentParser) -> None:
-    add_column_option(parser)
-    add_sheet_option(parser)
+def add_repeatable(parser: argparse.ArgumentParser, option: str, metavar: str, meaning: str) -> None:
+    parser.add_argument(option, action="append", default=[], metavar=metavar, help=meaning)
 
 
 def add_column_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--column",
-        action="append",
-        default=[],
-        metavar="HEADING=NAME",
-        help="read the file's column HEADING as our NAME; may be repeated",
-    )
+    add_repeatable(parser, "--column", "HEADING=NAME", "read the file's column HEADING as our NAME; may be repeated")
 
 
 def add_sheet_option(parser: argparse.ArgumentParser) -> None:

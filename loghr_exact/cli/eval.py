@@ -98,13 +98,6 @@ def _sweep(model: Model, options: argparse.Namespace) -> Sweep:
     return Sweep(tables, rows, values)
 
 
-def _blocks(sweep: Sweep, evaluator: Evaluator) -> Iterator[Cases]:
-    outputs = max(len(selection.outputs) for selection in evaluator.selections.values())
-    return sweep.blocks(
-        _CELLS_PER_BLOCK, outputs, _MOST_ROWS_PER_BLOCK if evaluator.fast else _MOST_EXACT_ROWS_PER_BLOCK
-    )
-
-
 def _inferred_look(model: Model, sweep: Sweep) -> str | None:
     """What was inferred of the look that the data are at, if anything."""
     unnamed = (
@@ -131,8 +124,10 @@ def run(options: argparse.Namespace) -> int:
     sweep = _sweep(model, options)
     evaluator = Evaluator(model.name, sweep.sample(), names, options.digits, options.fast)
     notes, results = dict[str, str](), Results()
+    most_outputs = max(len(selection.outputs) for selection in evaluator.selections.values())
+    most_rows = _MOST_ROWS_PER_BLOCK if options.fast else _MOST_EXACT_ROWS_PER_BLOCK
     with progress(sweep.size, "cases") as advance:
-        for cases in _blocks(sweep, evaluator):
+        for cases in sweep.blocks(_CELLS_PER_BLOCK, most_outputs, most_rows):
             results.add(cases, evaluator.columns(cases, advance))
             notes |= lopsided_intervals(cases, notes)
     for note in notes.values():

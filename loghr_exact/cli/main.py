@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import TextIO
 
@@ -36,27 +37,19 @@ _OBJECTS_PER_COLLECTION = 200_000
 """At the default, a large table spends half its time being searched for cycles."""
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 _SECONDS_TO_TIDY_UP = 0.5
-
-
-def _parser(prog: str, description: str, epilog: str) -> argparse.ArgumentParser:
-    raw = argparse.RawDescriptionHelpFormatter
-    return argparse.ArgumentParser(
-        prog, description=description, epilog=epilog, formatter_class=raw, allow_abbrev=False
-    )
+_parser = partial(argparse.ArgumentParser, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False)
 
 
 def _run(arguments: Sequence[str]) -> int:
     commands = "\n".join(f"  {name:9} {summary}" for name, summary in _COMMANDS.items())
-    top = _parser("loghr-exact", f"Bayesian borrowing on the log hazard ratio.\n\ncommands:\n{commands}", _EXAMPLE)
+    about = f"Bayesian borrowing on the log hazard ratio.\n\ncommands:\n{commands}"
+    top = _parser("loghr-exact", description=about, epilog=_EXAMPLE)
     top.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help="each has its own --help")
     top.add_argument("--version", action="version", version=f"loghr-exact {__version__}")
     name = top.parse_args(arguments[:1]).command
     command = import_module(f".{name}", __package__)
-    parser = _parser(
-        f"loghr-exact {name}",
-        f"{_COMMANDS[name][0].upper()}{_COMMANDS[name][1:]}.",
-        f"examples:{command.EXAMPLES}",
-    )
+    summary = f"{_COMMANDS[name][0].upper()}{_COMMANDS[name][1:]}."
+    parser = _parser(f"loghr-exact {name}", description=summary, epilog=f"examples:{command.EXAMPLES}")
     command.add_arguments(parser)
     status: int = command.run(parser.parse_intermixed_args(arguments[1:]))
     return status

@@ -97,10 +97,3 @@ class Results:
             heading = find_output(name).group if name in self.outputs else "Case"
             sections[heading] = sections.get(heading, f"{heading}\n") + f"{line}\n"
         return "\n".join(sections.values())
-
-
-def print_results(cases: Cases, outputs: Columns, form: str, all_digits: bool = False) -> None:
-    """A table that is in memory whole."""
-    results = Results()
-    results.add(cases, outputs)
-    results.print(list(outputs), form, all_digits)

@@ -10,7 +10,7 @@ from ..errors import InputError, printable
 from ..numeric.given import Given, exact
 from ..spec.forms import HISTORY, TRIAL
 from ..spec.layout import find_model
-from .common import add_column_option, pairs, say
+from .common import add_column_option, add_repeatable, pairs, say
 
 SOURCES = "trial", "history", "studies", "mixture"
 _Z = 1.959964
@@ -26,21 +26,19 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument("--term", metavar="NAME", help="the row of those tables that holds the treatment effect")
     add_column_option(parser)
-    parser.add_argument(
+    add_repeatable(
+        parser,
         "--where",
-        action="append",
-        default=[],
-        metavar="HEADING=VALUE",
-        help="keep only these rows of the files of estimates; may be repeated, also for several values of one heading",
+        "HEADING=VALUE",
+        "keep only these rows of the files of estimates; may be repeated, also for several values of one heading",
     )
     parser.add_argument("--studies", metavar="FILE", help="the studies of a map model, from a table such as metafor's")
     parser.add_argument("--mixture", metavar="FILE", help="the components of the mixture model, from RBesT's JSON")
-    parser.add_argument(
+    add_repeatable(
+        parser,
         "--flip",
-        action="append",
-        default=[],
-        metavar="SOURCE|NAME",
-        help=f"this source ({', '.join(SOURCES)}), or the study of this name, was reported as control over treatment; "
+        "SOURCE|NAME",
+        f"this source ({', '.join(SOURCES)}), or the study of this name, was reported as control over treatment; "
         "may be repeated for others",
     )
 

@@ -54,12 +54,10 @@ def _range(name: str, text: str) -> _Range:
     return _Range(Decimal(parts[0]), Decimal(parts[2]), int(((stop - start) / step).floor()) + 1)
 
 
-def values_of(name: str, text: str) -> Values:
-    if domain_of(name).words:
-        words = [word.strip().lower() for word in text.split(",")]
-        for word in words:
-            read_input(name, word)
-        return words
+def _spelt_out(name: str, text: str) -> Values:
+    domain, items = domain_of(name), [item.strip() for item in text.split(",")]
+    if domain.words:
+        return [word.lower() for word in items]
     if _DECIMAL_COMMA.fullmatch(text) and not (
         name.startswith("precision") and text.startswith("0,") and text[2] != "0"
     ):
@@ -68,17 +66,14 @@ def values_of(name: str, text: str) -> Values:
             f"{name} = {text}: write {pointed} for one number, or {text.replace(',', '.0,')} for a list of two"
         )
     if ":" in text:
-        steps = _range(name, text)
-        for end in (0, -1):
-            read_input(name, steps[end])
-        return steps
-    values = [
-        NumberReader().read(value)
-        if value.endswith("%") and name.endswith(("level", "prob", "weight", "power"))
-        else value
-        for value in map(str.strip, text.split(","))
-    ]
-    for value in values:
+        return _range(name, text)
+    is_share = domain.low == 0 and domain.high is not None and domain.high < 2  # A weight may round to above 1.
+    return [NumberReader().read(item) if is_share and item.endswith("%") else item for item in items]
+
+
+def values_of(name: str, text: str) -> Values:
+    values = _spelt_out(name, text)
+    for value in (values[0], values[-1]) if isinstance(values, _Range) else values:
         read_input(name, value)
     return values
 

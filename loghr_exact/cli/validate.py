@@ -9,7 +9,7 @@ from ..validation.reports.json_and_junit import as_dict, as_junit
 from ..validation.reports.report import Report
 from ..validation.run import DEFAULT_TIMEOUT, validate
 from ..validation.verdicts.judge import DEFAULT_RTOL
-from .common import add_table_options, file_and_settings, pairs, progress, say
+from .common import add_column_option, add_sheet_option, file_and_settings, pairs, progress, say
 from .vectors import add_vector_options
 
 EXAMPLES = """
@@ -68,7 +68,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format", choices=("table", "json", "junit", "html"), help="default: table, or html for -o NAME.html"
     )
     parser.add_argument("-o", "--output", metavar="REPORT", help="write the report to this file")
-    add_table_options(parser)
+    add_column_option(parser)
+    add_sheet_option(parser)
 
 
 def _formatted(report: Report, form: str) -> str:
@@ -86,19 +87,8 @@ def run(options: argparse.Namespace) -> int:
         read_input(name, value)
     if options.output:
         refuse_overwriting(options.output, [file] if file else [])
-    passed_on = [
-        "command",
-        "tier",
-        "outputs",
-        "rtol",
-        "atol",
-        "printed",
-        "rounded_inputs",
-        "timeout",
-        "search",
-        "without",
-        "sheet",
-    ]
+    # Every other option is a keyword of `validate`, under the same name.
+    passed_on = vars(options).keys() - {"model", "python", "words", "column", "format", "output"}
     report = validate(
         options.model,
         options.python,

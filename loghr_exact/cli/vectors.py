@@ -7,7 +7,7 @@ from ..spec.selection import ALL, UNSEARCHED, names_of
 from ..validation.vectors.answers import answers
 from ..validation.vectors.catalogue import OPTIONAL_COLUMNS, TIERS, VERSION, as_cases, vectors
 from .common import progress
-from .results import print_results
+from .results import Results
 
 EXAMPLES = """
   loghr-exact vectors commensurate
@@ -64,5 +64,7 @@ def run(options: argparse.Namespace) -> int:
         with progress(cases.size, "vectors") as advance:
             usual = UNSEARCHED if model.hyperparameters else ALL
             true = answers(model.name, cases, names or usual, options.digits, advance)
-    print_results(cases, true, options.format, all_digits=bool(options.digits))
+    results = Results()
+    results.add(cases, true)
+    results.print(list(true), options.format, all_digits=bool(options.digits))
     return 0

@@ -40,11 +40,6 @@ Call = Callable[[Worded, float], Answer]
 TIMED_OUT = "the time limit passed"
 
 
-class CommandResult(NamedTuple):
-    stdout: bytes
-    problem: str
-
-
 def _last_lines(file: IO[bytes]) -> str:
     file.seek(max(0, os.fstat(file.fileno()).st_size - 500))
     return " | ".join(file.read().decode(errors="replace").strip().splitlines()[-3:])
@@ -61,8 +56,8 @@ def _end_with_all_it_started(process: subprocess.Popen[bytes] | BaseProcess) -> 
     process.kill()
 
 
-def run_command(command: str, stdin: str, seconds: float) -> CommandResult:
-    """Run the user's command line in their shell. Whatever it started ends with it."""
+def run_command(command: str, stdin: str, seconds: float) -> tuple[bytes, str]:
+    """The output of the user's command line in their shell, and any problem. Whatever it started ends with it."""
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as reply, tempfile.TemporaryFile() as errors:
         given.write(stdin.encode())
         given.seek(0)
@@ -85,7 +80,7 @@ def run_command(command: str, stdin: str, seconds: float) -> CommandResult:
             last_words = _last_lines(errors) or _last_lines(reply)  # Rscript reports a missing script on its output.
             problem = f"the command crashed with exit status {process.returncode}: {last_words or 'no message'}"
         reply.seek(0)
-        return CommandResult(b"" if problem.startswith("the command printed") else reply.read(), problem)
+        return b"" if problem.startswith("the command printed") else reply.read(), problem
 
 
 def _text(value: object) -> str:

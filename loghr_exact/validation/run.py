@@ -1,7 +1,7 @@
 """A validation from start to end."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -32,11 +32,6 @@ Progress = Callable[[int, str], AbstractContextManager[Advance]]
 """(total, what is counted) -> a context that gives a function to count with."""
 
 
-@contextmanager
-def _silently(_total: int, _what: str) -> Iterator[Advance]:
-    yield gather.no_progress
-
-
 @own_arithmetic()
 def validate(
     model: str,
@@ -56,7 +51,7 @@ def validate(
     inputs: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
-    progress: Progress = _silently,
+    progress: Progress = lambda _total, _what: nullcontext(gather.no_progress),
 ) -> Report:
     """Judge one of: a `function` (or "MODULE:FUNCTION"), a results `file`, or a shell `command`.
 

@@ -5,9 +5,8 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from ...engine import hyperparameters
 from ...engine.continuum import Continuum
 from ...engine.families import Family
 from ...engine.meta_analysis import KnownHeterogeneity
@@ -42,15 +41,6 @@ class Slip:
     outputs: Mapping[str, Compute] = field(default_factory=dict)
     when: Callable[[Layout], object] = lambda layout: True
 
-    def __add__(self, other: "Slip") -> "Slip":
-        return Slip(
-            f"{self.form}, and {other.form}",
-            {**self.inputs, **other.inputs},
-            {**self.stages, **other.stages},
-            {**self.outputs, **other.outputs},
-            lambda layout: self.when(layout) and other.when(layout),
-        )
-
     def may_change(self, layout: Layout, output: Output) -> bool:
         reaches = self.stages or output.name in self.outputs or not _inputs_read(layout).isdisjoint(self.inputs)
         return bool(reaches and self.when(layout))
@@ -82,10 +72,9 @@ class Slip:
         return Mistaken
 
 
-class Mistake(NamedTuple):
-    id: str
-    advice: str
-    slips: list[Slip]
+class Mistake:
+    def __init__(self, id: str, advice: str, *slips: Slip) -> None:
+        self.id, self.advice, self.slips = id, advice, slips
 
 
 def _has_lost_its_subject(output: Output, mistaken: Analysis) -> bool:
@@ -129,8 +118,8 @@ def each(names: Collection[str], change: Change) -> dict[str, Change]:
     return dict.fromkeys(names, change)
 
 
-def true_output(name: str) -> Compute:
-    return OUTPUTS[name].compute
+def true_output(name: str, change: Callable[[Num], Num] = lambda value: value) -> Compute:
+    return lambda a: None if (value := OUTPUTS[name].compute(a)) is None else change(value)
 
 
 def variance_to(change: Change) -> Change:
@@ -253,14 +242,6 @@ def plugged_in(value_of: Callable[[Analysis, Continuum], Num]) -> Change:
         return Normal(a.ops, nodes.mean, nodes.var)
 
     return parts_to(changed, Continuum)
-
-
-def hyper_mean(part: Continuum) -> Num:
-    return hyperparameters.mean(part, part.family.hyperparameter)
-
-
-def hyper_median(part: Continuum) -> Num:
-    return hyperparameters.quantile(part, part.family.hyperparameter, part.ops.one / 2)
 
 
 def in_shape_of(rows: Num, constant: Num) -> Num:

@@ -11,6 +11,7 @@ from ...spec.declaring import Output
 from ...spec.inputs import split_index
 from ...spec.layout import Layout
 from ...tables.evaluating import declared_order, float_batch
+from ..grouping import grouped
 from ..verdicts.comparison import ARITHMETIC, MISSING, WRONG, Comparison
 from ..verdicts.true_values import Reference, in_floats
 from .changed_steps import Slip
@@ -78,18 +79,16 @@ def _evidence(explained: Sequence[Comparison]) -> float:
 class _Diagnostician:
     def __init__(self, reference: Reference, comparisons: Sequence[Comparison]) -> None:
         self.reference = reference
-        self.claims: dict[Output, list[Comparison]] = defaultdict(list)
-        for comparison in comparisons:
-            self.claims[comparison.output].append(comparison)
+        self.claims = grouped(comparisons, lambda comparison: comparison.output)
         for claims in self.claims.values():
             note_printing(claims)
 
+    def _by_layout(self, comparisons: Sequence[Comparison]) -> dict[Layout, list[Comparison]]:
+        return grouped(comparisons, lambda comparison: self.reference.layouts[comparison.row])
+
     def _values(self, slip: Slip, comparisons: Sequence[Comparison]) -> Iterator[tuple[Comparison, float]]:
         """What the slip gives for each comparison that it could change."""
-        groups: dict[Layout, list[Comparison]] = defaultdict(list)
-        for comparison in comparisons:
-            groups[self.reference.layouts[comparison.row]].append(comparison)
-        for layout, group in groups.items():
+        for layout, group in self._by_layout(comparisons).items():
             outputs = [output for output in dict.fromkeys(c.output for c in group) if slip.may_change(layout, output)]
             if outputs:
                 rows = {row: index for index, row in enumerate(dict.fromkeys(c.row for c in group))}
@@ -100,9 +99,7 @@ class _Diagnostician:
 
     def _probes(self, unexplained: Sequence[Comparison]) -> list[list[Comparison]]:
         """A few wrong values of each output, the cheapest outputs first and from as few layouts as may be."""
-        by_output: dict[Output, dict[Layout, list[Comparison]]] = defaultdict(lambda: defaultdict(list))
-        for comparison in unexplained:
-            by_output[comparison.output][self.reference.layouts[comparison.row]].append(comparison)
+        by_output = {o: self._by_layout(its) for o, its in grouped(unexplained, lambda c: c.output).items()}
         cheapest_first = sorted(by_output, key=lambda output: (output.cost, declared_order(output.name)))
         # An output of 50 looks shows its mistake at the first few that are wrong.
         kinds = groupby(cheapest_first, lambda output: split_index(output.name)[0])
@@ -114,8 +111,8 @@ class _Diagnostician:
 
     def _beyond_rounding(self, wrong: list[Comparison]) -> list[Comparison]:
         """Without those that the right formulas give in floats: any slip that changes nothing would fit them."""
-        innocent = {id(c) for c, value in self._values(_NO_SLIP, wrong) if _reproduces(c, value)}
-        return [comparison for comparison in wrong if id(comparison) not in innocent]
+        innocent = {c for c, value in self._values(_NO_SLIP, wrong) if _reproduces(c, value)}
+        return [comparison for comparison in wrong if comparison not in innocent]
 
     def _explained_by(self, slip: Slip) -> list[Comparison]:
         """The wrong values of each output that the slip accounts for as a whole."""
@@ -144,9 +141,9 @@ class _Diagnostician:
         untried = sorted(
             ((mistake, slip) for mistake in MISTAKES for slip in mistake.slips), key=lambda pair: not pair[1].outputs
         )
-        covered: set[int] = set()
+        covered: set[Comparison] = set()
         for probes in self._probes(wrong):
-            if all(id(comparison) in covered for comparison in probes):
+            if all(comparison in covered for comparison in probes):
                 continue
             for mistake, slip in list(untried):
                 values = list(self._values(slip, probes))
@@ -154,46 +151,46 @@ class _Diagnostician:
                 if self._beyond_rounding(reproduced):
                     untried.remove((mistake, slip))
                     if explained := self._explained_by(slip):
-                        covered.update(map(id, explained))
+                        covered.update(explained)
                         yield Diagnosis(mistake.id, slip.form, mistake.advice, explained)
                 elif not slip.outputs and any(starmap(_refutes, values)):
                     untried.remove((mistake, slip))  # It would show in this output too, so it is not the program's.
 
-    def _losses(self, covered: set[int]) -> Iterator[Diagnosis]:
+    def _losses(self, covered: set[Comparison]) -> Iterator[Diagnosis]:
         for loss in LOSSES:
             explained = []
             for claims in self.claims.values():
-                left = [c for c in claims if c.failed and id(c) not in covered]
+                left = [c for c in claims if c.failed and c not in covered]
                 found = [comparison for comparison in left if loss.fits(self.reference, comparison)]
                 # Among values that are wrong for another reason, some always happen to look rounded or lost.
                 if len(found) >= _SHARE_EXPLAINED * len([c for c in left if c.verdict == WRONG]):
                     explained += found
             if explained:
-                covered.update(map(id, explained))
+                covered.update(explained)
                 yield Diagnosis(loss.id, loss.form, loss.advice, explained)
 
     def diagnoses(self) -> list[Diagnosis]:
         wrong = [c for claims in self.claims.values() for c in claims if _is_off(c)]
         losses = list(self._losses(set()))
-        lost = {id(comparison) for loss in losses for comparison in loss.explained}
-        formulas = _covering(list(self._formula_mistakes([c for c in wrong if id(c) not in lost])))
-        covered = {id(comparison) for diagnosis in formulas for comparison in diagnosis.explained}
+        lost = {comparison for loss in losses for comparison in loss.explained}
+        formulas = _covering(list(self._formula_mistakes([c for c in wrong if c not in lost])))
+        covered = {comparison for diagnosis in formulas for comparison in diagnosis.explained}
         return _covering([*formulas, *(self._losses(covered) if formulas else losses)])
 
 
 def _covering(candidates: list[Diagnosis]) -> list[Diagnosis]:
     """Best first: each explains the most of what is left. One that adds nothing is not named."""
     named: list[Diagnosis] = []
-    covered: set[int] = set()
+    covered: set[Comparison] = set()
 
     def newly_explained(diagnosis: Diagnosis) -> list[Comparison]:
-        return [comparison for comparison in diagnosis.explained if id(comparison) not in covered]
+        return [comparison for comparison in diagnosis.explained if comparison not in covered]
 
     while candidates:
         best = max(candidates, key=lambda diagnosis: len(newly_explained(diagnosis)))
         if not (added := newly_explained(best)):
             break
-        covered.update(map(id, added))
+        covered.update(added)
         same = next((diagnosis for diagnosis in named if diagnosis.mistake == best.mistake), None)
         if same:
             same.explained.extend(added)

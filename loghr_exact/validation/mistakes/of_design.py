@@ -13,6 +13,7 @@ from ...spec.analysis import Analysis
 from ...spec.layout import Layout
 from ...spec.placing import NEAR_PERCENT, Place
 from .changed_steps import Change, Mistake, Slip, in_shape_of, parts_to, true_output, variance_to
+from .targets import has
 
 
 def _has_interims(layout: Layout) -> bool:
@@ -106,94 +107,76 @@ DESIGN_MISTAKES = [
     Mistake(
         "target-power-ignored",
         "Size the trial for the target_power that is given, not for a fixed one.",
-        [_always("target_power", f"the target power is always {percent}%", percent) for percent in (80, 90)],
+        *(_always("target_power", f"the target power is always {percent}%", percent) for percent in (80, 90)),
     ),
     Mistake(
         "allocation-ignored",
         "With a share r of the patients on treatment, the variance is 1 / (events · r · (1 - r)), not 4 / events.",
-        [_always("trial_allocation", "the allocation is always 1:1", 50)],
+        _always("trial_allocation", "the allocation is always 1:1", 50),
     ),
     Mistake(
         "looks-independent",
         "The looks share their data: two estimates have the correlation sqrt(fewer events / more events).",
-        [
-            Slip("the looks' own chances are multiplied", stages=_design_as(_Independent), when=_has_interims),
-            Slip("each look is taken as the only one", stages=_design_as(_Unconditional), when=_has_interims),
-        ],
+        Slip("the looks' own chances are multiplied", stages=_design_as(_Independent), when=_has_interims),
+        Slip("each look is taken as the only one", stages=_design_as(_Unconditional), when=_has_interims),
     ),
     Mistake(
         "events-not-cumulative",
         "look_events_j counts all the events so far, and each look's posterior uses all of them.",
-        [
-            *(
-                Slip(
-                    f"the looks' {size} read as increments and added up",
-                    stages={"rules": _added_up},
-                    outputs={"expected_events": _events_of_the_rules},
-                    when=when,
-                )
-                for size, when in (("events are", _has_interims_by_events), ("information is", _has_interims))
-            ),
-            *(
-                Slip("a look has only the events since the last", stages=_boundaries_from(_stage_alone), when=when)
-                for when in (_has_interims, _has_interims_by_events)
-            ),
-        ],
+        *(
+            Slip(
+                f"the looks' {size} read as increments and added up",
+                stages={"rules": _added_up},
+                outputs={"expected_events": _events_of_the_rules},
+                when=when,
+            )
+            for size, when in (("events are", _has_interims_by_events), ("information is", _has_interims))
+        ),
+        *(
+            Slip("a look has only the events since the last", stages=_boundaries_from(_stage_alone), when=when)
+            for when in (_has_interims, _has_interims_by_events)
+        ),
     ),
     Mistake(
         "prior-counted-again",
         "Update the original prior with all the data so far, or the last posterior with the new data only.",
-        [
-            Slip(
-                "the prior's information is added again at each look",
-                stages=_boundaries_from(_prior_repeated),
-                when=lambda layout: _has_interims(layout) and not layout.continuous,
-            )
-        ],
+        Slip(
+            "the prior's information is added again at each look",
+            stages=_boundaries_from(_prior_repeated),
+            when=lambda layout: _has_interims(layout) and not layout.continuous,
+        ),
     ),
     Mistake(
         "futility-taken-as-binding",
         "type_1_error ignores the futility stops, since a trial may overrule them; type_1_error_binding obeys them.",
-        [
-            Slip(
-                "the type I error obeys the futility stops",
-                outputs={"type_1_error": true_output("type_1_error_binding")},
-                when=_has_interims,
-            )
-        ],
+        Slip(
+            "the type I error obeys the futility stops",
+            outputs={"type_1_error": true_output("type_1_error_binding")},
+            when=_has_interims,
+        ),
     ),
     Mistake(
         "last-look-reached",
         f"The data are at the look that trial_look names, or else at one within {NEAR_PERCENT}% of their size. "
         "Between looks no decision is due.",
-        [
-            Slip(
-                "the data are at the last look whose information they have reached",
-                stages={"place": _last_reached},
-                when=lambda layout: layout.looks and layout.has_estimate,
-            )
-        ],
+        Slip(
+            "the data are at the last look whose information they have reached",
+            stages={"place": _last_reached},
+            when=lambda layout: layout.looks and layout.has_estimate,
+        ),
     ),
     Mistake(
         "cap-ignored",
         "With max_type_1_error, raise success_prob at each size as far as the cap needs, and then take the power.",
-        [
-            Slip(
-                "the trial is sized without the cap on its type I error",
-                outputs={"events_needed": _events_without_the_cap},
-                when=lambda layout: "max_type_1_error" in layout.given,
-            )
-        ],
+        Slip(
+            "the trial is sized without the cap on its type I error",
+            outputs={"events_needed": _events_without_the_cap},
+            when=has("max_type_1_error"),
+        ),
     ),
     Mistake(
         "benefit-ignored",
         "With benefit=above, success is prob_above > success_prob, and every boundary is on the other side.",
-        [
-            Slip(
-                "benefit is always below",
-                stages={"is_mirrored": lambda a, _: False},
-                when=lambda layout: "benefit" in layout.given,
-            )
-        ],
+        Slip("benefit is always below", stages={"is_mirrored": lambda a, _: False}, when=has("benefit")),
     ),
 ]

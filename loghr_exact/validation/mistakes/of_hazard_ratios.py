@@ -24,11 +24,15 @@ def _arithmetic_centre(a: Analysis, prior: Mixture) -> Mixture:
     return Mixture.of(_centred_between(a, prior.parts[0].typical, low, high))
 
 
-def _as_published(form: EstimateForm, words: str, change: Callable[[Analysis, Normal, Num, Num, Num], Normal]) -> Slip:
-    """`change` takes the right estimate, and the limits and level of its interval."""
-    _, *names = form.published()
-    inputs = {form.centre: lambda a, normal: change(a, normal, *(a[name] for name in names))}
-    return Slip(words, inputs=inputs, when=has(names[0]))
+def _as_published(words: str, change: Callable[[Analysis, Normal, Num, Num, Num], Normal]) -> list[Slip]:
+    """For the trial and the history. `change` takes the right estimate, and the limits and level of its interval."""
+
+    def slip(form: EstimateForm) -> Slip:
+        _, *names = form.published()
+        inputs = {form.centre: lambda a, normal: change(a, normal, *(a[name] for name in names))}
+        return Slip(words, inputs=inputs, when=has(names[0]))
+
+    return [slip(TRIAL), slip(HISTORY)]
 
 
 def _centred_between(a: Analysis, normal: Normal, lower: Num, upper: Num, _level: Num | None = None) -> Normal:
@@ -37,10 +41,6 @@ def _centred_between(a: Analysis, normal: Normal, lower: Num, upper: Num, _level
 
 def _spread_unlogged(a: Analysis, normal: Normal, lower: Num, upper: Num, level: Num) -> Normal:
     return Normal(a.ops, normal.mean, priors.from_interval(a.ops, a.ops.exp(lower), a.ops.exp(upper), level).var)
-
-
-def _negated(name: str) -> Compute:
-    return lambda a: None if (value := true_output(name)(a)) is None else -value
 
 
 def _with_z(form: str, level: Change, probability: Change) -> Iterator[Slip]:
@@ -96,111 +96,78 @@ def _reported_as(**stand_ins: str) -> dict[str, Compute]:
     return {name: true_output(other) for name, other in stand_ins.items()}
 
 
+_EXPONENTIALS = {
+    "mean": "hr_of_mean",
+    "median": "hr_median",
+    "lower": "hr_lower",
+    "upper": "hr_upper",
+    "critical_loghr": "critical_hr",
+}
+_LOGS = {ratio: log for log, ratio in _EXPONENTIALS.items()}
+_RATIOS = {
+    "the threshold": ("threshold_hr",),
+    "the true hazard ratio": ("true_hr",),
+    "an elicited or published hazard ratio": (*ELICITED, *TRIAL.published()[:3]),
+    "any hazard ratio": ("threshold_hr", "true_hr", *ELICITED),
+}
 ORIENTATION_MISTAKE = Mistake(
     "orientation-flipped",
     "Use treatment over control throughout, so that θ < 0 is benefit and prob_below is P(θ < log threshold_hr).",
-    [
-        Slip("the trial's sign is reversed", inputs={"trial_loghr": _flipped}),
-        Slip("the prior's sign is reversed", stages={"informative": _flipped}),
-        Slip("the robust prior's sign is reversed", stages=each(BOTH_PARTS, _flipped)),
-        Slip("the historical sign is reversed", inputs=each(PRIOR_MEANS, _flipped)),
-        Slip("the result's sign is reversed", stages={"current": _flipped}),
-        Slip("both signs are reversed", inputs={"trial_loghr": _flipped}, stages=each(BOTH_PARTS, _flipped)),
-        Slip("the threshold is inverted", inputs=each(("threshold_hr", "true_hr"), lambda a, hr: 1 / hr)),
-        Slip(
-            "the two tails are exchanged",
-            outputs=_reported_as(
-                prob_below="prob_above",
-                prob_above="prob_below",
-                log_prob_below="log_prob_above",
-                log_prob_above="log_prob_below",
-            ),
+    Slip("the trial's sign is reversed", inputs={"trial_loghr": _flipped}),
+    Slip("the prior's sign is reversed", stages={"informative": _flipped}),
+    Slip("the robust prior's sign is reversed", stages=each(BOTH_PARTS, _flipped)),
+    Slip("the historical sign is reversed", inputs=each(PRIOR_MEANS, _flipped)),
+    Slip("the result's sign is reversed", stages={"current": _flipped}),
+    Slip("both signs are reversed", inputs={"trial_loghr": _flipped}, stages=each(BOTH_PARTS, _flipped)),
+    Slip("the threshold is inverted", inputs=each(("threshold_hr", "true_hr"), lambda a, hr: 1 / hr)),
+    Slip(
+        "the two tails are exchanged",
+        outputs=_reported_as(
+            prob_below="prob_above",
+            prob_above="prob_below",
+            log_prob_below="log_prob_above",
+            log_prob_above="log_prob_below",
         ),
-        Slip("the gap is taken the other way", outputs={"discrepancy": _negated("discrepancy")}),
-    ],
+    ),
+    Slip("the gap is taken the other way", outputs={"discrepancy": true_output("discrepancy", lambda gap: -gap)}),
 )
 HAZARD_RATIO_MISTAKES = [
     Mistake(
         "arithmetic-midpoint",
         "Centre the prior on the mean of the log bounds, the log of their geometric midpoint.",
-        [
-            Slip(
-                "the centre is the log of (lower + upper) / 2",
-                stages={"informative": _arithmetic_centre},
-                when=is_elicited,
-            ),
-            *(
-                _as_published(form, "an estimate is the log of (lower + upper) / 2", _centred_between)
-                for form in (TRIAL, HISTORY)
-            ),
-        ],
+        Slip(
+            "the centre is the log of (lower + upper) / 2",
+            stages={"informative": _arithmetic_centre},
+            when=is_elicited,
+        ),
+        *_as_published("an estimate is the log of (lower + upper) / 2", _centred_between),
     ),
     Mistake(
         "one-sided-z",
         "A central interval needs the normal quantile at (1 + level) / 2, and a one-sided probability p at p.",
-        list(_with_z("the other-sided z is used", lambda a, level: abs(2 * level - 1), lambda a, p: (1 + p) / 2)),
+        *_with_z("the other-sided z is used", lambda a, level: abs(2 * level - 1), lambda a, p: (1 + p) / 2),
     ),
-    Mistake(
-        "z-1.96", "Compute the normal quantile from the level; at 95% it is 1.959964...", list(rounded_quantiles())
-    ),
+    Mistake("z-1.96", "Compute the normal quantile from the level; at 95% it is 1.959964...", *rounded_quantiles()),
     Mistake(
         "hr-mean-confused",
         "hr_mean is E[exp θ], hr_of_mean is exp E[θ] and hr_median is exp of the median; they differ.",
-        [
-            Slip("exp E[θ] is reported", outputs=_reported_as(hr_mean="hr_of_mean", hr_median="hr_of_mean")),
-            Slip("E[exp θ] is reported", outputs=_reported_as(hr_of_mean="hr_mean", hr_median="hr_mean")),
-            Slip("the median is reported", outputs=_reported_as(hr_mean="hr_median", hr_of_mean="hr_median")),
-            Slip(
-                "a mixture's E[exp θ] is taken as a normal's",
-                outputs={"hr_mean": lambda a: as_normal(a, a.current).hr_moment(1)},
-            ),
-        ],
+        Slip("exp E[θ] is reported", outputs=_reported_as(hr_mean="hr_of_mean", hr_median="hr_of_mean")),
+        Slip("E[exp θ] is reported", outputs=_reported_as(hr_of_mean="hr_mean", hr_median="hr_mean")),
+        Slip("the median is reported", outputs=_reported_as(hr_mean="hr_median", hr_of_mean="hr_median")),
+        Slip(
+            "a mixture's E[exp θ] is taken as a normal's",
+            outputs={"hr_mean": lambda a: as_normal(a, a.current).hr_moment(1)},
+        ),
     ),
     Mistake(
         "hr-not-logged",
         "Take the natural log of every hazard ratio before the normal formulas, and exponentiate only at the end.",
-        [
-            *(
-                Slip(f"{words} is not logged", inputs=each(names, _exp))
-                for words, names in {
-                    "the threshold": ("threshold_hr",),
-                    "the true hazard ratio": ("true_hr",),
-                    "an elicited or published hazard ratio": (
-                        *ELICITED,
-                        "trial_hr",
-                        "trial_hr_lower",
-                        "trial_hr_upper",
-                    ),
-                    "any hazard ratio": ("threshold_hr", "true_hr", *ELICITED),
-                }.items()
-            ),
-            *(
-                _as_published(form, "an se is taken from unlogged limits", _spread_unlogged)
-                for form in (TRIAL, HISTORY)
-            ),
-            Slip(
-                "a hazard ratio is reported as its log",
-                outputs=_reported_as(
-                    mean="hr_of_mean",
-                    median="hr_median",
-                    lower="hr_lower",
-                    upper="hr_upper",
-                    critical_loghr="critical_hr",
-                ),
-            ),
-            Slip("the trial enters as a hazard ratio", inputs={"trial_loghr": mean_to(_exp)}),
-            Slip("the prior enters as a hazard ratio", inputs=each(PRIOR_MEANS, mean_to(_exp))),
-            Slip("both enter as hazard ratios", inputs=each((*PRIOR_MEANS, "trial_loghr"), mean_to(_exp))),
-            Slip(
-                "a log is reported as a hazard ratio",
-                outputs=_reported_as(
-                    hr_median="median",
-                    hr_lower="lower",
-                    hr_upper="upper",
-                    hr_of_mean="mean",
-                    critical_hr="critical_loghr",
-                ),
-            ),
-        ],
+        *(Slip(f"{words} is not logged", inputs=each(names, _exp)) for words, names in _RATIOS.items()),
+        *_as_published("an se is taken from unlogged limits", _spread_unlogged),
+        Slip("a hazard ratio is reported as its log", outputs=_reported_as(**_EXPONENTIALS)),
+        Slip("the trial enters as a hazard ratio", inputs={"trial_loghr": mean_to(_exp)}),
+        Slip("the prior enters as a hazard ratio", inputs=each(PRIOR_MEANS, mean_to(_exp))),
+        Slip("both enter as hazard ratios", inputs=each((*PRIOR_MEANS, "trial_loghr"), mean_to(_exp))),
+        Slip("a log is reported as a hazard ratio", outputs=_reported_as(**_LOGS)),
     ),
 ]

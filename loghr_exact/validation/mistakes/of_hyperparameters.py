@@ -1,23 +1,14 @@
 """The known mistakes with the link, the heterogeneity and their priors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from ...engine import priors
+from ...engine import hyperparameters, priors
+from ...engine.continuum import Continuum
 from ...engine.mixture import Mixture
 from ...numeric.ops import Num
 from ...spec.analysis import Analysis
 from ...spec.forms import HISTORY
-from .changed_steps import (
-    Mistake,
-    Slip,
-    each,
-    hyper_mean,
-    hyper_median,
-    hyperparameter_to,
-    hyperprior_of,
-    plugged_in,
-    theta_variance_to,
-)
+from .changed_steps import Mistake, Slip, each, hyperparameter_to, hyperprior_of, plugged_in, theta_variance_to
 from .of_variances import precision_as
 from .targets import SCALES, has, has_link_sd_prior, is_continuous
 
@@ -44,8 +35,12 @@ def _plug_ins() -> Iterator[Slip]:
         "posterior given the studies": lambda a, part: part,
         "posterior": lambda a, part: part.update(a.estimate) if a.estimate else part,
     }
+    summaries: dict[str, Callable[[Continuum], Num]] = {
+        "mean": lambda part: hyperparameters.mean(part, part.family.hyperparameter),
+        "median": lambda part: hyperparameters.quantile(part, part.family.hyperparameter, part.ops.one / 2),
+    }
     for source, of in sources.items():
-        for summary, point in (("mean", hyper_mean), ("median", hyper_median)):
+        for summary, point in summaries.items():
             change = plugged_in(lambda a, part, of=of, point=point: point(of(a, part)))  # type: ignore[misc]
             yield Slip(
                 f"the {summary} of its {source} is plugged in", stages={"informative": change}, when=is_continuous
@@ -68,24 +63,22 @@ HYPERPARAMETER_MISTAKES = [
     Mistake(
         "heterogeneity-factor-2",
         "One study's link variance is 1 / precision = 2 heterogeneity²: heterogeneity enters twice, precision once.",
-        [
-            *_link_variance_times("doubled", 2, 1),
-            *_link_variance_times("halved", 1, 2),
-            Slip(
-                "heterogeneity enters for the past studies but not for the new one",
-                stages={"informative": theta_variance_to(lambda anchor_var, link_var: anchor_var)},
-                when=lambda layout: layout.studies,
-            ),
-        ],
+        *_link_variance_times("doubled", 2, 1),
+        *_link_variance_times("halved", 1, 2),
+        Slip(
+            "heterogeneity enters for the past studies but not for the new one",
+            stages={"informative": theta_variance_to(lambda anchor_var, link_var: anchor_var)},
+            when=lambda layout: layout.studies,
+        ),
     ),
     Mistake(
         "rate-as-scale",
         "precision_rate is the Gamma's rate; a function that takes a scale needs 1 / rate.",
-        [Slip("the rate is used as a scale", inputs={"precision_rate": lambda a, rate: 1 / rate})],
+        Slip("the rate is used as a scale", inputs={"precision_rate": lambda a, rate: 1 / rate}),
     ),
     Mistake(
         "precision-plugged-in",
         "Average over the posterior of the precision, discount or heterogeneity instead of fixing one value.",
-        list(_plug_ins()),
+        *_plug_ins(),
     ),
 ]

@@ -85,46 +85,40 @@ VARIANCE_MISTAKES = [
     Mistake(
         "precision-as-variance",
         "The link's variance is 1 / precision: invert the precision before adding it to the historical variance.",
-        precision_as("precision is used as the link variance", lambda ops, precision: 1 / precision),
+        *precision_as("precision is used as the link variance", lambda ops, precision: 1 / precision),
     ),
     Mistake(
         "precision-as-sd",
         "The link's sd is 1 / sqrt(precision), and its variance 1 / precision.",
-        [
-            *precision_as("precision is used as the link sd", lambda ops, precision: 1 / (precision * precision)),
-            *precision_as("1 / precision is used as the link sd", lambda ops, precision: precision * precision),
-        ],
+        *precision_as("precision is used as the link sd", lambda ops, precision: 1 / (precision * precision)),
+        *precision_as("1 / precision is used as the link sd", lambda ops, precision: precision * precision),
     ),
     Mistake(
         "sd-variance-confused",
         "Square an sd or se where the formula needs a variance, and take the root where a function needs an sd.",
-        [
-            *_sd_for_variance(),
-            *precision_as("the link sd is used as a variance", lambda ops, precision: ops.sqrt(precision)),
-            Slip(
-                "the link sd is used as a variance",
-                stages={"informative": hyperparameter_to(lambda ops, sd: ops.sqrt(sd))},
-                when=has_link_sd_prior,
-            ),
-            *(
-                Slip(form, stages={"informative": hyperparameter_to(change)}, when=has("log_heterogeneity_mean"))
-                for form, change in (
-                    ("the log-normal is put on the between-study variance", lambda ops, sd: ops.sqrt(sd)),
-                    ("the log-normal's figures are doubled, as if for the variance", lambda _, sd: sd * sd),
-                )
-            ),
-        ],
+        *_sd_for_variance(),
+        *precision_as("the link sd is used as a variance", lambda ops, precision: ops.sqrt(precision)),
+        Slip(
+            "the link sd is used as a variance",
+            stages={"informative": hyperparameter_to(lambda ops, sd: ops.sqrt(sd))},
+            when=has_link_sd_prior,
+        ),
+        *(
+            Slip(form, stages={"informative": hyperparameter_to(change)}, when=has("log_heterogeneity_mean"))
+            for form, change in (
+                ("the log-normal is put on the between-study variance", lambda ops, sd: ops.sqrt(sd)),
+                ("the log-normal's figures are doubled, as if for the variance", lambda _, sd: sd * sd),
+            )
+        ),
     ),
     Mistake(
         "historical-variance-dropped",
         "Add the historical variance to 1 / precision: the historical effect is not known exactly.",
-        [
-            Slip("the historical variance is left out", inputs={"hist_mean": variance_to(lambda a, var: var / 10**40)}),
-            Slip(
-                "the overall effect's variance is left out",
-                stages={"informative": theta_variance_to(lambda anchor_var, link_var: link_var)},
-                when=lambda layout: layout.studies,
-            ),
-        ],
+        Slip("the historical variance is left out", inputs={"hist_mean": variance_to(lambda a, var: var / 10**40)}),
+        Slip(
+            "the overall effect's variance is left out",
+            stages={"informative": theta_variance_to(lambda anchor_var, link_var: link_var)},
+            when=lambda layout: layout.studies,
+        ),
     ),
 ]

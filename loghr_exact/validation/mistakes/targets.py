@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
+from ...spec import domains
+from ...spec.continuous import PARAMETERS
 from ...spec.layout import Layout
 
 PRIOR_MEANS = "prior_mean", "prior_mean_j", "hist_mean", "study_loghr_j"
 PRECISIONS = "precision", "precision_j"
 ELICITED = "prior_hr_lower", "prior_hr_upper", "prior_hr_1", "prior_hr_2"
-SCALES = "link_scale", "link_max", "heterogeneity_scale", "heterogeneity_max"
+SCALES = [name for name, (_, parameter) in PARAMETERS.items() if parameter.domain is domains.SCALE]
 BOTH_PARTS = "informative", "vague"
 
 
@@ -23,17 +25,14 @@ def is_mixture(layout: Layout) -> bool:
     return layout.components != 1
 
 
-def is_elicited(layout: Layout) -> bool:
-    return not layout.given.isdisjoint(ELICITED)
+def has(*names: str) -> Callable[[Layout], bool]:
+    """Whether any of them is given."""
+    return lambda layout: not layout.given.isdisjoint(names)
 
 
-def has(name: str) -> Callable[[Layout], bool]:
-    return lambda layout: name in layout.given
+is_elicited = has(*ELICITED)
+has_link_sd_prior = has(*SCALES)
 
 
 def has_precision_prior(layout: Layout) -> bool:
     return "precision" in layout.model.hyperparameters and not has_link_sd_prior(layout)
-
-
-def has_link_sd_prior(layout: Layout) -> bool:
-    return not layout.given.isdisjoint(SCALES)

@@ -12,6 +12,7 @@ from ...spec.selection import applicable, find_output
 from ...tables.evaluating import Advance
 from ...tables.reading import MCSE, Cases
 from ..claims import Claims, listed, no_progress
+from ..grouping import grouped
 from ..mistakes.diagnosis import diagnose
 from ..verdicts.comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
 from ..verdicts.judge import FLOAT_DIGITS, Judge, Tolerance
@@ -38,8 +39,7 @@ class ReportBuilder:
     def compare(self, claims: Claims, advance: Advance = no_progress) -> tuple[Judge, list[Comparison]]:
         judge = Judge(Reference(self.model, claims.cases), self.tolerance, self.settings, bool(claims.aside.rows))
         comparisons = judge.compare(self.outputs(claims.cases), claims.absent, advance)
-        for reason, count in claims.aside.skipped.items():
-            judge.skipped[reason] += count
+        judge.skipped.update(claims.aside.skipped)
         return judge, comparisons
 
     def report(self, claims: Claims, source: str, source_kind: SourceKind, advance: Advance) -> Report:
@@ -70,9 +70,6 @@ class ReportBuilder:
         )
 
     def _too_wide_to_pass(self, claims: Claims, comparisons: Sequence[Comparison], too_wide: Counter[str]) -> list[str]:
-        by_output = defaultdict(list)
-        for comparison in comparisons:
-            by_output[comparison.output.name].append(comparison)
         # Numbered outputs count together: weight_12 may have one value only.
         skipped = Counter(split_index(name)[0] for name in too_wide.elements())
         judged = Counter(split_index(comparison.output.name)[0] for comparison in comparisons)
@@ -84,7 +81,7 @@ class ReportBuilder:
         with decimal.localcontext(ARITHMETIC):
             return problems + [
                 f"{name} could not be judged: its errors, bounds or digits are so wide that a constant would pass"
-                for name, group in by_output.items()
+                for name, group in grouped(comparisons, lambda comparison: comparison.output.name).items()
                 if claims.cases.doubles
                 and not any(comparison.failed for comparison in group)
                 and admits_a_constant(group, self.tolerance.printed)

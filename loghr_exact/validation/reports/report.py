@@ -1,11 +1,10 @@
 """The result of a validation, and what every form of its report says."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from ... import __version__
 from ...files.cells import PLAIN
@@ -13,6 +12,7 @@ from ...files.shell import command_line
 from ...files.writing import aligned, json_number, printable
 from ...lazy import lazy
 from ...tables.reading import Cases
+from ..grouping import grouped
 from ..mistakes.diagnosis import Diagnosis
 from ..verdicts.comparison import (
     AGREES,
@@ -48,21 +48,6 @@ class Cause(NamedTuple):
     advice: str
     failures: list[Comparison]
     """Worst first."""
-
-
-class Failure(TypedDict):
-    """A failed value as the JSON report has it."""
-
-    id: str
-    output: str
-    verdict: str
-    claimed: str
-    true: str
-    correct_digits: float
-    cause: str | None
-    note: str | None
-    inputs: Mapping[str, str]
-    repeat: str
 
 
 def _cause_of(failure: Comparison) -> str:
@@ -140,10 +125,7 @@ class Report:
 
     @lazy
     def by_output(self) -> dict[str, list[Comparison]]:
-        groups = defaultdict(list)
-        for comparison in self.comparisons:
-            groups[comparison.output.name].append(comparison)
-        return dict(groups)
+        return grouped(self.comparisons, lambda comparison: comparison.output.name)
 
     @lazy
     def outputs(self) -> dict[str, dict[str, float | None]]:
@@ -162,9 +144,8 @@ class Report:
 
     @lazy
     def causes(self) -> list[Cause]:
-        groups = defaultdict(list)
-        for comparison in sorted((c for c in self.comparisons if c.failed), key=lambda c: c.correct_digits):
-            groups[_cause_of(comparison)].append(comparison)
+        worst_first = sorted((c for c in self.comparisons if c.failed), key=lambda c: c.correct_digits)
+        groups = grouped(worst_first, _cause_of)
         advice = {d.mistake: f"Reproduced if {d.form}. {d.advice}" for d in self.diagnoses}
         if OUT_OF_RANGE in groups:
             advice[OUT_OF_RANGE] = guidance.OUT_OF_RANGE_STEP
@@ -258,7 +239,8 @@ class Report:
         ids = self.cases.columns.get("id")
         return (ids[row] if ids else "") or self.cases.locate(row).removesuffix(": ")
 
-    def describe(self, comparison: Comparison) -> Failure:
+    def describe(self, comparison: Comparison) -> dict[str, Any]:
+        """A failed value as the JSON report has it."""
         inputs, truth = self.cases.inputs_of(comparison.row), comparison.truth
         words = ["loghr-exact", "eval", self.model, *(f"{name}={value}" for name, value in inputs.items())]
         if not truth:

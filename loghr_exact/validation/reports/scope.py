@@ -1,6 +1,5 @@
 """What a verdict does not cover: whatever narrowed or loosened the run, and what it never judged or varied."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from ...files.cells import PLAIN
 from ...spec.inputs import INPUTS, split_index
 from ...spec.models import Model
 from ...tables.reading import Cases
+from ..grouping import grouped
 from ..vectors.drawing import USUAL_GROUPS
 from ..vectors.wide import wide_names
 from ..verdicts.comparison import ARITHMETIC, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
@@ -106,9 +106,7 @@ def all_alike(comparisons: Sequence[Comparison]) -> list[str]:
 
     Numbered outputs count together. Values are alike within the default tolerance, and "none" is a value.
     """
-    by_output = defaultdict(list)
-    for comparison in comparisons:
-        by_output[split_index(comparison.output.name)[0]].append(comparison)
+    by_output = grouped(comparisons, lambda comparison: split_index(comparison.output.name)[0])
 
     def is_alike(group: Sequence[Comparison]) -> bool:
         truths = [comparison.truth for comparison in group if comparison.truth]

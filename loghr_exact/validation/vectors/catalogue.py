@@ -1,7 +1,7 @@
 """Test vectors for every model, by tier and version. A released id keeps its inputs for good."""
 
 from collections.abc import Callable, Collection
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from ...errors import InputError
@@ -73,11 +73,7 @@ _GROUPS = [
     _Group(2, "forms", other_forms.robust_flat),
     _Group(2, "designs", designs.ordinary),
     _Group(2, "hard-designs", designs.hard),
-    _Group(3, "ordinary", close_calls.ordinary),
-    _Group(3, "hard", close_calls.hard),
-    _Group(3, "forms", close_calls.other_forms),
-    _Group(3, "designs", close_calls.designs),
-    _Group(3, "hard-designs", close_calls.hard_designs),
+    *(_Group(3, tier, partial(close_calls.pairs, tier=tier)) for tier in close_calls.CALLS),
     _Group(3, "hard-designs", designs.just_before),
 ]
 

@@ -7,16 +7,15 @@ the design's own type I error at a lower borrowing weight, so that both calibrat
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...evaluation.arrays import evaluate_arrays
 from ...spec import domains
 from ...spec.inputs import domain_of, split_index
 from ...spec.models import Model
-from .drawing import Entries, drawn, fraction, own_names
+from .drawing import Entries, drawn, fraction, numbered, own_names
 from .other_forms import FORMS, InputForm
-from .ranges import Range
+from .ranges import Range, short
 
 Case = dict[str, Any]
 """Numbers, and the word for `benefit`."""
@@ -76,14 +75,6 @@ class Call(NamedTuple):
     form: InputForm | None = None
 
 
-def _short(value: float, digits: int = 3) -> float:
-    return float(f"{value:.{digits}g}")
-
-
-def _numbered(name: str, values: Sequence[float]) -> Case:
-    return {f"{name}_{j}": float(value) for j, value in enumerate(values, 1)}
-
-
 class _Builder:
     def __init__(self, model: Model, key: str, call: Call) -> None:
         self.model, self.key, self.call, self.has = model, key, call, call.has.split()
@@ -120,17 +111,17 @@ class _Builder:
             return {name: self.value(name) for name in names}
 
         case: Case = self.prior() | values("level", "success_prob", "target_power", "trial_allocation", "unit_sd")
-        case |= {"threshold_hr": _short(math.exp(threshold)), "true_hr": _short(math.exp(shifted("truth")))}
+        case |= {"threshold_hr": short(math.exp(threshold)), "true_hr": short(math.exp(shifted("truth")))}
         if "robust" in self.has or (self.model.own_inputs and "plain" not in self.has):
             case |= values("borrow_weight", "vague_sd") | {"vague_mean": shifted("vague")}
         parts: dict[str, Case] = {
             "above": {"benefit": "above"},
-            "second": values("success_prob_2") | {"threshold_hr_2": _short(math.exp(shifted("second")))},
-            "margin": values("success_prob_2") | {"threshold_hr_2": _short(math.exp(shifted("margin")))},
+            "second": values("success_prob_2") | {"threshold_hr_2": short(math.exp(shifted("second")))},
+            "margin": values("success_prob_2") | {"threshold_hr_2": short(math.exp(shifted("margin")))},
             "strict": {_SECOND: _VERY_STRICT},
-            "futility-threshold": {"futility_threshold_hr": _short(math.exp(shifted("futility")))},
+            "futility-threshold": {"futility_threshold_hr": short(math.exp(shifted("futility")))},
             "design-sd": values("design_sd") | {"design_mean": shifted("design")},
-            "design-var": {"design_mean": shifted("design"), "design_var": _short(self.value("design_sd") ** 2)},
+            "design-var": {"design_mean": shifted("design"), "design_var": short(self.value("design_sd") ** 2)},
         }
         return case | {name: value for part in self.has for name, value in parts.get(part, {}).items()}
 
@@ -139,20 +130,18 @@ class _Builder:
 
     def se(self, share: float) -> float:
         allocation = self.value("trial_allocation")
-        return _short((self.events(share) * allocation * (1 - allocation)) ** -0.5, 4)
+        return short((self.events(share) * allocation * (1 - allocation)) ** -0.5, 4)
 
     def looks(self) -> Case:
         """As a rule the first has its own success probability. Of three, both interims may stop for futility."""
         shares = _LOOK_SHARES[-1:] if "one-look" in self.has else _LOOK_SHARES
         if "look-events" in self.has:
-            looks = _numbered("look_events", list(map(self.events, shares)))
+            looks: Case = numbered("look_events", list(map(self.events, shares)))
         elif "look-se" in self.has:
-            looks = _numbered("look_se", list(map(self.se, shares)))
+            looks = numbered("look_se", list(map(self.se, shares)))
         else:
             return {}
-        looks |= _numbered(
-            "look_futility_prob", [self.value("look_futility_prob", str(share)) for share in shares[:-1]]
-        )
+        looks |= numbered("look_futility_prob", [self.value("look_futility_prob", str(share)) for share in shares[:-1]])
         if "no-own" not in self.has:
             looks[_OWN] = self.value("look_success_prob")
         if "own-last" in self.has:
@@ -215,21 +204,7 @@ class _Builder:
             cap = (1 + error_with()) / 2
         else:
             return {}
-        return {"max_type_1_error": _short(cap)}
-
-
-def _pairs(model: Model, tier: str, calls: Sequence[Call], closeness: float) -> Entries:
-    for call in calls:
-        key = f"close-{call.key}"
-        builder = _Builder(model, f"{tier}-{key}", call)
-        exceeded, missed = builder.close_call(closeness)
-        # One of the two is capped: a calibration takes long, and the other would give the same.
-        yield (
-            f"{key}-over",
-            f"{call.purpose}: just over the bar",
-            exceeded | builder.cap(exceeded) | builder.placement(),
-        )
-        yield f"{key}-under", f"{call.purpose}: just under the bar", missed | builder.placement()
+        return {"max_type_1_error": short(cap)}
 
 
 _ONE_ANALYSIS = [
@@ -278,22 +253,23 @@ _DESIGNS = [
 ]
 
 
-def ordinary(model: Model) -> Entries:
-    return _pairs(model, "ordinary", _ONE_ANALYSIS, _CLOSE)
+CALLS = {
+    "ordinary": (_ONE_ANALYSIS, _CLOSE),
+    "hard": (_ONE_ANALYSIS, _VERY_CLOSE),
+    "forms": (_IN_OTHER_FORMS, _VERY_CLOSE),  # A form has but one pair in which to show even its weakest input.
+    "designs": (_DESIGNS, _CLOSE),
+    "hard-designs": (_DESIGNS, _VERY_CLOSE),
+}
+"""By tier, with how close they are."""
 
 
-def hard(model: Model) -> Entries:
-    return _pairs(model, "hard", _ONE_ANALYSIS, _VERY_CLOSE)
-
-
-def other_forms(model: Model) -> Entries:
-    """Very close, since a form has but one pair in which to show even its weakest input."""
-    return _pairs(model, "forms", _IN_OTHER_FORMS, _VERY_CLOSE)
-
-
-def designs(model: Model) -> Entries:
-    return _pairs(model, "designs", _DESIGNS, _CLOSE)
-
-
-def hard_designs(model: Model) -> Entries:
-    return _pairs(model, "hard-designs", _DESIGNS, _VERY_CLOSE)
+def pairs(model: Model, tier: str) -> Entries:
+    calls, closeness = CALLS[tier]
+    for call in calls:
+        key = f"close-{call.key}"
+        builder = _Builder(model, f"{tier}-{key}", call)
+        exceeded, missed = builder.close_call(closeness)
+        # One of the two is capped: a calibration takes long, and the other would give the same.
+        exceeded |= builder.cap(exceeded)
+        for side, case in (("over", exceeded), ("under", missed)):
+            yield f"{key}-{side}", f"{call.purpose}: just {side} the bar", case | builder.placement()

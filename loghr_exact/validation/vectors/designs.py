@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from ...spec.models import Model
-from .drawing import Entries, Inputs, Worded, drawn, stratified, stripped
-from .ranges import Range, one_of
+from .drawing import Entries, Inputs, Worded, drawn, numbered, stratified, stripped
+from .ranges import Range, one_of, short
 
 Draw = Callable[[str], float]
 """The name of an input or a choice -> how far along its range to take it, from 0 to 1."""
@@ -42,16 +42,8 @@ def _sometimes(draw: Draw, choice: str, share: float) -> bool:
     return draw(choice) >= 1 - share
 
 
-def _short(value: float) -> float:
-    return float(f"{value:.3g}")
-
-
-def _numbered(name: str, values: Sequence[float]) -> Inputs:
-    return {f"{name}_{j}": float(value) for j, value in enumerate(values, 1)}
-
-
 def _se(events: float) -> float:
-    return float(f"{2 / math.sqrt(events):.4g}")
+    return short(2 / math.sqrt(events), 4)
 
 
 def _events(draw: Draw) -> list[int]:
@@ -64,7 +56,7 @@ def _stopping_rules(draw: Draw, looks: int, threshold: float) -> Inputs:
     has_own, has_futility = _sometimes(draw, "own probabilities", 0.6), _sometimes(draw, "futility", 0.7)
     has_threshold = has_futility and looks > 1 and _sometimes(draw, "futility threshold", 0.45)
     if has_threshold:
-        rules["futility_threshold_hr"] = _short(threshold * _value(draw, "futility_shift"))
+        rules["futility_threshold_hr"] = short(threshold * _value(draw, "futility_shift"))
     for number in range(1, looks + 1):
         j, is_interim = f"_{number}", number < looks
         if has_own and _sometimes(draw, "own" + j, 0.8):
@@ -85,7 +77,7 @@ def _data_so_far(draw: Draw, events: Sequence[int], by_se: bool) -> Inputs:
 
 def _mirrored(inputs: Inputs) -> Inputs:
     """The same question where a high hazard ratio is the good one. The prior is left as it is."""
-    ratios = {name: _short(1 / value) for name, value in inputs.items() if "threshold_hr" in name or name == "true_hr"}
+    ratios = {name: short(1 / value) for name, value in inputs.items() if "threshold_hr" in name or name == "true_hr"}
     return inputs | ratios | {name: 0.0 - inputs[name] for name in ("trial_loghr", "design_mean") if name in inputs}
 
 
@@ -110,22 +102,22 @@ def designed(prior: Inputs, stage: Stage, draw: Draw) -> Worded:
         name: _value(draw, name) for name in ("threshold_hr", "success_prob", "target_power")
     }
     threshold, events = inputs["threshold_hr"], _events(draw)
-    inputs["true_hr"] = _short(threshold * _value(draw, "true_effect"))
+    inputs["true_hr"] = short(threshold * _value(draw, "true_effect"))
     by_se = _sometimes(draw, "by se", 0.3)
     if _sometimes(draw, "unequal arms", 0.6):
         inputs["trial_allocation"] = _value(draw, "trial_allocation")
     if stage.has_looks:
-        inputs |= _numbered("look_se", list(map(_se, events))) if by_se else _numbered("look_events", events)
+        inputs |= numbered("look_se", list(map(_se, events))) if by_se else numbered("look_events", events)
         inputs |= _stopping_rules(draw, len(events), threshold)
     if stage.has_estimate:
         inputs["trial_loghr"] = round(math.log(threshold) + _value(draw, "seen_effect"), 3) + 0.0
         inputs |= _data_so_far(draw, events, by_se or not stage.has_looks)
     if _sometimes(draw, "second criterion", 0.2):
-        inputs |= {"threshold_hr_2": _short(0.8 * threshold), "success_prob_2": _value(draw, "success_prob_2")}
+        inputs |= {"threshold_hr_2": short(0.8 * threshold), "success_prob_2": _value(draw, "success_prob_2")}
     if _sometimes(draw, "design prior", 0.5):
         sd = _value(draw, "design_sd")
         inputs["design_mean"] = _value(draw, "design_mean")
-        inputs |= {"design_var": _short(sd * sd)} if _sometimes(draw, "design variance", 0.3) else {"design_sd": sd}
+        inputs |= {"design_var": short(sd * sd)} if _sometimes(draw, "design variance", 0.3) else {"design_sd": sd}
     if _sometimes(draw, "cap", 0.25 if stage.has_looks else 0.8):
         inputs["max_type_1_error"] = _value(draw, "max_type_1_error")
     if _sometimes(draw, "benefit", 0.4):
@@ -142,9 +134,9 @@ def ordinary(model: Model) -> Entries:
 
 def _hard_designs() -> Iterator[tuple[str, str, Inputs]]:
     def looks(*events: float) -> Inputs:
-        return _numbered("look_events", events)
+        return numbered("look_events", events)
 
-    futility, success = partial(_numbered, "look_futility_prob"), partial(_numbered, "look_success_prob")
+    futility, success = partial(numbered, "look_futility_prob"), partial(numbered, "look_success_prob")
     three, data = looks(100, 200, 300), {"trial_loghr": -0.17}
     near_certain = 0.999999999999999
     yield "one-event-apart", "the last two looks are one event apart", looks(150, 299, 300) | futility([0.2, 0.6])

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from ...evaluation.exact import evaluate
@@ -26,9 +26,13 @@ Entries = Iterator[tuple[str, str, Worded]]
 """The key, purpose and inputs of each vector of a group."""
 
 
+def numbered(name: str, values: Sequence[float]) -> Inputs:
+    return {f"{name}_{j}": float(value) for j, value in enumerate(values, 1)}
+
+
 def own_names(model: Model, groups: int) -> list[str]:
-    numbered = [name for j in range(groups) for form in model.group for name in form.usual_names(f"_{j + 1}")]
-    return numbered + [name for form in model.forms for name in form.usual_names()]
+    of_groups = [name for j in range(groups) for form in model.group for name in form.usual_names(f"_{j + 1}")]
+    return of_groups + [name for form in model.forms for name in form.usual_names()]
 
 
 def input_names(model: Model, groups: int = USUAL_GROUPS, without: Collection[str] = ()) -> list[str]:

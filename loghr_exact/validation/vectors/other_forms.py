@@ -10,14 +10,11 @@ from ...spec.forms import TRIAL, VAGUE, EstimateForm, NormalForm
 from ...spec.inputs import INPUTS
 from ...spec.models import Model
 from .drawing import USUAL_GROUPS, Entries, Inputs, drawn, fraction, in_conflict, stripped, true_double
-from .ranges import real_range_of
+from .ranges import real_range_of, short
 from .wide import drawn_widely
 
 _EACH = 4
-
-
-def _short(value: float) -> float:
-    return float(f"{value:.4g}")
+_short = partial(short, digits=4)
 
 
 def _without(inputs: Inputs, *names: str) -> Inputs:

@@ -11,6 +11,10 @@ from ...spec.domains import Domain
 from ...spec.inputs import INPUTS, split_index
 
 
+def short(value: float, digits: int = 3) -> float:
+    return float(f"{value:.{digits}g}")
+
+
 class Range(NamedTuple):
     low: float
     high: float
@@ -26,30 +30,31 @@ class Range(NamedTuple):
             return float(self.choices[int(fraction * len(self.choices))])
         if self.low <= 0 or self.evenly:
             return round(self.low + fraction * (self.high - self.low), 3) + 0.0
-        return float(f"{self.low * (self.high / self.low) ** fraction:.3g}")
+        return short(self.low * (self.high / self.low) ** fraction)
 
 
 def one_of(*choices: float, extremes: tuple[float, ...] = ()) -> Range:
     return Range(min(choices), max(choices), extremes, choices)
 
 
-_BY_DOMAIN: dict[Domain, Range] = {
-    domains.REAL: Range(-0.5, 0.1),
-    domains.POSITIVE: Range(0.12, 0.5, (1e-4, 1e4)),
-    domains.POSITIVE_OR_INFINITE: one_of(1, 2, 4, 10, extremes=(1e-3, math.inf)),
-    domains.NOT_NEGATIVE: Range(0.05, 0.5, (0, 1e-8, 100)),
-    domains.HAZARD_RATIO: Range(0.55, 0.9),
-    domains.PRECISION: Range(2, 400, (0, 1e-12, 1e12, math.inf)),
-    domains.SHARE: Range(0.1, 0.9, (0, 1e-12, 1)),
-    domains.WEIGHT: Range(0.15, 0.85),
-    domains.PROBABILITY: one_of(0.8, 0.9, 0.95, 0.975, 0.975, 0.99),
-    domains.LEVEL: one_of(0.95, 0.95, 0.9, 0.8, 0.99),
-    domains.SHAPE: Range(1.5, 8, (0.001, 0.5, 1, 1e4)),
-    domains.RATE: Range(0.02, 0.5, (1e-6, 1000)),
-    domains.SCALE: Range(0.1, 0.6, (1e-5, 1, 100)),
-    domains.LOG_MEAN: Range(1, 5, (-10, 20)),
-    domains.LOG_SD: Range(0.4, 1.5, (1e-4, 10)),
+_BY_DOMAIN: dict[Domain, tuple[Range, Range]] = {
+    domains.REAL: (Range(-0.5, 0.1), Range(-1.2, 0.8)),
+    domains.POSITIVE: (Range(0.12, 0.5, (1e-4, 1e4)), Range(0.05, 2.5)),
+    domains.POSITIVE_OR_INFINITE: (one_of(1, 2, 4, 10, extremes=(1e-3, math.inf)), Range(0.2, 100)),
+    domains.NOT_NEGATIVE: (Range(0.05, 0.5, (0, 1e-8, 100)), Range(0.01, 1.5)),
+    domains.HAZARD_RATIO: (Range(0.55, 0.9), Range(0.3, 2)),
+    domains.PRECISION: (Range(2, 400, (0, 1e-12, 1e12, math.inf)), Range(0.02, 5000)),
+    domains.SHARE: (Range(0.1, 0.9, (0, 1e-12, 1)), Range(0.01, 0.99, evenly=True)),
+    domains.WEIGHT: (Range(0.15, 0.85), Range(0.02, 1)),
+    domains.PROBABILITY: (one_of(0.8, 0.9, 0.95, 0.975, 0.975, 0.99), Range(0.02, 0.98, evenly=True)),
+    domains.LEVEL: (one_of(0.95, 0.95, 0.9, 0.8, 0.99), Range(0.4, 0.999, evenly=True)),
+    domains.SHAPE: (Range(1.5, 8, (0.001, 0.5, 1, 1e4)), Range(0.4, 50)),
+    domains.RATE: (Range(0.02, 0.5, (1e-6, 1000)), Range(0.005, 5)),
+    domains.SCALE: (Range(0.1, 0.6, (1e-5, 1, 100)), Range(0.03, 2.5)),
+    domains.LOG_MEAN: (Range(1, 5, (-10, 20)), Range(-2, 8)),
+    domains.LOG_SD: (Range(0.4, 1.5, (1e-4, 10)), Range(0.15, 3)),
 }
+"""The typical range, and the real one."""
 _BY_NAME = {
     "prior_hr_lower": Range(0.35, 0.8, (1e-6,)),
     "prior_hr_upper": Range(0.95, 1.8, (1e6,)),
@@ -73,26 +78,9 @@ _BY_NAME = {
 
 def range_of(name: str) -> Range:
     template = split_index(name)[0]
-    return _BY_NAME.get(template) or _BY_DOMAIN[INPUTS[template].domain]
+    return _BY_NAME.get(template) or _BY_DOMAIN[INPUTS[template].domain][0]
 
 
-_REAL_BY_DOMAIN: dict[Domain, Range] = {
-    domains.REAL: Range(-1.2, 0.8),
-    domains.POSITIVE: Range(0.05, 2.5),
-    domains.POSITIVE_OR_INFINITE: Range(0.2, 100),
-    domains.NOT_NEGATIVE: Range(0.01, 1.5),
-    domains.HAZARD_RATIO: Range(0.3, 2),
-    domains.PRECISION: Range(0.02, 5000),
-    domains.SHARE: Range(0.01, 0.99, evenly=True),
-    domains.WEIGHT: Range(0.02, 1),
-    domains.PROBABILITY: Range(0.02, 0.98, evenly=True),
-    domains.LEVEL: Range(0.4, 0.999, evenly=True),
-    domains.SHAPE: Range(0.4, 50),
-    domains.RATE: Range(0.005, 5),
-    domains.SCALE: Range(0.03, 2.5),
-    domains.LOG_MEAN: Range(-2, 8),
-    domains.LOG_SD: Range(0.15, 3),
-}
 _REAL_BY_NAME = {
     "heterogeneity_max": Range(0.1, 5),
     "log_heterogeneity_mean": Range(-4, 0.5),
@@ -111,4 +99,4 @@ _REAL_BY_NAME = {
 def real_range_of(name: str) -> Range:
     """All that real analyses give the input, of which `range_of` is the typical part."""
     template = split_index(name)[0]
-    return _REAL_BY_NAME.get(template) or _REAL_BY_DOMAIN[INPUTS[template].domain]
+    return _REAL_BY_NAME.get(template) or _BY_DOMAIN[INPUTS[template].domain][1]

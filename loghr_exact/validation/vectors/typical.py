@@ -5,14 +5,10 @@ import math
 from ...spec import domains
 from ...spec.inputs import split_index
 from ...spec.models import Model
-from .drawing import Entries, Inputs, drawn, in_conflict, own_names, own_of_domain, stripped
-from .ranges import range_of
+from .drawing import Entries, drawn, in_conflict, own_names, own_of_domain, stripped
+from .ranges import range_of, short
 
 _ORDINARY = 60
-
-
-def _without_trial(inputs: Inputs) -> Inputs:
-    return stripped(inputs, ["trial"])
 
 
 def ordinary(model: Model) -> Entries:
@@ -31,7 +27,7 @@ def ordinary(model: Model) -> Entries:
         elif number > 54 and model.own_inputs:
             purpose = "gross conflict as after a sign error"
             inputs = in_conflict(model, drawn(model, key) | {"trial_se": 0.13}, (-7, 7)[number % 2])
-            inputs["threshold_hr"], robust = float(f"{math.exp(0.7 * inputs['trial_loghr']):.2g}"), False
+            inputs["threshold_hr"], robust = short(math.exp(0.7 * inputs["trial_loghr"]), 2), False
         elif number > 46 and model.own_inputs:
             purpose = "the trial disagrees with the prior"
             inputs = in_conflict(model, inputs, (-1.8, 2.2, 2.8, -1.5)[number % 4])
@@ -64,8 +60,8 @@ def hard(model: Model) -> Entries:
         inputs = drawn(model, key, robust=True) | {"borrow_weight": weight}
         yield key, "a weight at or near its end", in_conflict(model, inputs, 12 if weight > 0.5 else 0.5)
     yield "flat-vague", "a very flat vague part", drawn(model, "flat-vague", robust=True) | {"vague_sd": 1e4}
-    yield "no-trial", "the prior alone", _without_trial(drawn(model, "no-trial"))
-    yield "no-trial-robust", "the robust prior alone", _without_trial(drawn(model, "no-trial-robust", robust=True))
+    yield "no-trial", "the prior alone", stripped(drawn(model, "no-trial"), ["trial"])
+    yield "no-trial-robust", "the robust prior alone", stripped(drawn(model, "no-trial-robust", robust=True), ["trial"])
     for name in own_names(model, 1):
         for extreme in range_of(name).extremes:
             key = f"{name}={extreme:.12g}"
@@ -94,4 +90,4 @@ def _hard_groups(model: Model) -> Entries:
         yield "narrow", "very narrow components", same | dict(zip(spreads, narrow, strict=True))
         apart = same | dict(zip(centres + spreads, (-1.0, 1.0, 0.05, 0.1), strict=True))
         yield "far-apart", "components far apart", apart
-        yield "far-apart-no-trial", "a quantile in the gap between two modes", _without_trial(apart)
+        yield "far-apart-no-trial", "a quantile in the gap between two modes", stripped(apart, ["trial"])

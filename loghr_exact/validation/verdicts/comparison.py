@@ -15,7 +15,7 @@ DOUBLE_DIGITS = 16
 ARITHMETIC = decimal.Context(60, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Comparison:
     row: int
     output: Output

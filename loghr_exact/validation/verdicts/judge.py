@@ -4,7 +4,7 @@ import decimal
 import math
 import re
 import sys
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from itertools import groupby
@@ -92,7 +92,7 @@ class Judge:
         """`is_part` says that the cases are what the screen left of a big file."""
         self.is_part = is_part
         self.reference, self.tolerance, self.exact_inputs = reference, tolerance, exact_inputs
-        self.skipped: dict[tuple[str, str], int] = defaultdict(int)
+        self.skipped: Counter[tuple[str, str]] = Counter()
         """How many values of an output were not compared, by reason."""
 
     def compare(
@@ -178,7 +178,8 @@ class Judge:
         beyond_doubles = claimed and not _SMALLEST < abs(claimed) <= _LARGEST
         if needed <= 15 and not beyond_doubles:
             return None
-        searched = _is_integral(comparison.output, self.reference.layouts[comparison.row])
+        layout = self.reference.layouts[comparison.row]
+        searched = layout.continuous or comparison.output.is_searched(layout)
         return min(max(needed, 20), MOST_SEARCHED_DIGITS if searched else MOST_DIGITS)
 
     def _measure(self, comparison: Comparison, estimate: Truth | None) -> bool:
@@ -255,10 +256,8 @@ class Judge:
                     comparison, [n for n, x in zip(names, moved, strict=True) if _could_cover(comparison, x)]
                 )
         for comparison in wrong if self.tolerance.rounded_inputs else ():
-            if comparison.verdict == WRONG and comparison.truth and comparison.truth.value is not None:
-                numbers = float(comparison.claimed or 0), float(comparison.truth.value), float(comparison.allowed)
-                if reachable(self.reference, comparison.row, comparison.output, *numbers, self.exact_inputs):
-                    comparison.verdict = INPUT_ROUNDING
+            if comparison.verdict == WRONG and reachable(self.reference, comparison, self.exact_inputs):
+                comparison.verdict = INPUT_ROUNDING
 
     def _allow_for_doubles(self, comparison: Comparison, names: list[str]) -> None:
         """Add up what rounding each of these inputs can do, until that covers the error."""
@@ -283,10 +282,6 @@ def _awaits_data(output: Output, layout: Layout) -> bool:
     """A design under a flat prior has nothing to describe yet, so a program may leave that out, as `eval` does."""
     is_plan = bool(layout.looks) and not layout.has_estimate
     return is_plan and not PROPER.is_met(layout) and not ignores_estimate(output)
-
-
-def _is_integral(output: Output, layout: Layout) -> bool:
-    return layout.continuous or output.is_searched(layout)
 
 
 def _could_cover(comparison: Comparison, probed: float) -> bool:

@@ -12,31 +12,12 @@ from ...spec import domains
 from ...spec.declaring import Output
 from ...spec.forms import HISTORY, STUDY, TRIAL
 from ...spec.inputs import domain_of, split_index
+from .comparison import Comparison
 from .true_values import Reference, in_floats
 
-_ESTIMATES = TRIAL.parts(), HISTORY.parts(), STUDY.parts("_j")
-_CHOSEN = frozenset(
-    [
-        "level",
-        "threshold_hr",
-        "success_prob",
-        "threshold_hr_j",
-        "success_prob_j",
-        "true_hr",
-        "target_power",
-        "unit_sd",
-        *(name for of in _ESTIMATES for name in (of.events, of.allocation, of.level, of.sign)),
-        "prior_level",
-        "prior_p_1",
-        "prior_p_2",
-        "trial_look",
-        "look_events_j",
-        "look_success_prob_j",
-        "look_futility_prob_j",
-        "futility_threshold_hr",
-        "max_type_1_error",
-    ]
-)
+_PROBABILITIES = (domains.LEVEL, domains.PROBABILITY, domains.UP_TO_CERTAINTY, domains.SHORT_OF_CERTAINTY)
+_EVENTS = TRIAL.parts().events, HISTORY.parts().events, STUDY.parts("_j").events, "look_events_j"
+_CHOSEN = "threshold_hr", "threshold_hr_j", "futility_threshold_hr", "true_hr", "unit_sd", *_EVENTS
 """Inputs that are chosen or counted, never rounded: a threshold of 1 does not stand for 0.5 to 1.5."""
 _ROUNDS = 10
 _LINE_POINTS = 9
@@ -47,6 +28,7 @@ def _is_chosen(name: str, text: str) -> bool:
     domain = domain_of(name)
     return (
         split_index(name)[0] in _CHOSEN
+        or domain in (*_PROBABILITIES, domains.SIGN, domains.LOOK_NUMBER)
         or (text in ("0", "1") and domain in (domains.SHARE, domains.WEIGHT))
         or (text == "0" and domain is domains.PRECISION)
     )
@@ -116,20 +98,13 @@ class _Box:
         return bool(gaps[-1] < gaps[0] / 1000)
 
 
-def reachable(
-    reference: Reference,
-    row: int,
-    output: Output,
-    claimed: float,
-    true: float,
-    tolerance: float,
-    exact: Collection[str],
-) -> bool:
-    box = _Box(reference, row, output, exact)
-    if not box.names:
+def reachable(reference: Reference, comparison: Comparison, exact_inputs: Collection[str]) -> bool:
+    box, truth = _Box(reference, comparison.row, comparison.output, exact_inputs), comparison.truth
+    if not box.names or not truth or truth.value is None:
         return False
-    direction = 1.0 if claimed > true else -1.0
+    claimed, tolerance = float(comparison.claimed or 0), float(comparison.allowed)
+    direction = 1.0 if claimed > float(truth.value) else -1.0
     point, value = box.farthest(direction)
     if not direction * (value - claimed) >= -tolerance:
         return False
-    return not output.searched or box.passes_through(point, claimed, tolerance)
+    return not comparison.output.searched or box.passes_through(point, claimed, tolerance)
