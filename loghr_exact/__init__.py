@@ -15,6 +15,7 @@ _PUBLIC = {
     "files.rbest": "read_rbest write_rbest",
     "files.regression": "read_estimate read_estimates",
     "files.typed": "parse_estimate",
+    "formulas.expressions": "formula",
     "objects.bridges": "discount_of_precision heterogeneity_of_precision precision_of_discount "
     "precision_of_heterogeneity rbest_weight",
     "objects.design": "Design events_needed success_prob_needed",
@@ -26,6 +27,7 @@ _PUBLIC = {
     "objects.tipping": "tipping_precision tipping_weight",
     "pages.plots": "plot_boundaries plot_characteristics plot_densities plot_forest plot_power plot_studies "
     "plot_sweep plot_tipping",
+    "proving.run": "prove",
     "validation.run": "assert_valid validate",
     "validation.vectors.catalogue": "vectors",
 }

@@ -13,6 +13,7 @@ from .files.rbest import write_rbest as write_rbest
 from .files.regression import read_estimate as read_estimate
 from .files.regression import read_estimates as read_estimates
 from .files.typed import parse_estimate as parse_estimate
+from .formulas.expressions import formula as formula
 from .objects.bridges import discount_of_precision as discount_of_precision
 from .objects.bridges import heterogeneity_of_precision as heterogeneity_of_precision
 from .objects.bridges import precision_of_discount as precision_of_discount
@@ -50,6 +51,7 @@ from .pages.plots import plot_power as plot_power
 from .pages.plots import plot_studies as plot_studies
 from .pages.plots import plot_sweep as plot_sweep
 from .pages.plots import plot_tipping as plot_tipping
+from .proving.run import prove as prove
 from .validation.run import assert_valid as assert_valid
 from .validation.run import validate as validate
 from .validation.vectors.catalogue import vectors as vectors

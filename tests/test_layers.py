@@ -23,9 +23,11 @@ LAYERS = [
     "objects",
     "files",
     "tables",
-    "export",
+    "syntax",
+    "export formulas",
     "validation",
     "audit pages",
+    "proving",
     "cli",
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from support import EXAMPLES, ROOT
 
+from loghr_exact.cli.main import _COMMANDS
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.outputs import OUTPUTS
 from loghr_exact.validation.mistakes.known import MISTAKES
@@ -61,7 +62,7 @@ def test_toml_examples(cli, checkout):
         assert cli("report examples/shown.toml -o shown.html").status == 0
 
 
-@pytest.mark.parametrize("name", ["audit", "derive", "explain", "eval", "export", "vectors", "validate", "report"])
+@pytest.mark.parametrize("name", _COMMANDS)
 def test_help_shows_examples_that_run(cli, checkout, name):
     examples = import_module(f"loghr_exact.cli.{name}").EXAMPLES
     assert examples in cli(f"{name} --help").out

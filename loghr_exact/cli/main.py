@@ -19,6 +19,8 @@ _COMMANDS = {
     "audit": "prove the formulas again, and check this installation against them",
     "derive": "regenerate the code and the pages that come from the derivations (for developers)",
     "explain": "list the models and outputs, or describe one name with its formulas",
+    "formula": "print the formula of an output: for an analysis plan, or as R, SAS or Python",
+    "prove": "prove or refute the formulas in your own R, SAS or Python, for all inputs",
     "eval": "evaluate a model, for one case or a table of them",
     "export": "hand a calculation on to R, or a prior to RBesT or Stan",
     "vectors": "print a model's test cases, for your own program to answer",
