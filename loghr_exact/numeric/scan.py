@@ -131,7 +131,7 @@ def last_shortfall(function: Callable[[Array], Num], grid: Array, noise: float, 
     """
     for _ in range(_MOST_ZOOMS):
         values, grid = np.broadcast_arrays(np.asarray(function(grid)), grid)
-        places = _places(values)
+        scanned, places = grid, _places(values)
         last = np.where(values < -noise, places, -1).max(axis=0)
         shortfall = np.where(last < 0, 0, _at(grid, last))
         doubtful = (np.abs(values) <= noise) & (places > last)
@@ -145,4 +145,4 @@ def last_shortfall(function: Callable[[Array], Num], grid: Array, noise: float, 
         kept = np.where(places < last, np.nan, grid)
         grid = merged(kept, *(np.round(_zoom(grid, index)) for index in _marked(suspects)))
     unknown = (np.isnan(values) & (places > last)).any(axis=0) | suspects.any(axis=0)
-    return np.where(unknown & (shortfall < most), np.nan, shortfall), np.where(doubtful, grid[: len(values)], np.nan)
+    return np.where(unknown & (shortfall < most), np.nan, shortfall), np.where(doubtful, scanned, np.nan)
