@@ -1,8 +1,14 @@
-"""Each formula derived from its model in SymPy. One script a topic; run one with `python -m` to see its steps."""
+"""Each formula derived from its model in SymPy. One script a topic; run one with `python -m` to see its steps.
+
+The names in `__all__` are public, for deriving a model of one's own.
+"""
 
 from importlib import import_module
 
+from .algebra import complete_square, log_normal, rational_limit, same
 from .proof import Proof
+
+__all__ = ["complete_square", "log_normal", "rational_limit", "same"]
 
 TOPICS = (
     "normal",

@@ -30,8 +30,8 @@ def complete_square(quadratic: Expr, x: Symbol) -> Square:
     `log_mass` is the log of its integral over x, by the one lemma: a normal density integrates to 1.
     """
     curvature = sp.factor(sp.diff(quadratic, x, 2))
-    if curvature.has(x) or not curvature.is_negative:
-        raise ValueError(f"not a concave quadratic in {x}: {quadratic}")
+    if not quadratic.is_polynomial(x) or curvature.has(x) or not curvature.is_negative:
+        raise ValueError(f"not a concave quadratic in {x}: {quadratic}. Declare each variance with positive=True")
     var = sp.factor(-1 / curvature)
     mean = sp.factor(var * sp.diff(quadratic, x).subs(x, 0))
     return Square(mean, var, (quadratic - log_normal(x, mean, var)).subs(x, mean))
@@ -111,7 +111,10 @@ def _multiplies_out_to_zero(expression: Expr) -> bool:
 
 
 def same(left: Expr, right: Expr) -> bool:
-    """Whether the difference reduces to the zero polynomial. What cannot be decided is not the same."""
+    """Whether the difference reduces to the zero polynomial. What cannot be decided is not the same.
+
+    It says nothing of points at which either side is undefined.
+    """
     left, right = sp.sympify(left), sp.sympify(right)
     if left.has(sp.Float) or right.has(sp.Float):
         return False

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 import sympy as sp
-from loghr_exact.derivations.algebra import same
+from loghr_exact.derivations.algebra import complete_square, same
 from loghr_exact.derivations.printing import latex, python
 from loghr_exact.derivations.proof import Claim, Kernel, Proof
 from loghr_exact.derivations.shipped import ShippedKernels
@@ -107,3 +107,9 @@ def test_the_printers(expression, code, typeset):
 def test_code_that_would_not_be_exact_is_refused(expression):
     with pytest.raises(ValueError, match=r"float|own"):
         python(expression)
+
+
+@pytest.mark.parametrize("shape", ["x**2", "-x**4", "-x**2 / v", "-x**2 + Piecewise((x, x > 0), (0, True))"])
+def test_only_a_concave_quadratic_is_read_as_a_normal(shape):
+    with pytest.raises(ValueError, match="not a concave quadratic"):
+        complete_square(sp.sympify(shape), sp.Symbol("x"))
