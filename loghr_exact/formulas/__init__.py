@@ -1,0 +1,1 @@
+"""Formulas for people and for other programs: any output as named steps, in one notation and from one printer."""

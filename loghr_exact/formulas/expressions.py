@@ -1,0 +1,45 @@
+"""An output as one SymPy expression."""
+
+import sympy as sp
+from sympy import Expr
+
+from ..derivations.beliefs import larger, smaller
+from ..derivations.functions import Opaque, norm_cdf, norm_pdf, norm_ppf
+from ..errors import InputError
+from .deriving import Given, derive
+from .functions import Phi, PhiInverse, is_positive, normal_density
+
+_EVALUABLE = {
+    norm_cdf: Phi,
+    norm_ppf: PhiInverse,
+    norm_pdf: normal_density,
+    smaller: lambda *both: sp.Min(*both, evaluate=False),
+    larger: lambda *both: sp.Max(*both, evaluate=False),
+    is_positive: lambda value: sp.Piecewise((1, sp.Gt(value, 0, evaluate=False)), (0, True), evaluate=False),
+}
+
+
+def formula(model: str, output: str, given: Given = None) -> Expr:
+    """One output as a SymPy expression, in plain symbols that are named as the inputs.
+
+    `given` names the inputs that are present; by default the model's usual ones, with trial_loghr and trial_se.
+    Settings such as level and threshold_hr stay symbols. Where there is no closed form, the expression holds an
+    `Integral` or a `Root`.
+    """
+    formulas = derive(model, [output], given)
+    if list(formulas.outputs) != [output]:
+        raise InputError(f"{output}: name one output, such as {next(iter(formulas.outputs))}")
+    steps = formulas.steps
+    done: dict[Expr, Expr] = {symbol: sp.Symbol(symbol.name) for symbol in steps.inputs}
+
+    def evaluable(part: Expr) -> Expr:
+        if part not in done:
+            if part.is_Symbol:
+                done[part] = sp.Symbol(part.name.replace("#", "_"), real=True)
+            elif isinstance(part, Opaque) and part.func not in _EVALUABLE:
+                done[part] = evaluable(part.meaning())
+            else:
+                done[part] = _EVALUABLE.get(part.func, part.func)(*map(evaluable, part.args)) if part.args else part
+        return done[part]
+
+    return evaluable(steps.written_out(sp.Symbol(formulas.outputs[output])))

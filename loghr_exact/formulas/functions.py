@@ -1,0 +1,100 @@
+"""What a formula needs beyond SymPy's own functions. Each can be evaluated, and Φ and its inverse lambdified."""
+
+from typing import Any
+
+import mpmath
+import sympy as sp
+from sympy import Expr
+
+_GUARD_BITS = 30
+_FARTHEST = 2.0**40
+"""A search for a root gives up this far from 0."""
+
+
+def _context(bits: int) -> Any:
+    context = mpmath.mp.clone()
+    context.prec = bits + _GUARD_BITS
+    return context
+
+
+class Phi(sp.Function):  # type: ignore[misc]
+    """The standard normal distribution function. SymPy would turn erfc into 1 - erfc, which is 0 in a far tail."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return normal_density(self.args[0])
+
+    def _eval_rewrite_as_erf(self, z: Expr, **_: object) -> Expr:
+        return (1 + sp.erf(z / sp.sqrt(2))) / 2
+
+    def _eval_evalf(self, bits: int) -> Expr | None:
+        context = _context(bits)
+        z = self.args[0].evalf(context.dps)
+        return sp.Float(context.ncdf(context.mpf(z)), precision=bits) if z.is_Number else None
+
+    def _pythoncode(self, printer: Any) -> str:
+        return f"{printer._module_format('scipy.special.ndtr')}({printer._print(self.args[0])})"
+
+    _numpycode = _pythoncode
+
+    def _mpmathcode(self, printer: Any) -> str:
+        return f"{printer._module_format('mpmath.ncdf')}({printer._print(self.args[0])})"
+
+    def _latex(self, printer: Any, exp: str = "") -> str:
+        return rf"\Phi\left({printer._print(self.args[0])}\right)" + (f"^{{{exp}}}" if exp else "")
+
+
+class PhiInverse(sp.Function):  # type: ignore[misc]
+    """The standard normal quantile."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return 1 / normal_density(self)
+
+    def _eval_rewrite_as_erf(self, p: Expr, **_: object) -> Expr:
+        return sp.sqrt(2) * sp.erfinv(2 * p - 1)
+
+    def _eval_evalf(self, bits: int) -> Expr | None:
+        context = _context(bits)
+        tails = [tail.evalf(context.dps) for tail in (self.args[0], 1 - self.args[0])]
+        if not all(tail.is_Number and tail > 0 for tail in tails):
+            return None
+        smaller = context.mpf(min(tails))
+        context.prec -= context.mag(smaller)  # So that 1 - 2p keeps all the digits of a small p.
+        size = context.sqrt(2) * context.erfinv(1 - 2 * smaller)
+        return sp.Float(-size if tails[0] < tails[1] else size, precision=bits)
+
+    def _pythoncode(self, printer: Any) -> str:
+        return f"{printer._module_format('scipy.special.ndtri')}({printer._print(self.args[0])})"
+
+    _numpycode = _pythoncode
+
+    def _mpmathcode(self, printer: Any) -> str:
+        return f"({printer._print(self.rewrite(sp.erf, deep=False))})"
+
+    def _latex(self, printer: Any, exp: str = "") -> str:
+        return rf"\Phi^{{-1}}\left({printer._print(self.args[0])}\right)" + (f"^{{{exp}}}" if exp else "")
+
+
+def normal_density(z: Expr) -> Expr:
+    return sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi)
+
+
+class Root(sp.Expr):  # type: ignore[misc]
+    """Root(x, f): an x at which f is 0. The output's definition says which, if there are several."""
+
+    is_commutative = True
+
+    @property
+    def unknown(self) -> sp.Symbol:
+        return self.args[0]
+
+    @property
+    def equation(self) -> Expr:
+        return self.args[1]
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set(self.equation.free_symbols - {self.unknown})
+
+
+class is_positive(sp.Function):  # type: ignore[misc]
+    """1 if its argument is above 0, and else 0."""
