@@ -1,20 +1,30 @@
-"""Expressions as Python and as LaTeX. Terms are ordered here, so the text does not depend on SymPy's printers."""
-
-from abc import ABC, abstractmethod
+"""A kernel's steps as Python that is exact in every number system. The order of terms does not depend on SymPy."""
 
 import sympy as sp
 from sympy import Expr
 
 
-class Printer(ABC):
-    @abstractmethod
-    def atom(self, atom: Expr) -> str: ...
-    @abstractmethod
-    def call(self, function: str, argument: str) -> str: ...
-    @abstractmethod
-    def power(self, base: Expr, exponent: Expr) -> str: ...
-    @abstractmethod
-    def fraction(self, above: list[Expr], below: list[Expr]) -> str: ...
+class Python:
+    def atom(self, atom: Expr) -> str:
+        return "ops.pi" if atom == sp.pi else str(atom)
+
+    def call(self, function: str, argument: str) -> str:
+        return f"ops.{function}({argument})"
+
+    def power(self, base: Expr, exponent: Expr) -> str:
+        # `**` is NaN for a ball around zero.
+        if not (base.is_Symbol and exponent.is_Integer):
+            raise ValueError(f"give the base of {base**exponent} a step of its own")
+        return " * ".join([self(base)] * int(exponent))
+
+    def fraction(self, above: list[Expr], below: list[Expr]) -> str:
+        if below and all(factor.is_Integer for factor in above + below):
+            raise ValueError("a quotient of two integers would be a float")
+        top, bottom = (" * ".join(map(self.factor, factors)) for factors in (above, below))
+        if not below:
+            return top
+        is_product = len(below) > 1 or (below[0].is_Pow and below[0].exp.is_Integer)
+        return f"{top} / {self.bracket(bottom) if is_product else bottom}"
 
     def bracket(self, text: str) -> str:
         return f"({text})"
@@ -55,63 +65,4 @@ def _is_reciprocal(expression: Expr) -> bool:
     return bool(expression.is_Pow and expression.exp.is_negative)
 
 
-class Python(Printer):
-    def atom(self, atom: Expr) -> str:
-        return "ops.pi" if atom == sp.pi else str(atom)
-
-    def call(self, function: str, argument: str) -> str:
-        return f"ops.{function}({argument})"
-
-    def power(self, base: Expr, exponent: Expr) -> str:
-        # `**` is NaN for a ball around zero.
-        if not (base.is_Symbol and exponent.is_Integer):
-            raise ValueError(f"give the base of {base**exponent} a step of its own")
-        return " * ".join([self(base)] * int(exponent))
-
-    def fraction(self, above: list[Expr], below: list[Expr]) -> str:
-        if below and all(factor.is_Integer for factor in above + below):
-            raise ValueError("a quotient of two integers would be a float")
-        top, bottom = (" * ".join(map(self.factor, factors)) for factors in (above, below))
-        if not below:
-            return top
-        is_product = len(below) > 1 or (below[0].is_Pow and below[0].exp.is_Integer)
-        return f"{top} / {self.bracket(bottom) if is_product else bottom}"
-
-
-_LATEX_FUNCTIONS = {
-    "exp": r"\exp",
-    "log": r"\log",
-    "gamma": r"\Gamma",
-    "norm_pdf": r"\varphi",
-    "norm_cdf": r"\Phi",
-    "norm_logcdf": r"\log\Phi",
-    "norm_ppf": r"\Phi^{-1}",
-}
-
-
-class Latex(Printer):
-    def atom(self, atom: Expr) -> str:
-        name = str(atom)
-        if name in ("pi", "theta"):
-            return "\\" + name
-        return name if atom.is_Integer or len(name) == 1 else r"\textit{" + name.replace("_", " ") + "}"
-
-    def bracket(self, text: str) -> str:
-        return rf"\left({text}\right)"
-
-    def call(self, function: str, argument: str) -> str:
-        if function == "sqrt":
-            return rf"\sqrt{{{argument}}}"
-        return _LATEX_FUNCTIONS.get(function, r"\text{" + function.replace("_", " ") + "}") + self.bracket(argument)
-
-    def power(self, base: Expr, exponent: Expr) -> str:
-        return f"{{{self(base) if base.is_Atom else self.bracket(self(base))}}}^{{{self(exponent)}}}"
-
-    def fraction(self, above: list[Expr], below: list[Expr]) -> str:
-        def product(factors: list[Expr]) -> str:
-            return self(factors[0]) if below and len(factors) == 1 else r" \cdot ".join(map(self.factor, factors))
-
-        return rf"\frac{{{product(above)}}}{{{product(below)}}}" if below else product(above)
-
-
-python, latex = Python(), Latex()
+python = Python()

@@ -8,7 +8,7 @@ import sys
 import pytest
 import sympy as sp
 from loghr_exact.derivations.algebra import complete_square, same
-from loghr_exact.derivations.printing import latex, python
+from loghr_exact.derivations.printing import python
 from loghr_exact.derivations.proof import Claim, Kernel, Proof
 from loghr_exact.derivations.shipped import ShippedKernels
 from support import ROOT
@@ -91,16 +91,16 @@ def test_what_cannot_be_decided_fails():
 
 
 @pytest.mark.parametrize(
-    ("expression", "code", "typeset"),
+    ("expression", "code"),
     [
-        (x / (2 * y), "x / (2 * y)", r"\frac{x}{2 \cdot y}"),
-        (x / y**2, "x / (y * y)", r"\frac{x}{{y}^{2}}"),
-        (1 / sp.sqrt(x + y), "1 / ops.sqrt(x + y)", r"\frac{1}{\sqrt{x + y}}"),
-        (y - x * (x + 1), "y - x * (1 + x)", r"y - x \cdot \left(1 + x\right)"),
+        (x / (2 * y), "x / (2 * y)"),
+        (x / y**2, "x / (y * y)"),
+        (1 / sp.sqrt(x + y), "1 / ops.sqrt(x + y)"),
+        (y - x * (x + 1), "y - x * (1 + x)"),
     ],
 )
-def test_the_printers(expression, code, typeset):
-    assert (python(expression), latex(expression)) == (code, typeset)
+def test_the_printer_of_kernels(expression, code):
+    assert python(expression) == code
 
 
 @pytest.mark.parametrize("expression", [x + sp.Rational(1, 3), 0.5 * x, (x + y) ** 2])

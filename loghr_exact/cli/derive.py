@@ -27,6 +27,7 @@ def _generated() -> Iterator[tuple[Path, str]]:
     yield KERNELS_FILE.with_name("__init__.py"), f"# {emit.NOTICE}\n"
     yield KERNELS_FILE, emit.kernels_source(proofs)
     # Only now, since these need the kernels.
+    from ..formulas.page import formulas_page
     from ..objects import generating
     from ..pages.explanations import reference_page
 
@@ -35,7 +36,7 @@ def _generated() -> Iterator[tuple[Path, str]]:
     yield package / "_hyperprior_names.py", notice + generating.hyperprior_names()
     yield package / "__init__.pyi", notice + generating.type_stub(import_module("..", __package__)._HOMES)
     if (package.parent / "derivations").is_dir():  # An installed wheel has no docs.
-        yield package.parent / "docs" / "formulas.md", emit.formulas_page(proofs)
+        yield package.parent / "docs" / "formulas.md", formulas_page(proofs)
         yield package.parent / "docs" / "reference.md", reference_page(emit.NOTICE)
 
 

@@ -9,14 +9,16 @@ from sympy import Expr
 from ..derivations import setting
 from ..derivations.beliefs import integral, larger, smaller
 from ..derivations.designs import OF_THE_RULE, integral_between
-from ..derivations.functions import norm_pdf
+from ..derivations.functions import norm_cdf, norm_pdf
+from ..derivations.hyperpriors import offset
 from ..derivations.outputs import DEFINITIONS
 from ..errors import InputError, NoLookLeftError, NotApplicableError
-from ..spec.declaring import CAP, Group
+from ..spec.declaring import ANY_NUMBER, CAP, Group
 from ..spec.inputs import DEFAULTS, declared_input, split_index
 from ..spec.layout import Layout, check_input_name, find_model, layout_of
 from ..spec.selection import OutputNames, are_named, find_output, ignores_estimate, is_output, names_of, select
-from .functions import is_positive
+from .functions import Crossing, Root, is_positive
+from .hyperparameter import change_variable, inverse
 from .naming import NamedSetting
 from .steps import Formulas, Steps
 
@@ -69,6 +71,11 @@ def _with_defaults(layout: Layout) -> set[str]:
     }
 
 
+def _is_quantile_or_boundary(name: str) -> bool:
+    """Of an output that solves an equation in tail probabilities. An unnamed solution is a boundary."""
+    return not name or (name not in _SAME_FOR_ONE_NORMAL and find_output(name).bounds == ANY_NUMBER)
+
+
 class _Derivation:
     def __init__(self, layout: Layout, choices: Mapping[str, int]) -> None:
         self.steps, self.layout = Steps(), layout
@@ -97,10 +104,12 @@ class _Derivation:
     def _value(self, definition: setting.Definition, name: str = "") -> Expr:
         match definition:
             case setting.Solves(equation, transform):
-                unknown = self._unknowns[name] = self.steps.unknown()
-                solution = self.steps.solution(unknown, self._value(equation(unknown)))
+                unknown = self._unknowns[name] = self.steps.unknown(positive=bool(transform))
+                # The unknown is the output itself, so a transform is undone within the equation.
+                margin = self._value(equation(inverse(transform(offset), offset, unknown) if transform else unknown))
                 self._unknowns.pop(name, None)
-                return transform(self._part(solution)) if transform else solution
+                crosses_once = margin.has(norm_cdf) and _is_quantile_or_boundary(name)
+                return self.steps.solution(unknown, margin, Crossing if crosses_once else Root)
             case setting.Tuned(chance, target, boundaries, margins):
                 found = {
                     boundary: self.steps.add(
@@ -140,6 +149,10 @@ class _Derivation:
         return value
 
     def _integral(self, variable: sp.Symbol, integrand: Expr) -> Expr:
+        if variable == setting.distance and self.steps.key_of(integrand):  # A tail of the hyperparameter's density.
+            (point,) = integrand.args
+            outward, end = point.diff(variable), point.xreplace({variable: sp.S.Zero})
+            return sp.Integral(integrand.func(offset), (offset, -sp.oo, end) if outward > 0 else (offset, end, sp.oo))
         if variable == setting.distance:
             return sp.Integral(integrand, (variable, -sp.oo, 0))
         averaged = self.steps.written_out(integrand / norm_pdf(variable), variable)
@@ -152,9 +165,7 @@ class _Derivation:
 def _check_look(layout: Layout, name: str, look: int | None) -> None:
     """Which look the data are at follows from their size, and a formula has no sizes."""
     output = find_output(name)
-    if not layout.looks or split_index(name)[0] not in OF_THE_RULE or ignores_estimate(output):
-        return
-    if not layout.has_estimate or (name[-1].isdigit() and output.group == Group.DESIGN):
+    if not (layout.looks and layout.has_estimate and output.by_look):
         return
     if not look or look > len(layout.looks):
         raise NotApplicableError(
@@ -175,6 +186,11 @@ def derive(model: str, outputs: OutputNames = None, given: Given = None) -> Form
         settings = {"true_hr", "max_type_1_error"} if needs_cap else {"true_hr"}
     layout = layout_of(model, frozenset(inputs) | settings)
     selection, derivation = select(layout, names), _Derivation(layout, choices)
+    if layout.has_vague and not derivation.setting.stated:
+        raise NotApplicableError(
+            "a flat prior predicts no estimate, so beside a vague normal it keeps no weight. "
+            "For the formulas of that normal, use the model normal"
+        )
     keys = {}
     for output in selection.outputs:
         try:
@@ -185,6 +201,8 @@ def derive(model: str, outputs: OutputNames = None, given: Given = None) -> Form
         except (NotApplicableError, NoLookLeftError):
             if selection.named:
                 raise
+    if quantity := layout.model.quantity:
+        change_variable(derivation.steps, quantity.name, derivation.setting.informative.hyperparameters[quantity.name])
     conditions = [f"{name} = {inputs[name]}" for name in choices]
     if "benefit" not in choices and any(split_index(name)[0] in OF_THE_RULE for name in keys):
         conditions.append(f"benefit = {DEFAULTS['benefit']}")

@@ -19,6 +19,12 @@ _EVALUABLE = {
 }
 
 
+def _split(product: Expr, variables: set[sp.Symbol]) -> tuple[Expr, Expr]:
+    """Its factors without these variables, and those with them."""
+    within, without = sp.sift(sp.Mul.make_args(product), lambda f: bool(f.free_symbols & variables), binary=True)
+    return sp.Mul(*without), sp.Mul(*within)
+
+
 def formula(model: str, output: str, given: Given = None) -> Expr:
     """One output as a SymPy expression, in plain symbols that are named as the inputs.
 
@@ -36,6 +42,10 @@ def formula(model: str, output: str, given: Given = None) -> Expr:
         if part not in done:
             if part.is_Symbol:
                 done[part] = sp.Symbol(part.name.replace("#", "_"), real=True)
+            elif isinstance(part, sp.Integral):  # A factor that is left inside would be computed at every node.
+                limits = evaluable(sp.Tuple(*part.limits))
+                factor, integrand = _split(evaluable(part.function), {limit[0] for limit in limits})
+                done[part] = factor * sp.Integral(integrand, *limits)
             elif isinstance(part, Opaque) and part.func not in _EVALUABLE:
                 done[part] = evaluable(part.meaning())
             else:

@@ -1,5 +1,7 @@
 """What a formula needs beyond SymPy's own functions. Each can be evaluated, and Φ and its inverse lambdified."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import mpmath
@@ -7,7 +9,7 @@ import sympy as sp
 from sympy import Expr
 
 _GUARD_BITS = 30
-_FARTHEST = 2.0**40
+_FARTHEST = 1024
 """A search for a root gives up this far from 0."""
 
 
@@ -94,6 +96,35 @@ class Root(sp.Expr):  # type: ignore[misc]
     @property
     def free_symbols(self) -> set[sp.Symbol]:
         return set(self.equation.free_symbols - {self.unknown})
+
+
+class Crossing(Root):
+    """The root of an equation that is monotone on the whole line, such as a quantile. It can be evaluated."""
+
+    def _eval_evalf(self, bits: int) -> Expr | None:
+        if self.free_symbols:
+            return None
+        digits = _context(bits).dps
+        return crossing(lambda x: self.equation.xreplace({self.unknown: x}).evalf(digits), sp.Float(1, digits), bits)
+
+    def _pythoncode(self, printer: Any) -> str:
+        unknown, equation = map(printer._print, self.args)
+        return f"{printer._module_format(f'{__name__}.crossing')}(lambda {unknown}: {equation})"
+
+    _numpycode = _pythoncode
+
+
+def crossing(function: Callable[[Any], Any], one: Any = 1.0, bits: int = 53) -> Any:
+    """Where a monotone function changes sign, by bisection in the kind of number that `one` is. Else NaN."""
+    low, high = -one, one
+    while (low_is_positive := bool(function(low) > 0)) == bool(function(high) > 0):
+        if high > _FARTHEST:
+            return one * math.nan
+        low, high = 2 * low, 2 * high
+    for _ in range(bits + _GUARD_BITS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if bool(function(middle) > 0) == low_is_positive else (low, middle)
+    return (low + high) / 2
 
 
 class is_positive(sp.Function):  # type: ignore[misc]

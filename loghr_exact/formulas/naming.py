@@ -14,6 +14,7 @@ from ..derivations.beliefs import Belief, Component, Normal
 from ..derivations.hyperpriors import offset
 from ..derivations.models import PRIORS, Inputs
 from ..derivations.setting import Requirement, Setting
+from ..errors import NotApplicableError
 from ..spec.inputs import domain_of
 from .steps import Steps
 
@@ -80,7 +81,9 @@ class _NamedInputs(Inputs):
 
     def __getitem__(self, name: str) -> Expr:
         """An sd is declared positive, so that the root of its square is itself."""
-        low = domain_of(super().__getitem__(name).name).low
+        if name not in self.names:
+            raise NotApplicableError(f"that formula needs {name} among the given inputs")
+        low = domain_of(name).low
         symbol = sp.Symbol(name, positive=True) if low is not None and low >= 0 else sp.Symbol(name, real=True)
         self.steps.inputs.add(symbol)
         return symbol
@@ -129,8 +132,14 @@ class NamedBelief(Belief):
             evidence, density = part.evidence(data), component.density
             if density is not None:
                 at_offset = evidence
-                evidence = self.steps.add("marginal", "that density, integrated", component.average(at_offset))
-                density = self.steps.add("post_density", "posterior density of u", density * at_offset / evidence)
+                evidence = self.steps.add(
+                    "marginal",
+                    "predictive density of the estimate, over all values of the hyperparameter",
+                    component.average(at_offset),
+                )
+                density = self.steps.add(
+                    "post_density", "posterior density of the hyperparameter", density * at_offset / evidence
+                )
             updated.append(Component(component.weight * evidence, part.update(data), density))
         unscaled = Belief(updated)
         for index, part in enumerate(parts):
@@ -146,9 +155,7 @@ class NamedBelief(Belief):
     def var(self) -> Expr:
         """About the mean, since E[θ²] - mean² would lose digits."""
         centre = self.steps.shortened("centre", "mean", self.mean)
-        return self.expect(symbols.var + (symbols.mean - sp.Symbol("centre")) ** 2).xreplace(
-            {sp.Symbol("centre"): centre}
-        )
+        return self.expect(symbols.var + (symbols.mean - centre) ** 2)
 
 
 class NamedSetting(Setting):
@@ -178,12 +185,13 @@ class NamedSetting(Setting):
         )
         if density is not None:
             hyperprior = self.informative.hyperprior
-            named = step("hyperprior", "prior density of u", hyperprior)
-            density = named * (density / hyperprior)
-            if density != named:
-                given = step("unscaled", "that density, times the likelihood of the studies", density)
-                total = step("studies", "its integral", _over_offset(given))
-                density = step("given_studies", "density of u, given the studies", given / total)
+            assert hyperprior is not None
+            likelihood = sp.Mul(*(factor for factor in sp.Mul.make_args(density) if self.steps.key_of(factor)))
+            density = step("hyperprior", "prior density of the hyperparameter", hyperprior) * likelihood
+            if likelihood != 1:
+                given = step("unscaled", "the hyperprior, times the likelihood of the studies", density)
+                total = step("studies", "marginal likelihood of the studies", _over_offset(given))
+                density = step("given_studies", "density of the hyperparameter, given the studies", given / total)
         if len(weight.free_symbols) > 1:
             weight = step(f"w{own}", f"prior weight{words.replace(' under ', ' of ')}", weight)
         return Component(weight, NamedNormal.of(part, self.steps, label, words), density)

@@ -1,6 +1,7 @@
 """The short notation: which letter stands for each input, output and step."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -53,7 +54,7 @@ _OTHERS = {
     "estimate": (Letter("y"), "estimate of θ"),
     "cutoff": (Letter("θ", mark="*"), "threshold, as a log hazard ratio"),
     "offset": (Letter("u"), "variable of integration"),
-    "distance": (Letter("d"), "variable of integration"),
+    "distance": (Letter("δ"), "variable of integration"),
     "score": (Letter("z"), "error of the estimate, in standard errors"),
     "tuned": (Letter("t"), "the setting that is sought"),
     "boundary": (Letter("c"), "estimate at which the trial stops"),
@@ -88,6 +89,31 @@ def short_form(name: str) -> tuple[Letter, str]:
     if first in _SOURCES and rest in _OF_A_SOURCE:
         base, words = _OF_A_SOURCE[rest]
         return Letter(base, "L" + index if first == "look" else index or _SOURCES[first]), words
+    if (
+        first == "log"
+        and rest.rpartition("_")[0] in ("precision", "heterogeneity", "link")
+        and (part := _OF_A_SOURCE.get(rest.rpartition("_")[2]))
+    ):
+        return Letter(part[0], "log"), name.replace("_", " ")
     if len(first) == 1 and (not rest or rest in _SOURCES):
         return Letter(first, "S" + index if (first, rest) == ("e", "study") else index or _SOURCES.get(rest, "")), ""
     return Letter(_PARAMETERS.get(name.rpartition("_")[2], name)), name.replace("_", " ")
+
+
+class Letters:
+    """The letters of one page. No two things share one: a later one gets a prime."""
+
+    def __init__(self, by_key: Mapping[str, Letter] | None = None) -> None:
+        self.by_key = dict(by_key or {})
+
+    def of(self, key: str) -> Letter:
+        """A key is a name, with a # and a number if several things have that name."""
+        if key not in self.by_key:
+            self.add(key, key.partition("#")[0])
+        return self.by_key[key]
+
+    def add(self, key: str, name: str) -> None:
+        letter = short_form(name)[0]
+        while letter in self.by_key.values():
+            letter = letter._replace(mark=letter.mark + "′")
+        self.by_key[key] = letter

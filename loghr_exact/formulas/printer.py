@@ -1,6 +1,7 @@
 """The one printer of mathematics. It knows where brackets go; each language below it knows only its spellings."""
 
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
@@ -96,8 +97,9 @@ class Plain(Mathematics):
         return super().call(function, *arguments)
 
 
-_GREEK = dict(zip("αβγζηθλμνστℓ", "alpha beta gamma zeta eta theta lambda mu nu sigma tau ell".split(), strict=True))
-_MARKS = {"": "", "*": r"^{\ast}", "†": r"^{\dagger}"}
+_GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ζ": "zeta", "η": "eta", "θ": "theta"}
+_GREEK |= {"λ": "lambda", "μ": "mu", "ν": "nu", "σ": "sigma", "τ": "tau", "ℓ": "ell"}
+_MARKS = str.maketrans({"*": r"\ast ", "†": r"\dagger ", "′": r"\prime "})
 
 
 class Latex(Mathematics):
@@ -134,7 +136,8 @@ class Latex(Mathematics):
 
     def letter(self, letter: Letter) -> Text:
         below = f"_{{{self._spelt(letter.below)}}}" if letter.below else ""
-        return Text(self._spelt(letter.base) + below + _MARKS.get(letter.mark, letter.mark.replace("′", "'")))
+        above = f"^{{{letter.mark.translate(_MARKS).strip()}}}" if letter.mark else ""
+        return Text(self._spelt(letter.base) + below + above)
 
     def divide(self, above: Text, below: Text) -> Text:
         return Text(rf"\frac{{{above.text}}}{{{below.text}}}", PRODUCT)
@@ -156,6 +159,9 @@ class Code(Printer):
 
     def preamble(self, code: str) -> list[str]:
         return []
+
+    def wrapped(self, statement: str) -> str:
+        return statement
 
 
 class R(Code):
@@ -179,6 +185,10 @@ class Sas(Code):
     }
     raised, pi = "**", "constant('pi')"
     assignment, comment = "{} = {};", "/* {} */"
+
+    def wrapped(self, statement: str) -> str:
+        """SAS may cut off a long line."""
+        return textwrap.fill(statement, 120, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)
 
 
 class Python(Code):

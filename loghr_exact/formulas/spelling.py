@@ -41,6 +41,8 @@ class Spelling:
             return Text(str(value)) if value.is_Integer else self._product(value)
         if value in (sp.pi, sp.oo):
             return Text(printer.pi if value == sp.pi else printer.infinity)
+        if value == sp.E:
+            return printer.call("exp", Text("1"))
         if value.is_Pow:
             base = self(value.base)
             return printer.call("sqrt", base) if value.exp == sp.S.Half else printer.power(base, self(value.exp))

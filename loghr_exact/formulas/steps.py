@@ -29,8 +29,8 @@ class Steps:
         self._known: dict[tuple[str, Expr], Expr] = {}
         self._numbers = count()
 
-    def unknown(self, name: str = "x") -> sp.Symbol:
-        return sp.Symbol(f"{name}#{next(self._numbers)}", real=True)
+    def unknown(self, name: str = "x", positive: bool = False) -> sp.Symbol:
+        return sp.Symbol(f"{name}#{next(self._numbers)}", real=True, positive=positive or None)
 
     def variables(self, value: Expr) -> tuple[sp.Symbol, ...]:
         free = (symbol for symbol in value.free_symbols - self.inputs if symbol.name not in self.by_key)
@@ -77,10 +77,10 @@ class Steps:
 
         return put_in(value)
 
-    def solution(self, unknown: sp.Symbol, equation: Expr) -> Expr:
+    def solution(self, unknown: sp.Symbol, equation: Expr, root: type[Root] = Root) -> Expr:
         """Where the equation is 0: in closed form if there is one, and else as a root."""
         closed = isolated(unknown, self.written_out(equation, unknown), sp.S.Zero)
-        return Root(unknown, equation) if closed is None else closed
+        return root(unknown, equation) if closed is None else closed
 
 
 def isolated(unknown: sp.Symbol, left: Expr, right: Expr) -> Expr | None:

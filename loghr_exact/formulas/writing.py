@@ -12,7 +12,7 @@ from ..files.writing import aligned
 from ..spec.inputs import declared_input
 from ..spec.selection import is_output
 from .functions import Root
-from .notation import Letter, short_form
+from .notation import Letter, Letters, short_form
 from .printer import Code, Latex, Mathematics, Plain, Python, R, Sas, Text
 from .spelling import Spelling
 from .steps import Formulas, Step
@@ -67,32 +67,21 @@ def _as_code(page: _Page, printer: Code, left_out: list[str]) -> str:
     about = [f"{page.heading}.", f"Inputs: {', '.join(name + _default(name) for name in page.inputs) or 'none'}."]
     about += [f"Left out, since they have no closed form: {', '.join(left_out)}."] * bool(left_out)
     comments = [printer.comment.format(line) for text in about for line in textwrap.wrap(text, _WIDTH)]
-    return "\n".join([*comments, *printer.preamble("\n".join(code)), "", *code, ""])
-
-
-def _letters(page: _Page) -> dict[str, Letter]:
-    """No two things share a letter: a later one gets a prime."""
-    letters: dict[str, Letter] = {}
-    for key, name in [*((name, name) for name in page.inputs), *((key, step.name) for key, step in page.lines.items())]:
-        letter = short_form(name)[0]
-        while letter in letters.values():
-            letter = letter._replace(mark=letter.mark + "′")
-        letters[key] = letter
-    return letters
+    return "\n".join([*comments, *printer.preamble("\n".join(code)), "", *map(printer.wrapped, code), ""])
 
 
 def _equations_and_legend(page: _Page, printer: Mathematics) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
-    letters = _letters(page)
+    named = Letters()
+    for key in page.inputs:
+        named.add(key, key)
+    for key, step in page.lines.items():
+        named.add(key, step.name)
+    letters = named
 
     def name(key: str) -> Text:
-        if key not in letters:  # The variable of a root or an integral.
-            letter = short_form(key.partition("#")[0])[0]
-            while letter in taken:
-                letter = letter._replace(mark=letter.mark + "′")
-            taken.add(letters.setdefault(key, letter))
-        return printer.letter(letters[key])
+        return printer.letter(letters.of(key))
 
-    spell, equations, named = Spelling(printer, name), [], dict(letters)
+    spell, equations, variables = Spelling(printer, name), [], {}
     legend = [(printer.letter(Letter("θ")).text, _THETA)]
     for key in page.inputs:
         declared = declared_input(key)
@@ -100,12 +89,14 @@ def _equations_and_legend(page: _Page, printer: Mathematics) -> tuple[list[tuple
         meaning = declared.meaning.replace("_j", "_" + key.rpartition("_")[2])
         legend.append((name(key).text, f"`{key}`: {_numbered(meaning, key)}{_default(key)}"))
     for key, step in page.lines.items():
-        letters.clear()
-        letters |= named
-        taken = set(named.values())
+        letters = Letters(named.by_key)  # Each line may use the same letter for a variable of its own.
         left = printer.apply(name(key), [spell(x) for x in step.parameters]) if step.parameters else name(key)
         equations.append((left.text, spell(step.value).text))
         legend.append((name(key).text, f"`{step.name}`: " * is_output(step.name) + _numbered(step.meaning, step.name)))
+        variables |= {name(key).text: short_form(key)[1] for key in letters.by_key.keys() - named.by_key.keys()}
+    legend += sorted(
+        (letter, words) for letter, words in variables.items() if "#" not in words and letter != legend[0][0]
+    )
     used = {type(call).__name__ for step in page.lines.values() for call in step.value.atoms(sp.Function)}
     legend += [(printer.call(f, Text("z")).text, words) for f, words in _NORMAL.items() if f in used]
     return equations, legend
@@ -125,6 +116,7 @@ def _as_text(page: _Page) -> str:
 
 _IN_LATEX_TEXT = {"_": r"\_", "%": r"\%", "&": r"\&", "^": r"\^{}", "<": "$<$", ">": "$>$", "|": "$|$", "²": "$^2$"}
 _IN_LATEX_TEXT |= {"−": "$-$", "≤": r"$\le$", "≥": r"$\ge$", "×": r"$\times$", "″": "$''$", "Φ": r"$\Phi$"}
+_IN_LATEX_TEXT |= {"·": r"$\cdot$"}
 
 
 def _latex_words(words: str) -> str:

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 
+from ..errors import NotApplicableError
 from ..evaluation.exact import Case
 from ..files.writing import aligned
 from ..spec.declaring import CAP, LOOKS, TRUE_HR, Output
@@ -12,7 +13,6 @@ from ..spec.models import COMMON_INPUTS, MODELS, Model
 from ..spec.outputs import OUTPUTS
 from ..spec.selection import applicable, find_output, unmet_need
 from ..spec.spelling import unknown_name
-from .formulas import formulas_used
 
 _TRIAL = {"trial_loghr": "-0.25", "trial_se": "0.2"}
 _ROBUST = {"borrow_weight": "0.7", "vague_mean": "0", "vague_sd": "2"}
@@ -66,16 +66,20 @@ def _command(model: Model, inputs: dict[str, str]) -> str:
     return " ".join(["loghr-exact eval", model.name, *(f"{name}={value}" for name, value in inputs.items())])
 
 
-def _formulas(case: Case, output: Output) -> str:
-    return "".join(
-        f"  {kernel}: {meaning}\n" + aligned([(name, f"= {text}") for name, text in steps], "    ")
-        for kernel, meaning, steps in formulas_used(case, output.compute)
-    )
+def _formulas(title: str, model: Model, inputs: dict[str, str], output: str) -> str:
+    from ..formulas.deriving import derive  # It loads SymPy, which the lists do without.
+    from ..formulas.writing import as_text
+
+    look = {"trial_look": "1"} if Case.read(model.name, inputs).layout.looks else {}
+    try:
+        return f"{title}\n{as_text(derive(model.name, output, look | inputs))}"
+    except NotApplicableError:
+        return ""
 
 
 def _model(model: Model) -> str:
     example = model.example_inputs | _TRIAL
-    formulas = _formulas(Case.read(model.name, example), find_output("mean"))
+    formulas = _formulas("Formulas for the posterior mean", model, example, "mean")
     layout = Case.read(
         model.name, example | _ROBUST | _TO_MEET[TRUE_HR] | _TO_MEET[CAP] | {"look_events_1": "300"}
     ).layout
@@ -88,7 +92,7 @@ def _model(model: Model) -> str:
         + _inputs("Inputs", model.usual_inputs)
         + _inputs("Other ways to give them", [name for name in model.own_inputs if name not in model.usual_inputs])
         + _inputs("Inputs that every model takes", COMMON_INPUTS)
-        + (f"Formulas for the posterior mean\n{formulas}\n" if formulas else "")
+        + f"{formulas}\n"
         + f"Outputs\n{_wrapped(name for name in OUTPUTS if name in offered)}\n\n{_FOR_MORE}"
     )
 
@@ -117,7 +121,7 @@ def _output(template: str) -> str:
     return (
         f"{template}: {declared.meaning}\n\n{aligned(facts, '  ')}\n"
         f"Example\n  {_command(model, inputs)} --outputs {output.name}\n\n"
-        f"Formulas that this example uses\n{_formulas(Case.read(model.name, inputs), output)}"
+        + _formulas("Formulas for this example", model, inputs, output.name)
     )
 
 

@@ -8,12 +8,10 @@ from fractions import Fraction
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
+from ..formulas.printer import ATOM, PRODUCT, SUM, Latex, Text
 from ..recording.terms import Term
 
 DIGITS = 5
-_SUM, _PRODUCT, _ATOM = range(3)
-_FUNCTIONS = {"exp": r"\exp", "log": r"\ln", "norm_cdf": r"\Phi", "norm_pdf": r"\varphi", "norm_ppf": r"\Phi^{-1}"}
-_FUNCTIONS |= {"hazard_ratio": r"\exp"}
 
 
 def mathml(latex: str) -> Markup:
@@ -40,56 +38,39 @@ def latex_number(value: float, digits: int = DIGITS) -> str:
     return rf"{mantissa}\times 10^{{{int(exponent)}}}" if exponent else mantissa
 
 
-def bracketed(latex: str) -> str:
-    return rf"\left({latex}\right)" if r"\frac" in latex else f"({latex})"
-
-
-class Printer:
+class Terms:
     """`spell` gives the text of a term that has a name, and None for one that is to be written out."""
 
     def __init__(self, spell: Callable[[Term], str | None], times: str) -> None:
-        self.spell, self.times = spell, times
+        self.spell, self.latex = spell, Latex(times)
 
     def __call__(self, term: Term) -> str:
-        return self._text(term)[0]
+        return self._text(term).text
 
     def written_out(self, term: Term) -> str:
         """Even if it has a name itself."""
-        return self._operation(term)[0]
+        return self._operation(term).text
 
-    def _within(self, term: Term, tightness: int) -> str:
-        text, own = self._text(term)
-        return text if own >= tightness else bracketed(text)
-
-    def _text(self, term: Term) -> tuple[str, int]:
+    def _text(self, term: Term) -> Text:
         text = latex_number(float(Fraction(term.detail))) if term.is_constant else self.spell(term)
         if text is None:
             return self._operation(term)
-        return text, _SUM if text.startswith("-") else _PRODUCT if r"\times" in text else _ATOM
+        return Text(text, SUM if text.startswith("-") else PRODUCT if r"\times" in text else ATOM)
 
-    def _operation(self, term: Term) -> tuple[str, int]:
-        first, last = (term.arguments[0], term.arguments[-1]) if term.arguments else (term, term)
+    def _operation(self, term: Term) -> Text:
+        latex, parts = self.latex, [self._text(argument) for argument in term.arguments]
         match term.operation:
             case "pi":
-                return r"\pi", _ATOM
-            case "add":
-                return f"{self(first)} + {self._within(last, _SUM + self(last).startswith('-'))}", _SUM
-            case "subtract":
-                return f"{self(first)} - {self._within(last, _PRODUCT)}", _SUM
-            case "negate" | "multiply" if term.operation == "negate" or first.detail == -1:
-                return "-" + self._within(last, _PRODUCT), _SUM
-            case "multiply" if last.detail == -1:
-                return "-" + self._within(first, _PRODUCT), _SUM
-            case "multiply" if first is last:
-                return f"{{{self._within(first, _ATOM)}}}^2", _PRODUCT
-            case "multiply":
-                return self._within(first, _PRODUCT) + self.times + self._within(last, _PRODUCT), _PRODUCT
-            case "divide":
-                return rf"\frac{{{self(first)}}}{{{self(last)}}}", _PRODUCT
-            case "sqrt":
-                return rf"\sqrt{{{self(first)}}}", _ATOM
-            case "abs":
-                return rf"\left|{self(first)}\right|", _ATOM
+                return Text(latex.pi)
+            case "multiply" if term.arguments[0].detail == -1:
+                return latex.negate(parts[1])
+            case "multiply" if term.arguments[1].detail == -1:
+                return latex.negate(parts[0])
+            case "multiply" if term.arguments[0] is term.arguments[1]:
+                return latex.power(parts[0], Text("2"))
+            case "add" | "subtract" | "negate" | "multiply" | "divide":
+                text: Text = getattr(latex, term.operation)(*parts)
+                return text
             case "probability":
-                return self._text(first)
-        return _FUNCTIONS[term.operation] + bracketed(self(first)), _ATOM
+                return parts[0]
+        return latex.call("exp" if term.operation == "hazard_ratio" else term.operation, *parts)

@@ -14,6 +14,8 @@ from ..engine.mixture import ABOVE, BELOW
 from ..engine.parts import Flat, Normal, Part
 from ..errors import PrecisionError
 from ..evaluation.exact import Case
+from ..formulas.notation import short_form
+from ..formulas.printer import Latex
 from ..generated import kernels
 from ..numeric.numerals import chosen
 from ..numeric.ops import Num
@@ -24,7 +26,7 @@ from ..spec.forms import HISTORY, OVERALL, STUDY
 from ..spec.inputs import DEFAULTS
 from ..spec.selection import find_output
 from .stated_rules import current_rule
-from .typesetting import bracketed, latex_number
+from .typesetting import latex_number
 from .worksheet import Worksheet
 
 _MOST_WRITTEN_OUT = 3
@@ -131,7 +133,7 @@ class PosteriorSteps:
 
     def _at_hyperparameter(self, part: Continuum) -> Normal:
         value, family = self.ops.inputs[self._hyperparameter], part.family
-        self.sheet.name({"precision": r"\lambda", "discount": "a"}.get(self._hyperparameter, r"\tau"), value)
+        self.sheet.name(Latex().letter(short_form(self._hyperparameter)[0]).text, value)
         words = "Shown at its posterior median. The results below integrate over all its values."
         self.sheet.line(
             self._hyperparameter.replace("_", " ").capitalize(),
@@ -280,7 +282,7 @@ class PosteriorSteps:
         ):
             inside = sheet.in_symbols(ops.term_of(getattr(self.analysis, name))) if only else f"F^{{-1}}({share})"
             values = rf"\exp({latex_number(self._output(name))})", latex_number(self._output(f"hr_{name}"))
-            sheet.line(words, rf"\exp{bracketed(inside)}", *values)
+            sheet.line(words, rf"\exp{Latex().bracketed(inside)}", *values)
 
     def to_the_hazard_ratio(self, trial_heading: str) -> None:
         self._normal(trial_heading, self.trial, "y", "")

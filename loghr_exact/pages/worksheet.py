@@ -5,57 +5,20 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
+from ..formulas.notation import short_form
+from ..formulas.printer import Latex
 from ..numeric.numerals import chosen
 from ..numeric.ops import Num
 from ..recording.recorder import Recorder
 from ..recording.terms import Term
-from ..spec.inputs import split_index
-from .typesetting import DIGITS, Printer, latex_number, mathml, summands
+from .typesetting import DIGITS, Terms, latex_number, mathml, summands
 
 _GIVEN_DIGITS = 10
-_SUBSCRIPTS = {"hist": "H", "vague": "V", "overall": r"\mu", "prior": "0", "trial": "", "study": "", "look": ""}
-_OF_AN_ESTIMATE = {
-    "mean": ("m", "mean of the log hazard ratio"),
-    "loghr": ("y", "log hazard ratio"),
-    "sd": ("s", "standard deviation"),
-    "se": ("s", "standard error"),
-    "var": ("v", "variance"),
-    "hr": (r"\mathrm{HR}", "hazard ratio"),
-    "hr_lower": (r"\mathrm{LL}", "lower limit"),
-    "hr_upper": (r"\mathrm{UL}", "upper limit"),
-    "level": (r"\gamma", "level of the limits"),
-    "events": ("n", "events"),
-    "allocation": ("r", "share of patients on treatment"),
-    "o_minus_e": ("D", "observed less expected events"),
-    "logrank_var": ("V", "log-rank variance"),
-    "z": ("z", "z statistic"),
-    "logrank_p": ("p", "two-sided log-rank p"),
-    "sign": (r"\mathrm{sign}", "direction of the effect"),
-    "weight": ("u", "stated weight"),
-}
-_OTHERS = {
-    "precision": (r"\lambda", "precision of the link"),
-    "link_sd": (r"\tau", "standard deviation of the link"),
-    "heterogeneity": (r"\tau", "between-study standard deviation"),
-    "discount": ("a", "power of the historical likelihood"),
-    "borrow_weight": ("w", "prior weight of the informative part"),
-    "level": (r"\ell", "level of the interval"),
-    "threshold_hr": (r"\mathrm{HR}^{\ast}", "threshold"),
-    "futility_threshold_hr": (r"\mathrm{HR}^{\dagger}", "threshold for futility"),
-    "true_hr": (r"\mathrm{HR}_{\mathrm{true}}", "assumed true hazard ratio"),
-    **{f"prior_hr_{j}": (rf"\mathrm{{HR}}_{j}", "a stated hazard ratio") for j in (1, 2)},
-    **{f"prior_p_{j}": (f"p_{j}", "prior probability below it") for j in (1, 2)},
-}
 
 
 def _symbol_and_words(name: str) -> tuple[str, str]:
-    template, index = split_index(name)
-    plain, (prefix, _, role) = template.removesuffix("_j"), template.removesuffix("_j").partition("_")
-    if plain in _OTHERS:
-        (letter, words), below = _OTHERS[plain], index or ""
-    else:
-        (letter, words), below = _OF_AN_ESTIMATE[role], index or _SUBSCRIPTS[prefix]
-    return f"{{{letter}}}_{{{below}}}" if below else letter, words
+    letter, words = short_form(name)
+    return Latex().letter(letter).text, words
 
 
 def _cell(value: float) -> str:
@@ -70,8 +33,8 @@ class Worksheet:
         self.names: dict[Term, str] = {}
         self.blocks: list[tuple[str, list[Markup]]] = []
         self._new_inputs: list[Term] = []
-        self.in_symbols = Printer(self._symbol, r"\,")
-        self._in_numbers = Printer(self._number, r"\times ")
+        self.in_symbols = Terms(self._symbol, r"\,")
+        self._in_numbers = Terms(self._number, r"\times ")
 
     def block(self, heading: str) -> None:
         self.blocks.append((heading, []))
