@@ -24,7 +24,7 @@ _WEIGHTED_MEAN = sp.expand(sp.cancel(normal.posterior.mean / normal.posterior.va
 _SOURCES = {"hist": "the historical result", "trial": "the trial", "study": "study", "design": "the design prior"}
 
 
-class NamedNormal(Normal):
+class NamedNormal(Normal):  # type: ignore[misc]
     steps: Steps
     label: str
     """The end of its steps' names."""
@@ -74,7 +74,7 @@ class _Pooled(NamedNormal):
         return self.after(count, Normal(mean, var), Normal(weighted / precision, 1 / precision), self.steps)
 
 
-class _NamedInputs(Inputs):
+class _NamedInputs(Inputs):  # type: ignore[misc]
     def __init__(self, names: Collection[str], steps: Steps) -> None:
         super().__init__(names)
         self.steps = steps
@@ -109,7 +109,7 @@ def _over_offset(value: Expr) -> Expr:
     return sp.Integral(value, (offset, -sp.oo, sp.oo))
 
 
-class _Normalised(Component):
+class _Normalised(Component):  # type: ignore[misc]
     """Its density, if it has one, integrates to 1."""
 
     def average(self, value: Expr) -> Expr:
@@ -118,7 +118,7 @@ class _Normalised(Component):
         )
 
 
-class NamedBelief(Belief):
+class NamedBelief(Belief):  # type: ignore[misc]
     """Its weights add up to 1."""
 
     def __init__(self, components: Sequence[Component], steps: Steps) -> None:
@@ -158,7 +158,7 @@ class NamedBelief(Belief):
         return self.expect(symbols.var + (symbols.mean - centre) ** 2)
 
 
-class NamedSetting(Setting):
+class NamedSetting(Setting):  # type: ignore[misc]
     def __init__(self, model: str, example: Mapping[str, float], steps: Steps) -> None:
         super().__init__("no-borrowing", example)
         self.steps, self.given = steps, _NamedInputs(example, steps)

@@ -81,7 +81,7 @@ def _equations_and_legend(page: _Page, printer: Mathematics) -> tuple[list[tuple
     def name(key: str) -> Text:
         return printer.letter(letters.of(key))
 
-    spell, equations, variables = Spelling(printer, name), [], {}
+    spell, equations, variables = Spelling(printer, name), [], dict[str, str]()
     legend = [(printer.letter(Letter("θ")).text, _THETA)]
     for key in page.inputs:
         declared = declared_input(key)
