@@ -27,7 +27,7 @@ def evaluate(expression: Expression, values: Mapping[str, Num], ops: Ops) -> Num
     """Its value at one point. Where it has none, this raises `UndefinedError`; balls that cannot tell, `Undecided`."""
     match expression:
         case Number(value):
-            return fmpq(value.numerator, value.denominator) if ops.rigorous else ops.cast(float(value))  # type: ignore
+            return fmpq(value.numerator, value.denominator) if ops.rigorous else ops.cast(float(value))
         case Name(name):
             return values[name]
         case Call("pi"):

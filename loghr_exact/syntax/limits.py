@@ -10,7 +10,7 @@ from typing import TypeVar
 from ..errors import InputError, printable
 from .tree import Call, Expression, Name, Number
 
-MOST_BYTES = 100_000
+MOST_BYTES = 50_000
 MOST_DEPTH = 100
 """Of operations, brackets and `if`s within each other. A sum of n terms is n deep."""
 MOST_TERMS = 20_000

@@ -66,7 +66,7 @@ def read_python(source: str) -> Program:
             local = bound_names(node)  # These hide a constant throughout the function.
             return function_program(function, {name: value for name, value in constants.items() if name not in local})
     program = bare_program(reader.block(module.body, may_import=True))
-    assigned = set()
+    assigned: set[str] = set()
     for step in program.assignments:
         for name in set(names_in(step.value)) & reader.imported - assigned:
             raise Unreadable(step.line, f"{quoted(name)} is both imported and assigned")
@@ -146,7 +146,7 @@ class Reader:
         """Refuse it unless it can only show values."""
         for node in ast.walk(root):
             match node:
-                case ast.NamedExpr() | ast.Yield() | ast.YieldFrom() | ast.Await():
+                case ast.NamedExpr() | ast.Yield() | ast.YieldFrom() | ast.ListComp() | ast.GeneratorExp():
                     raise self._refusal(node)
                 case ast.Call(ast.Name(self.function_name) | ast.Attribute(ast.Constant(str()), "format")):
                     pass
@@ -191,6 +191,8 @@ class Reader:
         line = node.lineno
         match node:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+                if isinstance(node, ast.AnnAssign):
+                    self._pass_over(node.annotation)
                 result = self._result(value)
                 return [Collect(name, result, line) if isinstance(result, list) else Assign({name: result}, line)]
             case ast.Assign(targets, value):

@@ -1,5 +1,6 @@
 """What is known of Python's libraries, by the full name of each function and constant."""
 
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from . import functions as f
@@ -66,7 +67,7 @@ CONSTANTS = {
     **dict.fromkeys(["math.e", "numpy.e"], f.EULER),
     "math.tau": call("multiply", TWO, f.PI),
 }
-FROZEN = {
+FROZEN: dict[str, tuple[Mapping[str, Expression], Mapping[str, Callable[..., Expression]]]] = {
     NORM: (_PLACE, {name: known.build for name, known in _BY_OWNER[NORM].items()}),
     NORMAL_DIST: (
         {"mu": ZERO, "sigma": ONE},

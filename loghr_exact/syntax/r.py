@@ -45,7 +45,7 @@ _FUNCTIONS = {
     "prod": Folded("multiply"),
     "ifelse": Known(f.where, "test yes no"),
 }
-_CONSTANTS = {"pi": f.PI, "TRUE": ONE, "T": ONE, "FALSE": ZERO, "F": ZERO}
+_CONSTANTS: dict[str, Expression] = {"pi": f.PI, "TRUE": ONE, "T": ONE, "FALSE": ZERO, "F": ZERO}
 _RESERVED = {"TRUE", "FALSE", "NULL", "NA", "NA_real_", "NA_integer_", "NaN", "Inf", "break", "next", "in", "..."}
 _PACKAGES = {"base", "stats", "boot", "pracma", "RBesT"}
 _RECORDS = {"list", "c", "data.frame"}
