@@ -44,6 +44,7 @@ CASES = {
         {"hist_hr": 0.75, "hist_hr_lower": 0.6, "hist_hr_upper": 0.94, "hist_level": 0.9, "discount": 0.4}
         | {"trial_logrank_p": 0.03, "trial_sign": -1, "trial_events": 120},
     ),
+    "capped": ("commensurate", HISTORY | TRIAL | {"max_type_1_error": 0.15}),
     "interim": (
         "commensurate",
         HISTORY | TRIAL | {"look_se_1": 0.21, "look_se_2": 0.15, "look_futility_prob_1": 0.2, "trial_look": 1},
@@ -95,7 +96,7 @@ def test_one_normal_has_intervals_and_power_in_closed_form(name):
 def test_every_output_is_printed_for_people_and_for_sas(name):
     formulas = case(name)[0]
     text, latex = written(formulas, "text"), written(formulas, "latex")
-    assert "#" not in text + latex
+    assert "#" not in text + latex and "output(" not in text
     assert latex.isascii()
     for line in latex.partition("\\begin{align*}\n")[2].partition("\n\\end{align*}")[0].split(" \\\\\n"):
         assert "\\" not in convert(line.replace("&=", "="))
@@ -198,6 +199,7 @@ def test_brackets(printer, expression, text):
         ("no-borrowing mean --given trial_se", "needs a trial"),
         ("no-borrowing mean --given trial_loghr,trial_se,borrow_weight,vague_mean,vague_sd", "model normal"),
         ("no-borrowing success --given trial_loghr,trial_se,look_se_1,look_se_2", "trial_look=1"),
+        ("no-borrowing current_look --given trial_loghr,trial_se,look_se_1,look_se_2", "trial_look=1"),
         ("no-borrowing conditional_power --given trial_loghr,trial_se,look_se_1,look_se_2,trial_look=2", "the last"),
     ],
 )

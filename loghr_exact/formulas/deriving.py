@@ -24,7 +24,7 @@ from .steps import Formulas, Steps
 
 Given = str | Iterable[str] | Mapping[str, object] | None
 """Names, as a list or with commas. `benefit=above` and `trial_look=2` also have their value."""
-MOST_INPUTS = 100
+MOST_INPUTS, MOST_LOOKS = 100, 10
 _USUAL_GROUPS = "_1", "_2"
 _SAME_FOR_ONE_NORMAL = {"shortest_lower": "lower", "shortest_upper": "upper"}
 
@@ -78,15 +78,26 @@ def _is_quantile_or_boundary(name: str) -> bool:
 
 class _Derivation:
     def __init__(self, layout: Layout, choices: Mapping[str, int]) -> None:
-        self.steps, self.layout = Steps(), layout
+        self.steps, self.layout = Steps(self.output), layout
         example = dict.fromkeys(_with_defaults(layout), 0) | dict(choices)
         self.setting = NamedSetting(layout.model.name, example, self.steps)
         self._unknowns: dict[str, sp.Symbol] = {}
         """Of the outputs that are being solved for. Two outputs may be defined by each other."""
+        self._found: dict[tuple[str, frozenset[sp.Symbol]], Expr] = {}
 
     def output(self, name: str) -> Expr:
         if name in self._unknowns:
             return self._unknowns[name]
+        if (name, frozenset()) in self._found:
+            return self._found[name, frozenset()]
+        key = name, frozenset(self._unknowns.values())
+        if key not in self._found:
+            step = self._found[key] = self._derived(name)
+            if step.is_Symbol:  # It depends on no unknown.
+                self._found[name, frozenset()] = step
+        return self._found[key]
+
+    def _derived(self, name: str) -> Expr:
         template, index = split_index(name)
         if template not in DEFINITIONS:
             raise NotApplicableError(f"{name} has no formula; `loghr-exact explain {name}` says what it is")
@@ -139,7 +150,7 @@ class _Derivation:
 
     def _resolved(self, value: Expr) -> Expr:
         """With other outputs as steps, and with SymPy's own integrals."""
-        value = value.replace(setting.output, lambda name: self.output(name.name))
+        value = self.steps.with_outputs(value)
         value = value.replace(integral_between, lambda x, integrand, *ends: sp.Integral(integrand, (x, *ends)))
         value = value.replace(integral, self._integral)
         if value.is_Add and self.layout.robust:
@@ -165,7 +176,7 @@ class _Derivation:
 def _check_look(layout: Layout, name: str, look: int | None) -> None:
     """Which look the data are at follows from their size, and a formula has no sizes."""
     output = find_output(name)
-    if not (layout.looks and layout.has_estimate and output.by_look):
+    if not (layout.looks and layout.has_estimate and (output.by_look or name == "current_look")):
         return
     if not look or look > len(layout.looks):
         raise NotApplicableError(
@@ -185,6 +196,8 @@ def derive(model: str, outputs: OutputNames = None, given: Given = None) -> Form
         needs_cap = any(CAP in find_output(name).needs for name in names if is_output(name))
         settings = {"true_hr", "max_type_1_error"} if needs_cap else {"true_hr"}
     layout = layout_of(model, frozenset(inputs) | settings)
+    if len(layout.looks) > MOST_LOOKS:
+        raise InputError(f"{len(layout.looks)} looks: a formula is written out for {MOST_LOOKS} at most")
     selection, derivation = select(layout, names), _Derivation(layout, choices)
     if layout.has_vague and not derivation.setting.stated:
         raise NotApplicableError(

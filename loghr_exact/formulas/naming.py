@@ -84,7 +84,8 @@ class _NamedInputs(Inputs):  # type: ignore[misc]
         if name not in self.names:
             raise NotApplicableError(f"that formula needs {name} among the given inputs")
         low = domain_of(name).low
-        symbol = sp.Symbol(name, positive=True) if low is not None and low >= 0 else sp.Symbol(name, real=True)
+        is_count = "_events" in name or "_allocation" in name  # Their variance is to stay under one root.
+        symbol = sp.Symbol(name, real=True, positive=(low is not None and low >= 0 and not is_count) or None)
         self.steps.inputs.add(symbol)
         return symbol
 

@@ -18,7 +18,7 @@ def _is_negative(term: Expr) -> bool:
 
 
 def _is_difference(factor: Expr) -> bool:
-    return bool(factor.is_Add and any(map(_is_negative, factor.args)))
+    return bool(factor.is_Add and any(map(_is_negative, factor.args)) and not (1 - factor).is_Symbol)
 
 
 class Spelling:
@@ -78,6 +78,10 @@ class Spelling:
         below = [factor.base**-factor.exp for factor in factors if factor.is_Pow and _is_negative(factor.exp)]
         above = [factor for factor in factors if not (factor.is_Pow and _is_negative(factor.exp))]
         is_negative = coefficient.is_negative
+        for side in (above, below):
+            for place, factor in enumerate(side):
+                if factor.is_Add and (factor + 1).is_Symbol:  # A share: 1 - r reads better than r - 1.
+                    side[place], is_negative = -factor, not is_negative
         for side in (above, below):
             side.sort(key=lambda factor: (not factor.is_Symbol, self(factor).text))
             for place, factor in enumerate(side):

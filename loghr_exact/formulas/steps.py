@@ -1,6 +1,6 @@
 """A formula as named steps. The notation, the code and the SymPy expression are all made from these."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import sympy as sp
 from sympy import Expr
 
 from ..derivations.functions import norm_cdf, norm_pdf, norm_ppf
+from ..derivations.setting import output
 from .functions import Root
 
 
@@ -23,7 +24,8 @@ class Step(NamedTuple):
 class Steps:
     """Each step has a key, which stands for it in later steps: as a symbol, or as a function of its parameters."""
 
-    def __init__(self) -> None:
+    def __init__(self, step_of_output: Callable[[str], Expr]) -> None:
+        self._step_of_output = step_of_output
         self.inputs: set[sp.Symbol] = set()
         self.by_key: dict[str, Step] = {}
         self._known: dict[tuple[str, Expr], Expr] = {}
@@ -36,7 +38,12 @@ class Steps:
         free = (symbol for symbol in value.free_symbols - self.inputs if symbol.name not in self.by_key)
         return tuple(sorted(free, key=str))
 
+    def with_outputs(self, value: Expr) -> Expr:
+        """A definition may mention other outputs; here each becomes its step."""
+        return value.replace(output, lambda name: self._step_of_output(name.name))
+
     def add(self, name: str, meaning: str, value: Expr) -> Expr:
+        value = self.with_outputs(value)
         if (name, value) not in self._known:
             key, parameters = f"{name}#{next(self._numbers)}", self.variables(value)
             self.by_key[key] = Step(name, meaning, parameters, value)
