@@ -93,7 +93,7 @@ def _indices(polynomial: Polynomial) -> set[int]:
     return {index for index, degree in enumerate(polynomial.degrees()) if degree > 0}
 
 
-def _whole(polynomial: Polynomial) -> Ratio:
+def whole(polynomial: Polynomial) -> Ratio:
     return Ratio(polynomial, _UNIT)
 
 
@@ -127,7 +127,7 @@ class Algebra:
         if index < 0:
             raise OverflowError(f"the proof needs more than {MOST_UNKNOWNS} unknowns")
         depends_on = self.variables(*arguments) if variables is None else variables
-        self.unknowns[index] = unknown = Unknown(_whole(_GENERATORS[index]), kind, arguments, positive, depends_on)
+        self.unknowns[index] = unknown = Unknown(whole(_GENERATORS[index]), kind, arguments, positive, depends_on)
         self._by_kind[kind].append(unknown)
         return unknown.value
 
@@ -199,13 +199,13 @@ class Algebra:
             if (text := str(short)) not in self._factored:
                 self._factored[text] = short.factor()
             number, parts = self._factored[text]
-            rest *= _whole(polynomial / short * (1 if number > 0 else -1)) ** side
+            rest *= whole(polynomial / short * (1 if number > 0 else -1)) ** side
             factors += [(Ratio.of(int(prime)), side * int(power)) for prime, power in fmpz(abs(number)).factor()]
             for part, power in parts:
-                if self.is_positive(_whole(part)):
-                    factors.append((_whole(part), side * int(power)))
+                if self.is_positive(whole(part)):
+                    factors.append((whole(part), side * int(power)))
                 else:
-                    rest *= _whole(part) ** (side * int(power))
+                    rest *= whole(part) ** (side * int(power))
         return factors if rest.above == rest.below else [*factors, (rest, 1)]
 
     def _alone(self, ratio: Ratio) -> Unknown | None:

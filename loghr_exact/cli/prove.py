@@ -1,0 +1,38 @@
+import argparse
+
+from ..errors import InputError
+from ..proving.run import prove_program
+from ..spec.layout import find_model
+from ..syntax.reading import read_program
+from .common import add_repeatable, file_and_settings, pairs
+
+EXAMPLES = """
+  loghr-exact prove commensurate formulas.R
+  loghr-exact prove commensurate qc.sas --name "w_rob=1-borrow_weight" --name post_mean=mean vague_mean=0
+  loghr-exact prove normal formulas.py --outputs mean,sd --format json
+
+It exits 0 if every output is proved, 1 if one is refuted or unproved, and 2 if it cannot read the file."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="the model that the formulas are for")
+    parser.add_argument(
+        "words",
+        nargs="+",
+        metavar="FILE [name=value ...]",
+        help="your formulas (.R, .sas or .py), and any inputs that they are only meant for one value of",
+    )
+    add_repeatable(parser, "--name", "THEIRS=OURS", "what a name of yours stands for, in our names; may be repeated")
+    parser.add_argument("--outputs", metavar="a,b", help="judge only these; by default, every output that is assigned")
+    parser.add_argument("--format", choices=["text", "json"], default="text", help="of the verdicts (default: text)")
+
+
+def run(options: argparse.Namespace) -> int:
+    find_model(options.model)
+    file, pinned = file_and_settings(options.words)
+    if file is None:
+        raise InputError("FILE is missing: give the .R, .sas or .py file that has your formulas")
+    names = pairs(options.name, "THEIRS=OURS")
+    report = prove_program(options.model, read_program(file), names, options.outputs, pinned)
+    print(report.to_json() if options.format == "json" else report)
+    return 0 if report.passed else 1

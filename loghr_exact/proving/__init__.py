@@ -1,0 +1,1 @@
+"""Prove or refute a user's own formulas, for every legal input."""
