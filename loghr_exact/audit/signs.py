@@ -15,7 +15,7 @@ from .exact_algebra import ONE, ZERO, Algebra, Polynomial, Ratio, Unknown, whole
 MOST_TERMS, MOST_DEGREE, MOST_BITS = 20_000, 200, 20_000
 _MOST_PRODUCTS = 2_000_000
 """Of two terms, in one multiplication. Each may take about 150 bytes."""
-_LONGEST_FACTORED, _HIGHEST_FACTORED = 3_000, 60
+_LONGEST_FACTORED, _HIGHEST_FACTORED = 100, 40
 _TOO_LARGE = "the algebra grows past its limit of size"
 
 
@@ -83,7 +83,7 @@ class SignedAlgebra(Algebra):
             if plain := self._plain_sign(polynomial):
                 signs.append(plain)
                 continue
-            number, parts = self._irreducible(polynomial)
+            number, parts = self._factored_form(polynomial)
             signs.append(1 if number > 0 else -1)
             for part, power in parts:
                 sign = self._sign_of_factor(part, may_split)
@@ -92,14 +92,17 @@ class SignedAlgebra(Algebra):
                 signs.append(sign and sign**power)
         return None if None in signs else math.prod(sign for sign in signs if sign)
 
-    def _irreducible(self, polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial, int]]]:
-        """A whole number and powers of polynomials. A long one only loses what all its terms share."""
+    def _factored_form(self, polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial, int]]]:
+        """A whole number and powers of polynomials. A long one is split only as far as that is quick."""
         if (text := str(polynomial)) not in self._factored:
-            is_short = len(polynomial) <= _LONGEST_FACTORED and polynomial.total_degree() <= _HIGHEST_FACTORED
-            short = polynomial if is_short else polynomial.term_content()
-            number, parts = short.factor()
-            rest = [] if is_short else [(polynomial / short, 1)]
-            self._factored[text] = int(number), [(part, int(power)) for part, power in (*parts, *rest)]
+            number, parts = polynomial.factor_squarefree()
+            factors = []
+            for part, power in parts:
+                is_short = len(part) <= _LONGEST_FACTORED and part.total_degree() <= _HIGHEST_FACTORED
+                unit, smaller = part.factor() if is_short else (1, [(part, 1)])
+                number *= unit**power
+                factors += [(factor, int(power * times)) for factor, times in smaller]
+            self._factored[text] = int(number), factors
         found: tuple[int, list[tuple[Polynomial, int]]] = self._factored[text]
         return found
 
@@ -141,7 +144,7 @@ class SignedAlgebra(Algebra):
     def _sign_without_roots(self, factor: Polynomial) -> int | None:
         """That of a short quadratic, such as a variance plus a squared gap, whose discriminant is negative."""
         real = [index for index in whole(factor).indices if not self.unknowns[index].positive]
-        if real and len(factor) <= _HIGHEST_FACTORED and len(powers := self._by_power(factor, min(real))) == 3:
+        if real and len(factor) <= _LONGEST_FACTORED and len(powers := self._by_power(factor, min(real))) == 3:
             c, b, a = map(whole, powers)
             if self.known_sign(b * b - a * c * 4) == -1:
                 return self.known_sign(a)
@@ -174,7 +177,7 @@ class SignedAlgebra(Algebra):
         """A positive ratio is the product of its factors' absolute values."""
         ratio, factors = self.simplified(ratio), []
         for polynomial, side in ((ratio.above, 1), (ratio.below, -1)):
-            number, parts = self._irreducible(polynomial)
+            number, parts = self._factored_form(polynomial)
             factors += [(Ratio.of(int(p)), side * int(power)) for p, power in fmpz(abs(number)).factor_smooth()]
             for part, power in parts:
                 # A factor of a positive number is not 0, so a case that says it is has no inputs.

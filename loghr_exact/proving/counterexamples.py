@@ -30,6 +30,7 @@ _DIGITS = 60
 """At which the two are compared, so that a constant copied from a double's 17 digits is found out."""
 _SEARCHED_GAP = 1e-9
 """An integral's error is estimated, not bounded, so only a share of the value as large as this refutes."""
+_USUAL_DIGITS, _MOST_DIGITS = 7, 400
 _MOST_EDGES = 60
 _LOCATIONS = "-0.4 -0.3 -0.2 -0.5 0.1 -0.1 0.2 -0.6 0.3"
 _TYPICAL = {
@@ -55,6 +56,8 @@ class Counterexample(NamedTuple):
     ours: Any
     theirs: Any
     """A number, or the `NoValue` that stopped their formula."""
+    digits: int = _USUAL_DIGITS
+    """Enough to show that the two differ."""
 
 
 def _numbers(text: str) -> list[Exact]:
@@ -174,7 +177,9 @@ class Search:
         ):
             return None
         try:
-            Case(self.scope.layout, point).settle(compare, None if self.is_searched else _DIGITS, False, self.is_searched)
+            Case(self.scope.layout, point).settle(
+                compare, None if self.is_searched else _DIGITS, False, self.is_searched
+            )
         except InputError as error:
             self.refusal = error
         except (LoghrError, Undecided, NoValue):
@@ -193,11 +198,11 @@ class Search:
                 yield Counterexample(values.point, ours, error)
             return
         if isinstance(ours, float) or isinstance(theirs, float):
-            differs = not (isinstance(ours, float) and isinstance(theirs, float) and ours == theirs)
-        else:
-            differs = abs(theirs - ours) > (_SEARCHED_GAP * (1 + abs(ball(ours))) if self.is_searched else 0)
-        if differs:
-            yield Counterexample(values.point, ours, theirs)
+            if not (isinstance(ours, float) and isinstance(theirs, float) and ours == theirs):
+                yield Counterexample(values.point, ours, theirs)
+        elif (gap := abs(theirs - ours)) > (_SEARCHED_GAP * (1 + abs(ball(ours))) if self.is_searched else 0):
+            shared = float((ball(abs(theirs) + abs(ours)).upper() / ball(gap).upper()).log()) / math.log(10)
+            yield Counterexample(values.point, ours, theirs, max(_USUAL_DIGITS, int(min(shared + 3, _MOST_DIGITS))))
 
 
 def _roots(algebra: SignedAlgebra, point: Point) -> Iterator[tuple[str, Point, fmpq]]:

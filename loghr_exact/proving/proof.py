@@ -198,7 +198,9 @@ class Proof:
         except (InputError, UndefinedError):
             return
         except NoValue as error:
-            if values.algebra.splits:  # Ours has a value for every legal input, so this case has none.
+            # Ours has a value for every legal input. So a case that takes a variance to be negative, say, is empty.
+            operand = values.arguments(error.step)[-1]
+            if values.algebra.splits and isinstance(operand, Ratio) and operand.indices:
                 return
             raise Unproved(f"the algebra cannot follow our own formula{at}") from error
         if ours is None:
@@ -236,6 +238,7 @@ class Proof:
         """The inputs of each comparison that goes one way inside the ranges, and may go the other way here."""
         for step, outcomes in self._outcomes.items():
             with suppress(NoValue):
-                if len(outcomes) == 2 or values(step) in outcomes:
+                goes_both_ways = len(outcomes) == 2
+                if step.operation != "equal" if goes_both_ways else values(step) in outcomes:
                     continue
             yield from inputs_of(step)

@@ -7,9 +7,10 @@ from decimal import Context, Decimal
 from os import PathLike
 from typing import Any
 
+from flint import arb
+
 from ..errors import InputError, LoghrError
 from ..evaluation.exact import Case, read_input
-from ..numeric.balls import ball
 from ..numeric.given import Given
 from ..numeric.ops import Num, Undecided
 from ..numeric.settle import at_first_precision
@@ -24,7 +25,7 @@ from ..syntax.tree import Program
 from .counterexamples import Counterexample, Search
 from .proof import Proof, Unproved
 from .report import ProofReport, Verdict
-from .scope import Scope, completed, scope_of, weights_among
+from .scope import Scope, completed, edges_of, scope_of, weights_among
 from .steps import Claim, NoValue, Steps, inputs_of, shown
 
 MOST_SECONDS = 60
@@ -58,17 +59,16 @@ def prove_program(
         check_input_name(declared, name)
     values = {name: read_input(name, value) for name, value in pinned.items()}
     steps = Steps(declared, program, TheirNames(names).expressions, values)
-    claims = steps.claims([find_output(name).name for name in wanted] if are_named(wanted) else None)
     mentioned = frozenset([*steps.inputs, *steps.pinned])
     given = completed(declared, mentioned)
     if len(given) > MOST_INPUTS:
         raise InputError(f"{len(given)} inputs: prove takes {MOST_INPUTS} at most. Use validate")
     weights = weights_among(given)
-    shares_weights = len(set(weights) - mentioned) == 1
-    if shares_weights:
-        steps.share_out(weights)
-        steps.notes.append(f"{min(set(weights) - mentioned)} is taken to be 1 less the other weights.")
-    judge = _Judge(steps, shares_weights)
+    if len(left_out := set(weights) - mentioned) == 1:
+        steps = Steps(declared, program, steps.names, values, weights)
+        steps.notes.append(f"{min(left_out)} is taken to be 1 less the other weights.")
+    claims = steps.claims([find_output(name).name for name in wanted] if are_named(wanted) else None)
+    judge = _Judge(steps)
     scopes = [scope_of(declared, given, steps.pinned, find_output(c.output), inputs_of(c.theirs)) for c in claims]
     verdicts = {claim.output: judge.verdict(scope, claim) for scope, claim in zip(scopes, claims, strict=True)}
     if not any(scope.layout.has_estimate or scope.layout.looks for scope in scopes) and not TRIAL.has_spread(given):
@@ -84,8 +84,8 @@ def prove_program(
 
 
 class _Judge:
-    def __init__(self, steps: Steps, shares_weights: bool) -> None:
-        self.steps, self.shares_weights = steps, shares_weights
+    def __init__(self, steps: Steps) -> None:
+        self.steps = steps
         self.defaults: dict[str, str] = {}
         self._end = time.monotonic() + MOST_SECONDS
 
@@ -97,7 +97,7 @@ class _Judge:
             return Verdict("unproved", claim.name, f"It needs {need}. To leave it out, name the others in --outputs.")
         if time.monotonic() > self._end:
             return Verdict("unproved", claim.name, f"The {MOST_SECONDS} s allowed for a file ran out.")
-        search = Search(scope, claim, self.shares_weights, self._within(SEARCH_SECONDS))
+        search = Search(scope, claim, bool(self.steps.weights), self._within(SEARCH_SECONDS))
         found = search.first_look()
         if search.refusal and not search.tried and scope.pinned.keys() >= _named_in(search.refusal, scope):
             raise search.refusal
@@ -112,8 +112,17 @@ class _Judge:
                     reason = f"No counterexample was found at {search.tried} points, but {failure}."
                     return Verdict("unproved", claim.name, reason)
             else:
-                return Verdict("proved", claim.name, limits=_edges_of(proof))
-        return self._refuted(search, found)
+                return Verdict("proved", claim.name, limits=_limits_of(proof))
+        return self._as_a_limit(scope, claim, found) or self._refuted(search, found)
+
+    def _as_a_limit(self, scope: Scope, claim: Claim, found: Counterexample) -> Verdict | None:
+        """A step may be infinite at a pinned edge, as 1 / precision is at 0, if the formula is right around it."""
+        if not (isinstance(found.theirs, NoValue) and found.theirs.is_infinite):
+            return None
+        causes = {name for name in inputs_of(found.theirs.step) if scope.pinned.get(name) in edges_of(name)}
+        others = {name: value for name, value in scope.pinned.items() if name not in causes}
+        around = self.verdict(scope._replace(pinned=others), claim) if causes else None
+        return around if around and around.verdict == "proved" else None
 
     def _refuted(self, search: Search, found: Counterexample) -> Verdict:
         from .blame import line_of, mistake_of  # It loads the validator, which a proof does without.
@@ -126,7 +135,8 @@ class _Judge:
         elif sum(found.point[name] for name in weights_among(search.scope.layout.given)) not in (0, 1):
             reason = "Weights may miss a sum of 1 by rounding, and ours are then divided by their sum."
         inputs = {name: _for_json(shown(name, found.point[name])) for name in sorted(found.point)}
-        theirs, ours = _told_apart(found)
+        theirs = None if isinstance(found.theirs, NoValue) else _text(found.theirs, found.digits)
+        ours = _text(found.ours, found.digits)
         line = line_of(search, self.steps, found)
         return Verdict("refuted", search.claim.name, reason, inputs, theirs, ours, line, known and known[0].id)
 
@@ -156,7 +166,7 @@ def _defaults_used(search: Search) -> Iterator[str]:
     return (name for name in read if name not in scope.layout.given)
 
 
-def _edges_of(proof: Proof) -> list[str]:
+def _limits_of(proof: Proof) -> list[str]:
     """Without those that only add further edges to one of the others."""
     edges = [set(limit.edge.items()) for limit in proof.limits]
     least = (sorted(edge) for edge in edges if not any(other < edge for other in edges))
@@ -168,15 +178,9 @@ def _for_json(text: str) -> float | str:
     return float(text) if text[-1].isdigit() and "/" not in text else text
 
 
-def _told_apart(found: Counterexample) -> tuple[str | None, str]:
-    def text(value: Any, digits: int) -> str:
-        if isinstance(value, float):
-            return str(value)
-        if hasattr(value, "q"):  # A rational, which a ball at today's precision would round.
-            return f"{Context(prec=digits).divide(Decimal(int(value.p)), Decimal(int(value.q))):g}"
-        return str(ball(value).mid().str(digits, radius=False))
-
-    if isinstance(found.theirs, NoValue):
-        return None, text(found.ours, 7)
-    digits = next((n for n in range(5, 70) if text(found.theirs, n) != text(found.ours, n)), 70) + 2
-    return text(found.theirs, digits), text(found.ours, digits)
+def _text(value: Any, digits: int) -> str:
+    if isinstance(value, float):
+        return str(value)
+    if isinstance(value, arb):
+        return str(value.mid().str(digits, radius=False))
+    return f"{Context(prec=digits).divide(Decimal(int(value.p)), Decimal(int(value.q))):g}"

@@ -1,7 +1,8 @@
 """A user's program as a graph of steps on our inputs, and which of its steps claim to be our outputs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
+from functools import partial, reduce
 from typing import Any, NamedTuple, cast
 
 from ..errors import InputError, within
@@ -38,12 +39,20 @@ def inputs_of(step: Term) -> set[str]:
 
 
 class Steps:
-    """Nothing is simplified, since 0 · x has no value where x has none. A step's `detail` is its line."""
+    """Nothing is simplified, since 0 · x has no value where x has none. A step's `detail` is its line.
+
+    Each of `weights` is read as its share of them all, which is the same where they sum to 1.
+    """
 
     def __init__(
-        self, model: Model, program: Program, names: Mapping[str, Expression], pinned: Mapping[str, Exact]
+        self,
+        model: Model,
+        program: Program,
+        names: Mapping[str, Expression],
+        pinned: Mapping[str, Exact],
+        weights: Sequence[str] = (),
     ) -> None:
-        self.model, self.pinned = model, dict(pinned)
+        self.model, self.pinned, self.weights = model, dict(pinned), weights
         self.names = {name.lower() if program.ignores_case else name: ours for name, ours in names.items()}
         self.inputs: dict[str, Term] = {}
         self.notes: list[str] = []
@@ -98,6 +107,9 @@ class Steps:
             return self._term("output", detail=name)
         if name not in self.inputs:
             self.inputs[name] = self._term("input", detail=name)
+            if name in self.weights:
+                total = reduce(partial(self._term, "add"), [self._term("input", detail=one) for one in self.weights])
+                self.inputs[name] = self._term("divide", self.inputs[name], total)
         return self.inputs[name]
 
     def _read(self, name: str) -> Term:
@@ -150,19 +162,6 @@ class Steps:
         if not claims:
             raise InputError(f"the file assigns none of our outputs, such as mean or prob_below. {advice}")
         return [claim for claim in claims.values() if wanted is None or claim.output in wanted]
-
-    def share_out(self, weights: Collection[str]) -> None:
-        """Make each weight that the file reads its share of them all, which is the same where they sum to 1."""
-        first, *others = [self._term("input", detail=name) for name in weights]
-        for other in others:
-            first = self._term("add", first, other)
-        shared = {self.inputs[name]: name for name in weights if name in self.inputs}
-        for step in in_order([first]):
-            step.index -= 2 * self._count  # Before the steps that now read it.
-        for step, name in shared.items():
-            weight = self._term("input", detail=name)
-            weight.index = -1
-            step.operation, step.arguments, step.detail = "divide", (weight, first), None
 
 
 def _setting(name: str, number: Fraction) -> Exact:
