@@ -7,11 +7,9 @@ from ..syntax.reading import read_program
 from .common import add_repeatable, file_and_settings, pairs
 
 EXAMPLES = """
-  loghr-exact prove commensurate formulas.R
-  loghr-exact prove commensurate qc.sas --name "w_rob=1-borrow_weight" --name post_mean=mean vague_mean=0
-  loghr-exact prove normal formulas.py --outputs mean,sd --format json
-
-It exits 0 if every output is proved, 1 if one is refuted or unproved, and 2 if it cannot read the file."""
+  loghr-exact prove commensurate examples/formulas.R
+  loghr-exact prove commensurate examples/formulas.R --outputs mean,sd vague_mean=0
+  loghr-exact prove commensurate examples/formulas.R --outputs borrow_prob --format json"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -94,7 +94,7 @@ class Search:
                 unused = [value for value in _typical(name) if value not in point.values()]
                 point[name] = self._random.choice(unused or _typical(name))
         if weights:
-            left = 1 - sum(point[name] for name in weights_among(self.scope.layout.given) if name not in weights)
+            left: Any = 1 - sum(point[name] for name in weights_among(self.scope.layout.given) if name not in weights)
             parts = 10 if len(weights) < 6 else 10 ** len(str(10 * len(weights)))
             cuts = [0, *sorted(self._random.sample(range(1, parts), len(weights) - 1)), parts]
             point |= {name: left * fmpq(cuts[j + 1] - cuts[j], parts) for j, name in enumerate(weights)}
@@ -133,7 +133,7 @@ class Search:
         if not self.shares_weights:
             for name in weights_among(frozenset(self.scope.free)):
                 point = self.typical_point()
-                yield {**point, name: point[name] - fmpq(1, 1000)}
+                yield {**point, name: cast(fmpq, point[name]) - fmpq(1, 1000)}
 
     def _unusual(self) -> Iterator[Point]:
         """One input at a time, and then several, at special values, far out, and around the file's own numbers."""
