@@ -126,6 +126,11 @@ def test_the_algebra_proves_no_mutant_that_changes_a_value(entry, monkeypatch):
         for _ in range(20 if report.passed and names_of(mutant) == names_of(program) else 0):
             ours = {name: float(draw.choice(counterexamples._typical(name))) for name in report.inputs}
             ours |= {name: float(value) for name, value in report.pinned.items() if value[-1].isdigit()}
+            if (
+                ours.get("prior_p_1")
+                and (ours["prior_p_1"] - ours["prior_p_2"]) * (ours["prior_hr_1"] - ours["prior_hr_2"]) <= 0
+            ):
+                continue  # These are no legal inputs.
             right, found = (result(one, meanings, ours, report.outputs[output].their_name) for one in (program, mutant))
             assert math.isnan(right) or math.isclose(found, right, rel_tol=1e-7, abs_tol=1e-10), (place, changed, ours)
     assert unproved

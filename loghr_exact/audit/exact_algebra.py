@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import compress
 from typing import Any, NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mpoly_ctx
@@ -25,7 +26,7 @@ _GENERATORS, _UNIT = _RING.gens(), _RING.constant(1)
 
 
 def _gcd(one: Polynomial, other: Polynomial) -> Polynomial:
-    return _UNIT if one.is_one() or other.is_one() else one.gcd(other)
+    return _UNIT if one.is_one() or other.is_one() else one if one == other else one.gcd(other)
 
 
 def _without(polynomial: Polynomial, factor: Polynomial) -> Polynomial:
@@ -90,7 +91,7 @@ class Ratio:
 
 
 def _indices(polynomial: Polynomial) -> set[int]:
-    return {index for index, degree in enumerate(polynomial.degrees()) if degree > 0}
+    return set() if polynomial.is_constant() else set(compress(range(MOST_UNKNOWNS), polynomial.degrees()))
 
 
 def whole(polynomial: Polynomial) -> Ratio:
@@ -157,7 +158,8 @@ class Algebra:
         return polynomial
 
     def simplified(self, ratio: Ratio) -> Ratio:
-        return Ratio(self._reduced(ratio.above), self._reduced(ratio.below))
+        above, below = self._reduced(ratio.above), self._reduced(ratio.below)
+        return ratio if above == ratio.above and below == ratio.below else Ratio(above, below)
 
     def _vanishes(self, one: Ratio, other: Ratio) -> bool:
         common = one.below.gcd(other.below)

@@ -57,7 +57,8 @@ def prove_program(
     declared, wanted = find_model(model), names_of(outputs)
     for name in pinned:
         check_input_name(declared, name)
-    values = {name: read_input(name, value) for name, value in pinned.items()}
+    # A float stands for the decimal that was written, as the file's own numbers do.
+    values = {name: read_input(name, str(x) if isinstance(x, float) else x) for name, x in pinned.items()}
     steps = Steps(declared, program, TheirNames(names).expressions, values)
     mentioned = frozenset([*steps.inputs, *steps.pinned])
     given = completed(declared, mentioned)
