@@ -64,7 +64,7 @@ class SignedAlgebra(Algebra):
     def sign(self, ratio: Ratio) -> int:
         sign = self.known_sign(ratio)
         if sign is None:
-            sign = next((known for other, known in self._signed if self._vanishes(ratio, other)), None)
+            sign = next((known for other, known in self._signed[::-1] if self._vanishes(ratio, other)), None)
         if sign is None:
             sign = self._sign(ratio, may_split=True)
             assert sign is not None
@@ -175,14 +175,22 @@ class SignedAlgebra(Algebra):
 
     def _factors(self, ratio: Ratio) -> list[tuple[Ratio, int]]:
         """A positive ratio is the product of its factors' absolute values."""
-        ratio, factors = self.simplified(ratio), []
+        ratio, numbers, parts, sign = self.simplified(ratio), [], [], 1
+        self._signed.append((ratio, 1))
         for polynomial, side in ((ratio.above, 1), (ratio.below, -1)):
-            number, parts = self._factored_form(polynomial)
-            factors += [(Ratio.of(int(p)), side * int(power)) for p, power in fmpz(abs(number)).factor_smooth()]
-            for part, power in parts:
-                # A factor of a positive number is not 0, so a case that says it is has no inputs.
-                factors.append((whole(part) * (self._sign_of_factor(part, may_split=True) or 1), side * power))
-        return factors
+            number, powers = self._factored_form(polynomial)
+            numbers += [(Ratio.of(int(p)), side * int(power)) for p, power in fmpz(abs(number)).factor_smooth()]
+            parts += [(part, side * power) for part, power in powers]
+            sign *= 1 if number > 0 else -1
+        # The odd powers multiply to a positive number, so the last whose sign is open needs no split.
+        odd = [part for part, power in parts if power % 2]
+        if undecided := [part for part in odd if self._sign_of_factor(part, may_split=False) is None]:
+            last = max(undecided, key=len)
+            others = [self._sign_of_factor(part, may_split=True) or 1 for part in odd if part is not last]
+            self._signs.setdefault(str(last), sign * math.prod(others))
+        # A factor of a positive number is not 0, so a case that says it is has no inputs.
+        signs = [self._sign_of_factor(part, may_split=True) or 1 for part, _ in parts]
+        return numbers + [(whole(part) * sign, power) for (part, power), sign in zip(parts, signs, strict=True)]
 
     # Beside a root, one number has several forms, which factor differently. So equal arguments are looked for first.
 

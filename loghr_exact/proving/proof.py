@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import product
 from typing import Any, NamedTuple, NoReturn
 
 from ..audit.exact_algebra import Ratio
@@ -20,6 +21,9 @@ from .steps import Claim, NoValue, inputs_of, shown
 from .values import COMPARISONS, Checked
 
 MOST_CASES = 5_000
+_ANY_SIGN = {-1, 0, 1}
+_SHORT = 30
+"""Terms of a ratio whose sign is quick to look for."""
 
 
 class Unproved(Exception):
@@ -51,6 +55,8 @@ class _InAlgebra(Checked):
         super().__init__(deadline)
         self.algebra, self.fixed, self.splits_extremes = algebra, fixed, splits_extremes
         self.labels: dict[Term, str] = {}
+        self._signs: dict[Ratio, set[int]] = {}
+        """The signs that a value may have, by how it was made. They are lost from sight once a square is expanded."""
 
     def input(self, name: str) -> Any:
         if name in self.fixed:
@@ -64,7 +70,32 @@ class _InAlgebra(Checked):
         return Ratio.of(value)
 
     def sign(self, x: Ratio) -> int:
-        return self.algebra.sign(x)
+        if len(self._signs.get(x, _ANY_SIGN)) > 1:
+            self._signs[x] = {self.algebra.sign(x)}
+        return min(self._signs[x])
+
+    def _may_be(self, x: Ratio) -> set[int]:
+        if len(self._signs.get(x, _ANY_SIGN)) == 3 and len(x.above) + len(x.below) <= _SHORT:
+            sign = self.algebra.known_sign(x)
+            return _ANY_SIGN if sign is None else {sign}
+        return self._signs.get(x, _ANY_SIGN)
+
+    def _signs_of(self, operation: str, *arguments: Ratio) -> set[int]:
+        match operation, arguments:
+            case (("exp" | "norm_pdf" | "norm_cdf"), _):
+                return {1}
+            case (("sqrt" | "positive" | "probability"), (x,)):
+                return self._may_be(x)
+            case "multiply", (one, other) if one is other:
+                return {sign * sign for sign in self._may_be(one)}
+            case "power", (base, exponent) if self.as_rational(exponent) == 2:
+                return {sign * sign for sign in self._may_be(base)}
+            case (("multiply" | "divide"), (one, other)):
+                return {a * b for a in self._may_be(one) for b in self._may_be(other)}
+            case "add", (one, other):
+                pairs = list(product(self._may_be(one), self._may_be(other)))
+                return _ANY_SIGN if any(a * b < 0 for a, b in pairs) else {a or b for a, b in pairs}
+        return _ANY_SIGN
 
     def as_rational(self, x: Ratio) -> Fraction | None:
         x = self.algebra.simplified(x)
@@ -89,7 +120,9 @@ class _InAlgebra(Checked):
         # The largest log weight only scales the weights, so it is never worth a split.
         if term.operation in ("minimum", "maximum") and (not self.splits_extremes or term in self.labels):
             return (self.algebra.smaller if term.operation == "minimum" else self.algebra.larger)(*arguments)
-        return self.algebra.simplified(super().finite(term, *arguments))
+        value = self.algebra.simplified(super().finite(term, *arguments))
+        self._signs.setdefault(value, self._signs_of(term.operation, *arguments))
+        return value
 
 
 class _Ours(Recorder):
