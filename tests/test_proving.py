@@ -201,7 +201,12 @@ def test_what_cannot_be_judged_is_refused(prove, text, options, message):
 
 @pytest.mark.parametrize(
     "growth",
-    ["x <- (1 + m + v)^1000000000", "x <- exp(1e9 * log(v))", "x <- 9^9^9^9", "x <- m + v\n" + "x <- x * x + v\n" * 60],
+    [
+        "x <- (1 + m + v)^1000",
+        "x <- exp(1e9 * log(v))",
+        "x <- ((9 * v)^150)^150",
+        "x <- m + v\n" + "x <- x * x + v\n" * 60,
+    ],
     ids=last_line,
 )
 def test_algebra_that_explodes_is_given_up(prove, monkeypatch, growth):

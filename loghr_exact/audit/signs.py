@@ -7,6 +7,7 @@ those cases may be empty, which only leaves more to prove. A root or a log is ta
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 from flint import fmpz
 
@@ -29,6 +30,32 @@ def check_size(*ratios: Ratio) -> None:
         or max(number.bit_length() for part in parts for number in part.coeffs()) > MOST_BITS
     ):
         raise OverflowError(_TOO_LARGE)
+
+
+class _Keyed:
+    """A polynomial as the key of a cache."""
+
+    def __init__(self, polynomial: Polynomial) -> None:
+        self.polynomial = polynomial
+
+    def __hash__(self) -> int:
+        return hash(str(self.polynomial))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Keyed) and self.polynomial == other.polynomial
+
+
+@lru_cache(maxsize=128)  # Every case factors much the same polynomials.
+def _factored(key: _Keyed) -> tuple[int, list[tuple[Polynomial, int]]]:
+    """A whole number and powers of polynomials. A long one is split only as far as that is quick."""
+    number, parts = key.polynomial.factor_squarefree()
+    factors = []
+    for part, power in parts:
+        is_short = len(part) <= _LONGEST_FACTORED and 1 < part.total_degree() <= _HIGHEST_FACTORED
+        unit, smaller = part.factor() if is_short else (1, [(part, 1)])
+        number *= unit**power
+        factors += [(factor, int(power * times)) for factor, times in smaller]
+    return int(number), factors
 
 
 class SignedAlgebra(Algebra):
@@ -83,7 +110,7 @@ class SignedAlgebra(Algebra):
             if plain := self._plain_sign(polynomial):
                 signs.append(plain)
                 continue
-            number, parts = self._factored_form(polynomial)
+            number, parts = _factored(_Keyed(polynomial))
             signs.append(1 if number > 0 else -1)
             for part, power in parts:
                 sign = self._sign_of_factor(part, may_split)
@@ -91,20 +118,6 @@ class SignedAlgebra(Algebra):
                     return 0
                 signs.append(sign and sign**power)
         return None if None in signs else math.prod(sign for sign in signs if sign)
-
-    def _factored_form(self, polynomial: Polynomial) -> tuple[int, list[tuple[Polynomial, int]]]:
-        """A whole number and powers of polynomials. A long one is split only as far as that is quick."""
-        if (text := str(polynomial)) not in self._factored:
-            number, parts = polynomial.factor_squarefree()
-            factors = []
-            for part, power in parts:
-                is_short = len(part) <= _LONGEST_FACTORED and part.total_degree() <= _HIGHEST_FACTORED
-                unit, smaller = part.factor() if is_short else (1, [(part, 1)])
-                number *= unit**power
-                factors += [(factor, int(power * times)) for factor, times in smaller]
-            self._factored[text] = int(number), factors
-        found: tuple[int, list[tuple[Polynomial, int]]] = self._factored[text]
-        return found
 
     def _sign_of_factor(self, factor: Polynomial, may_split: bool) -> int | None:
         if (text := str(factor)) not in self._signs:
@@ -178,7 +191,7 @@ class SignedAlgebra(Algebra):
         ratio, numbers, parts, sign = self.simplified(ratio), [], [], 1
         self._signed.append((ratio, 1))
         for polynomial, side in ((ratio.above, 1), (ratio.below, -1)):
-            number, powers = self._factored_form(polynomial)
+            number, powers = _factored(_Keyed(polynomial))
             numbers += [(Ratio.of(int(p)), side * int(power)) for p, power in fmpz(abs(number)).factor_smooth()]
             parts += [(part, side * power) for part, power in powers]
             sign *= 1 if number > 0 else -1

@@ -71,7 +71,7 @@ def mistake_of(search: Search, found: Counterexample) -> tuple[Mistake, Slip] | 
 def line_of(search: Search, steps: Steps, found: Counterexample) -> int | None:
     """The first line whose value, if it is replaced by a step of ours, makes the output right.
 
-    That is always so of the output's own line, which is blamed only if every line before it holds a step of ours.
+    That is always so of the output's own line, which is blamed only if every line that it reads holds a step of ours.
     """
     if isinstance(found.theirs, NoValue):
         line = found.theirs.step.detail
@@ -87,7 +87,8 @@ def line_of(search: Search, steps: Steps, found: Counterexample) -> int | None:
         values = InBalls(ops, found.point, search.deadline)
         values(search.claim.theirs)
         taken = sorted(lines.keys() & values.closed.keys(), key=lambda step: step.index)
-        unknown = [step for step in taken if not any(_fits(x, values(step), math.inf) for x in ours)]
+        read_last = set(in_order([search.claim.theirs], lambda step: step not in lines)).intersection(taken)
+        unknown = [step for step in read_last if not any(_fits(x, values(step), math.inf) for x in ours)]
         for step in taken:
             before = {term: value for term, value in values.closed.items() if term.index < step.index}
             if any(_repairs(search, found, ops, {**before, step: ball(x)}) for x in ours):

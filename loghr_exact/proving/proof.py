@@ -22,7 +22,7 @@ from .values import COMPARISONS, Checked
 
 MOST_CASES = 5_000
 _ANY_SIGN = {-1, 0, 1}
-_SHORT = 30
+_SHORT = 8
 """Terms of a ratio whose sign is quick to look for."""
 
 
