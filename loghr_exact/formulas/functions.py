@@ -19,8 +19,23 @@ def _context(bits: int) -> Any:
     return context
 
 
-class Phi(sp.Function):  # type: ignore[misc]
+class _Printable(sp.Function):  # type: ignore[misc]
+    in_scipy: str
+    in_latex: str
+
+    def _pythoncode(self, printer: Any) -> str:
+        return f"{printer._module_format(self.in_scipy)}({printer._print(self.args[0])})"
+
+    _numpycode = _pythoncode
+
+    def _latex(self, printer: Any, exp: str = "") -> str:
+        return rf"{self.in_latex}\left({printer._print(self.args[0])}\right)" + (f"^{{{exp}}}" if exp else "")
+
+
+class Phi(_Printable):
     """The standard normal distribution function. SymPy would turn erfc into 1 - erfc, which is 0 in a far tail."""
+
+    in_scipy, in_latex = "scipy.special.ndtr", r"\Phi"
 
     def fdiff(self, argindex: int = 1) -> Expr:
         return normal_density(self.args[0])
@@ -33,20 +48,14 @@ class Phi(sp.Function):  # type: ignore[misc]
         z = self.args[0].evalf(context.dps)
         return sp.Float(context.ncdf(context.mpf(z)), precision=bits) if z.is_Number else None
 
-    def _pythoncode(self, printer: Any) -> str:
-        return f"{printer._module_format('scipy.special.ndtr')}({printer._print(self.args[0])})"
-
-    _numpycode = _pythoncode
-
     def _mpmathcode(self, printer: Any) -> str:
         return f"{printer._module_format('mpmath.ncdf')}({printer._print(self.args[0])})"
 
-    def _latex(self, printer: Any, exp: str = "") -> str:
-        return rf"\Phi\left({printer._print(self.args[0])}\right)" + (f"^{{{exp}}}" if exp else "")
 
-
-class PhiInverse(sp.Function):  # type: ignore[misc]
+class PhiInverse(_Printable):
     """The standard normal quantile."""
+
+    in_scipy, in_latex = "scipy.special.ndtri", r"\Phi^{-1}"
 
     def fdiff(self, argindex: int = 1) -> Expr:
         return 1 / normal_density(self)
@@ -64,16 +73,8 @@ class PhiInverse(sp.Function):  # type: ignore[misc]
         size = context.sqrt(2) * context.erfinv(1 - 2 * smaller)
         return sp.Float(-size if tails[0] < tails[1] else size, precision=bits)
 
-    def _pythoncode(self, printer: Any) -> str:
-        return f"{printer._module_format('scipy.special.ndtri')}({printer._print(self.args[0])})"
-
-    _numpycode = _pythoncode
-
     def _mpmathcode(self, printer: Any) -> str:
         return f"({printer._print(self.rewrite(sp.erf, deep=False))})"
-
-    def _latex(self, printer: Any, exp: str = "") -> str:
-        return rf"\Phi^{{-1}}\left({printer._print(self.args[0])}\right)" + (f"^{{{exp}}}" if exp else "")
 
 
 def normal_density(z: Expr) -> Expr:

@@ -11,7 +11,7 @@ def inverse(value: Expr, variable: sp.Symbol, result: sp.Symbol) -> Expr:
     """The variable at which `value`, a monotone function of its exponential, is `result`."""
     ratio = sp.Dummy(positive=True)
     (solved,) = sp.solve(value.xreplace({variable: sp.log(ratio)}) - result, ratio, check=False)[-1:]
-    return sp.log(solved)
+    return sp.expand_log(sp.log(solved)) if solved.has(sp.exp) else sp.log(solved)
 
 
 def change_variable(steps: Steps, name: str, value: Expr) -> None:
