@@ -20,11 +20,16 @@ _LONGEST_FACTORED, _HIGHEST_FACTORED = 100, 40
 _TOO_LARGE = "the algebra grows past its limit of size"
 
 
-def check_size(*ratios: Ratio) -> None:
-    """Refuse a ratio that is too large to keep, or two that are too large to multiply."""
+def check_size(*ratios: Ratio, to_add: bool = False) -> None:
+    """Refuse a ratio that is too large to keep, or two that are too large to multiply or to add."""
     parts = [part for ratio in ratios for part in (ratio.above, ratio.below)]
+    products = math.prod(len(ratio.above) + len(ratio.below) for ratio in ratios)
+    if to_add and products > _MOST_PRODUCTS:  # Each is multiplied only by the divisors that it lacks.
+        common = ratios[0].below.gcd(ratios[1].below)
+        pairs = ratios, ratios[::-1]
+        products = sum((len(one.above) + len(one.below)) * len(other.below / common) for one, other in pairs)
     if (
-        math.prod(len(ratio.above) + len(ratio.below) for ratio in ratios) > _MOST_PRODUCTS
+        products > _MOST_PRODUCTS
         or max(map(len, parts)) > MOST_TERMS
         or max(part.total_degree() for part in parts) > MOST_DEGREE
         or max(number.bit_length() for part in parts for number in part.coeffs()) > MOST_BITS
@@ -247,7 +252,7 @@ class SignedAlgebra(Algebra):
     def _vanishes(self, one: Ratio, other: Ratio) -> bool:
         if one.above == other.above and one.below == other.below:
             return True
-        check_size(one, other)
+        check_size(one, other, to_add=True)
         return super()._vanishes(one, other)
 
     def are_equal(self, one: Ratio, other: Ratio) -> bool:

@@ -54,9 +54,19 @@ class _InAlgebra(Checked):
     def __init__(self, algebra: SignedAlgebra, fixed: Point, splits_extremes: bool, deadline: float) -> None:
         super().__init__(deadline)
         self.algebra, self.fixed, self.splits_extremes = algebra, fixed, splits_extremes
-        self.labels: dict[Term, str] = {}
+        self.unsplit: set[Term] = set()
+        """Maxima and conditions of ours that only guard against rounding. They cancel, so they stay unknowns."""
+        self._conditions: dict[Term, Ratio] = {}
         self._signs: dict[Ratio, set[int]] = {}
         """The signs that a value may have, by how it was made. They are lost from sight once a square is expanded."""
+
+    def compute(self, term: Term) -> Any:
+        if term.operation != "where" or term.arguments[0] not in self.unsplit:
+            return super().compute(term)
+        condition, yes, no = term.arguments
+        if condition not in self._conditions:
+            self._conditions[condition] = self.algebra.condition()
+        return self._conditions[condition] * (self(yes) - self(no)) + self(no)
 
     def input(self, name: str) -> Any:
         if name in self.fixed:
@@ -116,9 +126,8 @@ class _InAlgebra(Checked):
 
     def finite(self, term: Term, *arguments: Any) -> Any:
         if arguments:
-            check_size(*arguments)
-        # The largest log weight only scales the weights, so it is never worth a split.
-        if term.operation in ("minimum", "maximum") and (not self.splits_extremes or term in self.labels):
+            check_size(*arguments, to_add=term.operation in ("add", "subtract"))
+        if term.operation in ("minimum", "maximum") and (not self.splits_extremes or term in self.unsplit):
             return (self.algebra.smaller if term.operation == "minimum" else self.algebra.larger)(*arguments)
         value = self.algebra.simplified(super().finite(term, *arguments))
         self._signs.setdefault(value, self._signs_of(term.operation, *arguments))
@@ -137,9 +146,9 @@ class _Ours(Recorder):
 
     def label(self, **steps: Num | Condition) -> None:
         if "largest" in steps:
-            self.values.labels |= {
-                term: "largest" for term in in_order([self.term_of(steps["largest"])], _is_maximum) if _is_maximum(term)
-            }
+            self.values.unsplit.update(filter(_is_maximum, in_order([self.term_of(steps["largest"])], _is_maximum)))
+        if "centred_within_tail" in steps:
+            self.values.unsplit.add(self.term_of(steps["centred_within_tail"]))
 
     def holds(self, condition: Condition) -> bool:
         return bool(self.values(self.term_of(condition)))
