@@ -96,7 +96,8 @@ class SignedAlgebra(Algebra):
     def sign(self, ratio: Ratio) -> int:
         sign = self.known_sign(ratio)
         if sign is None:
-            sign = next((known for other, known in self._signed[::-1] if self._vanishes(ratio, other)), None)
+            earlier = ((other * turn, known * turn) for other, known in self._signed[::-1] for turn in (1, -1))
+            sign = next((known for other, known in earlier if self._vanishes(ratio, other)), None)
         if sign is None:
             sign = self._sign(ratio, may_split=True)
             assert sign is not None
