@@ -14,6 +14,7 @@ from functools import cache
 import dependence
 import pytest
 
+from loghr_exact.spec.continuous import LINK_SD
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.outputs import OUTPUTS
 from loghr_exact.validation.vectors.catalogue import TIERS
@@ -27,6 +28,7 @@ FUTILITY_RULE = "look_futility_prob_j|futility_threshold_hr"
 SUCCESS_RULE = "(look_)?success_prob(_j)?|threshold_hr_j"
 BOUNDARIES, ERROR_RATES = "(current_)?(critical|futility)_(log)?hr", "power|assurance|.*type_1_error.*|calibrated_.*"
 ESTIMATION, SIZING = "bias|mse|coverage", "events_needed|success_prob_needed"
+ON_THE_LINK_SD = [name for name, model in MODELS.items() if model.quantity is LINK_SD]
 IDLE = {
     "a design is the same whatever the trial's result": [
         (ANY, f"{BOUNDARIES}|{ERROR_RATES}|{ESTIMATION}|current_look|predictive_sd", TRIAL_CENTRE)
@@ -54,7 +56,7 @@ IDLE = {
         ("(commensurate|power).*", "predictive_mean", f"hist_{SPREAD}|.*precision.*|link_.*|discount.*|prior_weight_j"),
     ],
     "a moment that diverges is infinite whatever the inputs": [
-        ("commensurate-half(normal|cauchy)", "precision_mean", ANY),
+        ("|".join(ON_THE_LINK_SD), "precision_mean", ANY),
         ("commensurate-halfcauchy", "predictive_sd", ANY),
     ],
     "without borrowing, the posterior is the likelihood, and the error rates are the nominal ones": [
@@ -77,7 +79,7 @@ CONSTANT = {
     # A flat prior has no bias and no weight, and beside a vague normal it has all the weight or none.
     "no-borrowing": {"bias", "hist_weight", "weight_j", "borrow_prob", "tipping_weight"},
     # These are infinite or undefined.
-    "commensurate-halfnormal": {"precision_mean"},
+    **{name: {"precision_mean"} for name in ON_THE_LINK_SD},
     "commensurate-halfcauchy": {"precision_mean", "predictive_mean", "predictive_sd", "discrepancy"},
 }
 IN_FULL = bool(os.environ.get("EVERY_DEPENDENCE"))
