@@ -5,11 +5,12 @@ from ..evaluation.exact import read_input
 from ..files.storage import refuse_overwriting, write_whole
 from ..files.writing import as_json
 from ..spec.layout import check_input_name, find_model
+from ..tables.reading import NSIM
 from ..validation.reports.json_and_junit import as_dict, as_junit
 from ..validation.reports.report import Report
 from ..validation.run import DEFAULT_TIMEOUT, validate
-from ..validation.verdicts.judge import DEFAULT_RTOL
-from .common import add_column_option, add_sheet_option, file_and_settings, pairs, progress, say
+from ..validation.verdicts.tolerance import DEFAULT_RTOL, OTHERS
+from .common import add_column_option, add_repeatable, add_sheet_option, file_and_settings, pairs, progress, say
 from .vectors import add_vector_options
 
 EXAMPLES = """
@@ -39,8 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="your function, which takes one case as keywords and returns a dict of outputs",
     )
     parser.add_argument("--outputs", metavar="a,b", help="judge these outputs, and only these")
-    parser.add_argument("--rtol", metavar="X", help=f"relative tolerance (default {DEFAULT_RTOL}; with --printed, 0)")
-    parser.add_argument("--atol", metavar="X", default="0", help="absolute tolerance (default 0)")
+    for option, meaning in (
+        ("--rtol", f"relative tolerance (default {DEFAULT_RTOL}; with --printed, 0)"),
+        ("--atol", "absolute tolerance (default 0)"),
+    ):
+        add_repeatable(parser, option, "[OUTPUT=]X", f"{meaning}, of all outputs or of one; may be repeated")
+    parser.add_argument(
+        "--same-seed",
+        action="store_true",
+        help="the simulated rows share their random numbers: judge each alone, and do not pool their errors",
+    )
     parser.add_argument(
         "--printed",
         action="store_true",
@@ -80,21 +89,28 @@ def _formatted(report: Report, form: str) -> str:
     return as_json(as_dict(report)) if form == "json" else as_junit(report) if form == "junit" else str(report)
 
 
+def _tolerances(words: list[str]) -> dict[str, str]:
+    return pairs((word if "=" in word else f"{OTHERS}={word}" for word in words), "X or OUTPUT=X")
+
+
 def run(options: argparse.Namespace) -> int:
     file, settings = file_and_settings(options.words)
     for name, value in settings.items():
-        check_input_name(find_model(options.model), name)
-        read_input(name, value)
+        if not name.endswith(NSIM):
+            check_input_name(find_model(options.model), name)
+            read_input(name, value)
     if options.output:
         refuse_overwriting(options.output, [file] if file else [])
     # Every other option is a keyword of `validate`, under the same name.
-    passed_on = vars(options).keys() - {"model", "python", "words", "column", "format", "output"}
+    passed_on = vars(options).keys() - {"model", "python", "words", "column", "format", "output", "rtol", "atol"}
     report = validate(
         options.model,
         options.python,
         file=file,
         inputs=settings,
         columns=pairs(options.column, "HEADING=NAME"),
+        rtol=_tolerances(options.rtol),
+        atol=_tolerances(options.atol),
         progress=progress,
         **{name: getattr(options, name) for name in passed_on},
     )

@@ -30,7 +30,7 @@ from ..spec.spelling import (
 if TYPE_CHECKING:
     from ..numeric.wide import Array
 
-MCSE = "_mcse"
+MCSE, NSIM = "_mcse", "_nsim"
 NOTE = "note"
 """What a column is renamed to, to say that it has no bearing."""
 

@@ -14,7 +14,7 @@ from ..spec.layout import find_model
 from ..spec.models import Model
 from ..spec.selection import OutputNames, are_named, find_output, names_of
 from ..tables.evaluating import Advance
-from ..tables.reading import CaseFile, Cases, joined, read_cases
+from ..tables.reading import NSIM, CaseFile, Cases, joined, read_cases
 from . import claims as gather
 from .claims import Claims
 from .programs import Function, in_process, in_thread
@@ -22,8 +22,8 @@ from .reports.building import ReportBuilder
 from .reports.guidance import SourceKind
 from .reports.report import Report
 from .vectors.catalogue import TIERS, Vector, Worded, as_cases, vectors
-from .verdicts.judge import Tolerance
-from .verdicts.screening import SCREENED_FROM, Screen, SetAside, can_screen
+from .verdicts.screening import SCREENED_FROM, Screen, SetAside
+from .verdicts.tolerance import Stated, Tolerance
 
 DEFAULT_TIMEOUT = 60
 _SECONDS = domains.POSITIVE._replace(allowed="a number of seconds above 0 and below a million", high=10**6)
@@ -41,10 +41,11 @@ def validate(
     command: str | None = None,
     tier: str | None = None,
     outputs: OutputNames = None,
-    rtol: Given | None = None,
-    atol: Given = 0,
+    rtol: Stated = None,
+    atol: Stated = 0,
     printed: bool = False,
     rounded_inputs: bool = False,
+    same_seed: bool = False,
     timeout: Given = DEFAULT_TIMEOUT,
     search: Given | None = None,
     without: Collection[str] = (),
@@ -56,8 +57,9 @@ def validate(
     """Judge one of: a `function` (or "MODULE:FUNCTION"), a results `file`, or a shell `command`.
 
     The keywords are the options of `loghr-exact validate`. `search` is in seconds; `inputs` sets columns of the file.
+    `rtol` and `atol` may map outputs to tolerances, with "default" for the others.
     """
-    declared, tolerance = find_model(model), Tolerance.read(rtol, atol, printed, rounded_inputs)
+    declared, tolerance = find_model(model), Tolerance.read(rtol, atol, printed, rounded_inputs, same_seed)
     seconds, wanted = float(_SECONDS.read("timeout", timeout)), names_of(outputs)
     asked = [find_output(name) for name in dict.fromkeys(wanted)] if are_named(wanted) else None
     if sum(source is not None for source in (function, file, command)) != 1:
@@ -65,7 +67,9 @@ def validate(
 
     if file is None:
         tier = tier or "ordinary"
-    builder = ReportBuilder(model, tolerance, tier, asked, inputs or {})
+    trials = {name: str(value) for name, value in (inputs or {}).items() if name.endswith(NSIM)}
+    inputs = {name: value for name, value in (inputs or {}).items() if name not in trials}
+    builder = ReportBuilder(model, tolerance, tier, asked, inputs, trials)
     kind: SourceKind = "file" if file is not None else "command" if command is not None else "function"
 
     def judged(claims: Claims, source: str) -> Report:
@@ -130,7 +134,7 @@ def _sifted(file: CaseFile, builder: ReportBuilder, progress: Progress) -> tuple
     outputs = builder.outputs(first)
     if (
         file.size * len(outputs) <= SCREENED_FROM
-        or not can_screen(builder.tolerance, first.claims)
+        or not builder.can_screen(first)
         or ("id" in first.columns and any(gather.may_answer_vectors(file.model, cases) for cases in file))
     ):
         return joined(file), SetAside()

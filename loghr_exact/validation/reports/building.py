@@ -15,8 +15,10 @@ from ..claims import Claims, listed, no_progress
 from ..grouping import grouped
 from ..mistakes.diagnosis import diagnose
 from ..verdicts.comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
-from ..verdicts.judge import FLOAT_DIGITS, Judge, Tolerance
+from ..verdicts.judge import Judge
+from ..verdicts.screening import can_screen
 from ..verdicts.sharpness import TOO_WIDE, admits_a_constant
+from ..verdicts.tolerance import FLOAT_DIGITS, Tolerance
 from ..verdicts.true_values import Reference
 from .guidance import SourceKind
 from .report import Report
@@ -32,6 +34,14 @@ class ReportBuilder:
     """The outputs to judge; by default, those claimed."""
     settings: Mapping[str, str]
     """Inputs that were set for all rows of a file."""
+    trials: Mapping[str, str]
+    """Numbers of simulated trials that were set for all rows, under names such as power_nsim."""
+    narrowed: Sequence[Caveat] = ()
+    """More lines for the report's Narrowed."""
+
+    def can_screen(self, cases: Cases) -> bool:
+        tolerances = [self.tolerance.of(output.name) for output in self.outputs(cases)]
+        return not self.trials and all(can_screen(tolerance, cases.claims) for tolerance in tolerances)
 
     def outputs(self, cases: Cases) -> Sequence[Output]:
         return self.asked or [find_output(name) for name in cases.claims if not name.endswith(MCSE)]
@@ -88,7 +98,7 @@ class ReportBuilder:
             ]
 
     def _scope(self, claims: Claims, comparisons: Sequence[Comparison], too_wide: Counter[str]) -> Scope:
-        narrowed, compared = list(claims.narrowed), dict.fromkeys(c.output.name for c in comparisons)
+        narrowed, compared = [*self.narrowed, *claims.narrowed], dict.fromkeys(c.output.name for c in comparisons)
         if self.asked:
             narrowed.append(Caveat.of(f"--outputs {','.join(o.name for o in self.asked)}", "no other was judged"))
         elif compared:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ..verdicts.judge import Tolerance
+from ..verdicts.tolerance import Tolerance
 
 SourceKind = Literal["file", "command", "function"]
 

@@ -24,8 +24,8 @@ from ..verdicts.comparison import (
     WRONG,
     Comparison,
 )
-from ..verdicts.judge import Tolerance
 from ..verdicts.screening import SetAside
+from ..verdicts.tolerance import Tolerance
 from . import guidance
 from .scope import Scope
 
@@ -93,6 +93,11 @@ class Report:
     notes: list[str] = field(default_factory=list)
     aside: SetAside = field(default_factory=SetAside)
     """Rows of a big file that agree beyond doubt. Every count includes them; `cases` and `comparisons` do not."""
+    provenance: dict[str, Any] = field(default_factory=dict)
+    """What was run, and how. The report adds its own settings to what it is given; add more with `update`."""
+
+    def __post_init__(self) -> None:
+        self.provenance = self._settings() | self.provenance
 
     @property
     def case_count(self) -> int:
@@ -264,8 +269,7 @@ class Report:
             "repeat": command_line([*words, "--outputs", comparison.output.name]),
         }
 
-    @property
-    def provenance(self) -> dict[str, object]:
+    def _settings(self) -> dict[str, object]:
         return {
             "package_version": __version__,
             "vectors_version": self.vectors_version,
@@ -277,6 +281,9 @@ class Report:
             "atol": json_number(str(self.tolerance.atol)),
             "printed": self.tolerance.printed,
             "rounded_inputs": self.tolerance.rounded_inputs,
+            "same_seed": self.tolerance.same_seed,
+            "rtol_by_output": {name: json_number(str(x)) for name, x in self.tolerance.rtol_by_output.items()},
+            "atol_by_output": {name: json_number(str(x)) for name, x in self.tolerance.atol_by_output.items()},
         }
 
     @property

@@ -12,7 +12,7 @@ from ..grouping import grouped
 from ..vectors.drawing import USUAL_GROUPS
 from ..vectors.wide import wide_names
 from ..verdicts.comparison import ARITHMETIC, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
-from ..verdicts.judge import DEFAULT_RTOL, Tolerance
+from ..verdicts.tolerance import DEFAULT_RTOL, Tolerance
 
 
 class Caveat(NamedTuple):
@@ -75,6 +75,14 @@ def loosenings(tolerance: Tolerance, comparisons: Sequence[Comparison]) -> Itera
         yield Caveat.of(f"--rtol {tolerance.rtol:g}", f"the default relative tolerance is {DEFAULT_RTOL}")
     if tolerance.atol:
         yield Caveat.of(f"--atol {tolerance.atol:g}", "any value may be off by this much")
+    for name, rtol in tolerance.rtol_by_output.items():
+        if rtol > Decimal(DEFAULT_RTOL):
+            yield Caveat.of(f"--rtol {name}={rtol:g}", f"the default relative tolerance is {DEFAULT_RTOL}")
+    for name, atol in tolerance.atol_by_output.items():
+        if atol:
+            yield Caveat.of(f"--atol {name}={atol:g}", "its values may be off by this much")
+    if tolerance.same_seed:
+        yield Caveat.of("--same-seed", "the errors of simulated rows were not pooled, so a small bias would pass")
     if tolerance.printed:
         bounds = sum(bool(comparison.bound) for comparison in comparisons)
         meaning = "a value may be off by half a unit of its last digit"

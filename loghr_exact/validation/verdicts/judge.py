@@ -8,13 +8,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
 from itertools import groupby
-from typing import Any, NamedTuple, TypeVar, cast
 
 from ...errors import InputError, PrecisionError, UndefinedError
 from ...files.cells import PLAIN, CellError, NumberReader, half_unit
-from ...numeric.given import Given, as_fraction
 from ...numeric.settle import MOST_DIGITS, MOST_SEARCHED_DIGITS
-from ...spec import domains
 from ...spec.declaring import PROPER, ZERO_TO_ONE, Output
 from ...spec.layout import Layout
 from ...spec.selection import ignores_estimate, unmet_need
@@ -33,12 +30,9 @@ from .comparison import (
 )
 from .rounded_inputs import reachable
 from .sharpness import TOO_WIDE, is_too_wide
+from .tolerance import FLOAT_DIGITS, FLOAT_ERROR, Tolerance
 from .true_values import Reference, Truth
 
-DEFAULT_RTOL = "1e-9"
-FLOAT_DIGITS = 10
-"""What the array path promises for every output."""
-_FLOAT_ERROR = Decimal(f"1e-{FLOAT_DIGITS}")
 _FLOATS_PAY_FROM = 2000
 """Rows from which closed forms, too, are first compared with the array path."""
 _JUMP = Decimal("0.05")
@@ -46,38 +40,6 @@ _SMALLEST = Decimal("4e-324")
 _SMALLEST_NORMAL, _LARGEST = Decimal.from_float(sys.float_info.min), Decimal.from_float(sys.float_info.max)
 _BOUND = re.compile(r"[<>]=?|[≤≥]")
 _LOGICAL = {"true": "1", "false": "0"}
-_NOT_NEGATIVE = domains.PRECISION._replace(allowed="a finite number, 0 or more", takes_infinity=False)
-Scale = TypeVar("Scale")
-
-
-class Tolerance(NamedTuple):
-    rtol: Decimal
-    atol: Decimal
-    printed: bool
-    rounded_inputs: bool
-
-    @staticmethod
-    def read(rtol: Given | None, atol: Given, printed: bool, rounded_inputs: bool) -> "Tolerance":
-        def number(name: str, given: Given) -> Decimal:
-            # A float stands for the decimal that was typed: 1e-9, not the double nearest to it.
-            finite = _NOT_NEGATIVE.read(name, repr(given) if type(given) is float else given)
-            assert not isinstance(finite, float)  # Only infinity is read as a float, and it was refused.
-            fraction = as_fraction(finite)
-            return ARITHMETIC.divide(fraction.numerator, fraction.denominator)
-
-        default_rtol = 0 if printed else DEFAULT_RTOL
-        relative = number("rtol", default_rtol if rtol is None else rtol)
-        if relative >= 1:
-            raise InputError(f"rtol = {rtol}: must be below 1, or a claim of 0 would pass for any value")
-        return Tolerance(relative, number("atol", atol), printed, rounded_inputs)
-
-    def allowance(self, scale: Scale, number: Callable[[Decimal], Any] = Decimal) -> Scale:
-        """How far a claim may be from a true value of this scale. For an array of scales, `number` is `float`."""
-        return cast("Scale", number(self.atol) + number(self.rtol) * scale)
-
-    @property
-    def suits_floats(self) -> bool:
-        return self.printed or self.rtol > 2 * _FLOAT_ERROR
 
 
 def plain_claim(numbers: NumberReader, output: Output, cell: str) -> str:
@@ -119,7 +81,8 @@ class Judge:
         outputs = [output for output in outputs if not unmet_need(output, layout)]
         many = self.is_part or len(rows) >= _FLOATS_PAY_FROM
         slow = [o for o in outputs if many or layout.continuous or (o.over_looks and o.is_searched(layout))]
-        rough = self.reference.rough(layout, slow) if self.tolerance.suits_floats and slow else {}
+        slow = [output for output in slow if self.tolerance.of(output.name).suits_floats]
+        rough = self.reference.rough(layout, slow) if slow else {}
         comparisons = []
         for index, row in enumerate(rows):
             for output in outputs:
@@ -168,7 +131,7 @@ class Judge:
 
     def _digits_for(self, comparison: Comparison) -> int | None:
         """None where the nearest double is truth enough."""
-        claimed, tolerance = comparison.claimed, self.tolerance
+        claimed, tolerance = comparison.claimed, self.tolerance.of(comparison.output.name)
         if claimed is None or not claimed.is_finite():
             return None
         if tolerance.printed or not tolerance.rtol:
@@ -188,7 +151,7 @@ class Judge:
         if estimate and not digits:
             comparison.known_digits = FLOAT_DIGITS
             self._weigh(comparison, estimate)
-            if estimate.value is None or abs(comparison.error - comparison.allowed) > _FLOAT_ERROR * estimate.scale:
+            if estimate.value is None or abs(comparison.error - comparison.allowed) > FLOAT_ERROR * estimate.scale:
                 return True
         return self._measure_exactly(comparison)
 
@@ -215,7 +178,8 @@ class Judge:
         return True
 
     def _weigh(self, comparison: Comparison, truth: Truth) -> None:
-        comparison.truth, claimed, true, tolerance = truth, comparison.claimed, truth.value, self.tolerance
+        comparison.truth, claimed, true = truth, comparison.claimed, truth.value
+        tolerance = self.tolerance.of(comparison.output.name)
         if claimed is None:
             if true is None and not comparison.note:
                 comparison.verdict, comparison.error = AGREES, Decimal(0)

@@ -22,7 +22,8 @@ from ...spec.selection import unmet_need
 from ...tables.evaluating import Advance, by_layout, float_batch, index_of
 from ...tables.reading import MCSE, Cases, joined
 from .comparison import DOUBLE_DIGITS
-from .judge import FLOAT_DIGITS, Tolerance, plain_claim
+from .judge import plain_claim
+from .tolerance import FLOAT_DIGITS, Tolerance
 from .true_values import NONE, rough_arrays
 
 SCREENED_FROM = 20_000
@@ -106,7 +107,7 @@ class Screen:
                 batch = float_batch(layout, cases, rows)
                 keep[places[self._first_to_vary(batch.columns)]] = True
                 for name, (true, least) in rough_arrays(batch, outputs).items():
-                    digits[name][places] = found = self._correct_digits(claims[name][places], true, least)
+                    digits[name][places] = found = self._correct_digits(name, claims[name][places], true, least)
                     keep[places[np.isnan(found)]] = True
                     keep[places[self._most_extreme(name, true)]] = True
         return digits, groups, keep
@@ -131,11 +132,11 @@ class Screen:
                 rows.append(int(signed.argmax()))
         return rows
 
-    def _correct_digits(self, claimed: Array, true: Array, least_scale: Array) -> Array:
+    def _correct_digits(self, name: str, claimed: Array, true: Array, least_scale: Array) -> Array:
         """NaN where the claim does not agree beyond doubt."""
         with np.errstate(all="ignore"):
             error, scale = np.abs(claimed - true), np.maximum(np.abs(true), least_scale)
-            allowed = _MARGIN * self.tolerance.allowance(scale, float) - _FLOAT_ERROR * scale
+            allowed = _MARGIN * self.tolerance.of(name).allowance(scale, float) - _FLOAT_ERROR * scale
             is_clear = (error < allowed) & (sys.float_info.min <= scale) & (scale < np.inf)
             is_clear &= (claimed == NONE) == (true == NONE)
             is_clear &= (np.abs(true) >= sys.float_info.min) | (error == 0)  # Underflow has a rule of its own.
