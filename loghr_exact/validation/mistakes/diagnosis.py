@@ -1,9 +1,9 @@
 """Name a mistake only where evaluating it reproduces the claimed numbers."""
 
 import decimal
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby, islice, starmap
 from typing import NamedTuple
 
@@ -12,10 +12,13 @@ from ...spec.inputs import split_index
 from ...spec.layout import Layout
 from ...tables.evaluating import declared_order, float_batch
 from ..grouping import grouped
-from ..verdicts.comparison import ARITHMETIC, MISSING, WRONG, Comparison
+from ..verdicts.comparison import ARITHMETIC, WRONG, Comparison
 from ..verdicts.true_values import Reference, in_floats
+from . import fixed_inputs, noise
 from .changed_steps import Slip
 from .known import MISTAKES
+from .matching import STRICT, THROUGH_NOISE, Matching
+from .moved_inputs import Values, with_inputs_at
 from .of_arithmetic import LOSSES, note_printing
 
 _SHARE_EXPLAINED = 0.8
@@ -26,6 +29,7 @@ _LEAST_EVIDENCE, _STRONG_EVIDENCE = 1, 12
 """In digits that a slip gets right beyond the true values. Short of strong, chance could explain them, so nothing at
 all may contradict the slip."""
 _PROBES = 4
+_OUTPUTS_FITTED = 12
 _NO_SLIP = Slip("none", stages={"prior": lambda analysis, prior: prior})
 
 
@@ -34,46 +38,6 @@ class Diagnosis(NamedTuple):
     form: str
     advice: str
     explained: list[Comparison]
-
-
-def _is_off(comparison: Comparison) -> bool:
-    """Wrong by more than the digits that its column was written with."""
-    return comparison.verdict == WRONG and comparison.error > comparison.printing
-
-
-def _margin(comparison: Comparison) -> float:
-    """How closely a claim can be trusted to be what its program computed."""
-    size = abs(float(comparison.claimed or 0))
-    true_scale = float(comparison.truth.scale) if comparison.truth and comparison.truth.scale.is_finite() else 0.0
-    # A wrong value may be far from the true one in size, and a wrong program less careful than the tolerance.
-    closeness = min(1e-7 * max(size, true_scale), float(comparison.error) / 1000)
-    return max(float(comparison.allowed), float(comparison.printing) + 1e-10 * size, closeness)
-
-
-def _reproduces(comparison: Comparison, value: float) -> bool:
-    if comparison.claimed is None:
-        return math.isnan(value)
-    claimed = float(comparison.claimed)
-    if comparison.bound:
-        return value < claimed if comparison.bound == "<" else value > claimed
-    if not (math.isfinite(claimed) and math.isfinite(value)):
-        return claimed == value
-    return abs(claimed - value) <= _margin(comparison)
-
-
-def _refutes(comparison: Comparison, value: float) -> bool:
-    """Whether a slip changes this value, but not to the claimed one."""
-    true, scale = comparison.truth or (None, 0)
-    if true is None or math.isnan(value) or comparison.verdict == MISSING or _reproduces(comparison, value):
-        return False
-    return not math.isclose(value, true, rel_tol=1e-9, abs_tol=1e-9 * float(scale))
-
-
-def _evidence(explained: Sequence[Comparison]) -> float:
-    """A value that many rows share counts once, and a saturated 0 or 1, which many mistakes give, not at all."""
-    distinct = {comparison.claimed: comparison for comparison in explained if comparison.claimed not in (0, 1)}.values()
-    ratios = [float(c.error) / _margin(c) if c.error.is_finite() and _margin(c) else 1000 for c in distinct]
-    return sum(math.log10(min(max(ratio, 1), 1e6)) for ratio in ratios)
 
 
 class _Diagnostician:
@@ -109,34 +73,34 @@ class _Diagnostician:
             for output in islice(numbered, _PROBES)
         ]
 
-    def _beyond_rounding(self, wrong: list[Comparison]) -> list[Comparison]:
+    def _beyond_rounding(self, wrong: list[Comparison], match: Matching) -> list[Comparison]:
         """Without those that the right formulas give in floats: any slip that changes nothing would fit them."""
-        innocent = {c for c, value in self._values(_NO_SLIP, wrong) if _reproduces(c, value)}
+        innocent = {c for c, value in self._values(_NO_SLIP, wrong) if match.reproduces(c, value)}
         return [comparison for comparison in wrong if comparison not in innocent]
 
-    def _explained_by(self, slip: Slip) -> list[Comparison]:
-        """The wrong values of each output that the slip accounts for as a whole."""
-        off_outputs = [output for output, claims in self.claims.items() if any(map(_is_off, claims))]
+    def _explained_by(self, values: Values, match: Matching) -> list[Comparison]:
+        """The wrong values of each output that a supposed program accounts for as a whole."""
+        off_outputs = [output for output, claims in self.claims.items() if any(map(match.is_off, claims))]
         matched: dict[Output, list[Comparison]] = defaultdict(list)
         spoilt: dict[Output, int] = defaultdict(int)
-        for comparison, value in self._values(slip, [c for output in off_outputs for c in self.claims[output]]):
-            if not _is_off(comparison):
-                spoilt[comparison.output] += _refutes(comparison, value)
-            elif _reproduces(comparison, value):
+        for comparison, value in values([c for output in off_outputs for c in self.claims[output]]):
+            if not match.is_off(comparison):
+                spoilt[comparison.output] += match.refutes(comparison, value)
+            elif match.reproduces(comparison, value):
                 matched[comparison.output].append(comparison)
         explained = [
             comparison
             for output, found in matched.items()
-            if len(found) >= _SHARE_EXPLAINED * sum(map(_is_off, self.claims[output]))
+            if len(found) >= _SHARE_EXPLAINED * sum(map(match.is_off, self.claims[output]))
             and spoilt[output] <= _SHARE_CONTRADICTED * len(found)
             for comparison in found
         ]
-        if (evidence := _evidence(explained)) >= _STRONG_EVIDENCE:
+        if (evidence := match.evidence(explained)) >= _STRONG_EVIDENCE:
             return explained
         everything = [comparison for claims in self.claims.values() for comparison in claims]
-        return [] if evidence < _LEAST_EVIDENCE or any(starmap(_refutes, self._values(slip, everything))) else explained
+        return [] if evidence < _LEAST_EVIDENCE or any(starmap(match.refutes, values(everything))) else explained
 
-    def _formula_mistakes(self, wrong: list[Comparison]) -> Iterator[Diagnosis]:
+    def _formula_mistakes(self, wrong: list[Comparison], match: Matching) -> Iterator[Diagnosis]:
         # Of two that fit equally, a slip in the last step assumes less than one in the whole calculation.
         untried = sorted(
             ((mistake, slip) for mistake in MISTAKES for slip in mistake.slips), key=lambda pair: not pair[1].outputs
@@ -147,13 +111,13 @@ class _Diagnostician:
                 continue
             for mistake, slip in list(untried):
                 values = list(self._values(slip, probes))
-                reproduced = [comparison for comparison, value in values if _reproduces(comparison, value)]
-                if self._beyond_rounding(reproduced):
+                reproduced = [comparison for comparison, value in values if match.reproduces(comparison, value)]
+                if self._beyond_rounding(reproduced, match):
                     untried.remove((mistake, slip))
-                    if explained := self._explained_by(slip):
+                    if explained := self._explained_by(partial(self._values, slip), match):
                         covered.update(explained)
                         yield Diagnosis(mistake.id, slip.form, mistake.advice, explained)
-                elif not slip.outputs and any(starmap(_refutes, values)):
+                elif not slip.outputs and any(starmap(match.refutes, values)):
                     untried.remove((mistake, slip))  # It would show in this output too, so it is not the program's.
 
     def _losses(self, covered: set[Comparison]) -> Iterator[Diagnosis]:
@@ -169,13 +133,54 @@ class _Diagnostician:
                 covered.update(explained)
                 yield Diagnosis(loss.id, loss.form, loss.advice, explained)
 
-    def diagnoses(self) -> list[Diagnosis]:
-        wrong = [c for claims in self.claims.values() for c in claims if _is_off(c)]
+    def _fixed_inputs(self, wrong: list[Comparison]) -> Iterator[Diagnosis]:
+        outputs = [probes[0].output for probes in self._probes(wrong)][:_OUTPUTS_FITTED]
+        # An output with a mistake of its own spoils the fit to all, so the simplest is then tried alone.
+        for fitted in dict.fromkeys([tuple(outputs), tuple(outputs[:1])]):
+            if fixed := fixed_inputs.proposed(self.reference, [c for c in wrong if c.output in fitted]):
+                values = with_inputs_at(self.reference, fixed)
+                found = {c for match in (STRICT, THROUGH_NOISE) for c in self._explained_by(values, match)}
+                if explained := [comparison for comparison in wrong if comparison in found]:
+                    # Where the constant is near a case's own value, the error that it makes is as small as noise.
+                    near = [c for o in dict.fromkeys(c.output for c in explained) for c in self.claims[o] if c.failed]
+                    explained += [
+                        c
+                        for c, value in values([c for c in near if c not in found and c.truth and c.error.is_finite()])
+                        if THROUGH_NOISE.reproduces(c, value)
+                    ]
+                    yield Diagnosis(fixed_inputs.INPUT_FIXED, *fixed_inputs.described(fixed), explained)
+                    return
+
+    def _unexplained(self, named: Sequence[Diagnosis]) -> list[Comparison]:
+        covered = {comparison for diagnosis in named for comparison in diagnosis.explained}
+        return [c for claims in self.claims.values() for c in claims if c.failed and c not in covered]
+
+    def _noise(self, named: Sequence[Diagnosis]) -> list[Diagnosis]:
+        by_output = grouped(self._unexplained(named), lambda comparison: comparison.output)
+        noisy = [c for failures in by_output.values() for c in noise.noise_among(self.reference, failures)]
+        return [Diagnosis(noise.NUMERICAL_NOISE, *noise.described(noisy), noisy)] if noisy else []
+
+    def _to_the_digit(self) -> list[Diagnosis]:
+        wrong = [c for claims in self.claims.values() for c in claims if STRICT.is_off(c)]
         losses = list(self._losses(set()))
         lost = {comparison for loss in losses for comparison in loss.explained}
-        formulas = _covering(list(self._formula_mistakes([c for c in wrong if c not in lost])))
+        formulas = _covering(list(self._formula_mistakes([c for c in wrong if c not in lost], STRICT)))
         covered = {comparison for diagnosis in formulas for comparison in diagnosis.explained}
         return _covering([*formulas, *(self._losses(covered) if formulas else losses)])
+
+    def diagnoses(self) -> list[Diagnosis]:
+        """The most specific first. Each later kind is sought only in what the earlier ones leave."""
+        named = self._to_the_digit()
+        noisy = self._noise(named)
+        settled = {comparison.output for diagnosis in noisy for comparison in diagnosis.explained}
+
+        def left(match: Matching) -> list[Comparison]:
+            return [c for c in self._unexplained(named) if match.is_off(c) and c.output not in settled]
+
+        before = len(self._unexplained(named))
+        named = _covering([*named, *self._fixed_inputs(left(STRICT))])
+        named = _covering([*named, *self._formula_mistakes(left(THROUGH_NOISE), THROUGH_NOISE)])
+        return named + (noisy if len(self._unexplained(named)) == before else self._noise(named))
 
 
 def _covering(candidates: list[Diagnosis]) -> list[Diagnosis]:
