@@ -243,7 +243,7 @@ def test_the_verdict_is_a_sentence_and_its_limits_fit_five_lines(write):
     top, rest = str(report).split("\n\n", 1)
     labels = [line.split(":")[0] for line in top.splitlines()]
     assert labels == ["FAILED", "Narrowed", "Loosened", "Columns not judged", "Inputs never varied"]
-    assert "target_power" in top and "trial_events" not in top and "trial_events" in rest
+    assert "target_power" in top and "trial_events" not in top and "trial_events" in report.left_out[-1]
 
 
 def test_inputs_that_were_never_varied(write):

@@ -92,7 +92,7 @@ def _matched(cases: Cases, reply: Cases, digest: str) -> Claims:
         claims.problems.append(f"rows with an unknown id: {listed(sorted(unknown))}")
     order = [rows.get(name) for name in cases.columns["id"]]
     claims.absent = {index: "no row with this id" for index, row in enumerate(order) if row is None}
-    cases.claims, cases.numbers = reply.claims, reply.numbers
+    cases.claims, cases.numbers, cases.units = reply.claims, reply.numbers, reply.units
     cases.columns |= {name: ["" if row is None else reply.columns[name][row] for row in order] for name in reply.claims}
     return claims
 

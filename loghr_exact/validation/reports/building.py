@@ -3,23 +3,25 @@
 import decimal
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ...errors import InputError
 from ...spec.declaring import Output
 from ...spec.inputs import split_index
 from ...spec.layout import find_model
 from ...spec.selection import applicable, find_output
 from ...tables.evaluating import Advance
-from ...tables.reading import MCSE, Cases
+from ...tables.reading import Cases, is_claim, output_of
 from ..claims import Claims, listed, no_progress
 from ..grouping import grouped
 from ..mistakes.diagnosis import diagnose
-from ..verdicts.comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
+from ..verdicts.comparison import ARITHMETIC, ILL_CONDITIONED, INPUT_ROUNDING, Comparison
 from ..verdicts.judge import Judge
 from ..verdicts.screening import can_screen
 from ..verdicts.sharpness import TOO_WIDE, admits_a_constant
 from ..verdicts.tolerance import FLOAT_DIGITS, Tolerance
 from ..verdicts.true_values import Reference
+from ..whole_columns import BIASED, with_column_mistakes
 from .guidance import SourceKind
 from .report import Report
 from .scope import Caveat, Scope, all_alike, in_other_forms, loosenings, never_varied
@@ -41,13 +43,25 @@ class ReportBuilder:
 
     def can_screen(self, cases: Cases) -> bool:
         tolerances = [self.tolerance.of(output.name) for output in self.outputs(cases)]
-        return not self.trials and all(can_screen(tolerance, cases.claims) for tolerance in tolerances)
+        return not self.trials and all(can_screen(tolerance, cases) for tolerance in tolerances)
 
     def outputs(self, cases: Cases) -> Sequence[Output]:
-        return self.asked or [find_output(name) for name in cases.claims if not name.endswith(MCSE)]
+        return self.asked or [find_output(name) for name in cases.claims if name == output_of(name)]
+
+    def _with_trials(self, claims: Claims) -> Cases:
+        cases = claims.cases
+        for name, value in self.trials.items():
+            if name in cases.columns:
+                raise InputError(f"{name}={value}: the results have a column of that name already")
+            if not is_claim(name) or (cases.claims and output_of(name) not in cases.claims):
+                raise InputError(f"{name}={value}: the results have no output {output_of(name)}")
+        trials = {name: [value] * cases.size for name, value in self.trials.items()}
+        return replace(cases, columns=cases.columns | trials) if trials else cases
 
     def compare(self, claims: Claims, advance: Advance = no_progress) -> tuple[Judge, list[Comparison]]:
-        judge = Judge(Reference(self.model, claims.cases), self.tolerance, self.settings, bool(claims.aside.rows))
+        judge = Judge(
+            Reference(self.model, self._with_trials(claims)), self.tolerance, self.settings, bool(claims.aside.rows)
+        )
         comparisons = judge.compare(self.outputs(claims.cases), claims.absent, advance)
         judge.skipped.update(claims.aside.skipped)
         return judge, comparisons
@@ -61,6 +75,13 @@ class ReportBuilder:
             problems.append("nothing was compared: there is no column of an output that applies to these cases")
         elif unmet := [output.name for output in self.asked or () if output.name not in {*compared, *too_wide}]:
             problems.append(f"{', '.join(unmet)} was asked for but applies to none of the cases")
+        leans = judge.leans()
+        diagnoses = with_column_mistakes(diagnose(judge.reference, comparisons), comparisons, leans)
+        problems += [
+            f"{BIASED}: the errors of {lean.output.name} lean one way, in values too wide to be judged alone"
+            for lean in leans
+            if not any(comparison.failed for comparison in lean.values)
+        ]
         return Report(
             model=self.model,
             source=source,
@@ -69,13 +90,13 @@ class ReportBuilder:
             tolerance=self.tolerance,
             cases=claims.cases,
             comparisons=comparisons,
-            diagnoses=diagnose(judge.reference, comparisons),
+            diagnoses=diagnoses,
             problems=problems,
             not_compared=list(self._not_compared(claims, judge, compared)),
-            scope=self._scope(claims, comparisons, too_wide),
+            scope=self._scope(claims, comparisons, too_wide, judge.errors_allowed),
             vectors_version=claims.version,
             tier=self.tier,
-            notes=list(self._notes(comparisons)),
+            notes=list(self._notes(comparisons, judge.errors_allowed)),
             aside=claims.aside,
         )
 
@@ -97,7 +118,7 @@ class ReportBuilder:
                 and admits_a_constant(group, self.tolerance.printed)
             ]
 
-    def _scope(self, claims: Claims, comparisons: Sequence[Comparison], too_wide: Counter[str]) -> Scope:
+    def _scope(self, claims: Claims, comparisons: Sequence[Comparison], too_wide: Counter[str], errors: float) -> Scope:
         narrowed, compared = [*self.narrowed, *claims.narrowed], dict.fromkeys(c.output.name for c in comparisons)
         if self.asked:
             narrowed.append(Caveat.of(f"--outputs {','.join(o.name for o in self.asked)}", "no other was judged"))
@@ -110,8 +131,8 @@ class ReportBuilder:
         unvaried = never_varied(model, claims.cases, {comparison.row for comparison in comparisons})
         return Scope(
             narrowed,
-            list(loosenings(self.tolerance, comparisons)),
-            [*claims.labels, *(name for name in claims.cases.claims if name.removesuffix(MCSE) not in compared)],
+            list(loosenings(self.tolerance, comparisons, errors)),
+            [*claims.labels, *(name for name in claims.cases.claims if output_of(name) not in compared)],
             unvaried,
             in_other_forms(model, claims.cases, unvaried),
             all_alike(comparisons),
@@ -130,14 +151,16 @@ class ReportBuilder:
             yield f"the columns {', '.join(claims.labels)}, which are not outputs"
         yield from claims.not_compared
 
-    def _notes(self, comparisons: Sequence[Comparison]) -> Iterator[str]:
+    def _notes(self, comparisons: Sequence[Comparison], errors: float) -> Iterator[str]:
         if self.settings:
             yield f"Set for all rows: {' '.join(f'{name}={value}' for name, value in self.settings.items())}."
-        if sampled := [
-            c for c in comparisons if c.mcse and not c.failed and c.error > c.allowed - MCSE_ALLOWED * c.mcse
-        ]:
+        if self.trials:
+            yield f"Simulated trials in every row: {' '.join(f'{name}={n}' for name, n in self.trials.items())}."
+        if implied := dict.fromkeys(c.output.name for c in comparisons if c.trials and c.states_error):
+            yield f"{listed(implied)}: judged as shares of the number of trials that their Monte Carlo errors imply."
+        if sampled := [c for c in comparisons if c.sampling and not c.failed and c.error > c.allowed - c.sampling]:
             yield (
-                f"{len(sampled):,} values agree only within {MCSE_ALLOWED} of the Monte Carlo errors that they state; "
+                f"{len(sampled):,} values agree only within {errors:.2g} of the Monte Carlo errors that they have; "
                 f"the worst has {min(c.correct_digits for c in sampled):.1f} correct digits."
             )
         if any(comparison.verdict == INPUT_ROUNDING for comparison in comparisons):

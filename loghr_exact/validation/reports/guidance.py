@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from ..verdicts.reading_claims import BAD_TRIALS, NO_SUCH_VALUE
 from ..verdicts.tolerance import Tolerance
 
 SourceKind = Literal["file", "command", "function"]
@@ -23,7 +24,8 @@ UNEXPLAINED_STEP = (
     "Take the command that is printed under a failing case, and run it with --outputs all. Compare the program's steps "
     "with it in order: first the weights, means and variances, then what is computed from them. "
     "`loghr-exact explain OUTPUT` defines an output. If the program approximates on purpose, state its accuracy with "
-    "--rtol or --atol. If it samples, give its Monte Carlo errors in columns such as mean_mcse."
+    "--rtol or --atol. If it samples, give its Monte Carlo errors in columns such as mean_mcse, "
+    "or its number of trials as in power_nsim=10000."
 )
 EVENTS_STEP = (
     "events_needed is the fewest events from which every larger number has the power. Under an optimistic prior, "
@@ -43,6 +45,8 @@ _MISSING_STEPS = {
     "not a number": "Write each value as a plain number, such as 0.0123 or 1.23e-2, with no other text in its cell.",
     "a bound, which only --printed reads": "Write the value in full, or add --printed to accept bounds such as <.0001.",
     "its Monte Carlo error is not a finite number, 0 or more": "Correct the _mcse cell beside it, or leave it empty.",
+    BAD_TRIALS: "Correct the _nsim cell beside it, or leave it empty.",
+    NO_SUCH_VALUE: "Check the expression in --column against the cell.",
     "the true value could not be established, so this is unjudged": (
         "This is a limit of loghr-exact, and says nothing against the program. Check these values by other means."
     ),
@@ -62,6 +66,7 @@ def agreement_rule(tolerance: Tolerance) -> str:
     allowances = [f"{tolerance.rtol:g} times the true value's size"] if tolerance.rtol else []
     allowances += [f"{tolerance.atol:g}"] if tolerance.atol else []
     allowances += ["half a unit of its last printed digit"] if tolerance.printed else []
+    own = f" Some outputs have their own: {', '.join(tolerance.by_output_options)}." * bool(tolerance.by_output_options)
     if not allowances:
-        return "A value agrees only if it equals the true one."
-    return f"A value agrees if it differs from the true one by at most {', plus '.join(allowances)}."
+        return f"A value agrees only if it equals the true one.{own}"
+    return f"A value agrees if it differs from the true one by at most {', plus '.join(allowances)}.{own}"

@@ -1,5 +1,6 @@
 """The result of a validation, and what every form of its report says."""
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ from ..verdicts.comparison import (
 )
 from ..verdicts.screening import SetAside
 from ..verdicts.tolerance import Tolerance
+from ..whole_columns import SEEN
 from . import guidance
 from .scope import Scope
 
@@ -35,6 +37,7 @@ _LEAST_REGION = 3
 """The fewest failing cases, and passing ones, from which to say where the failures lie."""
 _SHOWN = 3
 """Failures of each cause that the text lists."""
+_LONG_LIST = re.compile(r"((?:\w+, ){3}\w+)((?:, \w+){5,})")
 _SAID_OF_VALUES = {
     AGREES: ("agrees", "agree"),
     INPUT_ROUNDING: ("agrees only if the inputs were rounded", "agree only if the inputs were rounded"),
@@ -67,6 +70,11 @@ def _tally(counts: dict[str, int]) -> str:
             noun, verb = ("value", of_one) if count == 1 else ("values", of_many)
             clauses.append(f"{count:,} {verb}" if clauses else f"{count:,} {noun} {verb}")
     return ", ".join(clauses) or "nothing was compared"
+
+
+def _folded(line: str) -> str:
+    """With each list of more than eight names cut to its first four."""
+    return _LONG_LIST.sub(lambda names: f"{names[1]} and {names[2].count(',')} more", line)
 
 
 def _median(counts: Counter[float]) -> float:
@@ -151,7 +159,10 @@ class Report:
     def causes(self) -> list[Cause]:
         worst_first = sorted((c for c in self.comparisons if c.failed), key=lambda c: c.correct_digits)
         groups = grouped(worst_first, _cause_of)
-        advice = {d.mistake: f"Reproduced if {d.form}. {d.advice}" for d in self.diagnoses}
+        advice = {
+            d.mistake: f"{'Here' if d.mistake in SEEN else 'Reproduced if'} {d.form}. {d.advice}"
+            for d in self.diagnoses
+        }
         if OUT_OF_RANGE in groups:
             advice[OUT_OF_RANGE] = guidance.OUT_OF_RANGE_STEP
         if UNEXPLAINED in groups:
@@ -181,7 +192,9 @@ class Report:
         diagnosed = {diagnosis.mistake: diagnosis for diagnosis in self.diagnoses}
         for name, _, failures in self.causes:
             values = f"{len(failures):,} of the values"
-            if found := diagnosed.get(name):
+            if name in SEEN:
+                steps.append(f"Mend {name}, as its section says.")
+            elif found := diagnosed.get(name):
                 steps.append(f"Mend {name}: {values} are what results if {found.form}. {found.advice}")
             elif name == UNEXPLAINED:
                 steps.append(
@@ -261,6 +274,9 @@ class Report:
             "output": comparison.output.name,
             "verdict": comparison.verdict,
             "claimed": comparison.text,
+            "converted": f"{comparison.bound}{float(comparison.claimed)!r}"
+            if comparison.claimed is not None and comparison.output.name in self.cases.units
+            else None,
             "true": true,
             "correct_digits": round(comparison.correct_digits, 1),
             "cause": comparison.cause or None,
@@ -303,10 +319,17 @@ class Report:
             lines = [f"{name} ({len(failures):,} of the values)", f"  {advice}"]
             for failure in map(self.describe, failures[:_SHOWN]):
                 claimed = failure["claimed"] or "nothing"
+                claimed += f" (that is {failure['converted']})" if failure["converted"] else ""
                 summary = f"  {failure['id']}: {failure['output']} claimed {claimed}, true {failure['true']}"
                 lines += [summary, f"    {failure['repeat']}"]
             text += "\n" + "".join(printable(line) + "\n" for line in lines)
-        text += "\nNot compared:\n" + "".join(f"  {printable(line)}\n" for line in self.left_out)
+        folded = list(map(_folded, self.left_out))
+        text += (
+            "\nNot compared (--format json or html has every name):\n"
+            if folded != self.left_out
+            else "\nNot compared:\n"
+        )
+        text += "".join(f"  {printable(line)}\n" for line in folded)
         text += "\nNext:\n" + "".join(f"  {printable(step)}\n" for step in self.next_steps)
         ran = f"loghr-exact {__version__}, vectors of version {self.vectors_version}"
         limits = f"rtol {self.tolerance.rtol:g}, atol {self.tolerance.atol:g}"

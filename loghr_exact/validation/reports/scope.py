@@ -11,7 +11,7 @@ from ...tables.reading import Cases
 from ..grouping import grouped
 from ..vectors.drawing import USUAL_GROUPS
 from ..vectors.wide import wide_names
-from ..verdicts.comparison import ARITHMETIC, INPUT_ROUNDING, MCSE_ALLOWED, Comparison
+from ..verdicts.comparison import ARITHMETIC, INPUT_ROUNDING, Comparison
 from ..verdicts.tolerance import DEFAULT_RTOL, Tolerance
 
 
@@ -50,7 +50,7 @@ class Scope(NamedTuple):
         """At most five, to stand under the verdict."""
         unvaried = [name for name in self.never_varied if name not in self.unvaried_forms]
         if self.unvaried_forms:
-            unvaried.append(f"{len(self.unvaried_forms)} of the other forms of input (listed below)")
+            unvaried.append(f"{len(self.unvaried_forms)} of the other forms of input")
         lines = {
             "Narrowed": "; ".join(caveat.text for caveat in self.narrowed),
             "Loosened": "; ".join(caveat.text for caveat in self.loosened),
@@ -70,7 +70,7 @@ class Scope(NamedTuple):
         }
 
 
-def loosenings(tolerance: Tolerance, comparisons: Sequence[Comparison]) -> Iterator[Caveat]:
+def loosenings(tolerance: Tolerance, comparisons: Sequence[Comparison], errors: float) -> Iterator[Caveat]:
     if tolerance.rtol > Decimal(DEFAULT_RTOL):
         yield Caveat.of(f"--rtol {tolerance.rtol:g}", f"the default relative tolerance is {DEFAULT_RTOL}")
     if tolerance.atol:
@@ -92,8 +92,12 @@ def loosenings(tolerance: Tolerance, comparisons: Sequence[Comparison]) -> Itera
     if tolerance.rounded_inputs:
         count = sum(comparison.verdict == INPUT_ROUNDING for comparison in comparisons)
         yield Caveat.of("--rounded-inputs", f"{count:,} of the values pass only if the inputs were rounded")
-    if sampled := dict.fromkeys(comparison.output.name for comparison in comparisons if comparison.mcse):
-        yield Caveat.of("mcse", f"{', '.join(sampled)} may be off by {MCSE_ALLOWED} of the stated Monte Carlo errors")
+    if sampled := dict.fromkeys(
+        comparison.output.name for comparison in comparisons if comparison.states_error and comparison.is_simulated
+    ):
+        yield Caveat.of("mcse", f"{', '.join(sampled)} may be off by {errors:.2g} of the stated Monte Carlo errors")
+    if shares := dict.fromkeys(c.output.name for c in comparisons if c.trials and not c.states_error):
+        yield Caveat.of("nsim", f"{', '.join(shares)} may be off by what chance explains in so many trials")
 
 
 def never_varied(model: Model, cases: Cases, rows: Collection[int]) -> list[str]:

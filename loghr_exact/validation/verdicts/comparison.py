@@ -25,6 +25,14 @@ class Comparison:
     bound: str = ""
     """"<" or ">" if the claim is a bound."""
     mcse: Decimal = Decimal(0)
+    """As stated, or else the binomial one at the true value."""
+    states_error: bool = False
+    trials: int = 0
+    """How many simulated trials the claim is a share of, if that is known."""
+    sampling: Decimal = Decimal(0)
+    """The part of `allowed` that is for Monte Carlo error."""
+    rounding: tuple[Decimal, Decimal] = Decimal(0), Decimal(0)
+    """With --printed, how far below and above the claim lie the values that are printed as it."""
     truth: Truth | None = None
     """None if the quantity is undefined."""
     allowed: Decimal = Decimal(0)
@@ -39,6 +47,10 @@ class Comparison:
     @property
     def failed(self) -> bool:
         return self.verdict in (WRONG, MISSING)
+
+    @property
+    def is_simulated(self) -> bool:
+        return bool(self.trials or self.mcse)
 
     @property
     def is_out_of_range(self) -> bool:

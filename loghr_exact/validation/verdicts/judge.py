@@ -2,34 +2,35 @@
 
 import decimal
 import math
-import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import groupby
 
 from ...errors import InputError, PrecisionError, UndefinedError
-from ...files.cells import PLAIN, CellError, NumberReader, half_unit
 from ...numeric.settle import MOST_DIGITS, MOST_SEARCHED_DIGITS
-from ...spec.declaring import PROPER, ZERO_TO_ONE, Output
+from ...spec.declaring import PROPER, Output
 from ...spec.layout import Layout
 from ...spec.selection import ignores_estimate, unmet_need
-from ...tables.reading import MCSE
+from ...tables.reading import MCSE, NSIM
 from .comparison import (
     AGREES,
     ARITHMETIC,
     DOUBLE_DIGITS,
     ILL_CONDITIONED,
     INPUT_ROUNDING,
-    MCSE_ALLOWED,
     MISSING,
     OUT_OF_RANGE,
     WRONG,
     Comparison,
 )
-from .rounded_inputs import reachable
+from .reading_claims import read_claim
+from .rounded_inputs import furthest, reachable
+from .sampling import errors_allowed
 from .sharpness import TOO_WIDE, is_too_wide
+from .simulations import Lean, allow_for_sampling, as_given, implied_trials, is_share, leans
 from .tolerance import FLOAT_DIGITS, FLOAT_ERROR, Tolerance
 from .true_values import Reference, Truth
 
@@ -38,13 +39,6 @@ _FLOATS_PAY_FROM = 2000
 _JUMP = Decimal("0.05")
 _SMALLEST = Decimal("4e-324")
 _SMALLEST_NORMAL, _LARGEST = Decimal.from_float(sys.float_info.min), Decimal.from_float(sys.float_info.max)
-_BOUND = re.compile(r"[<>]=?|[≤≥]")
-_LOGICAL = {"true": "1", "false": "0"}
-
-
-def plain_claim(numbers: NumberReader, output: Output, cell: str) -> str:
-    text = numbers.read(cell)
-    return _LOGICAL.get(text.lower(), text) if output.whole and output.bounds == ZERO_TO_ONE else text
 
 
 class Judge:
@@ -56,6 +50,10 @@ class Judge:
         self.reference, self.tolerance, self.exact_inputs = reference, tolerance, exact_inputs
         self.skipped: Counter[tuple[str, str]] = Counter()
         """How many values of an output were not compared, by reason."""
+        self.simulated: list[Comparison] = []
+        """With those that are too wide to be compared alone."""
+        self.errors_allowed = errors_allowed(0)
+        self._implied_trials: dict[Output, dict[int, int]] = {}
 
     def compare(
         self, outputs: Sequence[Output], absent: Mapping[int, str], advance: Callable[[int], object]
@@ -63,9 +61,28 @@ class Judge:
         """`absent` gives the reason for each row that the implementation did not answer."""
         comparisons = []
         with decimal.localcontext(ARITHMETIC):
+            self._survey_simulations(outputs)
             for layout, rows in self.reference.groups.items():
                 comparisons += self._compare_group(layout, rows, outputs, absent, advance)
         return sorted(comparisons, key=lambda comparison: comparison.row)
+
+    def _survey_simulations(self, outputs: Sequence[Output]) -> None:
+        """What a simulated value is allowed depends on how many there are, and on the rest of its column."""
+        cases, count = self.reference.cases, 0
+        for output in outputs:
+            if output.name + MCSE in cases.columns or output.name + NSIM in cases.columns:
+                column = [read_claim(cases, row, output, self.tolerance.printed) for row in range(cases.size)]
+                count += sum(bool(claim.trials or claim.states_error) for claim in column)
+                self._implied_trials[output] = implied_trials(column) if is_share(output) else {}
+        self.errors_allowed = errors_allowed(count)
+
+    def leans(self) -> list[Lean]:
+        """The outputs whose simulated values, as last compared, err to one side by more than chance explains."""
+        if self.tolerance.same_seed:
+            return []
+        truth = partial(furthest, self.reference, self.exact_inputs) if self.tolerance.rounded_inputs else as_given
+        with decimal.localcontext(ARITHMETIC):
+            return list(leans(self.simulated, self.tolerance, self.errors_allowed, truth))
 
     def _compare_group(
         self,
@@ -86,7 +103,8 @@ class Judge:
         comparisons = []
         for index, row in enumerate(rows):
             for output in outputs:
-                comparison = self._read_claim(row, output, absent.get(row, ""))
+                comparison = read_claim(self.reference.cases, row, output, self.tolerance.printed, absent.get(row, ""))
+                comparison.trials = comparison.trials or self._implied_trials.get(output, {}).get(row, 0)
                 estimate = rough[output.name][index] if output.name in rough else None
                 if comparison.claimed is None and not comparison.note and _awaits_data(output, layout):
                     self.skipped[output.name, "needs a trial estimate"] += 1
@@ -94,6 +112,7 @@ class Judge:
                     comparisons.append(comparison)
             advance(1)
         self._excuse(layout, [c for c in comparisons if c.verdict == WRONG and c.error.is_finite()])
+        self.simulated += [comparison for comparison in comparisons if comparison.is_simulated]
         return [comparison for comparison in comparisons if self._counts(comparison)]
 
     def _counts(self, comparison: Comparison) -> bool:
@@ -105,36 +124,14 @@ class Judge:
             return False
         return True
 
-    def _read_claim(self, row: int, output: Output, absence: str) -> Comparison:
-        cases = self.reference.cases
-        column, errors = cases.columns.get(output.name), cases.columns.get(output.name + MCSE)
-        comparison = Comparison(row, output, column[row] if column else "", note=absence)
-        if absence or not column:
-            comparison.note = absence or "no such column"
-            return comparison
-        try:
-            bound = _BOUND.match(comparison.text)
-            text = plain_claim(cases.numbers, output, comparison.text[bound.end() :] if bound else comparison.text)
-            mcse = cases.numbers.read(errors[row]) if errors else ""
-        except CellError as error:
-            raise InputError(f"{cases.locate(row)}{output.name}: {error}") from None
-        if mcse and not (PLAIN.fullmatch(mcse) and Decimal(mcse) >= 0):
-            comparison.note = "its Monte Carlo error is not a finite number, 0 or more"
-        elif bound and not self.tolerance.printed:
-            comparison.note = "a bound, which only --printed reads"
-        elif PLAIN.fullmatch(text) or re.fullmatch(r"[+-]?inf(inity)?", text, re.IGNORECASE):
-            comparison.claimed, comparison.mcse = Decimal(text), Decimal(mcse or 0)
-            comparison.bound = "" if not bound else "<" if bound[0][0] in "<≤" else ">"
-        elif bound or text.lower() not in ("", "nan", "-nan"):
-            comparison.note = "not a number"
-        return comparison
-
     def _digits_for(self, comparison: Comparison) -> int | None:
         """None where the nearest double is truth enough."""
         claimed, tolerance = comparison.claimed, self.tolerance.of(comparison.output.name)
         if claimed is None or not claimed.is_finite():
             return None
-        if tolerance.printed or not tolerance.rtol:
+        if (finest := min(comparison.rounding)) and finest.is_finite():
+            needed = max(claimed.adjusted() - finest.adjusted(), 1) + 3
+        elif tolerance.printed or not tolerance.rtol:
             needed = len(claimed.as_tuple().digits) + (3 if tolerance.printed else 20)
         else:
             needed = 2 - tolerance.rtol.adjusted()
@@ -198,10 +195,14 @@ class Judge:
             comparison.error = Decimal(0)
         elif abs(true) < _SMALLEST_NORMAL and (not claimed or _SMALLEST < abs(claimed) < _SMALLEST_NORMAL):
             comparison.error = Decimal(0)  # Underflow.
-        comparison.allowed = tolerance.allowance(truth.scale) + MCSE_ALLOWED * comparison.mcse
+        comparison.allowed = tolerance.allowance(truth.scale)
+        if comparison.is_simulated:
+            allow_for_sampling(comparison, true, comparison.allowed, self.errors_allowed)
+            comparison.allowed += comparison.sampling
         if tolerance.printed and not comparison.bound:
             # The truth's own last digit must not decide a value that sits on a rounding tie.
-            comparison.allowed += half_unit(claimed) + abs(true).scaleb(1 - max(comparison.known_digits, DOUBLE_DIGITS))
+            last_digit = abs(true).scaleb(1 - max(comparison.known_digits, DOUBLE_DIGITS))
+            comparison.allowed += comparison.rounding[true > claimed] + last_digit
         comparison.verdict = AGREES if comparison.error <= comparison.allowed else WRONG
 
     def _excuse(self, layout: Layout, wrong: list[Comparison]) -> None:

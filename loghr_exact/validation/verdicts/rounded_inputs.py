@@ -12,7 +12,9 @@ from ...spec import domains
 from ...spec.declaring import Output
 from ...spec.forms import HISTORY, STUDY, TRIAL
 from ...spec.inputs import domain_of, split_index
+from ...tables.reading import Cases
 from .comparison import Comparison
+from .simulations import as_given
 from .true_values import Reference, in_floats
 
 _PROBABILITIES = (domains.LEVEL, domains.PROBABILITY, domains.UP_TO_CERTAINTY, domains.SHORT_OF_CERTAINTY)
@@ -34,6 +36,14 @@ def _is_chosen(name: str, text: str) -> bool:
     )
 
 
+def _rounding(cases: Cases, name: str, text: str) -> tuple[Decimal, Decimal]:
+    """How far below and above an input lie the values that are printed as it. An open end earns nothing."""
+    if not (unit := cases.units.get(name)):
+        return half_unit(Decimal(text)), half_unit(Decimal(text))
+    below, above = (reach if reach.is_finite() else Decimal(0) for reach in unit.rounding(unit.written[text]))
+    return below, above
+
+
 class _Box:
     """The inputs that round to one row's. A point is an array by input; several are by input and point."""
 
@@ -46,10 +56,10 @@ class _Box:
             if PLAIN.fullmatch(text) and name not in exact_inputs and not _is_chosen(name, text)
         ]
         self.centre = np.array([float(texts[name]) for name in self.names])
-        reach = np.array([float(half_unit(Decimal(texts[name]))) for name in self.names])
+        reach = np.array([_rounding(reference.cases, name, texts[name]) for name in self.names], float).reshape(-1, 2)
         kinds = [domain_of(name) for name in self.names]
-        self.low = np.maximum(self.centre - reach, [-np.inf if d.low is None else float(d.low) for d in kinds])
-        self.high = np.minimum(self.centre + reach, [np.inf if d.high is None else float(d.high) for d in kinds])
+        self.low = np.maximum(self.centre - reach[:, 0], [-np.inf if d.low is None else float(d.low) for d in kinds])
+        self.high = np.minimum(self.centre + reach[:, 1], [np.inf if d.high is None else float(d.high) for d in kinds])
         self.weights = np.array([domain is domains.WEIGHT for domain in kinds], dtype=bool)
 
     def values(self, points: Array) -> Array:
@@ -96,6 +106,12 @@ class _Box:
             start, end = points[:, index], points[:, index + 1]
             gaps.append(abs(misses[index + 1] - misses[index]))
         return bool(gaps[-1] < gaps[0] / 1000)
+
+
+def furthest(reference: Reference, exact_inputs: Collection[str], comparison: Comparison, side: int) -> float:
+    """The highest true value (side 1) or the lowest (-1) that is found among the inputs that round to a row's."""
+    box, given = _Box(reference, comparison.row, comparison.output, exact_inputs), as_given(comparison, side)
+    return side * max(side * given, side * box.farthest(side)[1]) if box.names else given
 
 
 def reachable(reference: Reference, comparison: Comparison, exact_inputs: Collection[str]) -> bool:

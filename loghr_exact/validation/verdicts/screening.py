@@ -20,9 +20,9 @@ from ...spec.declaring import Output
 from ...spec.layout import Layout
 from ...spec.selection import unmet_need
 from ...tables.evaluating import Advance, by_layout, float_batch, index_of
-from ...tables.reading import MCSE, Cases, joined
+from ...tables.reading import MCSE, NSIM, Cases, joined
 from .comparison import DOUBLE_DIGITS
-from .judge import plain_claim
+from .reading_claims import plain_claim
 from .tolerance import FLOAT_DIGITS, Tolerance
 from .true_values import NONE, rough_arrays
 
@@ -61,9 +61,10 @@ class SetAside:
         return given, at_most.tolist(), at_least.tolist()
 
 
-def can_screen(tolerance: Tolerance, claims: Sequence[str]) -> bool:
-    """Printed digits and Monte Carlo errors give each value an allowance of its own, which is the judge's to weigh."""
-    return tolerance.suits_floats and not tolerance.printed and not any(name.endswith(MCSE) for name in claims)
+def can_screen(tolerance: Tolerance, cases: Cases) -> bool:
+    """Printed digits, Monte Carlo errors and other units are the judge's to weigh, value by value."""
+    is_plain = not any(name.endswith((MCSE, NSIM)) or name in cases.units for name in cases.claims)
+    return tolerance.suits_floats and not tolerance.printed and is_plain
 
 
 class Screen:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from ...files.cells import half_unit
 from ...spec.declaring import NOT_POSITIVE, ZERO_TO_ONE
 from .comparison import ARITHMETIC, MCSE_ALLOWED, Comparison
 
@@ -22,7 +21,7 @@ def leeway(comparison: Comparison, printed: bool) -> Decimal:
     if claimed is None or not (comparison.bound or claimed.is_finite()):
         return Decimal(0)
     if not comparison.bound:
-        width = sampling + (half_unit(claimed) if printed else 0)
+        width = sampling + (max(comparison.rounding) if printed else 0)
         return Decimal(0) if comparison.output.whole and width < 1 else width
     end = Decimal(comparison.output.bounds[comparison.bound == ">"])
     if end.is_finite():
