@@ -240,7 +240,7 @@ def test_the_verdict_is_a_sentence_and_its_limits_fit_five_lines(write):
     path = write("prior_mean,prior_sd,mean,sd,stdev\n0,1,0,1,1\n1,1,1,2,1\n2,1,2,,1\n")
     report = lx.validate("normal", file=path, atol=0.001, rtol=0.001)
     assert report.headline.startswith("FAILED: normal, 3 cases; 4 values agree, 1 is wrong, 1 is missing;")
-    top, rest = str(report).split("\n\n", 1)
+    top = str(report).split("\n\n")[0]
     labels = [line.split(":")[0] for line in top.splitlines()]
     assert labels == ["FAILED", "Narrowed", "Loosened", "Columns not judged", "Inputs never varied"]
     assert "target_power" in top and "trial_events" not in top and "trial_events" in report.left_out[-1]
