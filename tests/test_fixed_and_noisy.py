@@ -94,3 +94,12 @@ def test_a_slightly_wrong_input_is_not_noise(name):
 def test_a_slightly_wrong_output_is_not_noise(bend):
     report = lx.validate("mixture", lambda **case: {"upper": bend(lx.evaluate("mixture", "upper", **case)["upper"])})
     assert not report.passed and not report.diagnoses
+
+
+def test_a_root_that_errs_to_one_side_does_not_bend_the_fixed_value():
+    right = program("critical_loghr", success_prob=0.9)
+    draws = random.Random(2)
+    report = lx.validate(
+        "mixture", lambda **case: {"critical_loghr": right(**case)["critical_loghr"] - draws.uniform(0, 1e-4)}
+    )
+    assert pins(report) == {"success_prob": 0.9}

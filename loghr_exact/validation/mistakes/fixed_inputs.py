@@ -128,7 +128,8 @@ class _Fit:
         least = np.mean(self._misfits(fixed) ** 2)
         if least > 1:
             return {}
-        as_good = 2 * least + 1e-14
+        # A root finder that errs to one side shifts the best value, as from 0.9 to 0.90002, so noise earns some room.
+        as_good = least + min(100 * least, 0.03) + 1e-14
         for name in rough:  # An input that has no bearing on these outputs fits at any value.
             others = {other: value for other, value in fixed.items() if other != name}
             fixed = others if np.mean(self._misfits(others) ** 2) <= as_good else fixed
