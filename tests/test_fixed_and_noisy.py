@@ -3,6 +3,7 @@
 import random
 import re
 
+import numpy as np
 import pytest
 
 import loghr_exact as lx
@@ -103,3 +104,17 @@ def test_a_root_that_errs_to_one_side_does_not_bend_the_fixed_value():
         "mixture", lambda **case: {"critical_loghr": right(**case)["critical_loghr"] - draws.uniform(0, 1e-4)}
     )
     assert pins(report) == {"success_prob": 0.9}
+
+
+def simulated(run):
+    draws = np.random.default_rng(3)
+    return lambda **case: {"power": draws.binomial(10_000, run(**case)["power"]) / 10_000, "power_nsim": 10_000}
+
+
+def test_a_fixed_input_is_found_in_a_simulation():
+    assert pins(lx.validate("normal", simulated(program("power", "normal", threshold_hr=1)))) == {"threshold_hr": 1}
+
+
+def test_a_mistake_of_formula_is_found_in_a_simulation():
+    wrong = program("power", "normal", change=lambda case: {"prior_sd": case["prior_sd"] ** 0.5})
+    assert list(named(lx.validate("normal", simulated(wrong)))) == list(named(lx.validate("normal", wrong))) != []

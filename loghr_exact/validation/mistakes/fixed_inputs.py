@@ -163,7 +163,9 @@ def proposed(reference: Reference, wrong: Sequence[Comparison]) -> dict[str, flo
         names = fit.bears([name for name, given in fit.given.items() if np.isfinite(given).any()])
         varied = [name for name in names if np.ptp(fit.given[name])]
         # A simulation is too coarse to tell another value of a constant from any other bias.
-        choices = [] if any(c.mcse for c in numbers) else [n for n in names if n in _CHOICES and n not in varied]
+        choices = (
+            [] if any(c.is_simulated for c in numbers) else [n for n in names if n in _CHOICES and n not in varied]
+        )
         rough = fit.pulled(varied + choices) if varied or choices else {}
         fixed = fit.settled(rough) if 0 < len(rough) <= distinct - _SPARE_VALUES else {}
     is_typed = all(value == float(f"{value:.{_TYPED_DIGITS}g}") for name, value in fixed.items() if name in choices)

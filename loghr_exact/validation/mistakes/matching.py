@@ -7,6 +7,14 @@ from typing import NamedTuple
 from ..verdicts.comparison import MISSING, WRONG, Comparison
 
 
+def _sampling(comparison: Comparison) -> float:
+    """A simulated share scatters about its program's own value, which may be far from the true one."""
+    if not comparison.trials:
+        return 0
+    share = min(max(float(comparison.claimed or 0), 0), 1)
+    return 4 * math.sqrt((share * (1 - share) + 1 / comparison.trials) / comparison.trials)
+
+
 class Matching(NamedTuple):
     slack: float
     """What a program's own numerical methods may add to its error: absolute up to a size of 1, then relative."""
@@ -27,7 +35,7 @@ class Matching(NamedTuple):
         # A wrong value may be far from the true one in size, and a wrong program less careful than the tolerance.
         closeness = min(1e-7 * max(size, true_scale), float(comparison.error) / 1000)
         printing = float(comparison.printing) + 1e-10 * size
-        return max(float(comparison.allowed), printing, closeness) + self._noise(comparison)
+        return max(float(comparison.allowed), printing, closeness, _sampling(comparison)) + self._noise(comparison)
 
     def reproduces(self, comparison: Comparison, value: float) -> bool:
         if comparison.claimed is None:

@@ -65,7 +65,7 @@ def _responses(reference: Reference, wrong: Sequence[Comparison]) -> Iterator[li
 def noise_among(reference: Reference, failures: Sequence[Comparison]) -> list[Comparison]:
     """Those of one output's unexplained failures that are noise."""
     wrong = [comparison for comparison in failures if comparison.verdict == WRONG]
-    small = [c for c in wrong if c.error.is_finite() and not (c.mcse or c.bound) and _is_small(c)]
+    small = [c for c in wrong if c.error.is_finite() and not (c.is_simulated or c.bound) and _is_small(c)]
     if (
         len(small) < max(_FEWEST, _SHARE_SMALL * len(wrong))
         or median(c.correct_digits for c in wrong) < _TYPICAL_DIGITS
