@@ -2,15 +2,18 @@ import argparse
 import sys
 
 from ..evaluation.exact import read_input
+from ..files.shell import command_line
 from ..files.storage import refuse_overwriting, write_whole
 from ..files.writing import as_json
 from ..spec.layout import check_input_name, find_model
 from ..tables.reading import NSIM
+from ..validation.evidence import checksums
 from ..validation.reports.json_and_junit import as_dict, as_junit
 from ..validation.reports.report import Report
 from ..validation.run import DEFAULT_TIMEOUT, validate
 from ..validation.verdicts.tolerance import DEFAULT_RTOL, OTHERS
-from .common import add_column_option, add_repeatable, add_sheet_option, file_and_settings, pairs, progress, say
+from .common import add_repeatable, add_sheet_option, file_and_settings, pairs, progress, say
+from .sources import SOURCES, add_source_options, inputs_and_spare_columns, with_settings
 from .vectors import add_vector_options
 
 EXAMPLES = """
@@ -27,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         metavar="FILE | name=value",
         help="a table of your results, with inputs and outputs side by side; "
-        "name=value gives an input for all its rows. Give a FILE, --command or --python",
+        "name=value gives an input one value in every case. Give a FILE, --r, --python or --command",
     )
     parser.add_argument(
         "--command",
@@ -38,6 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--python",
         metavar="MODULE:FUNCTION",
         help="your function, which takes one case as keywords and returns a dict of outputs",
+    )
+    parser.add_argument(
+        "--r", metavar="FILE.R:FUNCTION", help="your R function, which takes one case and returns a named list"
+    )
+    add_repeatable(
+        parser, "--name", "THEIRS=OURS", "what an argument or result of your function is, in our names; may be repeated"
     )
     parser.add_argument("--outputs", metavar="a,b", help="judge these outputs, and only these")
     for option, meaning in (
@@ -77,7 +86,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format", choices=("table", "json", "junit", "html"), help="default: table, or html for -o NAME.html"
     )
     parser.add_argument("-o", "--output", metavar="REPORT", help="write the report to this file")
-    add_column_option(parser)
+    add_source_options(parser)
     add_sheet_option(parser)
 
 
@@ -93,27 +102,47 @@ def _tolerances(words: list[str]) -> dict[str, str]:
     return pairs((word if "=" in word else f"{OTHERS}={word}" for word in words), "X or OUTPUT=X")
 
 
+def _command(options: argparse.Namespace) -> str:
+    """One that repeats this run."""
+    words = ["loghr-exact", "validate", options.model, *options.words]
+    for name, given in vars(options).items():
+        if given and name not in ("model", "words"):
+            option = f"--{name.replace('_', '-')}"
+            for value in given if isinstance(given, list) else [given]:
+                words += [option] if value is True else [option, str(value)]
+    return command_line(words)
+
+
 def run(options: argparse.Namespace) -> int:
     file, settings = file_and_settings(options.words)
     for name, value in settings.items():
         if not name.endswith(NSIM):
             check_input_name(find_model(options.model), name)
             read_input(name, value)
+    sourced, columns = inputs_and_spare_columns(options, has_cases=file is not None)
+    source_files = checksums(filter(None, (getattr(options, name) for name in SOURCES)))
+    scripts = [target.rpartition(":")[0] for target in (options.r, options.python) if target]
     if options.output:
-        refuse_overwriting(options.output, [file] if file else [])
+        refuse_overwriting(options.output, [*filter(None, [file]), *scripts, *source_files])
     # Every other option is a keyword of `validate`, under the same name.
     passed_on = vars(options).keys() - {"model", "python", "words", "column", "format", "output", "rtol", "atol"}
+    passed_on -= {*SOURCES, "term", "where", "flip", "name", "sheet"}
     report = validate(
         options.model,
         options.python,
         file=file,
-        inputs=settings,
-        columns=pairs(options.column, "HEADING=NAME"),
+        inputs=with_settings(sourced, settings),
+        names=pairs(options.name, "THEIRS=OURS"),
+        sheet=None if source_files and file is None else options.sheet,
+        columns=columns,
         rtol=_tolerances(options.rtol),
         atol=_tolerances(options.atol),
         progress=progress,
         **{name: getattr(options, name) for name in passed_on},
     )
+    report.provenance.update(command=_command(options), input_files=source_files)
+    if options.output:
+        refuse_overwriting(options.output, report.provenance["program_files"])
     is_page = str(options.output).lower().endswith((".html", ".htm"))
     text = _formatted(report, options.format or ("html" if is_page else "table"))
     if options.output:

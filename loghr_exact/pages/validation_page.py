@@ -4,6 +4,7 @@ from collections import Counter
 
 from ..spec.models import MODELS
 from ..validation.reports import guidance
+from ..validation.reports.json_and_junit import listed_cases
 from ..validation.reports.report import Report
 from ..validation.vectors.catalogue import TIER_MEANINGS
 from .render import render
@@ -27,5 +28,6 @@ def validation_page(report: Report) -> str:
         tiers=TIER_MEANINGS,
         cases_by_tier=_cases_by_tier(report),
         guidance=guidance,
+        listed_cases=listed_cases(report),
         most_failures=_MOST_FAILURES,
     )

@@ -11,19 +11,23 @@ from ..files.storage import PathLike, copy_of, file_checksum
 from ..numeric.given import Given
 from ..spec import domains
 from ..spec.layout import find_model
-from ..spec.models import Model
 from ..spec.selection import OutputNames, are_named, find_output, names_of
+from ..syntax.names import TheirNames
 from ..tables.evaluating import Advance
 from ..tables.reading import NSIM, CaseFile, Cases, joined, read_cases
 from . import claims as gather
 from .claims import Claims
-from .programs import Function, in_process, in_thread
+from .evidence import Software, facts, of_command
+from .fitting import Fitting
+from .programs import Function, InProcess, InThread, Program
+from .r_function import RFunction
 from .reports.building import ReportBuilder
 from .reports.guidance import SourceKind
 from .reports.report import Report
 from .vectors.catalogue import TIERS, Vector, Worded, as_cases, vectors
 from .verdicts.screening import SCREENED_FROM, Screen, SetAside
 from .verdicts.tolerance import Stated, Tolerance
+from .wiring import Wiring
 
 DEFAULT_TIMEOUT = 60
 _SECONDS = domains.POSITIVE._replace(allowed="a number of seconds above 0 and below a million", high=10**6)
@@ -39,6 +43,8 @@ def validate(
     *,
     file: PathLike | None = None,
     command: str | None = None,
+    r: str | None = None,
+    names: Mapping[str, str] | None = None,
     tier: str | None = None,
     outputs: OutputNames = None,
     rtol: Stated = None,
@@ -49,32 +55,39 @@ def validate(
     timeout: Given = DEFAULT_TIMEOUT,
     search: Given | None = None,
     without: Collection[str] = (),
-    inputs: Mapping[str, str] | None = None,
+    inputs: Mapping[str, Given] | None = None,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
     progress: Progress = lambda _total, _what: nullcontext(gather.no_progress),
 ) -> Report:
-    """Judge one of: a `function` (or "MODULE:FUNCTION"), a results `file`, or a shell `command`.
+    """Judge one of: a `function` (or "MODULE:FUNCTION"), an R function `r="FILE.R:FUNCTION"`, a `file` or a `command`.
 
-    The keywords are the options of `loghr-exact validate`. `search` is in seconds; `inputs` sets columns of the file.
+    The keywords are the options of `loghr-exact validate`. `search` is in seconds; `inputs` pins inputs in every case.
+    `names` maps a function's own names to ours, as --name does.
     `rtol` and `atol` may map outputs to tolerances, with "default" for the others.
     """
     declared, tolerance = find_model(model), Tolerance.read(rtol, atol, printed, rounded_inputs, same_seed)
     seconds, wanted = float(_SECONDS.read("timeout", timeout)), names_of(outputs)
     asked = [find_output(name) for name in dict.fromkeys(wanted)] if are_named(wanted) else None
-    if sum(source is not None for source in (function, file, command)) != 1:
+    if sum(source is not None for source in (function, r, file, command)) != 1:
         raise InputError("give exactly one of a file, a command and a function to validate")
+
+    if names and function is None and r is None:
+        raise InputError("--name is for --r and --python. For the headings of a file, use --column")
 
     if file is None:
         tier = tier or "ordinary"
     trials = {name: str(value) for name, value in (inputs or {}).items() if name.endswith(NSIM)}
     inputs = {name: value for name, value in (inputs or {}).items() if name not in trials}
-    builder = ReportBuilder(model, tolerance, tier, asked, inputs, trials)
+    settings = {name: str(value) for name, value in inputs.items() if file is not None}
+    builder = ReportBuilder(model, tolerance, tier, asked, settings, trials)
     kind: SourceKind = "file" if file is not None else "command" if command is not None else "function"
 
-    def judged(claims: Claims, source: str) -> Report:
+    def judged(claims: Claims, source: str, software: Software) -> Report:
         with progress(claims.cases.size, "cases judged") as advance:
-            return builder.report(claims, source, kind, advance)
+            report = builder.report(claims, source, kind, advance)
+        report.provenance.update(facts(software))
+        return report
 
     if file is not None:
         if search is not None or without:
@@ -86,40 +99,68 @@ def validate(
             case_file = read_cases(declared, content, str(file), columns, sheet, printed, rounded_inputs)
             digest = file_checksum(content)
         table, aside = _sifted(replace(case_file, settings=builder.settings), builder, progress)
-        return judged(replace(gather.from_file(declared, table, digest, tier), aside=aside), str(file))
-    if inputs or columns or sheet or rounded_inputs:
+        return judged(replace(gather.from_file(declared, table, digest, tier), aside=aside), str(file), Software({}))
+    if columns or sheet or rounded_inputs:
         raise InputError(
-            "name=value, --column, --sheet and --rounded-inputs are for a file: the vectors are fixed and exact"
+            "--column, --sheet and --rounded-inputs are for a file: the vectors are fixed and exact. "
+            "For the names of a function, use --name"
         )
 
-    chosen = vectors(model, str(tier), without)
+    offered = vectors(model, str(tier), without)
     search_seconds = None if search is None else float(_SECONDS.read("search", search))
+    their_names = TheirNames(names or {})
     with ExitStack() as stack:
-        ask, source = _asker(declared, function, command, seconds, stack)
+        wiring = None
+        if program := _program(function, r):
+            stack.callback(program.stop)
+            wiring = Wiring(declared, program, program.signature(seconds), their_names)
+        fitting = Fitting(declared, inputs, without, wiring)
+        if not (chosen := fitting.vectors(offered)):
+            raise InputError(
+                f"with what is pinned and what the function needs, no case is legal: {fitting.refusals[0]}"
+            )
 
         def claims_on(some: list[Vector], advance: Advance = gather.no_progress) -> Claims:
-            claims = ask(as_cases(declared, some, without), advance)
+            cases = as_cases(declared, some, without)
+            if wiring:
+                claims = gather.from_function(declared, cases, wiring.call, seconds, advance)
+                claims.problems += wiring.problems
+            else:
+                claims = gather.from_command(declared, cases, str(command), seconds)
             claims.note_vectors(TIERS[str(tier)], without)
+            claims.narrowed += fitting.caveats
             return claims
+
+        def report_on(claims: Claims) -> Report:
+            if program:
+                return judged(claims, program.name, program.software())
+            return judged(claims, str(command), of_command(str(command)))
 
         with progress(len(chosen), "cases run") as advance:
             claims = claims_on(chosen, advance)
-        report = judged(claims, source)
+        report = report_on(claims)
         if search_seconds is None or report.problems:
             return report
 
         # An output that the vectors got must come for every other input too.
         searching = replace(builder, asked=[find_output(name) for name in report.outputs])
 
+        def as_vectors(case: Worded) -> list[Vector]:
+            """None, if the pins make it illegal."""
+            return Fitting(declared, inputs, without, wiring).vectors([Vector("search", "", "", dict(case))])
+
         def fails(case: Worded) -> bool:
-            alone = claims_on([Vector("search", "", "", dict(case))])
+            if not (fitted := as_vectors(case)):
+                return False
+            alone = claims_on(fitted)
             return bool(alone.problems) or any(comparison.failed for comparison in searching.compare(alone)[1])
 
         from .search import search as find_failure  # Loads Hypothesis.
 
         found, tried = find_failure(declared, without, fails, search_seconds, TIERS[str(tier)])
         if found:
-            report = judged(claims_on([*chosen, Vector("search", "", "", dict(found))]), source)
+            [failing] = as_vectors(found)
+            report, found = report_on(claims_on([*chosen, failing])), failing.inputs
             if report.passed:
                 report.problems.append("the input that the search found fails alone, but passes among the vectors")
         pasted = " ".join(f"{name}={value}".removesuffix(".0") for name, value in (found or {}).items())
@@ -142,20 +183,14 @@ def _sifted(file: CaseFile, builder: ReportBuilder, progress: Progress) -> tuple
         return Screen(file.model.name, outputs, builder.tolerance).sift(file, file.size, advance)
 
 
-def _asker(
-    model: Model, function: Function | str | None, command: str | None, seconds: float, stack: ExitStack
-) -> tuple[Callable[[Cases, Advance], Claims], str]:
-    """How to get an implementation's claims on some cases, and what to call it."""
-    if function is None:
-        assert command is not None
-        return (lambda cases, _: gather.from_command(model, cases, command, seconds)), command
+def _program(function: Function | str | None, r: str | None) -> Program | None:
+    if r is not None:
+        return RFunction(r)
     if isinstance(function, str):
-        call, name = stack.enter_context(in_process(function)), function
-    elif callable(function):
-        call, name = in_thread(function), getattr(function, "__qualname__", type(function).__name__)
-    else:
+        return InProcess(function)
+    if function is not None and not callable(function):
         raise InputError(f"function = {function!r}: must be callable or MODULE:FUNCTION; give a path as file=")
-    return (lambda cases, advance: gather.from_function(model, cases, call, seconds, advance)), name
+    return None if function is None else InThread(function)
 
 
 def assert_valid(model: str, function: Function | str | None = None, **options: Any) -> Report:

@@ -1,12 +1,32 @@
 """A validation report for programs: JSON and JUnit XML."""
 
+from typing import Any
 from xml.etree import ElementTree
 
 from ...files.writing import printable
+from ..grouping import grouped
 from .report import FORMAT, Report
 
 MOST_FAILURES = 1000
 """Listed for each cause or output. The counts are always whole."""
+MOST_LISTED_CASES = 2000
+
+
+def listed_cases(report: Report) -> list[dict[str, Any]]:
+    """Each case with its inputs, and its claimed and true values. Past the limit, failing cases are kept first."""
+    by_row = grouped(report.comparisons, lambda comparison: comparison.row)
+    kept = sorted(by_row, key=lambda row: not any(comparison.failed for comparison in by_row[row]))[:MOST_LISTED_CASES]
+    return [
+        {
+            "id": report.case_name(row),
+            "inputs": report.cases.inputs_of(row),
+            "values": [
+                {key: value[key] for key in ("output", "claimed", "true", "verdict")}
+                for value in map(report.describe, by_row[row])
+            ],
+        }
+        for row in sorted(kept)
+    ]
 
 
 def as_dict(report: Report) -> dict[str, object]:
@@ -43,6 +63,7 @@ def as_dict(report: Report) -> dict[str, object]:
         "next_steps": report.next_steps,
         "notes": report.notes,
         **report.provenance,
+        "case_values": listed_cases(report),
     }
 
 

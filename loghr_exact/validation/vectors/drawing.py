@@ -77,7 +77,7 @@ def own_of_domain(model: Model, inputs: Inputs, domain: domains.Domain) -> list[
     return [name for name in names if domain_of(name) is domain]
 
 
-def true_double(model: Model, output: str, inputs: Inputs) -> float:
+def true_double(model: Model, output: str, inputs: Worded) -> float:
     value = evaluate(model.name, output, None, False, **inputs)[output]
     assert value is not None
     return float(value)
