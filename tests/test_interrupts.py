@@ -27,7 +27,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the backgro
 raise SystemExit(main())
 """
 BUSY_BLOCKS = "import busy; from loghr_exact.evaluation import batch; batch._Block.fill = busy.f"
-BUSY_STAGES = "import busy; from loghr_exact.audit import run; run._all_findings = busy.f"
+BUSY_STAGES = "import busy; from loghr_exact.audit import run; run._run_stage = busy.f"
 SWEEP = "eval normal prior_mean=0 prior_sd=1 look_events_1=100 look_events_2=200 true_hr=0.5:1:0.00001 --fast"
 
 

@@ -141,7 +141,7 @@
     words <- gsub("^_|_$", "", gsub("[^a-z0-9]+", "_", tolower(gsub("([a-z])([A-Z])", "\\1_\\2", label))))
     matches <- function(pattern) grepl(paste0("^(", pattern, ")$"), words, perl = TRUE)
     is_among <- function(names) !endsWith(label, "_j") && any(c(label, sub("_[0-9]+$", "_j", label)) %in% names)
-    if (is_among(c(ALL_OUTPUTS, paste0(ALL_OUTPUTS, "_mcse"))) || matches(PLAIN_LABEL)) return(invisible())
+    if (is_among(c(ALL_OUTPUTS, outer(ALL_OUTPUTS, c("_mcse", "_nsim"), paste0))) || matches(PLAIN_LABEL)) return(invisible())
     number <- if (grepl("[1-9][0-9]*$", words)) regmatches(words, regexpr("[1-9][0-9]*$", words)) else 1
     known <- sub("_j$", paste0("_", number), c(own_inputs, ALL_OUTPUTS))
     unshared <- utils::adist(words, known, costs = list(substitutions = 2))[1, ]
