@@ -176,6 +176,39 @@ def test_their_names_may_be_expressions(prove):
     assert not prove("normal", "percent <- 100 * w_rob", names).passed
 
 
+def test_an_expression_in_an_output_is_said_to_be_one(prove):
+    assert "not as mean itself" in prove("normal", NORMAL + "x <- m^2", {"x": "mean^2"}).notes[0]
+
+
+def test_a_number_for_a_second_name_of_an_input_is_no_example(prove):
+    text = "borrow_weight <- 0.8\nw_rob <- 0.3\nmean <- borrow_weight * prior_mean + w_rob * vague_mean"
+    assert prove("normal", text, {"w_rob": "1-borrow_weight"}).outputs["mean"].verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("ending", "verdict"),
+    [
+        ("mean <- m\nif (abs(z) > 10) return(0)\nreturn(mean)", "refuted"),
+        ("mean <- m\nif (abs(z) > 10) trial_loghr else mean", "refuted"),
+        ("if (trial_loghr == prior_mean) return(prior_mean)\nmean <- m\nmean", "proved"),
+    ],
+)
+def test_each_branch_of_a_function_returns_the_output(prove, ending, verdict):
+    text = f"f <- function(prior_mean, prior_sd, trial_loghr, trial_se) {{\n{NORMAL}{ending}\n}}"
+    assert prove("normal", text).outputs["mean"].verdict == verdict
+
+
+def test_work_shared_between_outputs_proves_no_wrong_one(prove, monkeypatch):
+    monkeypatch.setattr(counterexamples.Search, "_first", lambda *_, **__: None)
+    report = prove("normal", NORMAL + "var <- v\nmean <- abs(m)\nsd <- sqrt(v)\nmedian <- -abs(m)\ndiscrepancy <- z")
+    assert [name for name, one in report.outputs.items() if one.verdict != "proved"] == ["mean", "median"]
+
+
+def test_a_value_past_the_range_of_doubles_fits_no_mistake(prove):
+    found = prove("normal", NORMAL + "x <- 1 + v\n" + "x <- x * x\n" * 40 + "mean <- x").outputs["mean"]
+    assert (found.verdict, found.mistake) == ("refuted", None)
+
+
 def test_an_integral_is_unproved_even_where_the_formula_is_right(prove):
     found = prove("commensurate-halfnormal", "mean <- hist_mean").outputs["mean"]
     assert found.verdict == "unproved"

@@ -4,6 +4,7 @@ import pytest
 
 import loghr_exact as lx
 from loghr_exact.cli.main import main
+from loghr_exact.proving.counterexamples import Search
 from loghr_exact.spec.models import MODELS
 
 TRIAL, ROBUST = ["trial_loghr", "trial_se"], ["borrow_weight", "vague_mean", "vague_sd"]
@@ -22,3 +23,32 @@ def test_printed_code_is_proved(tmp_path, model, given, language):
     assert main(["formula", model, "--given", names, "--to", language[0], "-o", str(path)]) == 0
     report = lx.prove(model, path)
     assert report.passed, str(report)
+
+
+@pytest.fixture(scope="module")
+def robust_map(tmp_path_factory):
+    path = tmp_path_factory.mktemp("printed") / "map.R"
+    names = ",".join({*MODELS["map-fixed"].example_inputs, "study_loghr_2", "study_se_2", *TRIAL, *ROBUST})
+    assert main(["formula", "map-fixed", "--given", names, "--to", "r", "-o", str(path)]) == 0
+    return path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("more", "is_right"),
+    [
+        ("", True),
+        ("var <- weight_1 * (var_1 + mean_1^2) + (1 - weight_1) * (var_2 + mean_2^2) - mean^2", True),
+        ("var <- weight_1 * var_1 + weight_2 * var_2 + weight_1 * weight_2 * (mean_1 - mean_2)^2", True),
+        ("var <- var * mean_1 / mean_1", False),
+        ("var <- max(var, 1e-40)", False),
+        ("mean <- mean + 1e-200\n{var}", False),
+        ("mean_1 <- ifelse(trial_loghr > 1e6, 0, mean_1)\n{var}", False),
+        ("weight_1 <- ifelse(borrow_weight == 1, 0, weight_1)\n{var}", False),
+    ],
+)
+def test_a_long_formula_is_proved_in_stages_only_if_right(tmp_path, monkeypatch, robust_map, more, is_right):
+    monkeypatch.setattr(Search, "_first", lambda *_, **__: None)
+    var = next(line for line in robust_map.splitlines() if line.startswith("var <-"))
+    (tmp_path / "map.R").write_text(robust_map + more.format(var=var) + "\nsd <- sqrt(var)\n")
+    report = lx.prove("map-fixed", tmp_path / "map.R", outputs="var,sd" if is_right else "var")
+    assert report.passed == is_right, str(report)

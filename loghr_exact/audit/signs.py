@@ -4,10 +4,12 @@ A sign is deduced where a rule gives it. Otherwise the case is split in three: n
 those cases may be empty, which only leaves more to prove. A root or a log is taken of positive factors alone.
 """
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 from flint import fmpz
 
@@ -83,6 +85,13 @@ class SignedAlgebra(Algebra):
     ) -> Ratio:
         value = super().new(kind, *arguments, positive=positive, variables=variables)
         return self.as_share(value) if kind == "norm_cdf" else value
+
+    def in_case(self, script: Sequence[int]) -> "SignedAlgebra":
+        """A copy, which shares only what never changes. This one must have made no split."""
+        assert not self.splits
+        other = copy.copy(self)
+        vars(other).update({name: _with_own_containers(value) for name, value in vars(self).items()}, script=script)
+        return other
 
     def as_share(self, unknown: Ratio) -> Ratio:
         self._shares |= unknown.indices
@@ -260,6 +269,13 @@ class SignedAlgebra(Algebra):
         """Outright, or by what this case takes to be 0."""
         has_zeros = any(sign == 0 for _, sign in self.splits)
         return self.equal(one, other) or (has_zeros and self.known_sign(one - other) == 0)
+
+
+def _with_own_containers(value: Any) -> Any:
+    own = copy.copy(value)
+    if isinstance(own, dict):
+        own.update({key: list(item) for key, item in value.items() if isinstance(item, list)})
+    return own
 
 
 def _kept(known: list[tuple[Ratio, Ratio]], argument: Ratio, value: Ratio) -> Ratio:

@@ -28,7 +28,8 @@ _FORMS: list[Callable[[float], float]] = [lambda x: x, lambda x: 1 / x, math.sqr
 
 def _fits(value: Any, wanted: Any, gap: float) -> bool:
     """Whether it is the wanted value, and so much nearer to it than the gap between theirs and ours."""
-    return abs(float(value) - float(wanted)) <= min(_CLOSE * (1 + abs(float(wanted))), gap / 1000)
+    miss = abs(float(value) - float(wanted))
+    return math.isfinite(miss) and miss <= min(_CLOSE * (1 + abs(float(wanted))), gap / 1000)
 
 
 def _gap(found: Counterexample) -> float:

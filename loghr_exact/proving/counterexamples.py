@@ -24,7 +24,7 @@ from ..spec.inputs import domain_of, split_index
 from .proof import Unproved
 from .scope import Point, Scope, choices_of, edges_of, weights_among
 from .steps import Claim, NoValue
-from .values import InBalls
+from .values import InBalls, check_time
 
 _DIGITS = 60
 """At which the two are compared, so that a constant copied from a double's 17 digits is found out."""
@@ -161,6 +161,7 @@ class Search:
         return None
 
     def compared_at(self, point: Point) -> Counterexample | None:
+        check_time(self.deadline)
         found: list[Counterexample] = []
 
         def compare(analysis: Analysis) -> Num:

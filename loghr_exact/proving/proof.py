@@ -1,29 +1,25 @@
 """Show that their formula is defined and equals ours: inside the inputs' ranges and at each edge, case by case."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from fractions import Fraction
-from itertools import product
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from ..audit.exact_algebra import Ratio
-from ..audit.signs import SignedAlgebra, check_size
+from ..audit.signs import SignedAlgebra
 from ..errors import InputError, UndefinedError
-from ..numeric.given import as_fraction
 from ..numeric.ops import Condition, Num, Undecided
 from ..recording.recorder import Recorder
 from ..recording.terms import Term, in_order
 from ..spec.analysis import Analysis
-from ..spec.inputs import domain_of
+from .algebraic import InAlgebra
+from .lemmas import Lemmas
 from .scope import Point, Scope
 from .steps import Claim, NoValue, inputs_of, shown
-from .values import COMPARISONS, Checked
+from .values import COMPARISONS
 
 MOST_CASES = 5_000
-_ANY_SIGN = {-1, 0, 1}
-_SHORT = 8
-"""Terms of a ratio whose sign is quick to look for."""
+_MOST_KEPT = 400
 
 
 class Unproved(Exception):
@@ -48,99 +44,13 @@ def _no_closed_form(*_: object) -> NoReturn:
     raise Unproved("ours is a root, an integral or a search, which no formula can be compared with: use validate")
 
 
-class _InAlgebra(Checked):
-    """With `splits_extremes`, a minimum or a maximum is each of its arguments in turn; else it is an unknown."""
-
-    def __init__(self, algebra: SignedAlgebra, fixed: Point, splits_extremes: bool, deadline: float) -> None:
-        super().__init__(deadline)
-        self.algebra, self.fixed, self.splits_extremes = algebra, fixed, splits_extremes
-        self.unsplit: set[Term] = set()
-        """Maxima and conditions of ours that only guard against rounding. They cancel, so they stay unknowns."""
-        self._conditions: dict[Term, Ratio] = {}
-        self._signs: dict[Ratio, set[int]] = {}
-        """The signs that a value may have, by how it was made. They are lost from sight once a square is expanded."""
-
-    def compute(self, term: Term) -> Any:
-        if term.operation != "where" or term.arguments[0] not in self.unsplit:
-            return super().compute(term)
-        condition, yes, no = term.arguments
-        if condition not in self._conditions:
-            self._conditions[condition] = self.algebra.condition()
-        return self._conditions[condition] * (self(yes) - self(no)) + self(no)
-
-    def input(self, name: str) -> Any:
-        if name in self.fixed:
-            value = self.fixed[name]
-            return value if isinstance(value, float) else self.constant(as_fraction(value))
-        domain = domain_of(name)
-        unknown = self.algebra.function(f"input {name}", positive=domain.low is not None and domain.low >= 0)
-        return self.algebra.as_share(unknown) if (domain.low, domain.high) == (0, 1) else unknown
-
-    def constant(self, value: Fraction) -> Ratio:
-        return Ratio.of(value)
-
-    def sign(self, x: Ratio) -> int:
-        if len(self._signs.get(x, _ANY_SIGN)) > 1:
-            self._signs[x] = {self.algebra.sign(x)}
-        return min(self._signs[x])
-
-    def _may_be(self, x: Ratio) -> set[int]:
-        if len(self._signs.get(x, _ANY_SIGN)) == 3 and len(x.above) + len(x.below) <= _SHORT:
-            sign = self.algebra.known_sign(x)
-            return _ANY_SIGN if sign is None else {sign}
-        return self._signs.get(x, _ANY_SIGN)
-
-    def _signs_of(self, operation: str, *arguments: Ratio) -> set[int]:
-        match operation, arguments:
-            case (("exp" | "norm_pdf" | "norm_cdf"), _):
-                return {1}
-            case (("sqrt" | "positive" | "probability"), (x,)):
-                return self._may_be(x)
-            case "multiply", (one, other) if one is other:
-                return {sign * sign for sign in self._may_be(one)}
-            case "power", (base, exponent) if self.as_rational(exponent) == 2:
-                return {sign * sign for sign in self._may_be(base)}
-            case (("multiply" | "divide"), (one, other)):
-                return {a * b for a in self._may_be(one) for b in self._may_be(other)}
-            case "add", (one, other):
-                pairs = list(product(self._may_be(one), self._may_be(other)))
-                return _ANY_SIGN if any(a * b < 0 for a, b in pairs) else {a or b for a, b in pairs}
-        return _ANY_SIGN
-
-    def as_rational(self, x: Ratio) -> Fraction | None:
-        x = self.algebra.simplified(x)
-        above, below = (int(part.leading_coefficient()) for part in (x.above, x.below))
-        return None if x.indices else Fraction(above, below)
-
-    def is_plainly_zero(self, x: Ratio) -> bool:
-        return self.algebra.known_sign(x) == 0
-
-    def whole_power(self, base: Ratio, exponent: int) -> Ratio:
-        return self.algebra.power(base, Fraction(exponent))
-
-    def function(self, name: str, *arguments: Ratio) -> Ratio:
-        result: Ratio = (
-            self.algebra.function("pi", positive=True) if name == "pi" else getattr(self.algebra, name)(*arguments)
-        )
-        return result
-
-    def finite(self, term: Term, *arguments: Any) -> Any:
-        if arguments:
-            check_size(*arguments, to_add=term.operation in ("add", "subtract"))
-        if term.operation in ("minimum", "maximum") and (not self.splits_extremes or term in self.unsplit):
-            return (self.algebra.smaller if term.operation == "minimum" else self.algebra.larger)(*arguments)
-        value = self.algebra.simplified(super().finite(term, *arguments))
-        self._signs.setdefault(value, self._signs_of(term.operation, *arguments))
-        return value
-
-
 class _Ours(Recorder):
     """The engine's calculation in one case. Its branches are the case's, and its guards against rounding are off."""
 
     leeway = math.inf  # type: ignore[assignment]
     root = found_root = rule = grid = value = _no_closed_form  # type: ignore[assignment]
 
-    def __init__(self, values: _InAlgebra) -> None:
+    def __init__(self, values: InAlgebra) -> None:
         super().__init__({})
         self.values = values
 
@@ -161,6 +71,15 @@ class _Ours(Recorder):
         one, other = map(self.values, term.arguments)
         return one is other or (math.inf not in (one, other) and self.values.is_plainly_zero(one - other))
 
+    def choose(self, condition: Condition, yes: Callable[[], Num], no: Callable[[], Num]) -> Num:
+        """The engine chooses only to keep digits. log(1 - the other tail) is the log of a tail everywhere."""
+        first = self.term_of(yes())
+        is_log_tail = first.operation == "log1p" and first.arguments[0].operation == "negate"
+        if is_log_tail:
+            return first
+        self.values.unsplit.add(self.term_of(condition))
+        return self.where(condition, first, no())
+
     def require(self, condition: Condition, message: str, *values: Num) -> None:
         """Weights need not sum to 1 for the proof, which then covers more inputs than are legal."""
         is_of_weights = any(term.operation == "abs" for term in in_order([self.term_of(condition)]))
@@ -170,7 +89,7 @@ class _Ours(Recorder):
     def check_sign(self, x: Num, noise: float, scale: Num = 1) -> None:
         pass
 
-    def output(self, scope: Scope) -> Any:
+    def output(self, scope: Scope) -> Term | None:
         fixed = self.values.fixed
         inputs = {
             name: self.term_of(fixed[name]) if name in fixed else self._term("input", detail=name)
@@ -180,16 +99,30 @@ class _Ours(Recorder):
         analysis = Analysis(scope.layout, {**inputs, **{n: math.inf for n in fixed if fixed[n] == math.inf}}, self)
         analysis.check()
         result = scope.output.compute(analysis)
-        return None if result is None else self.values(self.term_of(result))
+        return None if result is None else self.term_of(result)
 
 
 def _is_maximum(term: Term) -> bool:
     return term.operation == "maximum"
 
 
+class Shared(NamedTuple):
+    """Between the outputs of one file."""
+
+    lines: Collection[Term]
+    """The steps that the file names."""
+    worked_out: dict[frozenset[tuple[str, object]], tuple[_Ours, InAlgebra]]
+    """By the fixed inputs, the values of a case that assumes no sign, and so holds for any output."""
+
+
 class Proof:
-    def __init__(self, scope: Scope, claim: Claim, deadline: float) -> None:
+    """`typical_point` completes some inputs to a whole set."""
+
+    def __init__(
+        self, scope: Scope, claim: Claim, shared: Shared, typical_point: Callable[[Point], Point], deadline: float
+    ) -> None:
         self.scope, self.claim, self.deadline = scope, claim, deadline
+        self.shared, self.typical_point = shared, typical_point
         self.limits: list[Limit] = []
         self._judged = self._cases = 0
         self._comparisons = [step for step in in_order([claim.theirs]) if step.operation in COMPARISONS]
@@ -212,31 +145,45 @@ class Proof:
             raise Unproved("ours has no value for any of these inputs")
 
     def _prove_at(self, edge: Point, fixed: Point) -> None:
+        if earlier := self.shared.worked_out.get(frozenset(fixed.items())):
+            with suppress(Unproved, OverflowError):  # The other outputs' unknowns may be in the way.
+                return self._each_case(edge, *earlier)
+        values = InAlgebra(SignedAlgebra(), fixed, False, self.deadline)
         try:
-            self._each_case(edge, fixed, splits_extremes=False)
+            return self._each_case(edge, _Ours(values), values)
         except Unproved as failure:
             if failure.algebra is None or all(known.kind != "smaller" for known in failure.algebra.unknowns.values()):
                 raise
-            self._each_case(edge, fixed, splits_extremes=True)
+            values.splits_extremes = True
+            return self._each_case(edge, _Ours(values), values)
 
-    def _each_case(self, edge: Point, fixed: Point, splits_extremes: bool) -> None:
+    def _each_case(self, edge: Point, engine: _Ours, start: InAlgebra) -> None:
+        """Each retraces the splits before its own, so all have the same start and the same point."""
         scripts: list[list[int]] = [[]]
+        point = self.typical_point(start.fixed)
         while scripts:
             self._cases += 1
             if self._cases > MOST_CASES:
                 raise OverflowError(f"the proof needs more than {MOST_CASES:,} cases")
-            algebra = SignedAlgebra(scripts.pop())
+            engine.values = values = start.in_case(scripts.pop(), self.deadline)
             try:
-                self._one_case(edge, _InAlgebra(algebra, fixed, splits_extremes, self.deadline))
+                self._one_case(edge, engine, point)
             except Unproved as failure:
-                failure.fixed, failure.algebra = fixed, algebra
+                failure.fixed, failure.algebra = start.fixed, values.algebra
                 raise
-            scripts += algebra.other_scripts()
+            scripts += values.algebra.other_scripts()
+            key, kept = frozenset(start.fixed.items()), self.shared.worked_out
+            if not (values.algebra.splits or values.splits_extremes) and (key in kept or len(kept) < _MOST_KEPT):
+                kept[key] = engine, values
 
-    def _one_case(self, edge: Point, values: _InAlgebra) -> None:
+    def _one_case(self, edge: Point, engine: _Ours, point: Point) -> None:
+        values = engine.values
         at = " at " + ", ".join(f"{name} = {shown(name, value)}" for name, value in edge.items()) if edge else ""
         try:
-            ours = _Ours(values).output(self.scope)
+            result = engine.output(self.scope)
+            if result is not None and self._is_settled_quickly(edge, values, result, point):
+                return
+            ours = None if result is None else values(result)
         except (InputError, UndefinedError):
             return
         except NoValue as error:
@@ -254,15 +201,33 @@ class Proof:
             self._excuse(edge, values, error, at)
             return
         finally:
-            if not edge:
-                for step in self._comparisons & values.closed.keys():
-                    self._outcomes[step].add(values.closed[step])
+            self._note_outcomes(edge, values)
         is_finite = isinstance(theirs, Ratio) and isinstance(meant, Ratio)
         if not (values.algebra.are_equal(theirs, meant) if is_finite else theirs == meant):
             raise Unproved(f"the algebra cannot show that the two are equal{at}")
         self._judged += 1
 
-    def _excuse(self, edge: Point, values: _InAlgebra, error: NoValue, at: str) -> None:
+    def _is_settled_quickly(self, edge: Point, values: InAlgebra, ours: Term, point: Point) -> bool:
+        """Without writing out in full any step that is long."""
+        if self.claim.meant.operation != "output":
+            return False
+        with suppress(Unproved):
+            try:
+                if not Lemmas(values, self.shared.lines, self.claim.theirs, ours, point).show_equal():
+                    return False
+                self._judged += 1
+            except NoValue as error:
+                self._excuse(edge, values, error, "")
+            self._note_outcomes(edge, values)
+            return True
+        return False
+
+    def _note_outcomes(self, edge: Point, values: InAlgebra) -> None:
+        if not edge:
+            for step in self._comparisons & values.closed.keys():
+                self._outcomes[step].add(values.closed[step])
+
+    def _excuse(self, edge: Point, values: InAlgebra, error: NoValue, at: str) -> None:
         """At an edge, a formula may stand for its limit, unless it has a branch of its own for that edge.
 
         0 / 0 is excused only where several edges meet, since there the order of the limits may matter.
@@ -276,7 +241,7 @@ class Proof:
             raise failure
         self.limits.append(Limit(edge, error.step.detail))
 
-    def _branched_on(self, values: _InAlgebra) -> Iterator[str]:
+    def _branched_on(self, values: InAlgebra) -> Iterator[str]:
         """The inputs of each comparison that goes one way inside the ranges, and may go the other way here."""
         for step, outcomes in self._outcomes.items():
             with suppress(NoValue):

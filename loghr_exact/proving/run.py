@@ -23,7 +23,7 @@ from ..syntax.names import TheirNames
 from ..syntax.reading import read_program
 from ..syntax.tree import Program
 from .counterexamples import Counterexample, Search
-from .proof import Proof, Unproved
+from .proof import Proof, Shared, Unproved
 from .report import ProofReport, Verdict
 from .scope import Scope, completed, edges_of, scope_of, weights_among
 from .steps import Claim, NoValue, Steps, inputs_of, shown
@@ -54,6 +54,7 @@ def prove(
 def prove_program(
     model: str, program: Program, names: Mapping[str, str], outputs: OutputNames, pinned: Mapping[str, Given]
 ) -> ProofReport:
+    end = time.monotonic() + MOST_SECONDS
     declared, wanted = find_model(model), names_of(outputs)
     for name in pinned:
         check_input_name(declared, name)
@@ -69,7 +70,7 @@ def prove_program(
         steps = Steps(declared, program, steps.names, values, weights)
         steps.notes.append(f"{min(left_out)} is taken to be 1 less the other weights.")
     claims = steps.claims([find_output(name).name for name in wanted] if are_named(wanted) else None)
-    judge = _Judge(steps)
+    judge = _Judge(steps, end)
     scopes = [scope_of(declared, given, steps.pinned, find_output(c.output), inputs_of(c.theirs)) for c in claims]
     verdicts = {claim.output: judge.verdict(scope, claim) for scope, claim in zip(scopes, claims, strict=True)}
     if not any(scope.layout.has_estimate or scope.layout.looks for scope in scopes) and not TRIAL.has_spread(given):
@@ -85,10 +86,11 @@ def prove_program(
 
 
 class _Judge:
-    def __init__(self, steps: Steps) -> None:
+    def __init__(self, steps: Steps, end: float) -> None:
         self.steps = steps
         self.defaults: dict[str, str] = {}
-        self._end = time.monotonic() + MOST_SECONDS
+        self._shared = Shared({step for _, step in steps.assigned}, {})
+        self._end = end
 
     def _within(self, seconds: float) -> float:
         return min(time.monotonic() + seconds, self._end)
@@ -104,7 +106,7 @@ class _Judge:
             raise search.refusal
         self.defaults |= {name: DEFAULTS[split_index(name)[0]] for name in _defaults_used(search)}
         if not found:
-            proof = Proof(scope, claim, self._within(PROOF_SECONDS))
+            proof = Proof(scope, claim, self._shared, search.typical_point, self._within(PROOF_SECONDS))
             try:
                 proof.run()
             except Unproved as failure:

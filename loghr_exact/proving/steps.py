@@ -136,7 +136,7 @@ class Steps:
         name, step = assignment.name, self._step(assignment.value, assignment.line)
         ours = names_in(meaning := self._meaning(name))
         is_new_input = self._is_input(name) and name not in self._values and self.pinned.keys().isdisjoint(ours)
-        if is_new_input and ours and not inputs_of(step):
+        if is_new_input and not self.inputs.keys() >= set(ours) and not inputs_of(step):
             step, number = self._read(name), _rational(step)
             if isinstance(meaning, Name) and split_index(meaning.name)[0] in DEFAULTS and number is not None:
                 self.pinned[meaning.name] = _setting(meaning.name, number)
@@ -154,6 +154,10 @@ class Steps:
                     raise InputError(f"--name: {claims[output].name} and {name} both stand for {output}")
                 if output not in claims or name in self.names:
                     meant = self._step(self._meaning(name), None, in_our_names=True)
+                    if meant.operation != "output":
+                        self.notes.append(
+                            f"{name} is judged as the expression in {output} that --name gives, not as {output} itself."
+                        )
                     claims[output] = Claim(output, name, self._values[name], meant)
         advice = 'Use our name (see loghr-exact explain), or add --name "THEIRS=OURS"'
         for output in wanted or ():

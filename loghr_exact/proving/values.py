@@ -21,6 +21,11 @@ _LONGEST_RATIONAL, _HIGHEST_EXACT_POWER = 4_000, 64
 """In bits. Past these a rational becomes a ball, which takes no more room however large it is."""
 
 
+def check_time(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise TimeoutError("the time allowed ran out")
+
+
 class Checked(Replay[Any]):
     """A value is a number of the system, a truth value, or an infinite float."""
 
@@ -50,8 +55,7 @@ class Checked(Replay[Any]):
         return term.operation in ("where", "and", "or", *COMPARISONS)
 
     def compute(self, term: Term) -> Any:
-        if time.monotonic() > self.deadline:
-            raise TimeoutError("the time allowed ran out")
+        check_time(self.deadline)
         match term.operation, term.arguments:
             case "input", _:
                 return self.input(term.detail)

@@ -130,6 +130,11 @@ class _Straightener:
         self.depth = self.terms = 0
         self.numbers = count(1)
         self.results: set[str] | None = None
+        returns = [
+            each.value for each in every_statement(function.body if function else ()) if isinstance(each, Return)
+        ]
+        self.returned_name = [value.name for value in returns if isinstance(value, Name)][-1:]
+        """The last name that is returned alone, if any is."""
 
     def assignments_of(self, statements: Sequence[Statement]) -> tuple[Assignment, ...]:
         self._run(statements)
@@ -165,8 +170,10 @@ class _Straightener:
         self._return(record, line)
 
     def _return(self, value: Expression | Record, line: int) -> None:
-        """A lone value takes the function's name."""
+        """A lone value takes the function's name. Beside `return(mean)`, another branch's value is `mean` too."""
+        also: dict[str, Expression] = {}
         if not isinstance(value, list):
+            also = dict.fromkeys(self.returned_name, value)
             value = [(self.function.name if self.function else None, value)]
         results: dict[str, Expression] = {}
         for name, item in value:
@@ -179,6 +186,7 @@ class _Straightener:
         if self.results not in (None, results.keys()):
             raise Unreadable(line, "the function does not return the same names in every branch")
         self.results = set(results)
+        results |= {name: item for name, item in also.items() if item != Name(name)}
         self._assign_users({name: item for name, item in results.items() if not self._is_step(name, item)}, line)
 
     def _is_step(self, name: str, value: Expression) -> bool:
