@@ -3,6 +3,7 @@
 import pytest
 
 import loghr_exact as lx
+from loghr_exact.audit import signs
 from loghr_exact.cli.main import main
 from loghr_exact.proving.counterexamples import Search
 from loghr_exact.spec.models import MODELS
@@ -39,7 +40,7 @@ def robust_map(tmp_path_factory):
         ("", True),
         ("var <- weight_1 * (var_1 + mean_1^2) + (1 - weight_1) * (var_2 + mean_2^2) - mean^2", True),
         ("var <- weight_1 * var_1 + weight_2 * var_2 + weight_1 * weight_2 * (mean_1 - mean_2)^2", True),
-        ("var <- var * mean_1 / mean_1", False),
+        ("var_1 <- var_1 * trial_loghr / trial_loghr\n{var}", False),
         ("var <- max(var, 1e-40)", False),
         ("mean <- mean + 1e-200\n{var}", False),
         ("mean_1 <- ifelse(trial_loghr > 1e6, 0, mean_1)\n{var}", False),
@@ -48,7 +49,9 @@ def robust_map(tmp_path_factory):
 )
 def test_a_long_formula_is_proved_in_stages_only_if_right(tmp_path, monkeypatch, robust_map, more, is_right):
     monkeypatch.setattr(Search, "_first", lambda *_, **__: None)
+    if not is_right:  # Writing it out in full is slow, and is not what is tested here.
+        monkeypatch.setattr(signs, "_MOST_PRODUCTS", 200_000)
     var = next(line for line in robust_map.splitlines() if line.startswith("var <-"))
     (tmp_path / "map.R").write_text(robust_map + more.format(var=var) + "\nsd <- sqrt(var)\n")
-    report = lx.prove("map-fixed", tmp_path / "map.R", outputs="var,sd" if is_right else "var")
+    report = lx.prove("map-fixed", tmp_path / "map.R", outputs="var,sd" if is_right else "var", overall_sd=2)
     assert report.passed == is_right, str(report)
