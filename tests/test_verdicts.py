@@ -250,3 +250,16 @@ def test_inputs_that_were_never_varied(write):
     path = write("prior_mean,prior_sd,level,mean\n0,1,0.9,0\n1,1.0,,1\n")
     unvaried = lx.assert_valid("normal", file=path).scope.never_varied
     assert {"prior_sd", "threshold_hr"} <= set(unvaried) and not {"prior_mean", "level"} & set(unvaried)
+
+
+@pytest.mark.parametrize(
+    ("claim", "atol", "passes"),
+    [
+        ("1.0000000000000002", {"prob_below": "1e-15"}, True),
+        ("1.0000000000000002", "1e-6", False),
+        ("1.0000000001", {"prob_below": "1e-6"}, False),
+    ],
+)
+def test_only_its_own_atol_covers_a_probability_that_rounds_past_1(write, claim, atol, passes):
+    results = write(f"prior_mean,prior_sd,prob_below\n-10,0.2,{claim}\n")
+    assert lx.validate("normal", file=results, atol=atol).passed == passes

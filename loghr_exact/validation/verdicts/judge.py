@@ -39,6 +39,7 @@ _FLOATS_PAY_FROM = 2000
 _JUMP = Decimal("0.05")
 _SMALLEST = Decimal("4e-324")
 _SMALLEST_NORMAL, _LARGEST = Decimal.from_float(sys.float_info.min), Decimal.from_float(sys.float_info.max)
+_LAST_BITS = Decimal("1e-15")
 
 
 class Judge:
@@ -115,9 +116,14 @@ class Judge:
         self.simulated += [comparison for comparison in comparisons if comparison.is_simulated]
         return [comparison for comparison in comparisons if self._counts(comparison)]
 
+    def _is_stated_rounding(self, comparison: Comparison) -> bool:
+        """Whether it is off by a double's rounding, as a sum that passes 1 is, and this output's own atol allows it."""
+        own = self.tolerance.atol_by_output.get(comparison.output.name)
+        return own is not None and comparison.output.is_probability and comparison.error <= min(own, _LAST_BITS)
+
     def _counts(self, comparison: Comparison) -> bool:
         """No allowance covers a value outside its range, and agreement within a very wide one is no comparison."""
-        if comparison.is_out_of_range:
+        if comparison.is_out_of_range and not self._is_stated_rounding(comparison):
             comparison.verdict, comparison.note = WRONG, OUT_OF_RANGE
         elif not comparison.failed and is_too_wide(comparison, self.tolerance.printed):
             self.skipped[comparison.output.name, TOO_WIDE] += 1
