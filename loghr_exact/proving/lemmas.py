@@ -104,11 +104,11 @@ def _nearest(result: Term, among: Collection[Term]) -> list[Term]:
 
 
 def _common_value(values: InAlgebra, theirs: Term, ours: Term) -> Any:
-    one = values(theirs)
     try:
-        other = values(ours)
+        other = values(ours)  # First, since a root of ours tells the sign of an equal argument of theirs.
     except NoValue:
         return None
+    one = values(theirs)
     if not (isinstance(one, Ratio) and isinstance(other, Ratio)):
         return one if one == other else None
     if not values.algebra.are_equal(one, other):
