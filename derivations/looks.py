@@ -5,6 +5,7 @@ from sympy import Expr
 
 from . import normal, tails
 from .algebra import complete_square, log_normal, positive, rational_limit, same, solved
+from .functions import expm1, log1p, norm_cdf, norm_ppf
 from .proof import Proof
 from .symbols import estimate, estimate_var, gap, mean, prior_mean, prior_var, sd, side, theta, x
 
@@ -88,6 +89,32 @@ proof.kernel(
         "new_boundary": estimate + stretch * gap,
     },
     nonzero=[step_var],
+)
+
+cap, time = sp.symbols("cap time", positive=True)
+gamma = sp.Symbol("gamma", real=True)
+SPENDING = {
+    "obrien_fleming": 2 * norm_cdf(norm_ppf(cap / 2) / sp.sqrt(time)),
+    "pocock": cap * log1p(expm1(1) * time),
+    "hwang_shih_decani": cap * expm1(-gamma * time) / expm1(-gamma),
+}
+"""The type I error that may be spent at a time, which is a share of the planned information."""
+proof.define(
+    "spending-functions",
+    "The O'Brien–Fleming and Pocock spending functions are Lan and DeMets' forms, for a one-sided cap.",
+)
+for name, spent in SPENDING.items():
+    proof.kernel(
+        f"{name}_spent",
+        "The type I error that may be spent once this share of the planned information is in.",
+        [cap, time, *[gamma] * spent.has(gamma)],
+        {"spent": spent},
+        nonzero=[expm1(-gamma)],
+    )
+proof.prove(
+    "spends-the-cap",
+    "Each spending function has spent the whole cap at time 1.",
+    lambda: all(same(spent.subs(time, 1), cap) for spent in SPENDING.values()),
 )
 
 

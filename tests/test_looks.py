@@ -99,7 +99,7 @@ def test_edges(inputs, output, right):
         (looks(100, 100), "the looks must rise"),
         (looks(10**8, 10**8 + 1), "one part in 10,000,000"),
         (looks(100, 200, look_futility_prob_1="0.99"), "the boundaries cross at look 1"),
-        (looks(100, 200, look_futility_prob_2="0.2"), "only an interim"),
+        (looks(100, 200, look_futility_predictive_2="0.2"), "nothing is left to predict"),
         (looks(100, 200, trial_loghr=0, trial_events=200) | {"outputs": "predictive_success"}, "no look after it"),
         (looks(100, look_success_prob_2="0.9"), "look_events_2 is missing"),
         (looks(*range(1, 52)), "50 at most"),

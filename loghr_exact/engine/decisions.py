@@ -80,10 +80,14 @@ def _shortfall(estimate: Num, prior: Mixture, estimate_var: Num, criterion: Crit
     ops = prior.ops
     if ops.every(ops.is_nan(estimate)):
         return estimate, estimate
-    posterior = prior.update(Normal(ops, estimate, estimate_var))
-    arguments = criterion.threshold, posterior.mean, criterion.side(ops)
-    covariance = posterior.average([part.expect(kernels.tail_moment, *arguments) for _, part in posterior.terms])
-    return -criterion.margin(posterior), -kernels.probability_slope(ops, covariance, estimate_var)
+    return shortfall_with_slope(prior.update(Normal(ops, estimate, estimate_var)), estimate_var, criterion)
+
+
+def shortfall_with_slope(belief: Mixture, estimate_var: Num, criterion: Criterion) -> tuple[Num, Num]:
+    """How far a belief that follows from an estimate is from meeting a criterion, and how that rises with it."""
+    arguments = criterion.threshold, belief.mean, criterion.side(belief.ops)
+    covariance = belief.average([part.expect(kernels.tail_moment, *arguments) for _, part in belief.terms])
+    return -criterion.margin(belief), -kernels.probability_slope(belief.ops, covariance, estimate_var)
 
 
 def _without_borrowing(prior: Mixture, estimate_var: Num, criterion: Criterion) -> Guess:

@@ -1,13 +1,16 @@
 """A design's looks: their boundaries on the estimate, and the chance of stopping at each. Benefit is below."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..errors import InputError
 from ..generated import kernels
 from ..lazy import lazy
 from ..numeric.ops import Num, Ops
 from .boundaries import Boundaries, Stops
-from .decisions import Criterion, critical_value
+from .decisions import DECISION_NOISE, Criterion, critical_value, falls_short
+from .futility import Prospect, predictive_boundary
 from .mixture import ABOVE, BELOW, Mixture, total
 from .parts import Normal
 
@@ -25,24 +28,56 @@ class Rule(NamedTuple):
     criteria: Sequence[Criterion]
     futility: Criterion | None = None
     """The trial stops if even this is not met."""
+    futility_estimate: Num | None = None
+    """It also stops if the estimate is above this,"""
+    futility_predictive: Num | None = None
+    """or if the chance of success at the last look is below this."""
+    boundary: Num | None = None
+    """The success boundary, where a spending function has fixed it. The criteria then follow from it."""
 
     def converted(self, ops: Ops) -> "Rule":
         criteria = [criterion.converted(ops) for criterion in self.criteria]
-        return Rule(ops.cast(self.var), criteria, self.futility and self.futility.converted(ops))
+        numbers = (x if x is None else ops.cast(x) for x in self[3:])
+        return Rule(ops.cast(self.var), criteria, self.futility and self.futility.converted(ops), *numbers)
+
+    def prospect(self, ops: Ops, last: Boundaries | None) -> Prospect | None:
+        if self.futility_predictive is None:
+            return None
+        if last is None or last.success is None:
+            raise InputError("look_futility_predictive is about success at the last look, which this design rules out")
+        return Prospect(self.futility_predictive, last.success, last.var)
+
+    def is_futile(self, posterior: Mixture, estimate: Normal, last: Boundaries | None) -> Num:
+        """1 if any of its futility rules is met, else 0."""
+        ops = posterior.ops
+        met = [falls_short(posterior, self.futility)] if self.futility else []
+        if (limit := self.futility_estimate) is not None and not ops.same(estimate.mean, limit):
+            ops.check_sign(estimate.mean - limit, DECISION_NOISE)
+            met.append(ops.where(ops.sign(estimate.mean - limit) > 0, ops.one, ops.zero))
+        if prospect := self.prospect(ops, last):
+            message = "the data have the last look's information, so there is no predictive probability to stop on"
+            ops.require(estimate.var > prospect.last_var, message)
+            met.append(falls_short(*prospect.of_new_data(posterior, estimate)))
+        return reduce(ops.maximum, met) if met else ops.zero
 
 
-def look_of(prior: Mixture, rule: Rule, number: int) -> Boundaries:
-    ops, (var, criteria, hopeless) = prior.ops, rule
-    success = critical_value(prior, var, criteria) if criteria else None
-    if hopeless is None:
-        return Boundaries(var, success, None)
-    if len(criteria) == 1 and all(map(ops.same, hopeless, criteria[0])):
-        return Boundaries(var, success, success)
-    futility = critical_value(prior, var, [hopeless])
-    if success is not None:
+def look_of(prior: Mixture, rule: Rule, number: int, last: Boundaries | None = None) -> Boundaries:
+    """`last` is the last look, which only futility on the predictive probability needs."""
+    ops, var, criteria = prior.ops, rule.var, rule.criteria
+    success = rule.boundary
+    if success is None and criteria:
+        success = critical_value(prior, var, criteria)
+    ends = [] if rule.futility_estimate is None else [rule.futility_estimate]
+    if rule.futility:
+        is_success_rule = len(criteria) == 1 and all(map(ops.same, rule.futility, criteria[0]))
+        ends.append(success if is_success_rule and success is not None else critical_value(prior, var, [rule.futility]))
+    if prospect := rule.prospect(ops, last):
+        ends.append(predictive_boundary(prior, var, prospect))
+    futility = reduce(ops.minimum, ends) if ends else None
+    if success is not None and futility is not None and futility is not success:
         message = (
             f"the boundaries cross at look {number}: some estimates would stop the trial for both success and "
-            "futility. Lower its look_futility_prob, or bring futility_threshold_hr nearer to threshold_hr"
+            "futility. Ease its futility rule, or bring futility_threshold_hr nearer to threshold_hr"
         )
         ops.require((success > futility) == 0, message)
     return Boundaries(var, success, futility)
@@ -63,7 +98,9 @@ class Design:
 
     @staticmethod
     def of(prior: Mixture, rules: Sequence[Rule]) -> "Design":
-        return Design(prior.ops, [look_of(prior, rule, number) for number, rule in enumerate(rules, 1)])
+        last = [look_of(prior, rule, len(rules)) for rule in rules[-1:]]
+        interims = [look_of(prior, rule, number, *last) for number, rule in enumerate(rules[:-1], 1)]
+        return Design(prior.ops, interims + last)
 
     @lazy
     def without_futility(self) -> "Design":

@@ -51,7 +51,7 @@ class Case(Rebuildable[Analysis]):
     def value(self, output: Output, digits: int | None = None, exact: bool = False) -> Result:
         with within(output.name):
             if output.whole:  # A count is never rounded to fewer digits.
-                count = self._value(output.compute, None, False, output.searched)
+                count = self._value(output.compute, None, False, output.is_searched(self.layout))
                 return None if count is None else int(count)
             return self._value(output.compute, digits, exact, output.is_searched(self.layout))
 

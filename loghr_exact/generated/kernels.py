@@ -711,6 +711,30 @@ def new_data_boundary(ops: Ops, estimate: Num, estimate_var: Num, next_var: Num,
     return new_boundary
 
 
+def obrien_fleming_spent(ops: Ops, cap: Num, time: Num) -> Num:
+    """The type I error that may be spent once this share of the planned information is in."""
+    spent = 2 * ops.norm_cdf(ops.norm_ppf(cap / 2) / ops.sqrt(time))
+    if ops.recorder:
+        ops.recorder.name_steps("obrien_fleming_spent", locals())
+    return spent
+
+
+def pocock_spent(ops: Ops, cap: Num, time: Num) -> Num:
+    """The type I error that may be spent once this share of the planned information is in."""
+    spent = cap * ops.log1p(time * ops.expm1(1))
+    if ops.recorder:
+        ops.recorder.name_steps("pocock_spent", locals())
+    return spent
+
+
+def hwang_shih_decani_spent(ops: Ops, cap: Num, time: Num, gamma: Num) -> Num:
+    """The type I error that may be spent once this share of the planned information is in."""
+    spent = cap * ops.expm1(-gamma * time) / ops.expm1(-gamma)
+    if ops.recorder:
+        ops.recorder.name_steps("hwang_shih_decani_spent", locals())
+    return spent
+
+
 def normal_error(ops: Ops, prior_mean: Num, prior_var: Num, theta: Num, estimate_var: Num) -> tuple[Num, Num]:
     """Bias and mean squared error of the posterior mean under one normal prior."""
     total_var = estimate_var + prior_var

@@ -15,13 +15,14 @@ from .distribution import Distribution
 from .estimate import Estimate, expect_estimate
 from .points import elementwise, is_fast
 from .question import Question
-from .rules import Benefit, Criteria, Looks, NamedLook, look_inputs, rule_inputs
+from .rules import Benefit, Criteria, Looks, NamedLook, Spending, look_inputs, rule_inputs
 
 
 class Design(Question):
     """A trial to be analysed under `prior`: once, at a given `se`, `var` or number of `events`, or at several `looks`.
 
     Looks count from 1. Success is stopping for success at any of them, and futility stops are obeyed.
+    With `spending`, each look's bar is set so that they spend `max_type_1_error` between them.
     """
 
     _prior: Distribution
@@ -39,6 +40,9 @@ class Design(Question):
         criteria: Criteria | None = None,
         benefit: Benefit = "below",
         futility_threshold_hr: Given | None = None,
+        max_type_1_error: Given | None = None,
+        spending: Spending | None = None,
+        spending_gamma: Given | None = None,
     ) -> None:
         expect_type("prior", prior, Distribution, "a distribution")
         one_of(se=se, var=var, events=events, looks=looks)
@@ -47,6 +51,7 @@ class Design(Question):
         else:
             inputs = look_inputs(looks) + named("trial_", allocation=allocation)
         inputs += rule_inputs(benefit, criteria) + named(futility_threshold_hr=futility_threshold_hr)
+        inputs += named(max_type_1_error=max_type_1_error, spending=spending, spending_gamma=spending_gamma)
         super().__init__(prior, inputs)
         self.__dict__.update(_prior=prior, _inputs=inputs)
         at_first_precision(lambda ops: self._build(ops).check())
@@ -135,6 +140,23 @@ class Design(Question):
         return self._ask(self._at_look("futility_hr", look), digits)
 
     @gives_number
+    def required_prob(self, look: int | None = None, *, digits: int | None = None) -> Result:
+        """The posterior probability of benefit that a look, by default the last, asks for."""
+        return self._ask(self._at_look("required_prob", look), digits)
+
+    def events_needed(self, true_hr: Given, *, target_power: Given | None = None) -> int | None:
+        """At the last look, with the others keeping their shares, and within the design's `max_type_1_error`."""
+        events = self._ask("events_needed", None, named(true_hr=true_hr, target_power=target_power))
+        return None if events is None else int(events)
+
+    @gives_number_or_none
+    def success_prob_needed(
+        self, true_hr: Given, *, target_power: Given | None = None, digits: int | None = None
+    ) -> Result:
+        """The probability that the looks with none of their own must ask for at `events_needed`."""
+        return self._ask("success_prob_needed", digits, named(true_hr=true_hr, target_power=target_power))
+
+    @gives_number
     def type_1_error(self, *, digits: int | None = None) -> Result:
         """The probability of success at the least beneficial of the criteria's thresholds, ignoring futility stops."""
         return self._ask("type_1_error", digits)
@@ -176,7 +198,7 @@ class Design(Question):
 
     @gives_number_or_array
     def bias(self, true_hr: Points, *, digits: int | None = None, fast: bool = False) -> Results:
-        """Of the posterior mean of the log hazard ratio, in a design of one look."""
+        """Of the posterior mean of the log hazard ratio, at the look where the trial ends."""
         return self._over_true_hr("bias", true_hr, digits, fast)
 
     @gives_number_or_array
@@ -188,7 +210,7 @@ class Design(Question):
     def coverage(
         self, true_hr: Points, *, level: Given = DEFAULTS["level"], digits: int | None = None, fast: bool = False
     ) -> Results:
-        """The probability that the equal-tailed interval covers `true_hr`, in a design of one look."""
+        """The probability that the equal-tailed interval covers `true_hr`, at the look where the trial ends."""
         return self._over_true_hr("coverage", true_hr, digits, fast, required(level=level))
 
     @gives_number_or_none

@@ -14,6 +14,7 @@ Benefit: TypeAlias = Literal["below", "above"]
 """The side of a threshold that is good."""
 Criteria: TypeAlias = Iterable[tuple[Given, Given]]
 """Pairs (threshold_hr, success_prob). Success is P(benefit beyond threshold_hr) > success_prob for every pair."""
+Spending: TypeAlias = Literal["obrien-fleming", "pocock", "hwang-shih-decani"]
 NamedLook: TypeAlias = int | Literal["final"] | None
 """The look that some data are at, from 1; 0 between looks. With None it is inferred from their size."""
 
@@ -43,13 +44,18 @@ class Look:
     """An analysis of all data so far, at so many `events` in all or at this `se`.
 
     It stops for success above `success_prob`: by default that of the first criterion, and 1 for no such stop.
-    An interim with a `futility_prob` stops if the probability of benefit is below that.
+    It stops for futility if the probability of benefit is below `futility_prob`, if the estimate is on the bad side of
+    `futility_hr`, or if the chance of success at the last look is below `futility_predictive`.
+    `observed_events` are those that it really had.
     """
 
     events: Given | None = None
     se: Given | None = None
     success_prob: Given | None = None
     futility_prob: Given | None = None
+    futility_hr: Given | None = None
+    futility_predictive: Given | None = None
+    observed_events: Given | None = None
 
     def __post_init__(self) -> None:
         one_of(events=self.events, se=self.se)

@@ -154,7 +154,13 @@ def reference_page(notice: str) -> str:
     def usual_inputs(model: Model) -> str:
         return ", ".join(f"`{name}`" for name in model.usual_inputs) or "none"
 
-    shown = {"always": "yes", "design": "in a design", "looks": "with looks", "request": "no"}
+    shown = {
+        "always": "yes",
+        "design": "in a design",
+        "looks": "with looks",
+        "spending": "with spending",
+        "request": "no",
+    }
     blocks = [
         f"<!-- {notice} -->\n# Models, inputs and outputs",
         f"{_ABOUT} A name in `_j` stands for `_1`, `_2` and so on. [Definitions](definitions.md) has the edge cases.",

@@ -16,8 +16,19 @@ from ..numeric.ops import Num, Ops
 from .forms import DESIGN_PRIOR, TRIAL, VAGUE, Form, Values
 from .layout import Layout
 from .placing import Place, check_named_look, is_still_to_come, place_of
-from .planning import check_looks_rise, rule_of
+from .planning import (
+    Size,
+    check_sizes_rise,
+    look_size,
+    planned_size,
+    rule_of,
+    size_of_data,
+    spending_function,
+    with_spending,
+)
 
+_LEAST_SPENT_TAIL = 1e-5
+"""A bar that a float has nearer to 1 than this has lost too many digits of its tail to judge data by."""
 Mirrored = TypeVar("Mirrored", Mixture, Normal)
 
 
@@ -32,8 +43,10 @@ class Analysis(Values):
     def check(self) -> None:
         """Refuse inputs that do not fit together, whichever outputs are asked for."""
         _ = self.informative, self.estimate
-        if self.layout.looks:
-            check_looks_rise(self, self.layout.looks)
+        for size_of in (planned_size, look_size) if self.layout.is_as_run else (planned_size,):
+            check_sizes_rise(self, [size_of(self, j) for j in self.layout.looks])
+        if self.layout.spends:
+            spending_function(self)
         self.check_look()
 
     def check_look(self) -> None:
@@ -119,14 +132,40 @@ class Analysis(Values):
         ]
 
     @lazy
-    def rules(self) -> list[Rule]:
-        """One for each look. Without looks, the trial is the one look."""
+    def _stated_rules(self) -> list[Rule]:
+        """One for each look, at its planned size and before any spending. Without looks, the trial is the one look."""
         if not self.layout.looks:
             return [Rule(self.estimate_var, self.criteria)]
         own = "futility_threshold_hr"
         differs = own in self and not self.ops.same(self[own], self["threshold_hr"])
         threshold = self.mirrored_if_above(self.log_of(own)) if differs else self.criteria[0].threshold
-        return [rule_of(self, j, self.criteria, threshold) for j in self.layout.looks]
+        return [rule_of(self, j, self.criteria, threshold, self.mirrored_if_above) for j in self.layout.looks]
+
+    def _spending(self, rules: list[Rule]) -> list[Rule]:
+        if not self.layout.spends:
+            return rules
+        return with_spending(self, self.with_benefit_below(self.prior), rules, self._stated_rules[-1].var)
+
+    @lazy
+    def planned_rules(self) -> list[Rule]:
+        return self._spending(self._stated_rules)
+
+    @lazy
+    def sizes(self) -> list[Size]:
+        """Of the looks. Where the design is as it was run, the look that the data are at has their size."""
+        sizes = [look_size(self, j) for j in self.layout.looks]
+        if self.layout.is_as_run and self.estimate and (look := self.place.look):
+            sizes[look - 1] = size_of_data(self, self.layout.looks[look - 1], self.estimate.var)
+            check_sizes_rise(self, sizes)
+        return sizes
+
+    @lazy
+    def rules(self) -> list[Rule]:
+        """At those sizes."""
+        if not self.layout.is_as_run:
+            return self._stated_rules
+        sized = zip(self._stated_rules, self.sizes, strict=True)
+        return self._spending([rule._replace(var=size.var) for rule, size in sized])
 
     @lazy
     def place(self) -> Place:
@@ -141,12 +180,23 @@ class Analysis(Values):
         var, look = self.estimate.var if self.estimate else math.inf, self.place.certain_look
         if not self.layout.looks:
             return Rule(var, self.criteria)
-        return self.rules[look - 1]._replace(var=var) if look else None
+        if not look:
+            return None
+        rule = self.rules[look - 1]._replace(var=var, boundary=None)
+        for criterion in rule.criteria if self.layout.spends else ():
+            self.ops.check_sign(1 - criterion.probability, _LEAST_SPENT_TAIL)
+        return rule
+
+    @property
+    def look_predicted(self) -> Boundaries | None:
+        """The last look, if that rule stops on the chance of success there."""
+        return self.design.looks[-1] if self.rule_now and self.rule_now.futility_predictive is not None else None
 
     @lazy
     def look_now(self) -> Boundaries | None:
         """The boundaries of that rule."""
-        return self.rule_now and look_of(self.with_benefit_below(self.prior), self.rule_now, self.place.look)
+        prior = self.with_benefit_below(self.prior)
+        return self.rule_now and look_of(prior, self.rule_now, self.place.look, self.look_predicted)
 
     @lazy
     def design(self) -> Design:

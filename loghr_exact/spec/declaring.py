@@ -14,6 +14,7 @@ from .layout import Layout
 Compute = Callable[..., Num | None]
 ANY_NUMBER, NOT_NEGATIVE, NOT_POSITIVE, ZERO_TO_ONE = (-math.inf, math.inf), (0, math.inf), (-math.inf, 0), (0, 1)
 _NODES_OF_A_LOOK = 256
+SEARCH: dict[str, Any] = {"shown": "request", "searched": True, "cost": 256}
 
 
 class Need(NamedTuple):
@@ -33,6 +34,7 @@ COMMENSURATE = Need("the model commensurate", lambda layout: layout.model.name =
 LOOKS = Need("looks (look_events_j or look_se_j)", lambda layout: bool(layout.looks))
 SIZE = Need("the trial's se or events, or looks", lambda layout: layout.has_spread or bool(layout.looks))
 ONE_LOOK = Need("a design without interim looks", lambda layout: len(layout.looks) <= 1)
+STATED_BARS = Need("a design without spending, which would set the bars anew", lambda layout: not layout.spends)
 CAP = Need("max_type_1_error", lambda layout: "max_type_1_error" in layout.given)
 TRUTH = Need("a proper prior, or a design prior", lambda layout: PROPER.is_met(layout) or layout.has_design_prior)
 STUDIES = Need("a map model", lambda layout: layout.studies > 0)
@@ -80,7 +82,7 @@ class Output:
     needs: tuple[Need, ...] = ()
     least_scale: Compute | None = None
     """An error is judged against the value, or against this if it is larger."""
-    shown: Literal["always", "design", "looks", "request"] = "always"
+    shown: Literal["always", "design", "looks", "spending", "request"] = "always"
     group: Group = Group.OTHER
     column: Column | None = None
     hyperparameter: str = ""
@@ -126,11 +128,16 @@ class Output:
 
     def is_searched(self, layout: Layout) -> bool:
         """Whether, apart from a continuous prior, it has the promise of an integral and not that of a closed form."""
-        return self.searched or (self.over_looks and len(layout.looks) > 1)
+        return self.searched or self._integrates_over_looks(layout)
+
+    def _integrates_over_looks(self, layout: Layout) -> bool:
+        """Under spending, even the boundaries and the decisions come from such integrals."""
+        follows_spending = layout.spends and (self.by_look or SIZE in self.needs or LOOKS in self.needs)
+        return len(layout.looks) > 1 and (self.over_looks or follows_spending)
 
     def points(self, layout: Layout) -> int:
         """Its cost for this layout."""
-        return self.cost * (_NODES_OF_A_LOOK if self.over_looks and len(layout.looks) > 1 else 1)
+        return self.cost * (_NODES_OF_A_LOOK if self._integrates_over_looks(layout) else 1)
 
     def count(self, layout: Layout) -> int:
         """How many of a numbered output there are."""

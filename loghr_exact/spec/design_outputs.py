@@ -5,7 +5,7 @@ The searches and integrals load NumPy, which closed forms do without. So each is
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..engine import decisions, looks
 from ..engine.boundaries import Boundaries
@@ -14,11 +14,11 @@ from ..generated import kernels
 from ..numeric.ops import Num
 from . import declaring
 from .analysis import Analysis
-from .declaring import Column, Group, Output, Table, location, probability, ratio, size, under
+from .declaring import SEARCH, Column, Group, Output, Table, location, probability, ratio, size, under
+from .estimation_outputs import ESTIMATION
 from .forms import HISTORY
-
-if TYPE_CHECKING:
-    from ..engine.sizing import Sizing
+from .planning import Size
+from .sizing_outputs import SIZING
 
 
 def _success(a: Analysis) -> Num | None:
@@ -28,9 +28,10 @@ def _success(a: Analysis) -> Num | None:
 
 
 def _futility(a: Analysis) -> Num | None:
+    assert a.estimate
     if not (rule := a.rule_now):
         return None
-    return decisions.falls_short(a.with_benefit_below(a.current), rule.futility) if rule.futility else a.ops.zero
+    return rule.is_futile(a.with_benefit_below(a.current), a.with_benefit_below(a.estimate), a.look_predicted)
 
 
 def _tipping_weight(a: Analysis) -> Num | None:
@@ -51,15 +52,6 @@ def _tipping_precision(a: Analysis) -> Num | None:
     robustification = (a["borrow_weight"], a.with_benefit_below(a.vague)) if a.layout.robust else ()
     linked = Linked(a.with_benefit_below(a.read(HISTORY)), a.with_benefit_below(a.estimate), robustification)
     return tipping_precision(linked, a.rule_now.criteria)
-
-
-def _sizing(a: Analysis) -> "Sizing | None":
-    """None if the trial cannot succeed."""
-    from ..engine.sizing import Sizing
-
-    criteria = a.rules[0].criteria if a.layout.looks else a.criteria
-    settings = a.true_effect, a["target_power"], a["trial_allocation"], a.values.get("max_type_1_error")
-    return Sizing(a.with_benefit_below(a.prior), criteria, *settings) if criteria else None
 
 
 def _boundary_of(a: Analysis, look: Boundaries | None, side: int) -> Num | None:
@@ -85,13 +77,12 @@ def _power_at(design: looks.Design, effect: Num) -> Num:
 
 
 def _expected_events(a: Analysis) -> Num:
-    def events(j: str, var: Num) -> Num:
-        name = f"look_events{j}"
-        return a[name] if name in a else kernels.events_of_variance(a.ops, var, a["trial_allocation"])
+    def events(size: Size) -> Num:
+        return (
+            kernels.events_of_variance(a.ops, size.var, a["trial_allocation"]) if size.events is None else size.events
+        )
 
-    return looks.expected_events(
-        a.stops, [events(j, rule.var) for j, rule in zip(a.layout.looks, a.rules, strict=True)]
-    )
+    return looks.expected_events(a.stops, list(map(events, a.sizes)))
 
 
 def _predictive_success(a: Analysis) -> Num:
@@ -99,18 +90,6 @@ def _predictive_success(a: Analysis) -> Num:
     rest, updated = a.rest_of_trial, a.design_prior.update(a.estimate)
     updated.check_weights()
     return rest.assurance(a.with_benefit_below(updated))
-
-
-def _bias(a: Analysis) -> Num:
-    # No integral can show that it is exactly 0.
-    is_symmetric = a.prior.is_proper and a.prior.is_symmetric_about(a.log_of("true_hr"))
-    return a.ops.zero if is_symmetric else a.bias_and_mse[0]
-
-
-def _coverage(a: Analysis) -> Num:
-    from ..engine.characteristics import coverage
-
-    return coverage(a.prior, a.rules[0].var, a.log_of("true_hr"), a["level"])
 
 
 def _average_type_1_error(a: Analysis) -> Num:
@@ -139,12 +118,9 @@ def _calibrated_success_prob(a: Analysis) -> Num | None:
 _STOPS = ("critical", "success", BELOW), ("futility", "futility", ABOVE)
 _DESIGN: dict[str, Any] = {"flipped": None, "shown": "design"}
 _OVER_LOOKS: dict[str, Any] = {**_DESIGN, "over_looks": True}
-SEARCH: dict[str, Any] = {"shown": "request", "searched": True, "cost": 256}
 _TIPPING: dict[str, Any] = {"flipped": None, "shown": "request", "may_be_none": True}
 _SCAN = _TIPPING | SEARCH
 _CALIBRATED: dict[str, Any] = {**_OVER_LOOKS, "may_be_none": True, "cost": 32}
-_OF_THE_MEAN: dict[str, Any] = {**SEARCH, "over_estimates": True}
-_OF_THE_MEAN |= {"needs": (declaring.SIZE, declaring.TRUE_HR, declaring.ONE_LOOK)}
 
 
 def _boundaries() -> Iterator[Output]:
@@ -212,7 +188,7 @@ OF_THE_DESIGN = [
             "tipping_weight",
             "the smallest `borrow_weight` at which the decision changes, if any",
             _tipping_weight,
-            needs=(declaring.VAGUE,),
+            needs=(declaring.VAGUE, declaring.STATED_BARS),
             by_look=True,
             **_TIPPING,
         ),
@@ -220,7 +196,7 @@ OF_THE_DESIGN = [
             "tipping_precision",
             "the smallest positive `precision` at which the decision changes, if any",
             _tipping_precision,
-            needs=(declaring.COMMENSURATE, declaring.ESTIMATE),
+            needs=(declaring.COMMENSURATE, declaring.ESTIMATE, declaring.STATED_BARS),
             by_look=True,
             **_SCAN,
         ),
@@ -228,6 +204,13 @@ OF_THE_DESIGN = [
     *under(
         Group.DESIGN,
         *_boundaries(),
+        probability(
+            "required_prob_j",
+            "the posterior probability of benefit that look j asks for; 1 if it cannot stop for success",
+            lambda a, j: a.rules[j].criteria[0].probability if a.rules[j].criteria else a.ops.one,
+            needs=(declaring.LOOKS,),
+            **_DESIGN | {"shown": "spending"},
+        ),
         probability(
             "type_1_error",
             "probability of success at the null (the criteria's least beneficial threshold), ignoring futility stops",
@@ -300,45 +283,8 @@ OF_THE_DESIGN = [
     ),
     *under(
         Group.DESIGN,
-        size(
-            "events_needed",
-            "the fewest events from which every larger number gives `target_power`, within `max_type_1_error` if "
-            "that is given; none if over a million",
-            lambda a: sizing.events_needed() if (sizing := _sizing(a)) else None,
-            needs=(declaring.TRUE_HR, declaring.ONE_LOOK),
-            whole=True,
-            **_SCAN,
-        ),
-        probability(
-            "success_prob_needed",
-            "`success_prob`, raised as far as `max_type_1_error` needs at `events_needed`",
-            lambda a: sizing.success_prob_needed() if (sizing := _sizing(a)) else None,
-            needs=(declaring.TRUE_HR, declaring.CAP, declaring.ONE_LOOK),
-            **_SCAN,
-        ),
-        location(
-            "bias",
-            "bias of the posterior mean of θ, at `true_hr`",
-            _bias,
-            column=Column(Table.DRIFT, 1, "Bias"),
-            least_scale=_se,
-            **_OF_THE_MEAN,
-        ),
-        size(
-            "mse",
-            "mean squared error of the posterior mean of θ, at `true_hr`",
-            lambda a: a.bias_and_mse[1],
-            column=Column(Table.DRIFT, 2, "MSE"),
-            **_OF_THE_MEAN,
-        ),
-        probability(
-            "coverage",
-            "probability that the equal-tailed interval at `level` covers `true_hr`",
-            _coverage,
-            column=Column(Table.DRIFT, 3, "Coverage"),
-            needs=(declaring.SIZE, declaring.TRUE_HR, declaring.ONE_LOOK),
-            shown="request",
-        ),
+        *SIZING,
+        *ESTIMATION,
         probability(
             "average_type_1_error",
             "probability of success under the design prior, given that θ is on the null side",
@@ -351,14 +297,14 @@ OF_THE_DESIGN = [
             "calibrated_weight",
             "the largest `borrow_weight` whose `type_1_error` is at most `max_type_1_error`, if any",
             _calibrated_weight,
-            needs=(declaring.SIZE, declaring.VAGUE, declaring.CAP),
+            needs=(declaring.SIZE, declaring.VAGUE, declaring.CAP, declaring.STATED_BARS),
             **_CALIBRATED,
         ),
         probability(
             "calibrated_success_prob",
             "the smallest `success_prob` whose `type_1_error` is at most `max_type_1_error`, if any",
             _calibrated_success_prob,
-            needs=(declaring.SIZE, declaring.CAP),
+            needs=(declaring.SIZE, declaring.CAP, declaring.STATED_BARS),
             **_CALIBRATED,
         ),
     ),

@@ -83,6 +83,13 @@ LOOK_NUMBER = Domain(
     float_floor=0,
     only=tuple(range(MOST_LOOKS + 1)),
 )
+SPENDING = Domain(
+    "obrien-fleming, pocock or hwang-shih-decani",
+    _ONE,
+    fmpq(3),
+    (True, True),
+    words=(("obrien-fleming", 1), ("pocock", 2), ("hwang-shih-decani", 3)),
+)
 P_VALUE = Domain("a two-sided p-value, above 0 and at most 1", _ZERO, _ONE, (False, True), float_floor=1e-300)
 LEVEL = PROBABILITY._replace(float_floor=1e-2)
 # Quadrature is tested within these, which are far beyond any hyperprior in use.
@@ -90,5 +97,6 @@ SHAPE = _between("1e-6", "1e9")
 RATE = _between("1e-15", "1e15")
 SCALE = _between("1e-10", "1e10")
 LOG_MEAN = _between("-50", "50")._replace(float_floor=0)
+SPENDING_GAMMA = _between("-40", "40")
 LOG_SD = _between("1e-8", "1e3")
 LOG_VAR = _between("1e-16", "1e6")

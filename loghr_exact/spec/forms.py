@@ -12,6 +12,7 @@ from ..generated import kernels
 from ..numeric.ops import Num, Ops
 from .inputs import DEFAULTS, domain_of, split_index
 
+LOOK_KEYS = "events", "se", "success_prob", "futility_prob", "futility_hr", "futility_predictive", "observed_events"
 _DEFAULTS = {name: domain_of(name).read(name, text) for name, text in DEFAULTS.items()}
 
 
@@ -205,7 +206,7 @@ class LookForm(Plain):
     """A look's events or se, and its own probabilities if it has any."""
 
     def names(self, j: str = "") -> list[str]:
-        return [f"look_{part}{j}" for part in ("events", "se", "success_prob", "futility_prob")]
+        return [f"look_{part}{j}" for part in LOOK_KEYS]
 
     def check(self, given: Collection[str], j: str = "") -> None:
         exactly_one(given, *self.names(j)[:2])
@@ -220,5 +221,5 @@ OVERALL = NormalForm("overall_mean", Spread("overall_sd"))
 DESIGN_PRIOR = NormalForm("design_mean", Spread("design_sd"))
 LOOK = LookForm("look_events")
 CRITERION = Plain("threshold_hr"), Plain("success_prob")
-DESIGN_SETTINGS = "futility_threshold_hr", *DESIGN_PRIOR.names(), "max_type_1_error"
+DESIGN_SETTINGS = "futility_threshold_hr", *DESIGN_PRIOR.names(), "max_type_1_error", "spending", "spending_gamma"
 SETTINGS = "level", "threshold_hr", "benefit", "success_prob", "true_hr", "target_power", "unit_sd"

@@ -124,8 +124,21 @@ _DECLARED = [
     Input(
         "look_futility_prob_j",
         domains.SHORT_OF_CERTAINTY,
-        "interim look j stops for futility if the probability of benefit is below this",
+        "look j stops for futility if the probability of benefit is below this",
     ),
+    _hazard_ratio("look_futility_hr_j", "look j stops for futility if the estimate is on the bad side of this"),
+    Input(
+        "look_futility_predictive_j",
+        domains.SHORT_OF_CERTAINTY,
+        "interim look j stops for futility if the chance of success at the last look is below this",
+    ),
+    Input(
+        "look_observed_events_j", domains.POSITIVE, "the events that look j really had, in place of its planned size"
+    ),
+    Input(
+        "spending", domains.SPENDING, "the function by which the looks spend `max_type_1_error`, which sets their bars"
+    ),
+    Input("spending_gamma", domains.SPENDING_GAMMA, "parameter of `hwang-shih-decani`; below 0 it spends late"),
     _hazard_ratio("futility_threshold_hr", "the threshold that the futility rules use, if not `threshold_hr`"),
     *_normal("design_mean", "design_sd", "mean of a normal design prior, if not the analysis prior"),
     Input(

@@ -75,14 +75,29 @@ class Layout:
         self.looks = _groups([LOOK], given)
         if len(self.looks) > MOST_LOOKS:
             raise InputError(f"{len(self.looks)} looks: a design takes {MOST_LOOKS} at most")
-        if self.looks and (last := f"look_futility_prob{self.looks[-1]}") in given:
-            raise InputError(f"{last}: the last look is the final analysis, and only an interim can stop for futility")
+        if self.looks and (last := f"look_futility_predictive{self.looks[-1]}") in given:
+            raise InputError(f"{last}: the last look is the final analysis, so nothing is left to predict")
+        self.spends = "spending" in given
+        self.is_as_run = self.spends or any(f"look_observed_events{j}" in given for j in self.looks)
+        """Whether the design follows the sizes that the looks really had, and not the plan alone."""
+        self._check_spending()
         self.has_design_prior = not given.isdisjoint(DESIGN_PRIOR.names())
         if self.has_design_prior:
             DESIGN_PRIOR.check(given)
         self.continuous = bool(model.hyperparameters)
         self.studies = len(self.groups) if STUDY in model.group else 0
         self.components = 0 if self.continuous else max(1, len(self.groups) - self.studies) + self.robust
+
+    def _check_spending(self) -> None:
+        if not self.spends:
+            if "spending_gamma" in self.given:
+                raise InputError("spending_gamma needs spending=hwang-shih-decani")
+            return
+        if not self.looks or "max_type_1_error" not in self.given:
+            raise InputError("spending needs looks (look_events_j), and max_type_1_error for them to spend")
+        own_bars = [f"look_success_prob{j}" for j in self.looks] + [f"success_prob{j}" for j in self.further_criteria]
+        for name in self.given.intersection(own_bars):
+            raise InputError(f"give spending or {name}, not both: the spending function sets the one bar of each look")
 
 
 @lru_cache(maxsize=256)

@@ -12,8 +12,8 @@ from ..generated import kernels
 from ..numeric.ops import Num
 from . import declaring
 from .analysis import Analysis
-from .declaring import Column, Compute, Group, Output, Table, location, probability, ratio, size, spread, under
-from .design_outputs import DECISIONS, OF_THE_DESIGN, SEARCH
+from .declaring import SEARCH, Column, Compute, Group, Output, Table, location, probability, ratio, size, spread, under
+from .design_outputs import DECISIONS, OF_THE_DESIGN
 
 if TYPE_CHECKING:
     from ..engine.continuum import Continuum

@@ -7,7 +7,7 @@ from ..engine.looks import CLOSEST_LOOKS
 from ..errors import InputError
 from ..numeric.ops import Num
 from .forms import Values
-from .planning import look_variance
+from .planning import look_size
 
 NEAR_PERCENT = 15
 """Data within this of a look's planned size are taken to be at that look."""
@@ -45,9 +45,10 @@ def _is_positive(values: Values, margin: Num) -> bool:
 
 def _share_of_plan(values: Values, estimate_var: Num, j: str) -> Num:
     """The size of the data over that of a look: in events if both have them, else in information."""
-    if "trial_events" in values and f"look_events{j}" in values:
-        return values["trial_events"] / values[f"look_events{j}"]
-    return look_variance(values, j) / estimate_var
+    size = look_size(values, j)
+    if "trial_events" in values and size.events is not None:
+        return values["trial_events"] / size.events
+    return size.var / estimate_var
 
 
 def _is_all_of_it(values: Values, share: Num) -> bool:
@@ -57,7 +58,7 @@ def _is_all_of_it(values: Values, share: Num) -> bool:
 
 def is_still_to_come(values: Values, estimate_var: Num, j: str) -> bool:
     """Whether a look has more information than the data."""
-    return _is_positive(values, CLOSEST_LOOKS * (estimate_var / look_variance(values, j) - 1) - 1)
+    return _is_positive(values, CLOSEST_LOOKS * (estimate_var / look_size(values, j).var - 1) - 1)
 
 
 def _inferred(values: Values, shares: Sequence[Num]) -> list[int]:

@@ -1,41 +1,118 @@
-"""The rules of a design's looks, read from the inputs. Thresholds come mirrored where benefit is above."""
+"""The sizes and rules of a design's looks, read from the inputs. Thresholds come mirrored where benefit is above."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from ..engine.decisions import Criterion
 from ..engine.looks import CLOSEST_LOOKS, Rule
+from ..engine.mixture import BELOW, Mixture
+from ..engine.parts import Normal
 from ..generated import kernels
 from ..numeric.ops import Num
+from .domains import SPENDING
 from .forms import Values
 
-
-def _size_name(values: Values, j: str) -> str:
-    return f"look_events{j}" if f"look_events{j}" in values else f"look_se{j}"
+_FUNCTIONS = dict(SPENDING.words)
 
 
-def look_variance(values: Values, j: str) -> Num:
-    name = _size_name(values, j)
-    if name.startswith("look_se"):
-        return values[name] * values[name]
-    return kernels.events_variance(values.ops, values[name], values["trial_allocation"])
+class Size(NamedTuple):
+    """Of a look, with the input that gave it."""
+
+    name: str
+    given: Num
+    var: Num
+
+    @property
+    def events(self) -> Num | None:
+        return self.given if "_events" in self.name else None
 
 
-def check_looks_rise(values: Values, looks: Sequence[str]) -> None:
-    for (earlier, before), (later, after) in pairwise((_size_name(values, j), look_variance(values, j)) for j in looks):
-        pair, sizes = f"{earlier} = {{}} and {later} = {{}}", (values[earlier], values[later])
+def size_from(values: Values, name: str) -> Size:
+    """From an input that holds events or an se."""
+    given = values[name]
+    if "_events" not in name:
+        return Size(name, given, given * given)
+    return Size(name, given, kernels.events_variance(values.ops, given, values["trial_allocation"]))
+
+
+def planned_size(values: Values, j: str) -> Size:
+    return size_from(values, f"look_events{j}" if f"look_events{j}" in values else f"look_se{j}")
+
+
+def look_size(values: Values, j: str) -> Size:
+    """What the look really had, if that was given."""
+    observed = f"look_observed_events{j}"
+    return size_from(values, observed) if observed in values else planned_size(values, j)
+
+
+def size_of_data(values: Values, j: str, estimate_var: Num) -> Size:
+    """Of the look that the data are at."""
+    observed = f"look_observed_events{j}"
+    if observed not in values:
+        by_se = Size("the trial's se", values.ops.sqrt(estimate_var), estimate_var)
+        return size_from(values, "trial_events") if "trial_events" in values else by_se
+    if "trial_events" in values:
+        message = f"trial_events = {{}} and {observed} = {{}}: the data are at that look, so these must be equal"
+        events = values["trial_events"], values[observed]
+        values.ops.require(events[0] == events[1], message, *events)
+    return size_from(values, observed)
+
+
+def check_sizes_rise(values: Values, sizes: Sequence[Size]) -> None:
+    for earlier, later in pairwise(sizes):
+        pair, given = f"{earlier.name} = {{}} and {later.name} = {{}}", (earlier.given, later.given)
         rise = (
             "the looks must rise. Events are cumulative, so each look has more, and a smaller se, than the one before"
         )
-        values.ops.require(after < before, f"{pair}: {rise}", *sizes)
+        values.ops.require(later.var < earlier.var, f"{pair}: {rise}", *given)
         too_close = f"{pair}: a look must add at least one part in {CLOSEST_LOOKS:,} to the information"
-        values.ops.require(CLOSEST_LOOKS * (before - after) >= before, too_close, *sizes)
+        values.ops.require(CLOSEST_LOOKS * (earlier.var - later.var) >= earlier.var, too_close, *given)
 
 
-def rule_of(values: Values, j: str, criteria: Sequence[Criterion], futility_threshold: Num) -> Rule:
+def rule_of(
+    values: Values, j: str, criteria: Sequence[Criterion], futility_threshold: Num, mirrored: Callable[[Num], Num]
+) -> Rule:
+    """At the look's planned size, and before any spending."""
     ops, (first, *further) = values.ops, criteria
     if (own := f"look_success_prob{j}") in values:
         criteria = [] if ops.holds(values[own] == 1) else [first._replace(probability=values[own]), *further]
-    least = f"look_futility_prob{j}"
-    stops = least in values and not ops.holds(values[least] == 0)
-    return Rule(look_variance(values, j), criteria, Criterion(futility_threshold, values[least]) if stops else None)
+
+    def unless_zero(name: str) -> Num | None:
+        return values[name] if name in values and not ops.holds(values[name] == 0) else None
+
+    least, hr = unless_zero(f"look_futility_prob{j}"), f"look_futility_hr{j}"
+    return Rule(
+        planned_size(values, j).var,
+        criteria,
+        futility=None if least is None else Criterion(futility_threshold, least),
+        futility_estimate=mirrored(ops.log(values[hr])) if hr in values else None,
+        futility_predictive=unless_zero(f"look_futility_predictive{j}"),
+    )
+
+
+def spending_function(values: Values) -> int:
+    function = next(code for code in _FUNCTIONS.values() if values.ops.holds(values["spending"] == code))
+    if (function == _FUNCTIONS["hwang-shih-decani"]) != ("spending_gamma" in values):
+        message = "spending=hwang-shih-decani needs spending_gamma, such as -4, and no other function takes it"
+        values.ops.require(False, message)
+    return function
+
+
+def with_spending(values: Values, prior: Mixture, rules: Sequence[Rule], planned_last_var: Num) -> list[Rule]:
+    """Each look asks for the posterior probability at its boundary. One that has nothing left to spend asks nothing."""
+    from ..engine.spending import spent_boundaries, spent_by  # It loads NumPy, which closed forms do without.
+
+    ops, cap, function = values.ops, values["max_type_1_error"], spending_function(values)
+    gamma, null = values.values.get("spending_gamma", ops.zero), rules[0].criteria[0].threshold
+    early = [rule for rule in rules[:-1] if ops.exceeds(rule.var, planned_last_var)]
+    spent = [*(spent_by(ops, function, cap, planned_last_var / rule.var, gamma) for rule in early), cap]
+    boundaries = spent_boundaries(ops, [rule.var for rule in rules[: len(spent)]], spent, null)
+
+    def asking(rule: Rule, boundary: Num) -> Rule:
+        posterior = prior.update(Normal(ops, boundary, rule.var))
+        posterior.check_weights()
+        posterior.check_resolves(null)
+        return rule._replace(criteria=[Criterion(null, posterior.tail(null, BELOW))], boundary=boundary)
+
+    return [*map(asking, rules, boundaries), *(rule._replace(criteria=[]) for rule in rules[len(spent) :])]

@@ -76,7 +76,7 @@ def _usual(layout: Layout) -> list[Output]:
         )
     planned = bool(layout.looks) or not layout.given.isdisjoint(["true_hr", *DESIGN_SETTINGS])
     design = planned or (layout.has_spread and not layout.has_estimate)
-    shown = {"always": True, "design": design, "looks": bool(layout.looks), "request": False}
+    shown = {"always": True, "design": design, "looks": bool(layout.looks), "spending": layout.spends, "request": False}
     return [
         output
         for output in applicable(layout)

@@ -78,7 +78,8 @@ class SuppliedAnalysis(Analysis):
         if design_prior:  # What needs a proper prior now needs that of the design prior.
             prior = prior._replace(model=SuppliedPrior.of(design_prior).model)
         varied = type(self)(self.ops, prior, values, {**self.normals, TRIAL: so_far} if so_far else self.normals)
-        varied.made_from, varied.rules, varied.known_means = self, self.rules, self.known_means
+        if not (so_far and self.layout.is_as_run):  # Else the data give their look its size.
+            varied.made_from, varied.rules, varied.known_means = self, self.rules, self.known_means
         varied.check_look()
         if design_prior:
             varied.design_prior = design_prior

@@ -1,0 +1,49 @@
+"""The outputs that describe the posterior over repeated trials. Integrals load NumPy, so they are imported late."""
+
+from typing import Any
+
+from ..numeric.ops import Num
+from . import declaring
+from .analysis import Analysis
+from .declaring import SEARCH, Column, Table, location, probability, size
+
+
+def _bias(a: Analysis) -> Num:
+    # No integral can show that it is exactly 0.
+    is_symmetric = a.prior.is_proper and a.prior.is_symmetric_about(a.log_of("true_hr"))
+    return a.ops.zero if is_symmetric else a.bias_and_mse[0]
+
+
+def _coverage(a: Analysis) -> Num:
+    from ..engine.characteristics import coverage
+
+    return coverage(a.prior, a.rules[0].var, a.log_of("true_hr"), a["level"])
+
+
+_OF_THE_MEAN: dict[str, Any] = {**SEARCH, "over_estimates": True}
+_OF_THE_MEAN |= {"needs": (declaring.SIZE, declaring.TRUE_HR, declaring.ONE_LOOK)}
+ESTIMATION = [
+    location(
+        "bias",
+        "bias of the posterior mean of θ, at `true_hr`",
+        _bias,
+        column=Column(Table.DRIFT, 1, "Bias"),
+        least_scale=lambda a: a.ops.sqrt(a.rules[-1].var),
+        **_OF_THE_MEAN,
+    ),
+    size(
+        "mse",
+        "mean squared error of the posterior mean of θ, at `true_hr`",
+        lambda a: a.bias_and_mse[1],
+        column=Column(Table.DRIFT, 2, "MSE"),
+        **_OF_THE_MEAN,
+    ),
+    probability(
+        "coverage",
+        "probability that the equal-tailed interval at `level` covers `true_hr`",
+        _coverage,
+        column=Column(Table.DRIFT, 3, "Coverage"),
+        needs=(declaring.SIZE, declaring.TRUE_HR, declaring.ONE_LOOK),
+        shown="request",
+    ),
+]

@@ -1,0 +1,40 @@
+"""The outputs that size a trial. The search loads NumPy, so it is imported where it is used."""
+
+from typing import TYPE_CHECKING, Any
+
+from . import declaring
+from .analysis import Analysis
+from .declaring import SEARCH, probability, size
+
+if TYPE_CHECKING:
+    from ..engine.sizing import Sizing
+
+
+def _sizing(a: Analysis) -> "Sizing | None":
+    """None if the trial cannot succeed."""
+    from ..engine.sizing import Sizing
+
+    criteria = a.rules[0].criteria if a.layout.looks else a.criteria
+    settings = a.true_effect, a["target_power"], a["trial_allocation"], a.values.get("max_type_1_error")
+    return Sizing(a.with_benefit_below(a.prior), criteria, *settings) if criteria else None
+
+
+_SCAN: dict[str, Any] = {**SEARCH, "flipped": None, "may_be_none": True}
+SIZING = [
+    size(
+        "events_needed",
+        "the fewest events from which every larger number gives `target_power`, within `max_type_1_error` if "
+        "that is given; none if over a million",
+        lambda a: sizing.events_needed() if (sizing := _sizing(a)) else None,
+        needs=(declaring.TRUE_HR, declaring.ONE_LOOK),
+        whole=True,
+        **_SCAN,
+    ),
+    probability(
+        "success_prob_needed",
+        "`success_prob`, raised as far as `max_type_1_error` needs at `events_needed`",
+        lambda a: sizing.success_prob_needed() if (sizing := _sizing(a)) else None,
+        needs=(declaring.TRUE_HR, declaring.CAP, declaring.STATED_BARS, declaring.ONE_LOOK),
+        **_SCAN,
+    ),
+]
