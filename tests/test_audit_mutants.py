@@ -33,8 +33,8 @@ KNOWN_FAULTS = {
     ),
     "an inverted Gamma rate": (
         "engine/families.py",
-        "kernels.gamma_prior",
-        "(lambda ops, offset, shape, rate: kernels.gamma_prior(ops, offset, shape, 1 / rate))",
+        "Hyperprior(density, tails,",
+        "Hyperprior((lambda ops, x, a, b: density(ops, x, a, 1 / b)) if name == 'gamma' else density, tails,",
     ),
     "the logistic for Φ": ("numeric/arrays.py", "special.ndtr,", "special.expit,"),
     "ess_moment halved in its derivation": (

@@ -133,6 +133,8 @@ def run(options: argparse.Namespace) -> int:
     for note in notes.values():
         say(note)
     outputs = evaluator.in_order(results.outputs)
+    if any({"spending", "success_prob"} <= given for given in evaluator.selections):
+        say("note: spending sets each look's bar, so success_prob is not used")
     needs_telling = "current_look" not in outputs and any(find_output(name).by_look for name in outputs)
     if needs_telling and (inferred := _inferred_look(model, sweep)):
         say(f"note: {inferred}. Give trial_look to name the look")
