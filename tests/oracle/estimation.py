@@ -6,7 +6,7 @@ from .gaussian import bell, below
 from .quadrature import Quadrature, nodes
 
 
-def _components(budget, prior, var, truth):
+def components(budget, prior, var, truth):
     """A finite mixture that gives the prior's posterior mean at every estimate that is likely enough to matter."""
     se, goal = budget.ctx.sqrt(var), budget.digits + 3
     steps = range(-12, 13, 3)
@@ -30,7 +30,7 @@ def bias_and_mse(budget, prior, var, truth):
         bias = pull * (prior.single.mean - truth)
         return bias, ctx.zero, bias**2 + (1 - pull) ** 2 * var
     se = ctx.sqrt(var)
-    rows = [(c.weight, c.mean, 1 / ctx.sqrt(c.var + var)) for c in _components(budget, prior, var, truth)]
+    rows = [(c.weight, c.mean, 1 / ctx.sqrt(c.var + var)) for c in components(budget, prior, var, truth)]
     rows = [(weight * rate, (truth - mean) * rate, se * rate, var * rate) for weight, mean, rate in rows]
     floor = min(pull * step for _, _, step, pull in rows) ** 2
 

@@ -110,3 +110,16 @@ def _last_short(margin, descent, known, bar):
             return edge(bottom, upper)
         upper, middle = middle, lower
     return known
+
+
+def fewest_by_bisection(enough):
+    """The edge above the largest shortfall on a coarse grid: enough(n) holds there, and enough(n - 1) does not."""
+    high = MOST_EVENTS
+    if not enough(high):
+        return None
+    while (low := high // 3) and enough(low):
+        high = low
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if enough(middle) else (middle, high)
+    return high

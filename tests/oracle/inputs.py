@@ -24,7 +24,10 @@ def _exact(value):
 class Inputs(dict):
     def __init__(self, given):
         given = {name: value for name, value in given.items() if value is not None and value != ""}
-        super().__init__({name: _exact(value) for name, value in (DEFAULTS | given).items()})
+        super().__init__({name: x if name == "spending" else _exact(x) for name, x in (DEFAULTS | given).items()})
+
+    def _finite(self):
+        return {name: x for name, x in self.items() if isinstance(x, Fraction)}
 
     def variance(self, name):
         """The variance given as `name` (an sd or se) or as its `_var` twin; None if absent."""
@@ -37,11 +40,11 @@ class Inputs(dict):
 
     def length(self):
         """Digits in the longest numerator or denominator, which bounds how nearly two inputs can cancel."""
-        finite = [x for x in self.values() if x != math.inf]
+        finite = self._finite().values()
         return math.ceil(max(math.log10(max(abs(x.numerator), x.denominator)) for x in finite))
 
     def decades(self):
         """Orders of magnitude from 1 of the most extreme scale, probability or complement."""
-        sizes = [max(abs(x), 1) if LOCATION.search(name) else x for name, x in self.items() if x and x != math.inf]
+        sizes = [max(abs(x), 1) if LOCATION.search(name) else abs(x) for name, x in self._finite().items() if x]
         sizes += [1 - x for x in sizes if x < 1]
         return math.ceil(max(abs(math.log10(x.numerator) - math.log10(x.denominator)) for x in sizes))

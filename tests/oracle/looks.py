@@ -1,15 +1,18 @@
 """The outputs of a design: its boundaries, its chances of stopping, and their calibration."""
 
 from functools import cached_property
+from itertools import pairwise
 
-from . import decisions, estimation, events, placing
+from . import decisions, ending, estimation, events, placing
 from .cap import CappedRule
 from .gaussian import Normal, below, probit
+from .inputs import Inputs
 from .mixture import Mixture
-from .precision import Undefined
+from .precision import Budget, Undefined
 from .published import rational
 from .roots import solve
-from .sequential import FUTILITY, SUCCESS, Look, stages, still_to_come
+from .sequential import FUTILITY, SUCCESS, Look, Stage, stages, still_to_come
+from .spending import spent_by
 
 ROUGH = 6  # digits of a search's first pass
 
@@ -20,15 +23,41 @@ class Design:
     @cached_property
     def _planned(self):
         """The exact variance at each look, in order, by the number in the look's inputs. Numbers may be skipped."""
-        given, share = self.given, self.given["trial_allocation"]
-        found = {j: 1 / (given[f"look_events_{j}"] * share * (1 - share)) for j in given.indices("look_events")}
+        given = self.given
+        found = {j: self._var_of(given[f"look_events_{j}"]) for j in given.indices("look_events")}
         found |= {j: given.variance(f"look_se_{j}") for j in given.indices("look_se") + given.indices("look_var")}
         return dict(sorted(found.items()))
 
+    def _var_of(self, events):
+        share = self.given["trial_allocation"]
+        return 1 / (events * share * (1 - share))
+
+    @cached_property
+    def _recorded(self):
+        """The exact variance at each look, from its observed events if it has them."""
+        observed = [self._of_look("observed_events", j) for j in range(1, len(self._planned) + 1)]
+        return [self._var_of(n) if n else var for n, var in zip(observed, self._planned.values(), strict=True)]
+
+    @property
+    def spends(self):
+        return "spending" in self.given
+
+    def _needs_stated_bars(self):
+        if self.spends:
+            raise Undefined("spending sets the bars")
+
     @cached_property
     def schedule(self):
-        """The variance of the estimate at each look."""
-        return [self.budget.number(var) for var in self._planned.values()] or [self.trial_var]
+        """The variance of the estimate at each look. As run, the look that the data are at has their size."""
+        found = list(self._recorded)
+        as_run = self.spends or self.given.indices("look_observed_events")
+        if as_run and self.estimate is not None and (j := self._place):
+            size = self.given.get("trial_events") or self._of_look("observed_events", j)
+            found[j - 1] = self._var_of(size) if size else self.trial_var
+        found = [self.budget.number(var) for var in found] or [self.trial_var]
+        if any(later >= earlier for earlier, later in pairwise(found)):
+            raise Undefined("the looks do not grow")
+        return found
 
     def _of_look(self, stem, j):
         """An input of the j-th look given, or None."""
@@ -36,14 +65,16 @@ class Design:
 
     def _criteria_at(self, j, default=None):
         (threshold, success), *further = self.criteria
-        if (own := self._of_look("success_prob", j)) is not None:
+        if self.spends:
+            success = self._spent_bar(j)[0]
+        elif (own := self._of_look("success_prob", j)) is not None:
             success = self.budget.number(own)
         elif default is not None:
             success = default
         return [(threshold, success), *further]
 
     def _futility_rule(self, j):
-        if j == len(self.schedule) or not (probability := self._of_look("futility_prob", j)):
+        if not (probability := self._of_look("futility_prob", j)):
             return None
         threshold = self.budget.number(self.given.get("futility_threshold_hr", self.given["threshold_hr"]))
         return self.ctx.ln(threshold), self.budget.number(probability)
@@ -56,15 +87,18 @@ class Design:
         if not self._planned or self.estimate is None:
             raise Undefined("this needs looks and an estimate")
         var = self.given.variance("trial_se") or rational(self.trial_var)
-        return [planned / var for planned in self._planned.values()]
+        return [recorded / var for recorded in self._recorded]
 
     @cached_property
     def _shares(self):
         """The data's size over each look's: in events if both have them, else in information."""
         shares = []
         for j, information in enumerate(self._information_shares, 1):
-            observed, planned = self.given.get("trial_events"), self._of_look("events", j)
-            shares.append(observed / planned if observed and planned else information)
+            data, look = (
+                self.given.get("trial_events"),
+                self._of_look("observed_events", j) or self._of_look("events", j),
+            )
+            shares.append(data / look if data and look else information)
         return shares
 
     @cached_property
@@ -94,20 +128,111 @@ class Design:
     def get_futility(self):
         if self.look_now == placing.BETWEEN:
             return None
-        rule = self._futility_rule(self.look_now)
-        return self.ctx.mpf(int(bool(rule) and decisions.surplus(self._updated(self.analysis_prior), *rule) < 0))
+        j, met = self.look_now, []
+        if rule := self._futility_rule(j):
+            met.append(decisions.surplus(self._updated(self.analysis_prior), *rule) < 0)
+        if limit := self._of_look("futility_hr", j):
+            met.append(self.estimate > self.ctx.ln(self.budget.number(limit)))
+        if least := self._of_look("futility_predictive", j):
+            met.append(self._prospects(self.estimate, self.trial_var, self.budget.goal)[0] < self.budget.number(least))
+        return self.ctx.mpf(int(any(met)))
 
-    def _just_met(self, criteria):
-        """The hazard ratio at which a rule is just met, given the data's own variance."""
-        found = min(self._boundary(self.analysis_prior, self.trial_var, *criterion) for criterion in criteria)
+    @cached_property
+    def _critical_now(self):
+        """The estimate at which the look's rule is just met, given the data's own variance."""
+        prior, var = self.analysis_prior, self.trial_var
+        if not self.spends:
+            return min(self._boundary(prior, var, *criterion) for criterion in self.criteria_now)
+        success, failure = self._spent_bar(self.look_now)
+        if not failure:
+            return -self.ctx.inf, self.ctx.zero
+        return decisions.critical(self.budget, prior, var, self.null, success, failure)
+
+    def _as_hr(self, found):
         return None if self.ctx.isinf(found[0]) else self._exp(*found)
 
     def get_current_critical_hr(self):
-        return None if self.look_now == placing.BETWEEN else self._just_met(self.criteria_now)
+        return None if self.look_now == placing.BETWEEN else self._as_hr(self._critical_now)
 
     def get_current_futility_hr(self):
-        rule = None if self.look_now == placing.BETWEEN else self._futility_rule(self.look_now)
-        return self._just_met([rule]) if rule else None
+        if self.look_now == placing.BETWEEN:
+            return None
+        return self._as_hr(self._futility_boundary(self.look_now, self.trial_var))
+
+    # Spending
+
+    @cached_property
+    def _spent_boundaries(self):
+        """Each look's boundary gives it the type I error that the function adds since the look before."""
+        ctx, cap = self.ctx, self.number("max_type_1_error")
+        gamma = self.budget.number(self.given.get("spending_gamma", 0))
+        last = self.budget.number(list(self._planned.values())[-1])
+        times = [last / var for var in self.schedule[:-1]] + [1]
+        spent = [0] + [spent_by(self.given["spending"], cap, gamma, time) for time in times]
+        looks = []
+        for var, (before, by_now) in zip(self.schedule, pairwise(spent), strict=True):
+            se, earlier = ctx.sqrt(var), {}
+
+            def excess(z, digits, var=var, se=se, share=by_now - before, earlier=earlier):
+                if digits not in earlier:
+                    earlier[digits] = stages([look for look in looks if ctx.isfinite(look.low)], digits)[-1]
+                stage = Stage(Look(var, self.null + z * se, ctx.inf), earlier[digits], digits)
+                return ctx.ln(stage.stop(SUCCESS, self.null, 0, stage.bits) / share)
+
+            z = -ctx.inf if by_now <= before else self._root(excess, probit(by_now)) if before else probit(by_now)
+            looks.append(Look(var, self.null + z * se, ctx.inf))
+        return [(look.low, ctx.sqrt(look.var)) for look in looks]
+
+    def _posterior(self, y, var):
+        if self.analysis_prior is None:
+            return Mixture(self.budget, [Normal(self.ctx.one, y, var)])
+        return self.analysis_prior.observe(y, var)
+
+    def _spent_bar(self, j):
+        """The posterior probabilities of benefit and of none, at the boundary that spending gives look j."""
+        low, _ = self._spent_boundaries[j - 1]
+        if self.ctx.isinf(low):
+            return self.ctx.one, self.ctx.zero
+        posterior = self._posterior(low, self.schedule[j - 1])
+        return posterior.tail(self.null, -1), posterior.tail(self.null, 1)
+
+    # Futility
+
+    def _prospects(self, y, var, digits):
+        """The chances that the last look's estimate succeeds and that it does not, after the estimate y."""
+        ctx, last = self.ctx, Look(self.schedule[-1], self.efficacy[-1][0], self.ctx.inf)
+        if var <= last.var:
+            raise Undefined("no information is still to come")
+        if ctx.isinf(last.low):
+            return (ctx.zero, ctx.one) if last.low < 0 else (ctx.one, ctx.zero)
+        (rest,) = still_to_come([last], y, var)
+
+        def fn(c, bits):
+            z = (rest.low - c.mean) / ctx.sqrt(c.var + rest.var)
+            return below(z, bits), below(-z, bits)
+
+        chances = self._posterior(y, var).integrate(fn, [(digits, 0), (digits, 1)], rest.low)
+        return [chance / sum(chances) for chance in chances]
+
+    def _predictive_boundary(self, var, least):
+        last, se = self.efficacy[-1][0], self.ctx.sqrt(var)
+        if self.ctx.isinf(last):
+            return last, self.ctx.zero
+
+        def excess(z, digits):
+            succeeds, fails = self._prospects(last + z * se, var, digits)
+            return self.ctx.asinh(self.ctx.ln(fails * least / (succeeds * (1 - least))))
+
+        return last + se * self._root(excess, self.ctx.zero), se
+
+    def _futility_boundary(self, j, var):
+        """Any one rule stops the trial, so the lowest boundary counts."""
+        found = [self._boundary(self.analysis_prior, var, *(self._futility_rule(j) or (0, 0)))]
+        if limit := self._of_look("futility_hr", j):
+            found.append((self.ctx.ln(self.budget.number(limit)), self.ctx.zero))
+        if least := self._of_look("futility_predictive", j):
+            found.append(self._predictive_boundary(var, self.budget.number(least)))
+        return min(found)
 
     # Boundaries, each with the scale of its error
 
@@ -127,15 +252,15 @@ class Design:
 
     @cached_property
     def efficacy(self):
-        return self._efficacy(self.analysis_prior)
+        return self._spent_boundaries if self.spends else self._efficacy(self.analysis_prior)
 
     @cached_property
     def futility(self):
-        found = [
-            self._boundary(self.analysis_prior, var, *(self._futility_rule(j) or (0, 0)))
-            for j, var in enumerate(self.schedule, 1)
+        found = [self._futility_boundary(j, var) for j, var in enumerate(self.schedule, 1)]
+        *interim, (last_low, last_high) = [
+            (low, high) for (low, _), (high, _) in zip(self.efficacy, found, strict=True)
         ]
-        if any(high <= low for (low, _), (high, _) in zip(self.efficacy, found, strict=True)):
+        if last_high < last_low or any(high <= low for low, high in interim):
             raise Undefined("the boundaries cross")
         return found
 
@@ -253,17 +378,18 @@ class Design:
 
         return self._checked(prior.expect(fn, self.null) / prior.tail(self.null, 1), self._stages)
 
-    # One look
-
-    @property
-    def _only_var(self):
-        if len(self.schedule) > 1:
-            raise Undefined("this needs a trial with one look")
-        return self.schedule[0]
+    # Estimation
 
     @cached_property
     def _errors(self):
-        return estimation.bias_and_mse(self.budget, self.analysis_prior, self._only_var, self.truth)
+        if len(self.schedule) > 1:
+            return ending.bias_and_mse(self.budget, self.analysis_prior, self._ending_stages, self.truth)
+        return estimation.bias_and_mse(self.budget, self.analysis_prior, self.schedule[0], self.truth)
+
+    @cached_property
+    def _ending_stages(self):
+        """A bias may be small beside the errors that it averages, so these stages use some of the spare digits."""
+        return stages(self._looks, self._digits + self.budget.spare // 4)
 
     def get_bias(self):
         return self.budget.located(*self._errors[:2])
@@ -272,13 +398,65 @@ class Design:
         return self._errors[2]
 
     def get_coverage(self):
-        return estimation.coverage(self.budget, self.analysis_prior, self._only_var, self.truth, self.number("level"))
+        prior, level = self.analysis_prior, self.number("level")
+        if len(self.schedule) > 1:
+            return ending.coverage(self.budget, prior, self._ending_stages, self.truth, level)
+        return estimation.coverage(self.budget, prior, self.schedule[0], self.truth, level)
+
+    # Events needed
+
+    def _resized(self, size, base):
+        """The plan alone, with `size` events at the last look. `base` lends its budget and its prior."""
+        dropped = ("look_events_", "look_se_", "look_var_", "look_observed_events_", "trial_")
+        given = {
+            name: x for name, x in self.given.items() if name == "trial_allocation" or not name.startswith(dropped)
+        }
+        stretch = self._var_of(size) / list(self._planned.values())[-1]
+        given |= {f"look_var_{j}": var * stretch for j, var in self._planned.items()}
+        design = type(self)(self.model, Inputs(given), base.budget)
+        design.analysis_prior = base.analysis_prior
+        return design
+
+    def _raised_success_prob(self):
+        """`success_prob`, raised as far as a cap needs; None if no value keeps the cap."""
+        stated = self.criteria[0][1]
+        if self.spends or "max_type_1_error" not in self.given:
+            return stated
+        if self._over_cap(self._efficacy(self.analysis_prior), self._digits) <= 10 * self.budget.tolerance:
+            return stated
+        return self.get_calibrated_success_prob()
+
+    def _spare_power(self):
+        """The power of the raised rule, less its target. Where boundaries cross the trial ends, and success wins."""
+        success, looks = self._raised_success_prob(), []
+        if success is None:
+            return -self.ctx.one
+        self.criteria[0] = self.criteria[0][0], success
+        for j, (var, (low, _)) in enumerate(zip(self.schedule, self.efficacy, strict=True), 1):
+            looks.append(Look(var, low, self._futility_boundary(j, var)[0]))
+            if looks[-1].high <= low:
+                break
+        if looks[0].low == self.ctx.inf:
+            return 1 - self.number("target_power")
+        return self._chance(stages(looks, self._digits), self.truth) - self.number("target_power")
+
+    @cached_property
+    def _events_with_looks(self):
+        rough = type(self)(self.model, self.given, Budget(ROUGH, 2, self.ctx.dps - self.budget.goal))
+
+        def enough(size):
+            spare = self._resized(size, rough)._spare_power()
+            return (spare if abs(spare) > 10.0**-ROUGH else self._resized(size, self)._spare_power()) >= 0
+
+        return events.fewest_by_bisection(enough)
+
+    @property
+    def _sized_by_search(self):
+        return self.spends or len(self._planned) > 1
 
     @cached_property
     def _sizing(self):
-        """The events needed, and the rule that keeps the cap if there is one."""
-        if len(self.schedule) > 1:
-            raise Undefined("this needs a trial with one look")
+        """With one look: the events needed, and the rule that keeps the cap if there is one."""
         criteria = self._criteria_at(1)
         if criteria[0][1] == 1:
             return None, None
@@ -287,11 +465,16 @@ class Design:
         return events.events_needed(*design, self.truth, self.number("target_power"), capped), capped
 
     def get_events_needed(self):
+        if self._sized_by_search:
+            return self._events_with_looks and self.ctx.mpf(self._events_with_looks)
         return self._sizing[0]
 
     def get_success_prob_needed(self):
         if "max_type_1_error" not in self.given:
             raise Undefined("this needs a cap on the type I error")
+        self._needs_stated_bars()
+        if self._sized_by_search:
+            return self._events_with_looks and self._resized(self._events_with_looks, self)._raised_success_prob()
         needed, capped = self._sizing
         return None if needed is None else capped.success_prob(needed)
 
@@ -325,6 +508,8 @@ class Design:
         return x
 
     def get_calibrated_success_prob(self):
+        self._needs_stated_bars()
+
         def excess(probability, digits):
             return self._over_cap(self._efficacy(self.analysis_prior, probability), digits)
 
@@ -341,6 +526,8 @@ class Design:
         return Mixture(self.budget, [*parts, self.vague.single.scaled(rest)])
 
     def get_calibrated_weight(self):
+        self._needs_stated_bars()
+
         def excess(log_odds, digits):
             return self._over_cap(self._efficacy(self._weighted(self.ctx.mpf(log_odds))), digits)
 

@@ -7,6 +7,7 @@ from .inputs import LOCATION, Inputs
 DECISIONS = re.compile(
     r"success|futility|tipping_.*|(critical|futility)_(log)?hr(_\d+)?|stop_.*|.*type_1_error.*|.*power|assurance"
     r"|expected_events|events_needed|predictive_success|calibrated_.*|current_.*|success_prob_needed"
+    r"|required_prob_\d+|bias|mse|coverage"
 )
 
 
@@ -26,6 +27,8 @@ def mirrored(given):
 
 def reflected(name, value):
     """An output of the mirror image, as an output about theta."""
+    if name == "bias":
+        return -value
     if value is None or "hr" not in name:
         return value
     return -value if "loghr" in name else 1 / value

@@ -45,6 +45,8 @@ class Analysis(Design):
             return self.boundary(match[1], match[2], int(match[3] or len(self.schedule)))
         if match := re.fullmatch(r"stop_(success|futility)_(\d+)", name):
             return self.stop(match[1], int(match[2]))
+        if match := re.fullmatch(r"required_prob_(\d+)", name):
+            return self._criteria_at(int(match[1]))[0][1]
         if not hasattr(self, "get_" + name):
             raise KeyError(name)
         return getattr(self, "get_" + name)()
@@ -246,12 +248,15 @@ class Analysis(Design):
     def get_success(self):
         if self.criteria_now is None:
             return None
+        if self.spends and self.estimate is not None:
+            return self.ctx.mpf(int(self.estimate < self._critical_now[0]))
         if self.criteria_now[0][1] == 1:
             return self.ctx.zero
         current = self.current if self.estimate is None else self._updated(self.analysis_prior)
         return self.ctx.mpf(int(decisions.succeeds(current, self.criteria_now)))
 
     def get_tipping_weight(self):
+        self._needs_stated_bars()
         if self.criteria_now is None or self.criteria_now[0][1] == 1:
             return None
         informative, vague = self.current_informative, self._updated(self.vague)
@@ -261,6 +266,7 @@ class Analysis(Design):
         return decisions.tipping_weight(informative, vague, self.criteria_now)
 
     def get_tipping_precision(self):
+        self._needs_stated_bars()
         if self.criteria_now is None or self.criteria_now[0][1] == 1:
             return None
         robust = "borrow_weight" in self.given
