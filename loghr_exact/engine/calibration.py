@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,10 @@ from ..generated import kernels
 from ..numeric.arrays import ARRAYS
 from ..numeric.ops import Num, Ops, Undecided
 from ..numeric.scan import first_crossing
-from ..numeric.secant import solve_by_secant, solve_past
+from ..numeric.secant import false_position, solve_by_secant, solve_past
+from ..numeric.wide import Array
 from .decisions import DECISION_NOISE, null_effect, success, tipping_weight
-from .looks import Design, Rule
+from .looks import Design, Rule, look_of
 from .mixture import BELOW, Mixture
 from .parts import Normal
 
@@ -22,6 +24,11 @@ _LOG_ODDS_OF_VAGUE = 2 * np.sinh(np.linspace(-3.5, 3.5, 29))[:, None]
 _PROBITS = np.array([-8, -4, -2, 0, 1, 1.5, 2, 2.5, 3, 4, 6, 8.0])[:, None]
 """Of success probabilities from 1e-15 to 1 - 1e-15. The type I error only falls along them, so they can be few."""
 _FARTHEST_PROBIT = 1e6
+_FINEST_PROBIT = 5.2
+"""Beyond this a float probability has fewer than nine digits of its tail, too few to judge a power by."""
+_PROBIT_STEP = 1e-10
+"""A search that would next move by less than this has settled a power to well within its noise."""
+_ALL_BUT_CERTAIN = 1 - 1e-13
 _BEFORE, _AFTER = -math.inf, math.inf
 
 
@@ -103,12 +110,14 @@ def calibrated_weight(informative: Mixture, vague: Normal, capped: Capped) -> Nu
     raise UndefinedError("the informative part is flat, so every weight below 1 keeps the cap and none is the largest")
 
 
-def _with_probability(capped: Capped, free: Sequence[bool], probability: Num) -> Capped:
-    rules = [
-        Rule(rule.var, [rule.criteria[0]._replace(probability=probability), *rule.criteria[1:]]) if is_free else rule
-        for rule, is_free in zip(capped.rules, free, strict=True)
-    ]
-    return capped._replace(rules=rules)
+def with_probability(rules: Sequence[Rule], free: Sequence[bool], probability: Num) -> list[Rule]:
+    """With this probability in the first criterion of the `free` looks."""
+
+    def changed(rule: Rule) -> Rule:
+        first, *further = rule.criteria
+        return rule._replace(criteria=[first._replace(probability=probability), *further])
+
+    return [changed(rule) if is_free else rule for rule, is_free in zip(rules, free, strict=True)]
 
 
 @np.errstate(all="ignore")
@@ -128,7 +137,7 @@ def calibrated_success_prob(prior: Mixture, capped: Capped, free: Sequence[bool]
         return ops.zero
 
     def room(probit: Num, capped: Capped, prior: Mixture) -> Num:
-        return _with_probability(capped, free, prior.ops.norm_cdf(probit)).room(prior)
+        return capped._replace(rules=with_probability(capped.rules, free, prior.ops.norm_cdf(probit))).room(prior)
 
     probit = _first_with_room(ops, room, _PROBITS, capped, prior)
     if probit is not _BEFORE and probit is not _AFTER:
@@ -145,3 +154,46 @@ def calibrated_success_prob(prior: Mixture, capped: Capped, free: Sequence[bool]
     if probit is _BEFORE:
         raise Undecided
     return 1 + ops.wide.tolerance * ops.wide.unit_error
+
+
+def raised_success_prob(prior: Mixture, capped: Capped, free: Sequence[bool], stated: Num) -> Num | None:
+    """The `stated` probability of the `free` looks, raised as far as the cap needs. None if that cannot keep it."""
+    if capped.is_kept(prior):
+        return stated
+    calibrated = calibrated_success_prob(prior, capped, free)
+    return None if calibrated is None else prior.ops.maximum(stated, calibrated)
+
+
+def raised_probabilities(prior: Mixture, capped: Capped, free: Sequence[bool], stated: Num) -> tuple[Array, Array]:
+    """The same in floats, for an array of designs of any shape, and whether each can keep the cap.
+
+    A guess that is sure to keep the cap takes the place of the scan: the free looks share what the others leave of it.
+    """
+    ops, truth = ARRAYS, Mixture.of(Normal(ARRAYS, capped.null, ARRAYS.zero))
+    as_stated = Design.of(prior, capped.rules)
+    looks = list(zip(as_stated.looks, free, strict=True))
+    left = capped.cap - Design(ops, [look for look, is_free in looks if not is_free]).assurance(truth)
+    ops.check_sign(left, DECISION_NOISE, capped.cap)
+    can_keep = ~np.asarray(left < 0)
+    is_raised = can_keep & np.asarray(as_stated.assurance(truth) > capped.cap)
+    if not is_raised.any():
+        return np.asarray(stated), can_keep
+
+    def probability_at_its_share(rule: Rule) -> Num:
+        boundary = Capped([rule], capped.null, abs(left) / (sum(free) + 1)).boundary(ops)
+        return prior.update(boundary).tail(rule.criteria[0].threshold, BELOW)
+
+    def overspending(probit: Array) -> Array:
+        rules = with_probability(capped.rules, free, ops.norm_cdf(probit))
+        anew = [
+            look_of(prior, rule, 0) if is_free else look for rule, (look, is_free) in zip(rules, looks, strict=True)
+        ]
+        excess = ops.norm_ppf(np.minimum(np.asarray(Design(ops, anew).assurance(truth)), _ALL_BUT_CERTAIN))
+        return np.where(is_raised, excess - ops.norm_ppf(capped.cap), probit - laxest)
+
+    enough = [probability_at_its_share(rule) for rule, is_free in zip(capped.rules, free, strict=True) if is_free]
+    laxest = ops.norm_ppf(stated) + np.zeros(is_raised.shape)
+    strictest = np.where(is_raised, ops.norm_ppf(reduce(ops.maximum, enough)), laxest + 1)
+    probit = false_position(overspending, np.minimum(strictest, _PROBITS.max()), laxest, _PROBIT_STEP)
+    probit = np.where(probit < _FINEST_PROBIT, probit, np.nan)
+    return np.where(is_raised, ops.norm_cdf(probit), np.asarray(stated)), can_keep

@@ -26,6 +26,15 @@ _DATA_PREVAIL = 1e-3
 """Once the estimate's variance is this share of every part's, and of the squared effect, power only rises."""
 
 
+def vast_trials(prior: Mixture, gaps: Sequence[Num], allocation: Num) -> Array:
+    """The sizes past the most that we report, while a very firm prior or a very small gap to a threshold tells."""
+    variances = [prior.parts[index].typical.var for index in prior.proper]
+    finest = reduce(ARRAYS.minimum, [*variances, *(ARRAYS.where(gap == 0, np.inf, gap * gap) for gap in gaps)])
+    undecided = kernels.events_variance(ARRAYS, _VAST_TRIALS, allocation) > _DATA_PREVAIL * finest
+    sizes: Array = _VAST_TRIALS[np.asarray(undecided).any(axis=1)]
+    return sizes
+
+
 class Sizing(NamedTuple):
     """A design of one analysis, with its number of events left open."""
 
@@ -74,12 +83,8 @@ class Sizing(NamedTuple):
         return False
 
     def grid(self) -> Array:
-        """Past the most events that we report too, while a very firm prior or a very small effect still tells."""
         gaps = [self.true_effect - criterion.threshold for criterion in self.criteria]
-        variances = [self.prior.parts[index].typical.var for index in self.prior.proper]
-        finest = reduce(ARRAYS.minimum, [*variances, *(ARRAYS.where(gap == 0, np.inf, gap * gap) for gap in gaps)])
-        undecided = np.asarray(self.estimate_var(_VAST_TRIALS) > _DATA_PREVAIL * finest).any(axis=1)
-        return np.concatenate([_EVENTS_GRID, _VAST_TRIALS[undecided]])
+        return np.concatenate([_EVENTS_GRID, vast_trials(self.prior, gaps, self.allocation)])
 
     @np.errstate(all="ignore")
     def events_needed(self) -> Num | None:

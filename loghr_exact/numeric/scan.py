@@ -15,6 +15,10 @@ _SUSPECT_DIP = 0.7
 """A parabola or a kink that reaches 0 between two points is, at the nearer one, below half its farther neighbour."""
 _FINEST_STEP = 1e-9
 """Whole numbers closer than this share of their size are not told apart."""
+_DEAR_STRIDE = 4
+"""Where each point is dear, a zoom takes only one in this many."""
+_SLIGHT = 1e-9
+"""Stands for a value of which only the sign is known."""
 
 
 class Bracket(NamedTuple):
@@ -146,3 +150,51 @@ def last_shortfall(function: Callable[[Array], Num], grid: Array, noise: float, 
         grid = merged(kept, *(np.round(_zoom(grid, index)) for index in _marked(suspects)))
     unknown = (np.isnan(values) & (places > last)).any(axis=0) | suspects.any(axis=0)
     return np.where(unknown & (shortfall < most), np.nan, shortfall), np.where(doubtful, scanned, np.nan)
+
+
+def last_shortfall_if_dear(
+    function: Callable[[Array], Array], grid: Array, most: float, falls_short: Callable[[int], bool] | None
+) -> Array:
+    """The last whole number at which a function is below 0 (0 if none), with few evaluations after a coarse grid.
+
+    The function is NaN where floats cannot tell its sign. Then `falls_short` decides for a lone row, and without it
+    the row is NaN. A shortfall at `most` or beyond is not placed exactly.
+    """
+
+    def survey(points: Array) -> tuple[Array, Array, Array, Array]:
+        """The points, the values, each row's last index below 0, and whether a later one is in doubt."""
+        values, points = map(np.array, np.broadcast_arrays(function(points), points))
+        for place in reversed(range(len(values))):
+            if falls_short is None or values[place].item() < 0:
+                break
+            if np.isnan(values[place].item()) and falls_short(int(points[place].item())):
+                values[place] = -_SLIGHT
+                break
+            values[place] = np.nan_to_num(values[place], nan=_SLIGHT)
+        last = np.where(values < 0, _places(values), -1).max(axis=0)
+        return points, values, last, (np.isnan(values) & (_places(values) > last)).any(axis=0)
+
+    for _ in range(_MOST_ZOOMS):
+        grid, values, last, unknown = survey(grid)
+        low = np.where(last < 0, 0, _at(grid, last))
+        steps = np.diff(grid, axis=0, prepend=grid[:1], append=grid[-1:])
+        has_room = (np.maximum(steps[:-1], steps[1:]) > 1) & (steps[1:] > 0) & (grid < most)
+        suspects = _dips(values, 0) & (_places(values) > last) & has_room
+        if not suspects.any():
+            break
+        kept = np.where(_places(values) < last, np.nan, grid)
+        grid = merged(kept, *(np.round(_zoom(grid, index)[::_DEAR_STRIDE]) for index in _marked(suspects)))
+    unknown |= suspects.any(axis=0)
+    high, at_low, at_high = _at(grid, last + 1), _at(values, last), _at(values, last + 1)
+    rounds = 0
+    while (is_open := (high - low > 1) & (low > 0) & (low < most) & ~unknown).any():
+        # Two neighbours, where a line in the root of the number crosses. Every third round halves, to be sure to end.
+        rounds += 1
+        share = at_low / (at_low - at_high) if rounds % 3 else 0.5
+        guess = np.clip(np.floor((np.sqrt(low) + share * (np.sqrt(high) - np.sqrt(low))) ** 2), low, high - 1)
+        pair, values, last, in_doubt = survey(np.where(is_open, guess, np.clip(low, 1, most)) + np.array([[0], [1]]))
+        rises, falls = is_open & (last >= 0), is_open & (last < 1)
+        low, at_low = np.where(rises, _at(pair, last), low), np.where(rises, _at(values, last), at_low)
+        high, at_high = np.where(falls, _at(pair, last + 1), high), np.where(falls, _at(values, last + 1), at_high)
+        unknown |= is_open & in_doubt
+    return np.where(unknown & (low < most), np.nan, low)

@@ -30,7 +30,7 @@ def solve_by_secant(ops: Ops, function: Callable[..., Num], bracket: Bracket, *a
     def rough(x: Array) -> Array:
         return np.asarray(function(x, *rough_arguments))
 
-    root = _false_position(rough, *bracket)
+    root = false_position(rough, *bracket)
     if ops.recorder:
         return ops.recorder.found_root(lambda x: function(x, *arguments), root)
     if not ops.rigorous:
@@ -53,12 +53,14 @@ def solve_past(ops: Ops, rising: Callable[[Num], Num], start: float, most: float
     return _enclose(lambda x: ball(rising(x)), near, slope.mid())
 
 
-def _false_position(function: Callable[[Array], Array], kept: Array, latest: Array) -> Array:
+def false_position(
+    function: Callable[[Array], Array], kept: Array, latest: Array, least_step: float = _FLOAT_STEP
+) -> Array:
     """The Illinois method: an end that stays put has its value halved, so that both ends close in."""
     at_kept, at_latest = function(kept), function(latest)
     for count in range(_MOST_STEPS):
         step = (latest - kept) * (at_latest / (at_latest - at_kept) if count < _FALSE_POSITION_STEPS else 0.5)
-        moving = np.abs(step) > _FLOAT_STEP
+        moving = np.abs(step) > least_step
         if not moving.any():
             return np.asarray(latest - step)
         x = np.where(moving, latest - step, latest)

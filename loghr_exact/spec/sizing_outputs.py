@@ -7,13 +7,27 @@ from .analysis import Analysis
 from .declaring import SEARCH, probability, size
 
 if TYPE_CHECKING:
+    from ..engine.sequential_sizing import SequentialSizing
     from ..engine.sizing import Sizing
 
 
-def _sizing(a: Analysis) -> "Sizing | None":
+def _with_looks(a: Analysis) -> "SequentialSizing | None":
+    from ..engine.sequential_sizing import SequentialSizing
+
+    if not any(rule.criteria for rule in a.planned_rules):
+        return None
+    cap = None if a.layout.spends else a.values.get("max_type_1_error")
+    free = [f"look_success_prob{j}" not in a for j in a.layout.looks]
+    settings = a.true_effect, a["target_power"], a["trial_allocation"], cap, free, a["success_prob"]
+    return SequentialSizing(a.with_benefit_below(a.prior), a.planned_rules, *settings)
+
+
+def _sizing(a: Analysis) -> "Sizing | SequentialSizing | None":
     """None if the trial cannot succeed."""
     from ..engine.sizing import Sizing
 
+    if len(a.layout.looks) > 1 or a.layout.spends:
+        return _with_looks(a)
     criteria = a.rules[0].criteria if a.layout.looks else a.criteria
     settings = a.true_effect, a["target_power"], a["trial_allocation"], a.values.get("max_type_1_error")
     return Sizing(a.with_benefit_below(a.prior), criteria, *settings) if criteria else None
@@ -24,9 +38,9 @@ SIZING = [
     size(
         "events_needed",
         "the fewest events from which every larger number gives `target_power`, within `max_type_1_error` if "
-        "that is given; none if over a million",
+        "that is given; with looks, at the last, the others keeping their shares; none if over a million",
         lambda a: sizing.events_needed() if (sizing := _sizing(a)) else None,
-        needs=(declaring.TRUE_HR, declaring.ONE_LOOK),
+        needs=(declaring.TRUE_HR,),
         whole=True,
         **_SCAN,
     ),
@@ -34,7 +48,7 @@ SIZING = [
         "success_prob_needed",
         "`success_prob`, raised as far as `max_type_1_error` needs at `events_needed`",
         lambda a: sizing.success_prob_needed() if (sizing := _sizing(a)) else None,
-        needs=(declaring.TRUE_HR, declaring.CAP, declaring.STATED_BARS, declaring.ONE_LOOK),
+        needs=(declaring.TRUE_HR, declaring.CAP, declaring.STATED_BARS),
         **_SCAN,
     ),
 ]

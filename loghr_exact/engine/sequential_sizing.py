@@ -1,0 +1,163 @@
+"""The events that a design with looks needs at its last look. The other looks keep their shares of them."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from ..generated import kernels
+from ..numeric.arrays import ARRAYS, RowsDiffer
+from ..numeric.ops import Num, Ops, Undecided
+from ..numeric.scan import last_shortfall_if_dear
+from ..numeric.wide import Array
+from .boundaries import Boundaries
+from .calibration import Capped, raised_probabilities, raised_success_prob, with_probability
+from .looks import Design, Rule, look_of
+from .mixture import Mixture
+from .parts import Normal
+from .sizing import MOST_EVENTS, vast_trials
+
+_EVENTS_GRID = np.unique(np.round(np.geomspace(1, MOST_EVENTS, 36)))[:, None]
+"""Steps of about a half."""
+_VAST_STRIDE = 10
+"""Past the most events that we report, each size is about three times the one before."""
+_NOISE = 1e-9
+"""A float power this near to the target is decided exactly: 10 times an integral's error."""
+_SUREST = 1e-13
+"""Powers nearer than this to 0 or 1 are not told apart, since their rounding errors would look like dips."""
+
+
+def _success_first(prior: Mixture, rules: Sequence[Rule]) -> Design:
+    """Boundaries that are apart at a sensible size may cross at others that the scan tries. Success then prevails."""
+    looks = [look_of(prior, Rule(rule.var, rule.criteria, boundary=rule.boundary), 0) for rule in rules]
+    for index, (rule, (var, success, _)) in enumerate(zip(rules[:-1], looks, strict=False)):
+        futility = look_of(prior, rule._replace(criteria=[], boundary=None), index + 1, looks[-1]).futility
+        if futility is not None:
+            looks[index] = Boundaries(
+                var, success, futility if success is None else prior.ops.maximum(futility, success)
+            )
+    return Design(prior.ops, looks)
+
+
+class SequentialSizing(NamedTuple):
+    prior: Mixture
+    rules: Sequence[Rule]
+    """At the planned sizes."""
+    true_effect: Num
+    target_power: Num
+    allocation: Num
+    cap: Num | None
+    """On the type I error, unless a spending function already keeps it."""
+    free: Sequence[bool]
+    """For each look, whether it asks for `success_prob`, which the cap may raise."""
+    success_prob: Num
+
+    def converted(self, ops: Ops) -> "SequentialSizing":
+        rules = [rule.converted(ops) for rule in self.rules]
+        numbers = ops.cast(self.true_effect), ops.cast(self.target_power), ops.cast(self.allocation)
+        cap = None if self.cap is None else ops.cast(self.cap)
+        return SequentialSizing(self.prior.converted(ops), rules, *numbers, cap, self.free, ops.cast(self.success_prob))
+
+    def resized(self, events: Num) -> list[Rule]:
+        """A boundary that spending has fixed stays as many se from the null, whatever the size."""
+        ops = self.prior.ops
+        scale = kernels.events_variance(ops, events, self.allocation) / self.rules[-1].var
+
+        def at_size(rule: Rule) -> Rule:
+            if rule.boundary is None:
+                return rule._replace(var=rule.var * scale)
+            null = rule.criteria[0].threshold
+            boundary = null + (rule.boundary - null) * ops.sqrt(scale)
+            return rule._replace(var=rule.var * scale, criteria=[], boundary=boundary)
+
+        return [at_size(rule) for rule in self.rules]
+
+    def capped(self, events: Num) -> tuple[Capped, list[bool], Num]:
+        """The looks that can stop for success, which of them are free, and what those ask for."""
+        assert self.cap is not None
+        free = [is_free for rule, is_free in zip(self.rules, self.free, strict=True) if rule.criteria]
+        return Capped.of(self.prior.ops, self.resized(events), self.cap), free, self.success_prob
+
+    def power(self, rules: Sequence[Rule]) -> Num:
+        ops = self.prior.ops
+        return _success_first(self.prior, rules).assurance(Mixture.of(Normal(ops, self.true_effect, ops.zero)))
+
+    def margin(self, events: Num) -> Num:
+        """The power less its target. A size at which no probability keeps the cap has no power."""
+        rules = self.resized(events)
+        if self.cap is not None:
+            if (probability := raised_success_prob(self.prior, *self.capped(events))) is None:
+                return -self.target_power
+            rules = with_probability(rules, self.free, probability)
+        return self.power(rules) - self.target_power
+
+    def rough_rules(self, events: Array) -> tuple[list[Rule], Array]:
+        """In floats, at many sizes at once: the rules under the cap, and whether they keep it."""
+        if self.cap is None:
+            return self.resized(events), np.asarray(True)
+        probability, is_kept = raised_probabilities(self.prior, *self.capped(events))
+        return with_probability(self.resized(events), self.free, probability), is_kept
+
+    def rough_powers(self, events: Array) -> Array:
+        """By size, then row. A size that floats cannot do is NaN, and does not spoil the others."""
+        try:
+            rules, is_kept = self.rough_rules(events)
+            return np.where(is_kept, np.asarray(self.power(rules)), 0)
+        except (Undecided, RowsDiffer) as trouble:
+            if len(events) > 1:
+                halves = [self.rough_powers(half) for half in np.array_split(events, 2)]
+                rows = max(half.shape[1] for half in halves)
+                return np.concatenate([np.broadcast_to(half, (len(half), rows)) for half in halves])
+            if isinstance(trouble, RowsDiffer):
+                raise RowsDiffer(trouble.mask.ravel()) from None
+            return np.full(events.shape, np.nan)
+
+    def thresholds(self) -> list[Num]:
+        return [criterion.threshold for rule in self.rules for criterion in rule.criteria]
+
+    def vast_trials(self) -> Array:
+        limits = [rule.futility_estimate for rule in self.rules if rule.futility_estimate is not None]
+        limits += [rule.futility.threshold for rule in self.rules if rule.futility]
+        gaps = [self.true_effect - limit for limit in self.thresholds() + limits]
+        return vast_trials(self.prior, gaps, self.allocation)[::-_VAST_STRIDE][::-1]
+
+    def last_shortfall(self, rough: "SequentialSizing", grid: Array) -> Array:
+        """The scan is on the normal scale, where power is nearly a straight line in the root of the events."""
+        ops = self.prior.ops
+
+        def excess(events: Array) -> Array:
+            powers, target = rough.rough_powers(events), np.asarray(rough.target_power)
+            excesses = ARRAYS.norm_ppf(np.clip(powers, _SUREST, 1 - _SUREST)) - ARRAYS.norm_ppf(target)
+            return np.where(np.abs(powers - target) > _NOISE, excesses, np.nan)
+
+        def falls_short(events: int) -> bool:
+            return ops.holds(ops.sign(self.margin(ops.one * events)) < 0)
+
+        return last_shortfall_if_dear(excess, grid, MOST_EVENTS, falls_short if ops.rigorous else None)
+
+    @np.errstate(all="ignore")
+    def events_needed(self) -> Num | None:
+        """The fewest events from which every larger number gives the target power, if that is MOST_EVENTS or fewer.
+
+        The scan's sizes are a half apart, and it looks closer only where power turns back near the target. So it can
+        miss a dip below the target that is too narrow to show at the sizes on either side. It does establish that
+        the answer has the power, and that one event fewer has not.
+        """
+        ops, rough = self.prior.ops, self.converted(ARRAYS)
+        strictest = reduce(ops.minimum, self.thresholds())
+        if not ops.same(self.true_effect, strictest) and ops.exceeds(self.true_effect, strictest):
+            return None
+        shortfall = self.last_shortfall(rough, _EVENTS_GRID)
+        if (shortfall < MOST_EVENTS).any() and len(vast := rough.vast_trials()):
+            shortfall = np.where(shortfall < MOST_EVENTS, shortfall + self.last_shortfall(rough, vast), shortfall)
+        if ARRAYS.holds(np.isnan(shortfall)):
+            raise Undecided
+        if ARRAYS.holds(shortfall >= MOST_EVENTS):
+            return None
+        events = ops.one * int(shortfall.item() + 1) if ops.rigorous else shortfall + 1
+        return ops.recorder.found_root(self.margin, events) if ops.recorder else events
+
+    def success_prob_needed(self) -> Num | None:
+        events = self.events_needed()
+        return None if events is None else raised_success_prob(self.prior, *self.capped(events))
