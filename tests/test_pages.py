@@ -299,8 +299,8 @@ def test_a_report_never_replaces_its_own_input(cli, write):
     assert cli("report", path, "-o", path).status == 2 and path.read_text(encoding="utf-8") == TRIAL + NORMAL
 
 
-@pytest.mark.parametrize("name", ["report.docx", "report.PDF"])
-def test_a_report_is_only_html(cli, write, tmp_path, name):
+@pytest.mark.parametrize("name", ["report.doc", "report.PDF"])
+def test_a_report_is_only_html_or_word(cli, write, tmp_path, name):
     run = cli("report", write(TRIAL + NORMAL, "analysis.toml"), "-o", tmp_path / name)
     assert run.status == 2 and "report.html" in run.err and not (tmp_path / name).exists()
 

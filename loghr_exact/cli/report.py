@@ -4,11 +4,12 @@ from pathlib import Path
 from ..errors import InputError
 from ..files.analysis_file import read_analysis
 from ..files.storage import refuse_overwriting, write_whole
+from ..pages.word import find_pandoc, is_word, write_word
 from .common import progress, say
 
 EXAMPLES = """
   loghr-exact report examples/design.toml -o design.html
-  loghr-exact report examples/final.toml -o final.html"""
+  loghr-exact report examples/final.toml -o final.docx"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,15 +18,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ANALYSIS.toml",
         help="the analysis file, which names the trial, the history and the priors; docs/reports.md lists its keys",
     )
-    parser.add_argument("-o", "--output", metavar="REPORT.html", required=True, help="the page to write")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="REPORT.html",
+        required=True,
+        help="the page to write, or NAME.docx for Word, which needs pandoc",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     output = Path(options.output)
-    if output.suffix[1:].isalpha() and output.suffix.lower() not in (".html", ".htm"):
+    if is_word(options.output):
+        find_pandoc()
+    elif output.suffix[1:].isalpha() and output.suffix.lower() not in (".html", ".htm"):
         raise InputError(
-            f"-o {output}: a report is an HTML page, not a {output.suffix} file. "
-            f"Use -o {output.with_suffix('.html')}; a browser can print that to PDF"
+            f"-o {output}: a report is an HTML page or a Word document, not a {output.suffix} file. "
+            f"Use -o {output.with_suffix('.html')} or -o {output.with_suffix('.docx')}; either can be printed to PDF"
         )
     plan = read_analysis(options.analysis)
     refuse_overwriting(options.output, plan.checksums)
@@ -34,6 +43,7 @@ def run(options: argparse.Namespace) -> int:
 
     with progress(len(plan.priors), "priors") as advance:
         findings = findings_of(plan, advance)
-    write_whole(options.output, analysis_page(plan, findings))
+    write = write_word if is_word(options.output) else write_whole
+    write(options.output, analysis_page(plan, findings))
     say(f"written: {options.output}")
     return 0

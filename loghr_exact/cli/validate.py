@@ -1,10 +1,12 @@
 import argparse
 import sys
 
+from ..errors import InputError
 from ..evaluation.exact import read_input
 from ..files.shell import command_line
 from ..files.storage import refuse_overwriting, write_whole
 from ..files.writing import as_json
+from ..pages.word import find_pandoc, is_word, write_word
 from ..spec.layout import check_input_name, find_model
 from ..tables.reading import NSIM
 from ..validation.evidence import checksums
@@ -85,7 +87,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=("table", "json", "junit", "html"), help="default: table, or html for -o NAME.html"
     )
-    parser.add_argument("-o", "--output", metavar="REPORT", help="write the report to this file")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="REPORT",
+        help="write the report to this file; NAME.docx is for Word, and needs pandoc",
+    )
     add_source_options(parser)
     add_sheet_option(parser)
 
@@ -114,6 +121,10 @@ def _command(options: argparse.Namespace) -> str:
 
 
 def run(options: argparse.Namespace) -> int:
+    if is_word(options.output):
+        if options.format:
+            raise InputError(f"-o {options.output} is a Word document: leave out --format {options.format}")
+        find_pandoc()
     file, settings = file_and_settings(options.words)
     for name, value in settings.items():
         if not name.endswith(NSIM):
@@ -143,10 +154,11 @@ def run(options: argparse.Namespace) -> int:
     report.provenance.update(command=_command(options), input_files=source_files)
     if options.output:
         refuse_overwriting(options.output, report.provenance["program_files"])
-    is_page = str(options.output).lower().endswith((".html", ".htm"))
+    is_page = str(options.output).lower().endswith((".html", ".htm", ".docx"))
     text = _formatted(report, options.format or ("html" if is_page else "table"))
     if options.output:
-        write_whole(options.output, text)
+        write = write_word if is_word(options.output) else write_whole
+        write(options.output, text)
         say(report.headline)
     else:
         sys.stdout.write(text)

@@ -195,7 +195,7 @@ class Report:
             if name in SEEN:
                 steps.append(f"Mend {name}, as its section says.")
             elif found := diagnosed.get(name):
-                steps.append(f"Mend {name}: {values} are what results if {found.form}. {found.advice}")
+                steps.append(f"Mend {name}, which accounts for {values}: it looks as if {found.form}. {found.advice}")
             elif name == UNEXPLAINED:
                 steps.append(
                     f"For {values}, no known mistake fits. Trace one case through the program, as its section says."
