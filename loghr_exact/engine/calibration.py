@@ -28,7 +28,8 @@ _FINEST_PROBIT = 5.2
 """Beyond this a float probability has fewer than nine digits of its tail, too few to judge a power by."""
 _PROBIT_STEP = 1e-10
 """A search that would next move by less than this has settled a power to well within its noise."""
-_ALL_BUT_CERTAIN = 1 - 1e-13
+_FINITE_PROBITS = 1e-300, 1 - 1e-13
+"""Chances are held within these, since a line through an infinite probit goes nowhere."""
 _BEFORE, _AFTER = -math.inf, math.inf
 
 
@@ -188,7 +189,7 @@ def raised_probabilities(prior: Mixture, capped: Capped, free: Sequence[bool], s
         anew = [
             look_of(prior, rule, 0) if is_free else look for rule, (look, is_free) in zip(rules, looks, strict=True)
         ]
-        excess = ops.norm_ppf(np.minimum(np.asarray(Design(ops, anew).assurance(truth)), _ALL_BUT_CERTAIN))
+        excess = ops.norm_ppf(np.clip(np.asarray(Design(ops, anew).assurance(truth)), *_FINITE_PROBITS))
         return np.where(is_raised, excess - ops.norm_ppf(capped.cap), probit - laxest)
 
     enough = [probability_at_its_share(rule) for rule, is_free in zip(capped.rules, free, strict=True) if is_free]
