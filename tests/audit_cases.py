@@ -338,11 +338,37 @@ def looks():
     yield "looks on a continuum", "map", inputs, "futility_loghr_1 power assurance"
 
 
+def plans():
+    robust = f"{HISTORY} precision=60 {ROBUST} true_hr=0.72 trial_allocation=0.6"
+    schedule = "look_events_1=130 look_events_2=300"
+    bars = "critical_loghr_1 critical_loghr_2 required_prob_1 required_prob_2 power"
+    for function in ("obrien-fleming", "pocock", *(f"hwang-shih-decani spending_gamma={x}" for x in (-3, 0))):
+        inputs = f"{robust} {schedule} max_type_1_error=0.04 threshold_hr=1.05 spending={function}"
+        yield f"spending by {function}", "commensurate", inputs, bars
+    run = f"{robust} {schedule} look_events_3=420 max_type_1_error=0.04 spending=pocock look_observed_events_1=141"
+    now = "required_prob_2 success current_critical_hr conditional_power expected_events"
+    yield "spending as run", "commensurate", f"{run} trial_loghr=-0.24 trial_se=0.125 trial_events=290", now
+    rules = "look_futility_hr_1={} look_futility_predictive_1=0.15 look_futility_prob_2=0.8"
+    stops = "futility_loghr_1 futility_hr_2 stop_futility_2 required_prob_1 futility current_futility_hr"
+    for hr, estimate in ((0.9, -0.09), (1.3, 0.25), (1.3, -0.09)):
+        inputs = f"{robust} {schedule} {rules.format(hr)} trial_loghr={estimate} trial_events=140"
+        yield f"futility at {hr} or on prospects, after {estimate}", "commensurate", inputs, stops
+
+
 def arrays_only():
     """The audit holds these on the array path alone, since the exact path would take too long over them."""
     yield beside_a_normal(0.9)
     inputs = f"{PRIORS['commensurate']} {ROBUST} {TWO_LOOKS}"
     yield "errors over looks", "commensurate", inputs, "average_type_1_error"
+    inputs += " true_hr=0.8 level=0.9"
+    yield "estimation over looks", "commensurate", inputs, "bias mse coverage"
+    yield "events over looks", "commensurate", inputs, "events_needed"
+    yield (
+        "events over looks, capped",
+        "commensurate",
+        f"{inputs} max_type_1_error=0.05",
+        "events_needed success_prob_needed",
+    )
     yield "errors under a design prior", "no-borrowing", DESIGN_PRIOR, "average_type_1_error"
     for model, prior in PRIORS.items():
         if MODELS[model].hyperparameters:
@@ -353,7 +379,7 @@ def arrays_only():
             yield f"{model}, further outputs", model, inputs, outputs
 
 
-GROUPS = every_model, input_forms, decisions, boundaries, heavy_tails, hard_shapes, looks, arrays_only
+GROUPS = every_model, input_forms, decisions, boundaries, heavy_tails, hard_shapes, looks, plans, arrays_only
 
 
 def oracle_values(model, inputs, outputs):

@@ -35,7 +35,7 @@ def design():
 
 
 def doubles(inputs):
-    return {name: float(value) for name, value in inputs.items()}
+    return {name: value if name == "spending" else float(value) for name, value in inputs.items()}
 
 
 def on_arrays(model, names, inputs):

@@ -1,13 +1,16 @@
 """Spending functions, observed events and the kinds of futility, by every way in."""
 
+import json
 import math
 
 import numpy as np
 import pytest
 from scipy.special import ndtr, ndtri
+from support import ROOT
 
 import loghr_exact as lx
 
+PEERS = json.loads((ROOT / "tests" / "cases" / "peers" / "plans.json").read_text())
 ROBUST = {"hist_mean": -0.37, "hist_sd": 0.08, "precision": 25, "borrow_weight": 0.6, "vague_mean": 0, "vague_sd": 2}
 MAP = {"study_loghr_1": -0.386, "study_se_1": 0.187, "study_loghr_2": -0.301, "study_se_2": 0.15}
 MAP |= {"overall_mean": 0, "overall_sd": 2, "heterogeneity_scale": 0.25}
@@ -153,3 +156,12 @@ def test_six_looks_keep_their_digits():
 def test_inputs_that_contradict_each_other_are_refused(path, inputs, message):
     with pytest.raises(lx.InputError, match=message):
         path("no-borrowing", "type_1_error", **inputs)
+
+
+@both_paths
+@pytest.mark.parametrize("case", PEERS, ids=lambda case: case["id"])
+def test_the_peers_agree_to_their_own_accuracy(path, case):
+    inputs = {name: text if name in ("spending", "benefit") else float(text) for name, text in case["inputs"].items()}
+    expected = {name: float(value) for name, value in case["expected"].items()}
+    found = path(case["model"], list(expected), **inputs)
+    assert found == pytest.approx(expected, rel=0, abs=float(case["tolerance"]))
