@@ -45,16 +45,18 @@ def _picture(svg: re.Match[str]) -> str:
     import matplotlib
     import resvg_py
 
+    from ..objects.canvas import WIDTH
+
     fonts = Path(matplotlib.get_data_path(), "fonts", "ttf")
     png = resvg_py.svg_to_bytes(svg[0], background="white", dpi=_PIXELS_AN_INCH, zoom=_ZOOM, font_dirs=[str(fonts)])
-    return f'<img src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+    return f'<img width="{WIDTH}in" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
 
 
 def write_word(path: str, page: str) -> None:
     page = re.sub(r"<svg\b.*?</svg>", _picture, page, flags=re.DOTALL)
     for pattern, replacement in _FOR_WORD.items():
         page = re.sub(pattern, replacement, page, flags=re.DOTALL)
-    options = ["--from=html", "--to=docx", f"--dpi={_ZOOM * _PIXELS_AN_INCH}", f"--output={Path(path).resolve()}"]
+    options = ["--from=html", "--to=docx", f"--output={Path(path).resolve()}"]
     try:
         subprocess.run([find_pandoc(), *options], input=page, encoding="utf-8", capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
