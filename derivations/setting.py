@@ -29,7 +29,7 @@ class Solves(NamedTuple):
 class Tuned(NamedTuple):
     """The output is the value of `tuned` at which a design's `chance` of success equals `target`.
 
-    The design's success `boundaries` move with it: each is the estimate at which its look's margin is 0.
+    The design's `boundaries` move with it: each is the estimate at which its margin is 0, given those before it.
     """
 
     chance: Expr
@@ -56,6 +56,12 @@ class IsPositive(NamedTuple):
     value: Expr
 
 
+class AnyOf(NamedTuple):
+    """The output is 1 if any of these is, and else 0."""
+
+    parts: Sequence[IsPositive]
+
+
 class Using(NamedTuple):
     """The output is a formula in the solutions of some equations."""
 
@@ -63,7 +69,7 @@ class Using(NamedTuple):
     formula: Callable[..., Expr]
 
 
-Definition: TypeAlias = Expr | Solves | Tuned | Smallest | Largest | HazardRatio | IsPositive | Using
+Definition: TypeAlias = Expr | Solves | Tuned | Smallest | Largest | HazardRatio | IsPositive | AnyOf | Using
 
 
 def of(name: str) -> Expr:

@@ -86,6 +86,8 @@ cat(names(found), sprintf("%.12f", found$mean), setdiff(ls(), c("cases", "found"
         ("prior_sd = 1, prior_var = 1", "give prior_sd or prior_var, not both"),
         ("level = 0.9", "prior_sd is missing"),
         ("prior_sd = 1, treshold_hr = 0.8", "Did you mean threshold_hr?"),
+        ("prior_sd = 1, spending = 'pocock'", "spending is not exported"),
+        ("prior_sd = 1, look_futility_hr_1 = 1", "look_futility_hr_1 is not exported"),
         ("prior_sd = 1, look_events_1 = 100", "look_events_1 is not exported"),
         ("prior_sd = 1, threshold_hr_2 = 0.8", "threshold_hr_2 is not exported"),
         ("prior_sd = 1, vague_mean = 0, vague_sd = 2", "borrow_weight is missing"),
@@ -110,6 +112,7 @@ def test_bad_input_stops_it(exported, columns, message):
     [
         ("map", None, "map cannot be exported to R: its prior is an integral"),
         ("normal", ("mean", "mode"), "mode cannot be exported to R"),
+        ("normal", ("required_prob_1",), "required_prob_1 cannot be exported to R: it needs looks"),
         ("normal", ("stop_success_1",), "stop_success_1 cannot be exported to R: it needs looks"),
         ("normal", ("maen",), "Did you mean mean"),
     ],

@@ -51,6 +51,19 @@ CASES = {
     ),
 }
 
+LOOKS = {"look_events_1": 80, "look_events_2": 240}
+AT_FIRST_LOOK = {"trial_loghr": -0.05, "trial_events": 90, "trial_look": 1}
+FUTILITY = {"look_futility_hr_1": 1.1, "look_futility_prob_1": 0.2, "look_futility_predictive_1": 0.6}
+SPENDING = {"spending": "obrien-fleming", "max_type_1_error": 0.025}
+CASES |= {
+    "spending": ("commensurate", HISTORY | LOOKS | AT_FIRST_LOOK | SPENDING),
+    "every futility": ("commensurate", HISTORY | LOOKS | AT_FIRST_LOOK | FUTILITY | {"look_observed_events_2": 250}),
+}
+
+
+def numbers_in(inputs):
+    return {key: value for key, value in (inputs | SETTINGS).items() if not isinstance(value, str)}
+
 
 @cache
 def case(name):
@@ -59,7 +72,7 @@ def case(name):
     formulas = derive(model, "all", inputs | SETTINGS)
     closed = [output for output in formulas.outputs if formulas.is_closed(output)]
     ours = lx.evaluate(model, closed, **inputs | SETTINGS)
-    numbers = {key: value for key, value in (inputs | SETTINGS).items() if key != "benefit"}
+    numbers = numbers_in(inputs)
     return formulas, numbers, pytest.approx({output: float(ours[output]) for output in closed}, rel=1e-10, abs=1e-14)
 
 
@@ -106,7 +119,7 @@ def test_every_output_is_printed_for_people_and_for_sas(name):
 
 
 def value_of(model, output, inputs):
-    numbers = {key: value for key, value in (inputs | SETTINGS).items() if key != "benefit"}
+    numbers = numbers_in(inputs)
     expression = lx.formula(model, output, inputs)
     assert expression.free_symbols <= set(sp.symbols(list(numbers)))
     return expression, numbers, float(lx.evaluate(model, output, **inputs | SETTINGS)[output])
@@ -139,6 +152,39 @@ def test_a_continuous_prior_is_its_integral(model):
 def test_several_looks_are_an_integral():
     expression, numbers, ours = value_of("commensurate", "power", CASES["interim"][1])
     assert sp.lambdify(list(numbers), expression)(**numbers) == pytest.approx(ours, rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("output", "inputs"),
+    [
+        ("required_prob_1", SPENDING | AT_FIRST_LOOK | {"benefit": "above"}),
+        ("required_prob_1", SPENDING | AT_FIRST_LOOK | {"trial_look": 0}),
+        ("required_prob_1", SPENDING | {"spending": "hwang-shih-decani", "spending_gamma": -4}),
+        ("required_prob_2", SPENDING | {"spending": "pocock", "look_observed_events_1": 70}),
+        ("futility_hr_1", FUTILITY),
+        ("stop_futility_2", {"look_futility_hr_2": 0.9}),
+        ("bias", FUTILITY),
+        ("mse", {"look_futility_hr_1": 0.8, "benefit": "above"}),
+        ("coverage", FUTILITY),
+    ],
+)
+def test_the_formulas_of_a_plan_give_our_values(output, inputs):
+    expression, numbers, ours = value_of("commensurate", output, HISTORY | LOOKS | inputs)
+    assert sp.lambdify(list(numbers), expression)(**numbers) == pytest.approx(ours, rel=1e-6)
+
+
+def test_the_events_of_several_looks_solve_their_equation():
+    expression, numbers, ours = value_of("commensurate", "events_needed", HISTORY | LOOKS | FUTILITY)
+    (root,) = expression.args
+    shortfall = sp.lambdify([root.unknown, *numbers], root.equation)
+    assert shortfall(ours - 1, **numbers) < 0 < shortfall(ours, **numbers)
+
+
+@pytest.mark.parametrize("inputs", [SPENDING, {"max_type_1_error": 0.025}])
+def test_the_events_of_several_looks_depend_on_every_input_of_the_plan(inputs):
+    given = HISTORY | LOOKS | FUTILITY | inputs
+    text = written(derive("commensurate", "events_needed", given), "text")
+    assert [name for name in given if name not in text] == []
 
 
 @pytest.mark.parametrize(
@@ -199,6 +245,10 @@ def test_brackets(printer, expression, text):
         ("no-borrowing mean --given trial_se", "needs a trial"),
         ("no-borrowing mean --given trial_loghr,trial_se,borrow_weight,vague_mean,vague_sd", "model normal"),
         ("no-borrowing success --given trial_loghr,trial_se,look_se_1,look_se_2", "trial_look=1"),
+        ("no-borrowing power --given trial_loghr,trial_se,look_se_1,look_se_2,look_observed_events_2", "trial_look=1"),
+        ("no-borrowing power --given look_se_1,look_se_2,max_type_1_error,spending", "spending=VALUE"),
+        ("no-borrowing power --given look_se_1,max_type_1_error,spending=hwang-shih-decani", "needs spending_gamma"),
+        ("no-borrowing power --given look_se_1,max_type_1_error,spending=pocock,spending_gamma", "no other function"),
         ("no-borrowing current_look --given trial_loghr,trial_se,look_se_1,look_se_2", "trial_look=1"),
         ("no-borrowing conditional_power --given trial_loghr,trial_se,look_se_1,look_se_2,trial_look=2", "the last"),
     ],

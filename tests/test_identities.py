@@ -7,7 +7,7 @@ from itertools import combinations, product
 
 import pytest
 import sympy as sp
-from loghr_exact.derivations import designs
+from loghr_exact.derivations import designs, plans
 from loghr_exact.derivations.functions import norm_pdf
 from loghr_exact.derivations.outputs import DEFINITIONS
 
@@ -34,6 +34,7 @@ def _laws(a):
             p * (a.integral("u", bell) - a.integral("u", bell * a.norm_cdf(u))),
         ),
         (a.derivative(a.norm_cdf(u * p), "u"), p * a.norm_pdf(u * p)),
+        (a.smaller(p / (p + q), ONE), p / (p + q)),
         (a.larger(x, p), -a.smaller(-p, -x)),
         (a.integral("score", (x + p * score) ** 2 * a.norm_pdf(score)), x * x + p * p),
     ]
@@ -45,6 +46,7 @@ def _laws(a):
         (a.norm_cdf(x), a.norm_cdf(-x)),
         (either * x, x),
         (a.integral("u", u * bell), u * a.integral("u", bell)),
+        (a.smaller(p / q, ONE), p / q),
         (a.smaller(p, q), a.larger(p, q)),
         (a.integral("score", score**4 * a.norm_pdf(score)), ONE * 0),
         (a.integral("score", a.exp(score) * a.norm_pdf(score)), a.exp(score)),
@@ -78,22 +80,28 @@ def test_every_two_choices_meet():
 @pytest.mark.parametrize(
     ("output", "part", "false"),
     [
-        ("power", "_going_on", lambda s, look: (look.success, look.futility or sp.oo)),
-        ("type_1_error", "_going_on", lambda s, look: (look.success, look.futility or sp.oo)),
+        ("power", "going_on", lambda s, look: (look.success, look.futility or sp.oo)),
+        ("type_1_error", "going_on", lambda s, look: (look.success, look.futility or sp.oo)),
         ("critical_loghr", "Largest", designs.Smallest),
         ("events_needed", "_power", designs._type_1_error),
         ("calibrated_weight", "_type_1_error", designs._power),
         ("calibrated_success_prob", "_type_1_error", designs._power),
         ("success_prob_needed", "_type_1_error", designs._power),
+        ("critical_loghr", "_spent_by", lambda s, plan, look, var: s.given["max_type_1_error"] / (len(plan) - look)),
+        ("critical_loghr", "variances", plans.planned_variances),
+        ("futility_loghr_1", "for_new_data", lambda look, data: look),
+        ("futility", "AnyOf", lambda parts: parts[0]),
         ("mse", "norm_pdf", lambda score: 2 * norm_pdf(score)),
     ],
 )
 def test_a_false_definition_is_not_proved_with_benefit_above(monkeypatch, output, part, false):
     """The first three are what holds with benefit below."""
-    monkeypatch.setattr(designs, part, false)
+    monkeypatch.setattr(plans if hasattr(plans, part) else designs, part, false)
     recorded = (Recorded(example) for example in examples() if "benefit above" in example.name)
     asked = (
-        each for each in recorded if each.example.covers(output) and find_output(output) in applicable(each.layout)
+        each
+        for each in recorded
+        if each.example.covers(split_index(output)[0]) and find_output(output) in applicable(each.layout)
     )
     assert not all(each.is_proved(output) for each in asked if each.term(output) is not None)
 

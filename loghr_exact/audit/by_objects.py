@@ -7,8 +7,11 @@ from typing import Any
 
 import loghr_exact as lx
 
-from ..spec.forms import TRIAL
+from ..spec.declaring import Group
+from ..spec.forms import LOOK_KEYS, TRIAL
 from ..spec.inputs import split_index
+from ..spec.layout import layout_of
+from ..spec.selection import find_output
 from .object_priors import PRIORS
 
 
@@ -105,15 +108,15 @@ class Objects:
 
     @property
     def looks(self) -> list[lx.Look]:
-        parts = "events", "se", "success_prob", "futility_prob"
         numbers = self.numbered("look_events", "look_se")
-        return [lx.Look(**self.keywords(**{part: f"look_{part}{j}" for part in parts})) for j in numbers]
+        return [lx.Look(**self.keywords(**{part: f"look_{part}{j}" for part in LOOK_KEYS})) for j in numbers]
 
     @cached_property
     def design(self) -> lx.Design:
         if not self.looks:
             return lx.Design(self.prior, **self.spread("trial"), **self.rule)
         settings = self.keywords(allocation="trial_allocation", futility_threshold_hr="futility_threshold_hr")
+        settings |= self.keywords(**{name: name for name in ("max_type_1_error", "spending", "spending_gamma")})
         return lx.Design(self.prior, looks=self.looks, **settings, **self.rule)
 
     @property
@@ -125,15 +128,26 @@ class Objects:
         """The data, and the look that they are at if the case names it."""
         return {"trial": self.trial, "look": int(self["trial_look"]) if "trial_look" in self.inputs else None}
 
+    def needed(self, name: str) -> Any:
+        """A design with looks sizes itself. Without them there is a function of the prior."""
+        aim = self.keywords(true_hr="true_hr", target_power="target_power")
+        if self.looks:
+            return getattr(self.design, name)(**aim)
+        settings = self.keywords(max_type_1_error="max_type_1_error", allocation="trial_allocation")
+        return getattr(lx, name)(self.prior, **aim, **settings, **self.rule)
+
     @property
-    def sizing(self) -> dict[str, Any]:
-        names = {name: name for name in ("true_hr", "target_power", "max_type_1_error")}
-        return self.keywords(**names, allocation="trial_allocation") | self.rule
+    def follows_the_data(self) -> bool:
+        """Whether one look has the data's size, in place of the design's own."""
+        layout = layout_of(self.model, frozenset(self.inputs))
+        return layout.is_as_run and layout.has_estimate
 
     def can_ask(self, name: str) -> bool:
         template = split_index(name)[0]
         if template.startswith("tipping"):  # The functions take a trial, and no looks.
             return TRIAL.has_estimate(self.inputs) and not self.looks
+        if self.follows_the_data and find_output(name).group == Group.DESIGN and not name.endswith("_needed"):
+            return False  # These methods take no data.
         if template == "current_look":  # The method infers the look.
             return "trial_look" not in self.inputs
         if template.endswith("predictive_density"):  # A prior with a flat part has no predictive distribution.
@@ -213,6 +227,7 @@ METHODS: dict[str, Method] = {
     "critical_hr_j": lambda o, j: o.design.critical_hr(j),
     "futility_loghr_j": lambda o, j: o.design.futility_loghr(j),
     "futility_hr_j": lambda o, j: o.design.futility_hr(j),
+    "required_prob_j": lambda o, j: o.design.required_prob(j),
     "type_1_error": lambda o: o.design.type_1_error(),
     "type_1_error_binding": lambda o: o.design.type_1_error_binding(),
     "power": lambda o: o.design.power(o["true_hr"]),
@@ -228,8 +243,8 @@ METHODS: dict[str, Method] = {
     "coverage": lambda o: o.design.coverage(o["true_hr"], **o.level),
     "calibrated_weight": lambda o: o.design.calibrated_weight(o["max_type_1_error"]),
     "calibrated_success_prob": lambda o: o.design.calibrated_success_prob(o["max_type_1_error"]),
-    "events_needed": lambda o: lx.events_needed(o.prior, **o.sizing),
-    "success_prob_needed": lambda o: lx.success_prob_needed(o.prior, **o.sizing),
+    "events_needed": lambda o: o.needed("events_needed"),
+    "success_prob_needed": lambda o: o.needed("success_prob_needed"),
     "mode": lambda o: o.current.mode(),
     "shortest_lower": lambda o: o.current.shortest_interval(**o.level)[0],
     "shortest_upper": lambda o: o.current.shortest_interval(**o.level)[1],

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from ..derivations import functions
-from ..derivations.setting import HazardRatio, IsPositive, Largest, Smallest, Solves, Tuned, Using, tuned
+from ..derivations.setting import AnyOf, HazardRatio, IsPositive, Largest, Smallest, Solves, Tuned, Using, tuned
 from ..recording.replay import Replay
 from ..recording.terms import ARITHMETIC, BINDERS, Term
 from .exact_algebra import ONE, ZERO, Algebra, Ratio
@@ -154,6 +154,11 @@ class Comparison(Replay[Ratio]):
         return self._function(name.lower(), *arguments)
 
     def is_defined_by(self, term: Term, definition: Any) -> bool:
+        if isinstance(definition, AnyOf):
+            terms = _largest_of(term)
+            return len(terms) == len(definition.parts) and any(
+                all(map(self.is_defined_by, terms, parts)) for parts in permutations(definition.parts)
+            )
         if isinstance(definition, IsPositive):
             return (value := _tested_for_sign(term)) is not None and self._is(self(value), definition.value)
         return self._is(self(term), definition)
@@ -222,6 +227,10 @@ class Comparison(Replay[Ratio]):
 
 def _is_not_finite(term: Term) -> bool:
     return term.is_constant and isinstance(term.detail, float)
+
+
+def _largest_of(term: Term) -> list[Term]:
+    return [part for each in term.arguments for part in _largest_of(each)] if term.operation == "maximum" else [term]
 
 
 def _tested_for_sign(term: Term) -> Term | None:

@@ -314,7 +314,9 @@ class Algebra:
         return self.exp(z * z / -2) / self.sqrt(self.function("pi", positive=True) * 2)
 
     def smaller(self, one: Ratio, other: Ratio) -> Ratio:
-        """In whichever order the two are given."""
+        """In whichever order the two are given. A ratio that is plainly below a number is itself."""
+        if not other.indices and self.is_positive(other - one):
+            return one
         for known in self._by_kind["smaller"]:
             if all(map(self._vanishes, known.arguments, (other, one))):
                 return known.value

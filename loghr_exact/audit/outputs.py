@@ -11,6 +11,7 @@ from ..engine.sharing import GAUSS_ORDERS, fewest_rows
 from ..errors import UndefinedError
 from ..evaluation.arrays import evaluate_arrays
 from ..evaluation.exact import evaluate
+from ..spec.inputs import domain_of
 from ..spec.models import MODELS
 from .checks import Check, witness
 from .stored import Number, StoredCase, differences, digits_of, stored_cases
@@ -63,7 +64,7 @@ def _number(value: float) -> Number:
 
 
 def _double(name: str, text: str) -> float | str:
-    return text if name == "benefit" else float(text)
+    return text if domain_of(name).words else float(text)
 
 
 def _array_faults(cases: Sequence[StoredCase], outputs: Sequence[str], shape: tuple[int, ...]) -> list[str]:

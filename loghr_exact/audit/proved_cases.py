@@ -120,11 +120,63 @@ _OF_SEVERAL_LOOKS = _OF_ANY_DESIGN | {
     "place": {"inferred look": {}, "named look": {"trial_look": 1.0}},
 }
 """Each setting has choices, and each choice its inputs. The sizes of the looks are in rising order."""
+_CAP = {"max_type_1_error": 0.05}
+_OF_PLANS: dict[str, dict[str, Inputs]] = {
+    "prior": _OF_ANY_DESIGN["prior"],
+    "benefit": _OF_ANY_DESIGN["benefit"],
+    "looks": {
+        "data off the plan": {"look_se_2": 0.15, "trial_se": 0.2, "look_se_1": 0.21},
+        "events off the plan": {"look_events_1": 80.0, "trial_events": 85.0, "look_events_2": 240.0},
+        "an overrun": {
+            "look_events_1": 80.0,
+            "trial_events": 85.0,
+            "look_events_2": 160.0,
+            "look_observed_events_2": 170.0,
+        },
+        "observed events": {
+            "look_events_1": 80.0,
+            "trial_events": 85.0,
+            "look_events_2": 160.0,
+            "look_observed_events_2": 170.0,
+            "look_events_3": 240.0,
+            "look_observed_events_3": 250.0,
+        },
+    },
+    "bars": {
+        "stated bars": {},
+        "O'Brien-Fleming": _CAP | {"spending": 1.0},
+        "Pocock": _CAP | {"spending": 2.0},
+        "Hwang-Shih-DeCani": _CAP | {"spending": 3.0, "spending_gamma": -4.0},
+    },
+    "futility": {
+        "futility on the estimate": {"look_futility_hr_1": 1.1, "look_futility_hr_2": 1.05},
+        "predictive futility": {"look_futility_predictive_1": 0.1, "look_futility_prob_2": 0.4},
+        "every futility": {"look_futility_hr_1": 1.1, "look_futility_prob_1": 0.2, "look_futility_predictive_1": 0.1},
+    },
+}
+_PLANS = [
+    ("flat prior", "benefit below", "observed events", "Hwang-Shih-DeCani", "futility on the estimate"),
+    ("flat prior", "benefit above", "events off the plan", "Pocock", "predictive futility"),
+    ("normal prior", "benefit below", "data off the plan", "O'Brien-Fleming", "predictive futility"),
+    ("normal prior", "benefit above", "an overrun", "stated bars", "every futility"),
+    ("robust prior", "benefit below", "events off the plan", "stated bars", "every futility"),
+    ("robust prior", "benefit above", "data off the plan", "O'Brien-Fleming", "futility on the estimate"),
+]
+"""Each choice is made at least once. For every two of them to meet would take three times as many."""
 
 _TUNED = ["tipping_weight", "tipping_precision", "calibrated_weight", "calibrated_success_prob", "success_prob_needed"]
-_WITNESSED_ONLY = {"two criteria": _TUNED, "flat prior": ["coverage"], "normal prior": ["coverage"]}
+_WITNESSED_ONLY: dict[str, Sequence[str]] = {
+    "two criteria": _TUNED,
+    "flat prior": ["coverage"],
+    "normal prior": ["coverage"],
+}
+_WITNESSED_ONLY |= dict.fromkeys(
+    [*_OF_SEVERAL_LOOKS["looks"], *_OF_PLANS["looks"]],
+    ("bias", "mse", "coverage", "events_needed", "success_prob_needed"),
+)
 """What the algebra cannot prove under a choice. It cannot tell which of two criteria binds, and it finds the ends of
-the covering estimates only where they are roots. Nor can it calibrate several looks, so they have no cap."""
+the covering estimates only where they are roots. Nor can it calibrate or size several looks, or follow
+the posterior to the look where a trial ends."""
 _SUITING_ALL = {"prior": "robust prior", "criteria": "one criterion", "cap": "cap"}
 """The choices under which all of those outputs exist and can be proved."""
 
@@ -146,8 +198,6 @@ def _design(settings: Mapping[str, Mapping[str, Inputs]], choices: Sequence[str]
     inputs = _SETTINGS | {"trial_loghr": -0.25}
     for setting, choice in zip(settings.values(), choices, strict=True):
         inputs |= setting[choice]
-    if "two looks by se" in choices:
-        inputs.pop("look_futility_prob_2", None)  # The last look has no stop for futility.
     if "benefit above" in choices:
         inputs = {name: _mirrored(name, value) for name, value in inputs.items()}
     model = "no-borrowing" if "flat prior" in choices else "commensurate"
@@ -163,6 +213,7 @@ def _designs() -> Iterator[Example]:
         # Again for the outputs that need certain choices, so that the other settings meet in them too.
         suited = [tuple(map(_SUITING_ALL.get, settings, way)) for way in ways]
         yield from (_design(settings, way, [*_TUNED, "coverage"]) for way in dict.fromkeys(suited) if way not in ways)
+    yield from (_design(_OF_PLANS, way, OF_THE_RULE) for way in _PLANS)
 
 
 def examples() -> Iterator[Example]:

@@ -28,6 +28,8 @@ _NOT_EXPORTED = [
     *(name for name in INPUTS if "look" in name.split("_")),
     *(form.name + GROUP for form in CRITERION),
     "futility_threshold_hr",
+    "spending",
+    "spending_gamma",
 ]
 
 

@@ -8,12 +8,14 @@ from sympy import Expr
 
 from ..derivations import setting
 from ..derivations.beliefs import integral, larger, smaller
-from ..derivations.designs import OF_THE_RULE, integral_between
+from ..derivations.designs import OF_THE_RULE
 from ..derivations.functions import norm_cdf, norm_pdf
 from ..derivations.hyperpriors import offset
 from ..derivations.outputs import DEFINITIONS
+from ..derivations.plans import integral_between
 from ..errors import InputError, NoLookLeftError, NotApplicableError
 from ..spec.declaring import ANY_NUMBER, CAP, Group
+from ..spec.domains import SPENDING
 from ..spec.inputs import DEFAULTS, declared_input, split_index
 from ..spec.layout import Layout, check_input_name, find_model, layout_of
 from ..spec.selection import OutputNames, are_named, find_output, ignores_estimate, is_output, names_of, select
@@ -23,7 +25,7 @@ from .naming import NamedSetting
 from .steps import Formulas, Steps
 
 Given = str | Iterable[str] | Mapping[str, object] | None
-"""Names, as a list or with commas. `benefit=above` and `trial_look=2` also have their value."""
+"""Names, as a list or with commas. `benefit=above`, `spending=pocock` and `trial_look=2` also have their value."""
 MOST_INPUTS, MOST_LOOKS = 100, 10
 _USUAL_GROUPS = "_1", "_2"
 _SAME_FOR_ONE_NORMAL = {"shortest_lower": "lower", "shortest_upper": "upper"}
@@ -122,13 +124,16 @@ class _Derivation:
                 crosses_once = margin.has(norm_cdf) and _is_quantile_or_boundary(name)
                 return self.steps.solution(unknown, margin, Crossing if crosses_once else Root)
             case setting.Tuned(chance, target, boundaries, margins):
-                found = {
-                    boundary: self.steps.add(
-                        "boundary", "the estimate that just succeeds", self._zero(boundary, margin)
-                    )
-                    for boundary, margin in zip(boundaries, margins, strict=True)
-                }
-                return self._zero(setting.tuned, self._value(chance).xreplace(found) - target, "t")
+                unknown = self._unknowns[name] = self.steps.unknown("t")
+                found = {setting.tuned: unknown}
+                for boundary, margin in zip(boundaries, margins, strict=True):
+                    solved = self._zero(boundary, margin.xreplace(found))
+                    found[boundary] = self.steps.add("boundary", "the estimate that just meets a rule", solved)
+                shortfall = self._value(chance.xreplace(found) - target)
+                self._unknowns.pop(name, None)
+                return self.steps.solution(unknown, shortfall)
+            case setting.AnyOf(parts):
+                return reduce(larger, map(self._value, parts))
             case setting.Smallest(parts) | setting.Largest(parts):
                 values = [self._value(part) for part in parts]
                 extreme = smaller if isinstance(definition, setting.Smallest) else larger
@@ -144,8 +149,8 @@ class _Derivation:
     def _part(self, value: Expr) -> Expr:
         return self.steps.shortened("solution", "a solution on the way", value)
 
-    def _zero(self, variable: sp.Symbol, equation: Expr, letter: str = "x") -> Expr:
-        unknown = self.steps.unknown(letter)
+    def _zero(self, variable: sp.Symbol, equation: Expr) -> Expr:
+        unknown = self.steps.unknown()
         return self.steps.solution(unknown, self._value(equation).xreplace({variable: unknown}))
 
     def _resolved(self, value: Expr) -> Expr:
@@ -175,10 +180,12 @@ class _Derivation:
 
 def _check_look(layout: Layout, name: str, look: int | None) -> None:
     """Which look the data are at follows from their size, and a formula has no sizes."""
-    output = find_output(name)
-    if not (layout.looks and layout.has_estimate and (output.by_look or name == "current_look")):
+    output, template = find_output(name), split_index(name)[0]
+    is_of_their_look = output.by_look or name == "current_look"
+    follows_their_size = layout.is_as_run and template in OF_THE_RULE and not template.endswith("_needed")
+    if not (layout.looks and layout.has_estimate and (is_of_their_look or follows_their_size)):
         return
-    if not look or look > len(layout.looks):
+    if look is None or (is_of_their_look and not look) or look > len(layout.looks):
         raise NotApplicableError(
             f"the formula of {name} depends on the look that the data are at: among the given inputs, name it as "
             f"trial_look=1 (from 1 to {len(layout.looks)})"
@@ -198,6 +205,10 @@ def derive(model: str, outputs: OutputNames = None, given: Given = None) -> Form
     layout = layout_of(model, frozenset(inputs) | settings)
     if len(layout.looks) > MOST_LOOKS:
         raise InputError(f"{len(layout.looks)} looks: a formula is written out for {MOST_LOOKS} at most")
+    if layout.spends and (choices["spending"] == dict(SPENDING.words)["hwang-shih-decani"]) != (
+        "spending_gamma" in inputs
+    ):
+        raise InputError("spending=hwang-shih-decani needs spending_gamma, and no other function takes it")
     selection, derivation = select(layout, names), _Derivation(layout, choices)
     if layout.has_vague and not derivation.setting.stated:
         raise NotApplicableError(
@@ -219,4 +230,6 @@ def derive(model: str, outputs: OutputNames = None, given: Given = None) -> Form
     conditions = [f"{name} = {inputs[name]}" for name in choices]
     if "benefit" not in choices and any(split_index(name)[0] in OF_THE_RULE for name in keys):
         conditions.append(f"benefit = {DEFAULTS['benefit']}")
+    if "spending_gamma" in inputs:
+        conditions.append("spending_gamma is not 0")  # There the function is 0/0, and its limit is a straight line.
     return Formulas(model, derivation.steps, keys, conditions)

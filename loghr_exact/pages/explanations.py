@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ..errors import NotApplicableError
 from ..evaluation.exact import Case
 from ..files.writing import aligned
-from ..spec.declaring import CAP, LOOKS, TRUE_HR, Output
+from ..spec.declaring import CAP, LOOKS, STATED_BARS, TRUE_HR, Output
 from ..spec.inputs import INPUTS, split_index
 from ..spec.models import COMMON_INPUTS, MODELS, Model
 from ..spec.outputs import OUTPUTS
@@ -21,6 +21,7 @@ _TO_MEET = {
     CAP: {"max_type_1_error": "0.05"},
     LOOKS: {"look_events_1": "80", "look_futility_prob_1": "0.3", "look_events_2": "300"},
 }
+_SPENDING = {"spending": "obrien-fleming", "max_type_1_error": "0.025"}
 _NEAREST, _ONE_UNIT = "correctly rounded", "within one unit of the last place"
 _FOR_MORE = (
     "`loghr-exact explain NAME` describes a model, an output or an input. A name in _j stands for _1, _2 and so on.\n"
@@ -104,6 +105,7 @@ def _needs(output: Output) -> str:
 def _output(template: str) -> str:
     declared, output = OUTPUTS[template], find_output(re.sub("_j$", "_1", template))
     needed = {name: value for need in output.needs for name, value in _TO_MEET.get(need, {}).items()}
+    needed |= _SPENDING if output.shown == "spending" else {}
     examples = [
         (MODELS[name], MODELS[name].example_inputs | extra | _TRIAL | needed)
         for name in ("commensurate", *MODELS)
@@ -111,7 +113,9 @@ def _output(template: str) -> str:
     ]
     model, inputs = next((m, x) for m, x in examples if not unmet_need(output, Case.read(m.name, x).layout))
 
-    unless = "under a continuous prior" + " or with interim looks" * output.over_looks
+    spent = Case.read(model.name, _TO_MEET[LOOKS] | _SPENDING | inputs).layout
+    with_looks = " or with interim looks" if output.over_looks else " or with spending" * output.is_searched(spent)
+    unless = "under a continuous prior" + with_looks * (output.over_looks or STATED_BARS not in output.needs)
     facts = [
         ("needs", _needs(declared) or "nothing more than the model"),
         ("accuracy", _ONE_UNIT if output.searched else f"{_NEAREST}; {unless}, {_ONE_UNIT}"),
