@@ -42,7 +42,7 @@ class AnyLayout:
 
     looks: Sequence[str] = ()
     further_criteria: Sequence[str] = ()
-    continuous = False
+    continuous = spends = is_as_run = False
 
     def __init__(self, model: Model, ops: Branching) -> None:
         self.model, self.ops, self.given = model, ops, Presence(ops)
