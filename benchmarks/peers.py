@@ -95,7 +95,7 @@ def arrays(model, outputs, **inputs):
 
 
 def jobs(r):
-    yield "update; mean, sd, three quantiles", seconds(summary, prior), "RBesT", r.get("summary"), 3
+    yield "update; mean, sd, three quantiles", seconds(summary, prior), "RBesT", r.get("summary"), 2
     icdf = seconds(lambda mixture: mixture.icdf(0.975), scipy_mixture)
     yield "one mixture quantile", seconds(lambda mixture: mixture.ppf(0.975), prior), "SciPy", icdf, 10
     ours = seconds(lambda mixture: mixture.ppf(0.975, digits=50), prior)

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from ._hyperprior_names import CLASSES as _HYPERPRIORS
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # The public names of each module. `loghr-exact derive` writes them into __init__.pyi for type checkers.
 _PUBLIC = {

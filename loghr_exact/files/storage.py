@@ -123,16 +123,16 @@ def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
         raise InputError(f"{output} is an input of this run; choose another file for the output")
 
 
-def write_whole(path: PathLike, text: str) -> None:
+def write_whole(path: PathLike, content: str | bytes) -> None:
     """Replace a file in one step, so that a failure leaves the earlier one as it was."""
-    target = Path(path).resolve()
+    target, encoded = Path(path).resolve(), content.encode() if isinstance(content, str) else content
     try:
         if target.exists() and not target.is_file():  # A device or a pipe cannot be replaced.
-            target.write_text(text, encoding="utf-8")
+            target.write_bytes(encoded)
             return
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as folder:
             draft = Path(folder, target.name)
-            draft.write_text(text, encoding="utf-8", newline="\n")
+            draft.write_bytes(encoded)
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)

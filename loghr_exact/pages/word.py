@@ -12,6 +12,7 @@ import subprocess
 from pathlib import Path
 
 from ..errors import InputError
+from ..files.storage import write_whole
 
 _ZOOM, _PIXELS_AN_INCH = 3, 96
 _FOR_WORD = {
@@ -56,9 +57,10 @@ def write_word(path: str, page: str) -> None:
     page = re.sub(r"<svg\b.*?</svg>", _picture, page, flags=re.DOTALL)
     for pattern, replacement in _FOR_WORD.items():
         page = re.sub(pattern, replacement, page, flags=re.DOTALL)
-    options = ["--from=html", "--to=docx", f"--output={Path(path).resolve()}"]
+    command = [find_pandoc(), "--from=html", "--to=docx", "--output=-"]
     try:
-        subprocess.run([find_pandoc(), *options], input=page, encoding="utf-8", capture_output=True, check=True)
+        document = subprocess.run(command, input=page.encode(), capture_output=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError) as error:
-        reason = getattr(error, "stderr", "").strip() or error
+        reason = getattr(error, "stderr", b"").decode(errors="replace").strip() or error
         raise InputError(f"{path}: pandoc could not write it: {reason}") from None
+    write_whole(path, document)
