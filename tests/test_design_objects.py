@@ -176,7 +176,6 @@ def test_a_design_is_a_value():
         (lambda: lx.Look(events=9, success_prob=95), "success_prob = 95"),
         (lambda: DESIGN.critical_hr(0), "from 1 to 3"),
         (lambda: DESIGN.stop_success(1, look=1.5), "from 1 to 3"),
-        (lambda: DESIGN.bias(1), "without interim looks"),
         (lambda: DESIGN.predictive_success(trial=lx.Estimate(0, events=360)), "no look after it"),
         (lambda: DESIGN.success(0.3), "an Estimate"),
         (lambda: lx.Design(ROBUST, events=90, allocation="2/3").success(lx.Estimate(0, events=90)), "equal arms"),

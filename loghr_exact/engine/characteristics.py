@@ -22,14 +22,14 @@ from .paths import Paths
 from .quantiles import density_at
 from .search import FADED, grid_over
 
-_PANEL_SES, _PANELS_A_SIDE = 4.0, 3
-_SCORE_EDGES = np.arange(-_PANELS_A_SIDE, _PANELS_A_SIDE + 1) * _PANEL_SES
+PANEL_SES, _PANELS_A_SIDE = 4, 3
+_SCORE_EDGES = np.arange(-_PANELS_A_SIDE, _PANELS_A_SIDE + 1.0) * PANEL_SES
 """The first panels, in se from the true effect. The rule refines them where the borrowing changes quickly."""
 _FARTHEST_SCORE = 500
 """In se from 0. Further out, scores are measured from the true effect, which keeps their digits."""
 _WIDEST_CURVE = 64
 """In se. True effects that lie further apart have too little in common to be integrated together."""
-_LEAST_BIAS = 1 / 64
+LEAST_BIAS = 1 / 64
 """In se. The error of a smaller bias, whose integrand cancels, is judged against this."""
 _LEAST_INTEGRAL = float(ARRAYS.tiny / ARRAYS.tolerance)
 """Below this, the terms of an integral in floats have begun to underflow."""
@@ -56,17 +56,17 @@ def bias_and_mse(prior: Mixture, estimate_var: Num, effect: Num, known: dict[obj
 
     def columns(score: Array) -> list[Array]:
         is_remembered = ops.rigorous and common is not None
-        means = _remembered(posterior_means, score, known) if is_remembered else posterior_means(score)
+        means = remembered(posterior_means, score, known) if is_remembered else posterior_means(score)
         error, density = means - sampling.mean, wide.norm_pdf(score - shift)
         return [error * density, error * error * density / sampling.sd]
 
     rule = rule_over(wide, "score", (_SCORE_EDGES if common is None else common)[:, None], columns)
-    bias = ops.from_wide(rule.integral(lambda at: at[:, :, 0], floor=sampling.sd * _LEAST_BIAS))
+    bias = ops.from_wide(rule.integral(lambda at: at[:, :, 0], floor=sampling.sd * LEAST_BIAS))
     return bias, ops.from_wide(rule.integral(lambda at: at[:, :, 1]) * sampling.sd)
 
 
-def _common_edges(prior: Mixture, sampling: Normal) -> Array | None:
-    """Edges in se from 0, so that the true effects of a curve share their panels, and the posteriors on them."""
+def shared_scores(prior: Mixture, sampling: Normal) -> tuple[int, int] | None:
+    """Round numbers of se from 0 about the true effects, so that a curve shares its panels and their posteriors."""
     ops = prior.ops
     if ops.recorder or has_rows([prior, sampling.var]):
         return None
@@ -75,11 +75,17 @@ def _common_edges(prior: Mixture, sampling: Normal) -> Array | None:
     scores = np.asarray(sampling.mean / sampling.sd).astype(float)
     if np.ptp(scores) > _WIDEST_CURVE:
         raise RowsDiffer(scores < (scores.min() + scores.max()) / 2)
-    first, last = math.floor(scores.min() / _PANEL_SES), math.ceil(scores.max() / _PANEL_SES)
-    return np.arange(first - _PANELS_A_SIDE, last + _PANELS_A_SIDE + 1) * _PANEL_SES
+    return math.floor(scores.min() / PANEL_SES) * PANEL_SES, math.ceil(scores.max() / PANEL_SES) * PANEL_SES
 
 
-def _remembered(function: Callable[[Array], Array], nodes: Array, known: dict[object, Array]) -> Array:
+def _common_edges(prior: Mixture, sampling: Normal) -> Array | None:
+    """In se from 0."""
+    if (scores := shared_scores(prior, sampling)) is None:
+        return None
+    return np.arange(scores[0] + _SCORE_EDGES[0], scores[1] + _SCORE_EDGES[-1] + 1, PANEL_SES)
+
+
+def remembered(function: Callable[[Array], Array], nodes: Array, known: dict[object, Array]) -> Array:
     """The function of balls by panel, node and row. The exact path asks for one true effect after another."""
     keys = [(panel.flat[0].mid().man_exp(), panel.flat[-1].mid().man_exp()) for panel in nodes]
     if new := [index for index, key in enumerate(keys) if key not in known]:
@@ -87,18 +93,28 @@ def _remembered(function: Callable[[Array], Array], nodes: Array, known: dict[ob
     return np.stack([known[key] for key in keys])
 
 
-def coverage(prior: Mixture, estimate_var: Num, effect: Num, level: Num) -> Num:
+def covering_estimates(prior: Mixture, estimate_var: Num, effect: Num, level: Num) -> tuple[Num, Num]:
     """The interval covers the effect between the estimate that puts its upper end there and that of its lower end."""
     ops, outside = prior.ops, kernels.central_tail(prior.ops, level)
     low, high = (critical_value(prior, estimate_var, [Criterion(effect, p)]) for p in (1 - outside, outside))
-    ops.check_resolves([effect], [estimate_var])
-    sampling = Normal(ops, effect, estimate_var)
-    side = ops.where(low + high > 2 * effect, ABOVE, BELOW)  # The smaller tails keep their digits.
+    if ops.recorder:
+        ops.recorder.label(outside=outside, lowest_covering=low, highest_covering=high)
+    return low, high
+
+
+def chance_between(sampling: Normal, low: Num, high: Num) -> Num:
+    ops = sampling.ops
+    side = ops.where(low + high > 2 * sampling.mean, ABOVE, BELOW)  # The smaller tails keep their digits.
     tail_at_high, tail_at_low = sampling.tail(high, side), sampling.tail(low, side)
     if ops.recorder:
-        ops.recorder.label(outside=outside, lowest_covering=low, highest_covering=high, smaller_side=side)
-        ops.recorder.label(tail_at_highest=tail_at_high, tail_at_lowest=tail_at_low)
+        ops.recorder.label(smaller_side=side, tail_at_highest=tail_at_high, tail_at_lowest=tail_at_low)
     return side * (tail_at_high - tail_at_low)
+
+
+def coverage(prior: Mixture, estimate_var: Num, effect: Num, level: Num) -> Num:
+    low, high = covering_estimates(prior, estimate_var, effect, level)
+    prior.ops.check_resolves([effect], [estimate_var])
+    return chance_between(Normal(prior.ops, effect, estimate_var), low, high)
 
 
 @np.errstate(all="ignore")

@@ -23,13 +23,13 @@ from .parts import Normal
 
 _SPARE_SHARE = 1e-3
 """A side without a boundary is cut off where the trials beyond it are this share of the tolerance."""
-_FARTHEST_CUT = 600
+FARTHEST_CUT = 600
 """In sd. A chance that needs more is below 1e-78000."""
-_LOOSER_VARIANCE = 100**2
+LOOSER_VARIANCE = 100**2
 """These integrals promise 10 digits, not 12, so a boundary may lie 100 times as many sd from 0 as in a closed form."""
 _DENSE_PAIRS = 20_000
 """With more pairs of nodes than this, it pays to find out which of them are negligible."""
-_VANISHING = 40
+VANISHING = 40
 """In sd. The chance of going further, 4e-350, is 0 in a double."""
 _FAR_BEYOND = 8
 """Boundaries are brought in once one is this many times as far out as any trial goes."""
@@ -57,7 +57,7 @@ def _stages(ops: Ops, looks: Mapping[int, Boundaries]) -> list[_Stage]:
         for side, extreme in ((BELOW, ops.minimum), (ABOVE, ops.maximum)):
             pushing = [look.boundary(-side) for look in listed[: place + 1]]
             far_ends[side] = reduce(extreme, [end for end in later + pushing if end is not None])
-            ops.check_resolves([far_ends[side]], [var * _LOOSER_VARIANCE])
+            ops.check_resolves([far_ends[side]], [var * LOOSER_VARIANCE])
         stages.append(_Stage(index, listed[place], ops.sqrt(var), far_ends))
     return stages
 
@@ -71,7 +71,7 @@ def _halvings_at(wide: WideOps, stage: _Stage, side: int, effects: Sequence[Num]
     return halvings(wide, by_boundaries + by_effects)
 
 
-def _carried(wide: WideOps, before: Grid, points: Array, sd: Num, reach: float) -> Array:
+def carried(wide: WideOps, before: Grid, points: Array, sd: Num, reach: float) -> Array:
     """The chance of having passed the look before, given each of these estimates at this one."""
 
     def over(window: slice, some: Array) -> Array:
@@ -119,7 +119,7 @@ class Paths:
             grid = self._grid(place, ends, (wide.cast(limits[BELOW]) + rows, limits[ABOVE], sd, finer[place]))
             if place:
                 bridge_sd = ops.sqrt(kernels.bridge_variance(ops, self.looks[place - 1].var, look.var))
-                grid = grid.weighted(_carried(wide, self.grids[-1], grid.nodes, bridge_sd, reach))
+                grid = grid.weighted(carried(wide, self.grids[-1], grid.nodes, bridge_sd, reach))
             self.grids.append(grid)
         last = {side: self.looks[-1].boundary(side) for side in (BELOW, ABOVE)}
         self.exits.append({(max(looks), side): end for side, end in last.items() if end is not None})
@@ -174,7 +174,7 @@ def _limit_of_trials(ops: Ops, looks: Collection[Boundaries], truth: Mixture, ef
     if ops.is_retry or ops.recorder or not all(type(part) is Normal for _, part in truth.terms):
         return None
     widest = max(largest(part.var) for _, part in truth.terms), max(largest(look.var) for look in looks)
-    farthest = max(largest(abs(effect)) for effect in effects) + _VANISHING * sum(map(math.sqrt, widest))
+    farthest = max(largest(abs(effect)) for effect in effects) + VANISHING * sum(map(math.sqrt, widest))
     ends = [end for look in looks for side in (BELOW, ABOVE) if (end := look.boundary(side)) is not None]
     return math.ceil(farthest) if max(largest(abs(end)) for end in ends) > _FAR_BEYOND * farthest else None
 
@@ -200,12 +200,12 @@ def on_paths(
         for side in (BELOW, ABOVE)
         if stage.look.boundary(side) is None and Paths._next_stop(looks, stage.at, side) is not None
     }
-    while reach <= _FARTHEST_CUT:
+    while reach <= FARTHEST_CUT:
         if (finer, reach, limit) not in known:
             known[finer, reach, limit] = Paths(ops, looks, stages, finer, reach)
         stops = compute(known[finer, reach, limit])
         if limit:  # The true effect, or any look's estimate, may have gone further on either side.
-            beyond = 2 * (len(looks) + 2) * ops.norm_cdf(ops.cast(-_VANISHING)) * wide.unit_error
+            beyond = 2 * (len(looks) + 2) * ops.norm_cdf(ops.cast(-VANISHING)) * wide.unit_error
             stops = {key: chance + beyond for key, chance in stops.items()}
         misplaced = ops.norm_cdf(ops.cast(-reach))
         if not any(ops.some(misplaced > wide.tolerance * x) for (_, side), x in stops.items() if side in cut_sides):

@@ -239,9 +239,13 @@ class Analysis(Values):
 
     @lazy
     def bias_and_mse(self) -> tuple[Num, Num]:
-        from ..engine.characteristics import bias_and_mse  # It loads NumPy, which closed forms do without.
+        from ..engine import characteristics, endings  # They load NumPy, which closed forms do without.
 
-        return bias_and_mse(self.prior, self.rules[0].var, self.log_of("true_hr"), self.known_means)
+        if len(self.rules) == 1:
+            return characteristics.bias_and_mse(self.prior, self.rules[0].var, self.log_of("true_hr"), self.known_means)
+        prior = self.with_benefit_below(self.prior)
+        bias, mse = endings.bias_and_mse(prior, self.design, self.true_effect, self.known_means)
+        return self.mirrored_if_above(bias), mse
 
     @lazy
     def median(self) -> Num:
