@@ -14,15 +14,15 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from ..generated import kernels
+from ..numeric import quadrature
 from ..numeric.floats import has_rows
 from ..numeric.grids import Grid, RecordsGrids, halvings, largest, panels
 from ..numeric.ops import Num, Undecided
-from ..numeric.quadrature import Rule
 from ..numeric.wide import Array
 from . import characteristics
 from .boundaries import Boundaries
 from .characteristics import LEAST_BIAS, PANEL_SES, chance_between, covering_estimates, remembered, shared_scores
-from .looks import Design
+from .looks import Design, Rule
 from .mixture import Mixture, total
 from .parts import Normal
 from .paths import FARTHEST_CUT, LOOSER_VARIANCE, VANISHING, carried
@@ -40,12 +40,31 @@ Region = tuple[Num | None, Num | None]
 """The lowest and the highest of some estimates. None is infinite."""
 
 
-def ending_looks(design: Design) -> list[Boundaries]:
-    """The looks at which the trial can end. The last ends it whatever the estimate, so it is given no boundaries."""
+def _ending_indexes(design: Design) -> list[int]:
     last = len(design.looks) - 1
     end = next((index for index, look in design.active.items() if look.success is look.futility), last)
-    interims = [look for index, look in design.active.items() if index < end]
-    return [*interims, Boundaries(design.looks[end].var, None, None)]
+    return [*(index for index in design.active if index < end), end]
+
+
+def ending_looks(design: Design) -> list[Boundaries]:
+    """The looks at which the trial can end. The last ends it whatever the estimate, so it is given no boundaries."""
+    *interims, last = (design.looks[index] for index in _ending_indexes(design))
+    return [*interims, Boundaries(last.var, None, None)]
+
+
+def stops_symmetrically(design: Design, rules: Sequence[Rule], centre: Num) -> bool:
+    """Whether, under a prior that is symmetric about `centre`, each interim's boundaries are too."""
+    ops = design.ops
+
+    def is_symmetric(rule: Rule) -> bool:
+        others = rule.futility_estimate, rule.futility_predictive, rule.boundary
+        if len(rule.criteria) != 1 or not rule.futility or any(other is not None for other in others):
+            return False
+        both = rule.criteria[0], rule.futility
+        is_about_centre = all(ops.same(criterion.threshold, centre) for criterion in both)
+        return is_about_centre and ops.same(both[0].probability + both[1].probability, ops.one)
+
+    return all(is_symmetric(rules[index]) for index in _ending_indexes(design)[:-1])
 
 
 def _ending_regions(look: Boundaries) -> list[Region]:
@@ -71,6 +90,11 @@ class _Trials:
             ops.check_resolves(span, [var * LOOSER_VARIANCE])
             grid = self.grid(place, (look.success, look.futility), wide.sqrt(wide.cast(var)))
             self.running.append(grid.weighted(self.reached(place, grid.nodes)) if place else grid)
+
+    def suffice(self, allowed: Num) -> bool:
+        """Whether the chance of the others is within this, or too small for the double that is asked for."""
+        ops = self.prior.ops
+        return (self.reach >= VANISHING and not ops.is_retry) or not ops.some(self.left_out > ops.point(allowed))
 
     def within_reach(self, place: int, region: Region) -> tuple[Array, Array]:
         """The ends of that part of a region, by row."""
@@ -119,8 +143,9 @@ class _Trials:
                     continue
                 grid, before = self.running[place - 1], self.looks[place - 1]
                 theta, var_before, var = map(wide.cast, (effect, before.var, look.var))
-                density = Normal(wide, theta, var_before).expect(kernels.normal_density, grid.nodes)
-                then = Normal(wide, *kernels.next_look(wide, theta, wide.zero, grid.nodes, var_before, var))
+                x = grid.nodes.item() if ops.recorder else grid.nodes  # An array cannot record a comparison.
+                density = Normal(wide, theta, var_before).expect(kernels.normal_density, x)
+                then = Normal(wide, *kernels.next_look(wide, theta, wide.zero, x, var_before, var))
                 inside = chance_between(then, wide.cast(start), wide.cast(end))
                 chances.append(ops.from_wide(grid.total(np.asarray(density * inside))))
         return total(chances)
@@ -148,7 +173,7 @@ class _Ending(NamedTuple):
         width = PANEL_SES * ops.sqrt(self.trials.looks[self.place].var)
         return ops.minimum(width, _PANEL_BRIDGES * ops.sqrt(self.trials.steps[self.place - 1])) if self.place else width
 
-    def rule(self) -> Rule:
+    def rule(self) -> quadrature.Rule:
         """Over the share of the way through the region. It refines its panels where the borrowing changes quickly."""
         trials, ops = self.trials, self.trials.prior.ops
         low, high = trials.within_reach(self.place, self.region)
@@ -162,7 +187,7 @@ class _Ending(NamedTuple):
             return [column * (high - low) for column in self.errors(low + (high - low) * shares, found)]
 
         count = max(1, math.ceil(largest((high - low) / self.panel_width)))
-        return Rule(ops.wide, np.linspace(0, 1, count + 1)[:, None], columns, (False, False))
+        return quadrature.Rule(ops.wide, np.linspace(0, 1, count + 1)[:, None], columns, (False, False))
 
     def recorded(self) -> list[Array]:
         """The two integrals between the region's own ends, which a rule's fixed range could not keep."""
@@ -207,20 +232,65 @@ def _ever_more_trials(
         reach = min(2 * reach, VANISHING) if reach < VANISHING else 2 * reach
 
 
+def _error_of_those_left_out(trials: _Trials, effect: Num) -> Num:
+    """At most, on average: a posterior mean lies between the estimate and the prior's means."""
+    prior, ops = trials.prior, trials.prior.ops
+    gaps = [abs(mean - effect) for index in prior.proper for mean in prior.parts[index].extreme_means()]
+    return reduce(ops.maximum, gaps, ops.zero) + 2 * trials.reach * ops.sqrt(trials.looks[0].var)
+
+
+def _departures(trials: _Trials, effect: Num) -> tuple[Boundaries, list[Num]]:
+    """The likeliest look to end at, and what the trials that stop before it, or go on past it, add to its bias."""
+    ops, wide, looks = trials.prior.ops, trials.prior.ops.wide, trials.looks
+    prior, theta = trials.prior.converted(wide), wide.cast(effect)
+
+    def density(place: int, grid: Grid) -> Array:
+        return np.asarray(Normal(wide, theta, wide.cast(looks[place].var)).expect(kernels.normal_density, grid.nodes))
+
+    def gain(place: int, grid: Grid, later: int) -> Num:
+        var, later_var = wide.cast(looks[place].var), wide.cast(looks[later].var)
+        expected, _ = kernels.next_look(wide, theta, wide.zero, grid.nodes, var, later_var)
+        change = prior.update(Normal(wide, expected, later_var)).mean - prior.update(Normal(wide, grid.nodes, var)).mean
+        return ops.from_wide(grid.total(density(place, grid) * change))
+
+    going_on = [largest(grid.total(density(place, grid))) for place, grid in enumerate(trials.running)]
+    likeliest = int(np.argmin(np.diff([1, *going_on, 0])))
+    terms = [gain(place, trials.running[place], place + 1) for place in range(likeliest, len(looks) - 1)]
+    for place, look in enumerate(looks[:likeliest]):
+        for region in _ending_regions(look):
+            grid = trials.grid(place, region, ops.sqrt(1 / (1 / look.var + 1 / trials.steps[max(0, place - 1)])))
+            terms.append(-gain(place, grid.weighted(trials.reached(place, grid.nodes)) if place else grid, likeliest))
+    return looks[likeliest], terms
+
+
+@np.errstate(all="ignore")
+def linear_bias(prior: Mixture, design: Design, effect: Num, known: dict[object, Any]) -> Num:
+    """For a flat or normal prior, whose posterior mean is linear in the estimate.
+
+    Where nearly every trial ends at one look, the bias may be far smaller than any error, and this keeps its digits.
+    """
+    ops = prior.ops
+    for trials in _ever_more_trials(prior, ending_looks(design), effect, known):
+        look, terms = _departures(trials, effect)
+        terms.append(characteristics.bias_and_mse(prior, look.var, effect, known)[0])
+        allowed, error = ops.wide.tolerance * total(map(abs, terms)), 2 * _error_of_those_left_out(trials, effect)
+        if trials.suffice(allowed / error):
+            return total(terms) + (allowed + trials.left_out * error) * ops.wide.unit_error
+    raise Undecided
+
+
 @np.errstate(all="ignore")
 def bias_and_mse(prior: Mixture, design: Design, effect: Num, known: dict[object, Any]) -> tuple[Num, Num]:
     """Of the posterior mean. `known` has what other true effects have left, for this prior and design."""
     ops, looks = prior.ops, ending_looks(design)
     if len(looks) == 1:
         return characteristics.bias_and_mse(prior, looks[0].var, effect, known)
-    tolerance, least_bias = ops.wide.tolerance, LEAST_BIAS * ops.sqrt(looks[-1].var)
-    gaps = [abs(mean - effect) for index in prior.proper for mean in prior.parts[index].extreme_means()]
+    tolerance, least_bias = ops.wide.tolerance, ops.cast(LEAST_BIAS) * ops.sqrt(looks[-1].var)
     for trials in _ever_more_trials(prior, looks, effect, known):
         bias, mse = _mean_errors(trials, effect, least_bias)
         if ops.recorder:  # Its integrals are not cut off.
             return bias, mse
-        # A posterior mean lies between the estimate and the prior's means, which limits the error of a trial left out.
-        error = reduce(ops.maximum, gaps, ops.zero) + 2 * trials.reach * ops.sqrt(looks[0].var)
+        error = _error_of_those_left_out(trials, effect)
         lost_bias, lost_mse = trials.left_out * error, trials.left_out * error * error
         if not ops.some((lost_bias > tolerance * (abs(bias) + least_bias)) | (lost_mse > tolerance * mse)):
             ops.check_sign(mse, _LEAST_ERROR**2, effect * effect)
@@ -242,7 +312,6 @@ def coverage(prior: Mixture, design: Design, effect: Num, level: Num, known: dic
         if ops.recorder:
             return chance
         allowed = ops.wide.tolerance * chance
-        is_enough_for_a_double = trials.reach >= VANISHING and not ops.is_retry
-        if is_enough_for_a_double or not ops.some(trials.left_out > ops.point(allowed)):
+        if trials.suffice(allowed):
             return ops.probability(chance + (trials.left_out + allowed) * ops.wide.unit_error)
     raise Undecided

@@ -12,9 +12,22 @@ def _has_interims(a: Analysis) -> bool:
     return len(a.rules) > 1
 
 
+def _bias_with_interims(a: Analysis) -> Num:
+    """The exact path owes all its digits even to a bias that is 0, or nearly."""
+    from ..engine import endings
+
+    prior, effect = a.with_benefit_below(a.prior), a.true_effect
+    is_symmetric = not prior.proper or (prior.is_proper and prior.is_symmetric_about(effect))
+    if is_symmetric and endings.stops_symmetrically(a.design, a.rules, effect):
+        return a.ops.zero
+    if (not prior.proper or prior.only_normal) and len(endings.ending_looks(a.design)) > 1:
+        return a.mirrored_if_above(endings.linear_bias(prior, a.design, effect, a.known_means))
+    return a.bias_and_mse[0]
+
+
 def _bias(a: Analysis) -> Num:
     if _has_interims(a):
-        return a.bias_and_mse[0]
+        return _bias_with_interims(a) if a.ops.rigorous else a.bias_and_mse[0]
     # No integral can show that it is exactly 0.
     is_symmetric = a.prior.is_proper and a.prior.is_symmetric_about(a.log_of("true_hr"))
     return a.ops.zero if is_symmetric else a.bias_and_mse[0]
