@@ -163,11 +163,28 @@ def test_several_looks_are_an_integral():
         ("required_prob_2", SPENDING | {"spending": "pocock", "look_observed_events_1": 70}),
         ("futility_hr_1", FUTILITY),
         ("stop_futility_2", {"look_futility_hr_2": 0.9}),
+        ("bias", FUTILITY),
+        ("mse", {"look_futility_hr_1": 0.8, "benefit": "above"}),
+        ("coverage", FUTILITY),
     ],
 )
 def test_the_formulas_of_a_plan_give_our_values(output, inputs):
     expression, numbers, ours = value_of("commensurate", output, HISTORY | LOOKS | inputs)
     assert sp.lambdify(list(numbers), expression)(**numbers) == pytest.approx(ours, rel=1e-6)
+
+
+def test_the_events_of_several_looks_solve_their_equation():
+    expression, numbers, ours = value_of("commensurate", "events_needed", HISTORY | LOOKS | FUTILITY)
+    (root,) = expression.args
+    shortfall = sp.lambdify([root.unknown, *numbers], root.equation)
+    assert shortfall(ours - 1, **numbers) < 0 < shortfall(ours, **numbers)
+
+
+@pytest.mark.parametrize("inputs", [SPENDING, {"max_type_1_error": 0.025}])
+def test_the_events_of_several_looks_depend_on_every_input_of_the_plan(inputs):
+    given = HISTORY | LOOKS | FUTILITY | inputs
+    text = written(derive("commensurate", "events_needed", given), "text")
+    assert [name for name in given if name not in text] == []
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ class _Derivation:
                 unknown = self._unknowns[name] = self.steps.unknown("t")
                 found = {setting.tuned: unknown}
                 for boundary, margin in zip(boundaries, margins, strict=True):
-                    solved = self._zero(boundary, margin.xreplace(found))
+                    solved = self._boundary(boundary, margin.xreplace(found))
                     found[boundary] = self.steps.add("boundary", "the estimate that just meets a rule", solved)
                 shortfall = self._value(chance.xreplace(found) - target)
                 self._unknowns.pop(name, None)
@@ -149,9 +149,10 @@ class _Derivation:
     def _part(self, value: Expr) -> Expr:
         return self.steps.shortened("solution", "a solution on the way", value)
 
-    def _zero(self, variable: sp.Symbol, equation: Expr) -> Expr:
+    def _boundary(self, variable: sp.Symbol, equation: Expr) -> Expr:
+        """A margin moves one way with the estimate."""
         unknown = self.steps.unknown()
-        return self.steps.solution(unknown, self._value(equation).xreplace({variable: unknown}))
+        return self.steps.solution(unknown, self._value(equation).xreplace({variable: unknown}), Crossing)
 
     def _resolved(self, value: Expr) -> Expr:
         """With other outputs as steps, and with SymPy's own integrals."""
