@@ -71,8 +71,8 @@ def _array_faults(cases: Sequence[StoredCase], outputs: Sequence[str], shape: tu
     """The cases, repeated to fill the shape. An input that they share is passed as one number."""
     model, inputs = cases[0].model, {}
     for name in cases[0].inputs:
-        texts = [case.inputs[name] for case in cases]
-        inputs[name] = np.resize(np.array(texts, float), shape) if len(set(texts)) > 1 else _double(name, texts[0])
+        column = [_double(name, case.inputs[name]) for case in cases]
+        inputs[name] = np.resize(np.array(column), shape) if len(set(column)) > 1 else column[0]
     found = {name: np.ravel(column) for name, column in evaluate_arrays(model, outputs, **inputs).items()}
     wrong = [f"{name} has the wrong size" for name in outputs if found[name].size != math.prod(shape)]
     for row, case in enumerate(cases):
