@@ -30,6 +30,7 @@ SEVERAL = 3
 LEFT_OUT_WITH = {
     "threshold_hr_j": ["success_prob_j"],
     "design_mean": DESIGN_PRIOR.names(),
+    "spending": ["spending_gamma"],
     "borrow_weight": VAGUE.names(),
     **dict.fromkeys(LOOK.names("_j")[:2], (*LOOK.names("_j"), "trial_look")),
 }
@@ -75,7 +76,7 @@ class Case:
 
     def __init__(self, model, inputs):
         self.model, self.inputs, self.layout = model, inputs, layout_of(model, frozenset(inputs))
-        self.given = {template(name) for name in inputs}
+        self.given, self.has_interims = {template(name) for name in inputs}, len(self.layout.looks) > 1
         self.values, self.scales, self.reads = {}, {}, defaultdict(set)
 
     def compute(self, outputs):
@@ -110,6 +111,8 @@ class Case:
 
 def another_value(name, value, inputs):
     domain = INPUTS[template(name)].domain
+    if domain.words:
+        return next(word for word, _ in domain.words if word != value)
     if domain.only:
         return float(next(choice for choice in domain.only if choice != value))
     if domain is domains.WEIGHT:
@@ -157,13 +160,14 @@ class Dependence(NamedTuple):
 
 
 def unshown(model, tier, is_excused, interims_apart):
-    """The dependences that no vector of the tier shows, other than those of which `is_excused(output, input)` holds.
+    """The dependences that no vector of the tier shows, other than those of which `is_excused` holds.
 
+    That is given the output, the input, and whether the case has interim looks.
     With `interims_apart`, one that designs with interim looks have must show in such a design.
     """
     unread, wanted, shown, kinds = set(), set(), set(), set()
     for case in cases_of(model, tier):
-        with_interims = interims_apart and len(case.layout.looks) > 1
+        with_interims = interims_apart and case.has_interims
         kind = frozenset(case.given), with_interims
         if kind in kinds and wanted <= shown:
             continue
@@ -175,7 +179,8 @@ def unshown(model, tier, is_excused, interims_apart):
                     key = Dependence(output_name, name, how, with_interims)
                     # That an output does not read an input is settled by the first case in which it has a value.
                     is_open = key not in shown and (key in wanted or key not in unread)
-                    if is_open and not (is_excused(output_name, name) or unmet_need(output, other.layout)):
+                    is_open = is_open and not is_excused(output_name, name, case.has_interims)
+                    if is_open and not unmet_need(output, other.layout):
                         keys[output] = key
                 case.compute(keys)
                 reading = {output: key for output, key in keys.items() if name in case.reads[output.name]}
@@ -201,7 +206,9 @@ def unvaried(model, tier, is_excused):
     """The outputs that take too few values: a decision both 0 and 1, and any other several inside its range."""
     values, varied = defaultdict(set), set()
     for case in cases_of(model, tier):
-        outputs = [(name, output) for name, output in case.outputs if name not in varied and not is_excused(name)]
+        outputs = [
+            pair for pair in case.outputs if pair[0] not in varied and not is_excused(pair[0], case.has_interims)
+        ]
         case.compute(output for _, output in outputs)
         for name, output in outputs:
             values[name] |= {case.values[output.name]} if case.has_value(output) else set()

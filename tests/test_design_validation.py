@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import sys
 
 import foreign
@@ -31,7 +32,10 @@ def test_the_careful_program_passes_on_every_output(write):
     every = foreign.implement(foreign.Sequential, "commensurate")
     chosen = lx.vectors("commensurate", "designs")[1::6]
     rows = [{"id": vector.id, **vector.inputs, **every(**vector.inputs)} for vector in chosen]
-    judged = {split_index(name)[0] for name in lx.assert_valid("commensurate", file=write(table(rows))).outputs}
+    judged = set()
+    for is_sized in (True, False):  # It sizes, and estimates for, only a trial without interim looks.
+        alike = table([row for row in rows if ("events_needed" in row) == is_sized])
+        judged |= {split_index(name)[0] for name in lx.assert_valid("commensurate", file=write(alike)).outputs}
     assert {"calibrated_weight", "predictive_success", "futility_hr_j", "bias", "events_needed"} <= judged
 
 
@@ -51,10 +55,42 @@ def test_there_is_no_conditional_power_at_the_last_look(write, claim, passes):
     foreign.WRONG_DESIGNS,
     ids=[" ".join(wrong[:2]) for wrong in foreign.WRONG_DESIGNS],
 )
-def test_a_mistake_is_caught_and_named_alone(mistake, model, description, function):
-    report = lx.validate(model, function, tier="designs")
+def test_a_mistake_is_caught_and_named_alone(write, mistake, model, description, function):
+    if mistake == "cap-ignored":  # The program sizes only a trial without interim looks.
+        rows = [vector.inputs | function(**vector.inputs) for vector in lx.vectors(model, "designs")]
+        report = lx.validate(model, file=write(table([row for row in rows if "events_needed" in row])))
+    else:
+        report = lx.validate(model, function, tier="designs")
     assert not report.passed
     assert [diagnosis.mistake for diagnosis in report.diagnoses] == [mistake]
+
+
+@pytest.mark.parametrize("model", ["no-borrowing", "mixture"])
+def test_the_careful_program_passes_the_plans(model):
+    outputs = "critical_loghr_j", "futility_loghr_j", "required_prob_j", "type_1_error", "power", "expected_events"
+    lx.assert_valid(model, foreign.implement(foreign.Planned, model, outputs), tier="plans")
+
+
+@pytest.mark.parametrize("wrong", foreign.WRONG_PLANS, ids=lambda wrong: wrong[0])
+def test_a_mistake_with_a_plan_is_caught_and_named_alone(wrong):
+    mistake, model, _, function = wrong
+    report = lx.validate(model, function, tier="plans")
+    assert not report.passed
+    assert [diagnosis.mistake for diagnosis in report.diagnoses] == [mistake]
+
+
+@pytest.mark.parametrize("model", FINITE + CONTINUOUS)
+def test_each_pair_of_plans_differs_in_one_decision(model):
+    pairs = [vector for vector in lx.vectors(model, "plans") if ".close-" in vector.id]
+    for vector in pairs:
+        is_on_futility, is_good = "futile" in vector.id, vector.id.endswith("good")
+        output = "futility" if is_on_futility else "success"
+        assert lx.evaluate_arrays(model, output, **vector.inputs)[output] == (is_good != is_on_futility), vector.id
+
+
+def test_the_plans_are_in_no_other_tier():
+    names = {name for tier in ("all+forms", "all-designs") for v in lx.vectors("normal", tier) for name in v.inputs}
+    assert not [name for name in names if re.search("spending|observed|futility_(hr|predictive)", name)]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +126,7 @@ def test_no_boundaries_cross(model):
 
 def test_a_report_says_that_the_designs_were_left_out():
     report = lx.validate("no-borrowing", lambda trial_loghr: {"mean": trial_loghr}, tier="all+forms")
-    assert "the designs and hard-designs vectors were not run" in report.summary
+    assert "the designs, hard-designs and plans vectors were not run" in report.summary
 
 
 def test_a_command_gets_the_word_and_a_file_carries_it(cli, write):

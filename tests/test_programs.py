@@ -32,7 +32,9 @@ def command(write):
 def test_rows_are_matched_by_id_in_any_order(command):
     report = lx.validate("no-borrowing", command=command("rows.reverse()"))
     assert report.passed and report.counts["agrees"] == report.cases.size
-    assert "the hard, forms, designs and hard-designs vectors" in str(report) and "the outputs mean, sd" in str(report)
+    assert "the hard, forms, designs, hard-designs and plans vectors" in str(report) and "the outputs mean, sd" in str(
+        report
+    )
 
 
 @pytest.mark.parametrize(

@@ -58,29 +58,29 @@ VERSION_2 = {
     "map-fixed": (307, "728086041d794168"),
 }
 VERSION_3 = {
-    "no-borrowing": (380, "15b41a223eab1817"),
-    "normal": (421, "981627571cbfe619"),
-    "elicit-interval": (423, "b263ad7c817864bc"),
-    "elicit-quantiles": (424, "777037a891157944"),
-    "mixture": (436, "33e459d074cc2039"),
-    "commensurate": (430, "ddad70fb91afe6b6"),
-    "commensurate-discrete": (442, "5e9cd8d70f3f09d9"),
-    "commensurate-gamma": (449, "c822f3d7dfadfaf5"),
-    "commensurate-lognormal": (425, "1dd0904446dd7ff6"),
-    "commensurate-halfnormal": (424, "332a6d1f7f8263a8"),
-    "commensurate-halfcauchy": (424, "bfa119e1bb7386c3"),
-    "power-fixed": (429, "e379b9ccc15a0478"),
-    "power-beta": (472, "4a3f9d284bb88684"),
-    "map": (442, "20926b143247c9a5"),
-    "map-halfcauchy": (442, "b353c878dfc06456"),
-    "map-halft": (476, "95b9da4c2b4b040a"),
-    "map-lognormal": (443, "56418bbeb5be5dc1"),
-    "map-uniform": (442, "448a7ac95671c28b"),
-    "map-fixed": (445, "2e4354d6d13c7d40"),
-    "commensurate-halft": (450, "c6cd1b6946b9bdd5"),
-    "commensurate-exponential": (424, "552796052a56ec52"),
-    "commensurate-uniform": (424, "9cb88e721cc2c9e2"),
-    "map-exponential": (442, "03aa3b33b7abdc10"),
+    "no-borrowing": (419, "c954b092a0d324a3"),
+    "normal": (460, "9b3429606e0ee1b2"),
+    "elicit-interval": (462, "f5439f54d9e32826"),
+    "elicit-quantiles": (463, "d9279a4ddf0e3e05"),
+    "mixture": (475, "c559cab12a2458c0"),
+    "commensurate": (469, "4d68c488a46f6d6d"),
+    "commensurate-discrete": (481, "81ba7237681ab1a0"),
+    "commensurate-gamma": (488, "87dabd2436e1ee10"),
+    "commensurate-lognormal": (464, "d712e7f408f4c9c1"),
+    "commensurate-halfnormal": (463, "d72cb946bd7095fc"),
+    "commensurate-halfcauchy": (463, "7c9129e1c31d73ff"),
+    "power-fixed": (468, "b8387e63ad7c8849"),
+    "power-beta": (511, "d7a33ce010f905d9"),
+    "map": (481, "e853f36bc15e1a62"),
+    "map-halfcauchy": (481, "b1487ab2a2bf7d72"),
+    "map-halft": (515, "d135d4219a976a60"),
+    "map-lognormal": (482, "2b871139af12a753"),
+    "map-uniform": (481, "d304733871d4de8e"),
+    "map-fixed": (484, "2ff3368d30cf30f1"),
+    "commensurate-halft": (489, "4ad53a15c2979aa8"),
+    "commensurate-exponential": (463, "cbd9a44375beab66"),
+    "commensurate-uniform": (463, "e8fd4a89070c0f71"),
+    "map-exponential": (481, "e1416c5b36e83815"),
 }
 RELEASED = {1: VERSION_1, 2: VERSION_2, 3: VERSION_3}
 """By version and model: how many vectors it has, and a digest of their ids and inputs. New vectors go after them."""
@@ -137,8 +137,9 @@ def values_by_input(vectors):
 def test_every_input_of_every_model_varies(model):
     values = values_by_input(lx.vectors(model, "everything"))
     signs = {name for name in MODELS[model].inputs if "_sign" in name}
-    assert {name for name in MODELS[model].inputs if len(values.get(name, ())) < 4} == {"benefit", *signs}
+    assert {name for name in MODELS[model].inputs if len(values.get(name, ())) < 4} == {"benefit", "spending", *signs}
     assert all(values[name] == {-1, 1} for name in signs)
+    assert len(values["spending"]) == 3
     assert values["benefit"] == {"below", "above"}
     assert all(len(seen) >= 8 for seen in values_by_input(lx.vectors(model)).values())
 

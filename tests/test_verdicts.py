@@ -231,7 +231,10 @@ def test_the_limits_of_a_pass_stand_beside_it(cli, write, form):
         "narrowed by --without robustification, --outputs predictive_mean; "
         "loosened by --rtol 0.001, --atol 1, mcse; columns not judged: stdev, sd" in verdict
     )
-    assert "the hard, forms, designs and hard-designs vectors were not run" in run.out and "borrow_weight" in run.out
+    assert (
+        "the hard, forms, designs, hard-designs and plans vectors were not run" in run.out
+        and "borrow_weight" in run.out
+    )
     if form == "junit":
         assert ElementTree.fromstring(run.out)[0].get("errors") == "0"
 

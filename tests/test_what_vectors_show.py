@@ -3,8 +3,8 @@
 Models, inputs and outputs come from the declarations. A new one fails here until some vector shows it, or until IDLE
 says why none can.
 
-A continuous prior is slow, so by default it is spared the hard tiers and the pairs that `is_put_off` names. With
-EVERY_DEPENDENCE=1 in the environment, it is spared nothing.
+By default a continuous prior is spared the tiers that `is_spared` names, and every model the slow pairs that
+`is_put_off` names. With EVERY_DEPENDENCE=1 in the environment, nothing is spared.
 """
 
 import os
@@ -24,19 +24,27 @@ CENTRE = "(mean|loghr|hr|o_minus_e|z|logrank_p|sign)(_j)?"
 SPREAD = "(sd|se|var|hr_lower|hr_upper|level|events|allocation|logrank_var)(_j)?"
 TRIAL_CENTRE, ANY_CENTRE = f"trial_{CENTRE}", f"(trial|hist|study|prior|overall|vague)_{CENTRE}"
 ROBUSTIFICATION = "borrow_weight|vague_.*"
-FUTILITY_RULE = "look_futility_prob_j|futility_threshold_hr"
+FUTILITY_RULE = "look_futility_(prob|hr|predictive)_j|futility_threshold_hr"
 SUCCESS_RULE = "(look_)?success_prob(_j)?|threshold_hr_j"
-BOUNDARIES, ERROR_RATES = "(current_)?(critical|futility)_(log)?hr", "power|assurance|.*type_1_error.*|calibrated_.*"
+BOUNDARIES, ERROR_RATES = (
+    "(current_)?(critical|futility)_(log)?hr(_j)?",
+    "power|assurance|stop_.*|.*type_1_error.*|calibrated_.*",
+)
 ESTIMATION, SIZING = "bias|mse|coverage", "events_needed|success_prob_needed"
 ON_THE_LINK_SD = [name for name, model in MODELS.items() if model.quantity is LINK_SD]
 IDLE = {
     "a design is the same whatever the trial's result": [
-        (ANY, f"{BOUNDARIES}|{ERROR_RATES}|{ESTIMATION}|current_look|predictive_sd", TRIAL_CENTRE)
+        (
+            ANY,
+            f"{BOUNDARIES}|{ERROR_RATES}|{ESTIMATION}|current_look|predictive_sd|expected_events|required_prob_j",
+            TRIAL_CENTRE,
+        )
     ],
     "futility stops bind neither success nor the type I error": [
-        (ANY, "success|tipping_.*|(current_)?critical_.*|type_1_error|calibrated_.*", FUTILITY_RULE)
+        (ANY, "success|required_prob_j|tipping_.*|(current_)?critical_.*|type_1_error|calibrated_.*", FUTILITY_RULE)
     ],
     "a futility rule stands alone": [(ANY, "(current_)?futility.*", SUCCESS_RULE)],
+    "every spending function spends the whole cap": [(ANY, "type_1_error", "spending.*")],
     "estimation knows no rule": [(ANY, ESTIMATION, f"{SUCCESS_RULE}|threshold_hr|benefit")],
     "what is solved for is not taken from the case": [
         (ANY, "calibrated_success_prob", "success_prob"),
@@ -83,6 +91,8 @@ CONSTANT = {
     "commensurate-halfcauchy": {"precision_mean", "predictive_mean", "predictive_sd", "discrepancy"},
 }
 IN_FULL = bool(os.environ.get("EVERY_DEPENDENCE"))
+STANDS_FOR_ALL, STANDS_FOR_CONTINUOUS = "normal", "commensurate-gamma"
+"""The vectors of all models are built alike. What is slow, and the same for all, is checked on these."""
 BASE_TIERS = TIERS["everything"]
 
 
@@ -90,27 +100,44 @@ def is_thorough(model):
     return IN_FULL or not MODELS[model].hyperparameters
 
 
-def is_put_off(model, tier, output, name=None):
+def is_spared(model, tier):
+    return not is_thorough(model) and (tier.startswith("hard") or (tier == "plans" and model != STANDS_FOR_CONTINUOUS))
+
+
+def is_put_off(model, tier, has_interims, output, name=None):
     """A slow output is checked on the prior's own inputs only, and a search only if it can stick at one value."""
     declared = OUTPUTS[output]
+    is_shared = name is not None and name not in MODELS[model].own_inputs
+    if IN_FULL:
+        return False
+    if has_interims and re.fullmatch(f"{ESTIMATION}|{SIZING}", output):
+        return model != STANDS_FOR_ALL or tier.startswith("hard")
+    if (
+        is_shared
+        and (tier == "plans" or not is_thorough(model))
+        and model not in (STANDS_FOR_ALL, STANDS_FOR_CONTINUOUS)
+    ):
+        return True
     if is_thorough(model) or not (declared.cost > 1 or declared.over_looks):
         return False
     can_stick = declared.whole or declared.may_be_none
-    is_shared = name is not None and name not in MODELS[model].own_inputs
     return is_shared or (declared.cost > 1 and (tier == "forms" or not can_stick))
 
 
 @pytest.mark.parametrize(
     ("model", "tier"),
-    [(model, tier) for model in MODELS for tier in BASE_TIERS if is_thorough(model) or not tier.startswith("hard")],
+    [(model, tier) for model in MODELS for tier in BASE_TIERS if not is_spared(model, tier)],
 )
 def test_the_tier_shows_every_dependence_and_varies_every_output(model, tier):
     @cache
-    def is_excused(output, name):
-        return is_idle(model, output, name) or is_put_off(model, tier, output, name)
+    def is_excused(output, name, has_interims):
+        # Without spending, what a look asks for is the probability that was stated.
+        if output == "required_prob_j" and tier != "plans" and name not in ("success_prob", "look_success_prob_j"):
+            return True
+        return is_idle(model, output, name) or is_put_off(model, tier, has_interims, output, name)
 
-    def is_constant(output):
-        return output in CONSTANT.get(model, ()) or is_put_off(model, tier, output)
+    def is_constant(output, has_interims):
+        return output in CONSTANT.get(model, ()) or is_put_off(model, tier, has_interims, output)
 
     try:
         unshown = dependence.unshown(model, tier, is_excused, interims_apart=is_thorough(model))

@@ -22,7 +22,7 @@ def add_vector_options(parser: argparse.ArgumentParser) -> None:
         metavar="TIER",
         help="which test cases (vectors): ordinary (the default); hard, with extreme inputs; all, which is those two; "
         "forms, with the other ways to give an input; all+forms; designs, with interim looks and benefit; "
-        "hard-designs; all-designs; or everything",
+        "hard-designs; all-designs; plans, with spending, observed events and other futility rules; or everything",
     )
     parser.add_argument(
         "--without",

@@ -6,12 +6,14 @@ RIGHT     model -> correct function
 WRONG     (mistake id, model, description, function), one mistake each
 UNLISTED  (model, description, function), mistakes that have no id
 
-`Sequential` and WRONG_DESIGNS are the same for interim looks, operating characteristics and `benefit`.
+`Sequential` and WRONG_DESIGNS are the same for interim looks, operating characteristics and `benefit`;
+`Planned` and WRONG_PLANS for spending, observed events and the other kinds of futility.
 
 A mistake shows only on cases that reach it: swapped weights need a mixture, an underflow an extreme tail.
 """
 
 from .careful import CONTINUOUS_MODELS, FINITE_MODELS, Careful, implement
+from .plans import WRONG_PLANS, Planned
 from .sequential import Sequential
 from .unlisted import UNLISTED
 from .wrong import WRONG
@@ -19,4 +21,4 @@ from .wrong_sequential import WRONG_DESIGNS
 
 RIGHT = {model: implement(Careful, model) for model in FINITE_MODELS + CONTINUOUS_MODELS}
 
-__all__ = ["RIGHT", "UNLISTED", "WRONG", "WRONG_DESIGNS", "Sequential", "implement"]
+__all__ = ["RIGHT", "UNLISTED", "WRONG", "WRONG_DESIGNS", "WRONG_PLANS", "Planned", "Sequential", "implement"]

@@ -4,6 +4,7 @@ from .of_design import DESIGN_MISTAKES
 from .of_hazard_ratios import HAZARD_RATIO_MISTAKES, ORIENTATION_MISTAKE
 from .of_hyperparameters import HYPERPARAMETER_MISTAKES
 from .of_mixtures import MIXTURE_MISTAKES
+from .of_plans import PLAN_MISTAKES
 from .of_variances import VARIANCE_MISTAKES
 
 MISTAKES = [
@@ -13,4 +14,5 @@ MISTAKES = [
     *HAZARD_RATIO_MISTAKES,
     *HYPERPARAMETER_MISTAKES,
     *DESIGN_MISTAKES,
+    *PLAN_MISTAKES,
 ]

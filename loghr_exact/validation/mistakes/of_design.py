@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 
-from ...engine.boundaries import Stops
+from ...engine.boundaries import Boundaries, Stops
 from ...engine.looks import CLOSEST_LOOKS, Design, Rule, expected_events, look_of
 from ...engine.mixture import Mixture, total
 from ...generated import kernels
@@ -12,6 +12,7 @@ from ...numeric.ops import Num
 from ...spec.analysis import Analysis
 from ...spec.layout import Layout
 from ...spec.placing import NEAR_PERCENT, Place
+from ...spec.planning import look_size
 from .changed_steps import Change, Mistake, Slip, in_shape_of, parts_to, true_output, variance_to
 from .targets import has
 
@@ -68,11 +69,12 @@ def _boundaries_from(analysed: Callable[[Analysis, int], tuple[Mixture, Num]]) -
     """`analysed` gives the prior and the estimate's variance that a look's posterior is made from."""
 
     def design(a: Analysis, _: Design) -> Design:
-        looks = []
-        for index, rule in enumerate(a.rules):
-            prior, var = analysed(a, index)
-            looks.append(look_of(a.with_benefit_below(prior), rule._replace(var=var), index + 1)._replace(var=rule.var))
-        return Design(a.ops, looks)
+        def look(index: int, last: Boundaries | None = None) -> Boundaries:
+            rule, (prior, var) = a.rules[index], analysed(a, index)
+            return look_of(a.with_benefit_below(prior), rule._replace(var=var), index + 1, last)._replace(var=rule.var)
+
+        last = look(interims := len(a.rules) - 1)
+        return Design(a.ops, [*(look(index, last) for index in range(interims)), last])
 
     return {"design": design}
 
@@ -90,7 +92,8 @@ def _last_reached(a: Analysis, _: Place) -> Place:
     """Data that have reached no look are judged as the first."""
     assert a.estimate
     var = a.estimate.var
-    reached = sum(not a.ops.exceeds(CLOSEST_LOOKS * (var - rule.var), rule.var) for rule in a.rules)
+    sizes = (look_size(a, j) for j in a.layout.looks)
+    reached = sum(not a.ops.exceeds(CLOSEST_LOOKS * (var - size.var), size.var) for size in sizes)
     return Place(max(reached, 1), reached)
 
 
@@ -171,7 +174,7 @@ DESIGN_MISTAKES = [
         Slip(
             "the trial is sized without the cap on its type I error",
             outputs={"events_needed": _events_without_the_cap},
-            when=has("max_type_1_error"),
+            when=lambda layout: "max_type_1_error" in layout.given and not layout.spends,
         ),
     ),
     Mistake(

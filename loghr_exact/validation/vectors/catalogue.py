@@ -9,7 +9,7 @@ from ...spec.inputs import split_index
 from ...spec.layout import find_model
 from ...spec.models import Model
 from ...tables.reading import Cases
-from . import close_calls, designs, other_forms, typical, wide
+from . import close_calls, designs, other_forms, plans, typical, wide
 from .drawing import OPTIONAL_COLUMNS as OPTIONAL_COLUMNS
 from .drawing import USUAL_GROUPS, Entries, input_names, stripped
 from .drawing import Worded as Worded
@@ -32,7 +32,8 @@ TIERS = {
     "designs": ("designs",),
     "hard-designs": ("hard-designs",),
     "all-designs": ("designs", "hard-designs"),
-    "everything": ("ordinary", "hard", "forms", "designs", "hard-designs"),
+    "plans": ("plans",),
+    "everything": ("ordinary", "hard", "forms", "designs", "hard-designs", "plans"),
 }
 """What each choice runs. "all" keeps to one analysis and the usual form of each input, which every adapter reads."""
 TIER_MEANINGS = {
@@ -41,8 +42,9 @@ TIER_MEANINGS = {
     "forms": "other forms of input, such as hazard ratios with limits, events and log-rank tests",
     "designs": "designs with interim looks, futility stops and design priors",
     "hard-designs": "extreme designs, such as 50 looks or boundaries that nearly meet",
+    "plans": "designs with spending functions, observed events and other kinds of futility",
 }
-_OPTIONAL_TIERS = "forms", "designs"
+_OPTIONAL_TIERS = "forms", "designs", "plans"
 
 
 class Vector(NamedTuple):
@@ -50,7 +52,7 @@ class Vector(NamedTuple):
     tier: str
     purpose: str
     inputs: dict[str, float | str]
-    """Doubles, and the word for `benefit`. An input that the case does not have is left out."""
+    """Doubles, and the words for `benefit` and `spending`. An input that the case does not have is left out."""
 
 
 class _Group(NamedTuple):
@@ -75,6 +77,7 @@ _GROUPS = [
     _Group(2, "hard-designs", designs.hard),
     *(_Group(3, tier, partial(close_calls.pairs, tier=tier)) for tier in close_calls.CALLS),
     _Group(3, "hard-designs", designs.just_before),
+    _Group(3, "plans", plans.plans),
 ]
 
 
@@ -126,7 +129,7 @@ def as_cases(model: Model, chosen: list[Vector], without: Collection[str] = ()) 
     """Each double is spelt so that it reads back exactly.
 
     The columns are those that the vectors use. The usual ones come first and are there even if empty, for an adapter
-    reads them by name; so are all those of the tier "forms" or "designs" beside any vector of its kind.
+    reads them by name; so are all those of "forms", "designs" or "plans" beside any vector of its kind.
     """
     tiers = [tier for tier in _OPTIONAL_TIERS if any(vector.tier.endswith(tier) for vector in chosen)]
     beside = [vector for tier in tiers for vector in vectors(model.name, tier, without)]

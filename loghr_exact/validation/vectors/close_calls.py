@@ -66,7 +66,7 @@ class Call(NamedTuple):
     deciding: str = "success_prob"
     """The probability that is put next to the data's."""
     has: str = ""
-    """The optional parts of the case, as words. `_Builder` says what each adds."""
+    """The optional parts of the case, as words. `Builder` says what each adds."""
     share: float = 1.0
     """The data's information, as a share of the final analysis's."""
     events_share: float | None = None
@@ -75,7 +75,7 @@ class Call(NamedTuple):
     form: InputForm | None = None
 
 
-class _Builder:
+class Builder:
     def __init__(self, model: Model, key: str, call: Call) -> None:
         self.model, self.key, self.call, self.has = model, key, call, call.has.split()
         self.harm = -1 if "above" in self.has else 1
@@ -267,7 +267,7 @@ def pairs(model: Model, tier: str) -> Entries:
     calls, closeness = CALLS[tier]
     for call in calls:
         key = f"close-{call.key}"
-        builder = _Builder(model, f"{tier}-{key}", call)
+        builder = Builder(model, f"{tier}-{key}", call)
         exceeded, missed = builder.close_call(closeness)
         # One of the two is capped: a calibration takes long, and the other would give the same.
         exceeded |= builder.cap(exceeded)

@@ -19,7 +19,8 @@ from .true_values import Reference, in_floats
 
 _PROBABILITIES = (domains.LEVEL, domains.PROBABILITY, domains.UP_TO_CERTAINTY, domains.SHORT_OF_CERTAINTY)
 _EVENTS = TRIAL.parts().events, HISTORY.parts().events, STUDY.parts("_j").events, "look_events_j"
-_CHOSEN = "threshold_hr", "threshold_hr_j", "futility_threshold_hr", "true_hr", "unit_sd", *_EVENTS
+_OF_PLANS = "look_observed_events_j", "look_futility_hr_j", "spending_gamma"
+_CHOSEN = "threshold_hr", "threshold_hr_j", "futility_threshold_hr", "true_hr", "unit_sd", *_EVENTS, *_OF_PLANS
 """Inputs that are chosen or counted, never rounded: a threshold of 1 does not stand for 0.5 to 1.5."""
 _ROUNDS = 10
 _LINE_POINTS = 9
