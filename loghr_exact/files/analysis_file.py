@@ -20,11 +20,12 @@ from .storage import PathLike, checksum, decode, read_bytes
 
 FORMAT = 1
 MOST_PRIORS = 20
+MOST_TRUE_HRS = 12
 NO_BORROWING, POOLING = "No borrowing", "Pooling"
 """The references that every report adds."""
 _TOP_KEYS = "format", "title", "treatment", "control", "trial", "looks", "history", "studies", "settings", "priors"
 _TOML_HINT = 'Write one key = value a line, with words in quotes (benefit = "above") and a point in decimals (0.8)'
-_LOOK_KEYS = "events", "se", "success_prob", "futility_prob"
+_LOOK_KEYS = "events", "se", "success_prob", "futility_prob", "futility_hr", "futility_predictive", "observed_events"
 _FURTHER_CRITERION = [form.name + "_j" for form in CRITERION]
 
 
@@ -56,10 +57,13 @@ class Plan:
     priors: list[Prior] = field(default_factory=list)
     """The first is the primary one."""
     checksums: dict[Path, str] = field(default_factory=dict)
+    true_hrs: list[Given] = field(default_factory=list)
+    """The trial is sized for the first, which is also in `shared`."""
 
     def __post_init__(self) -> None:
         self.unborrowed = Case.read("no-borrowing", self.shared)
         self.looks = self.unborrowed.layout.looks
+        self.spends = self.unborrowed.layout.spends
         self.place = at_first_precision(lambda ops: self.unborrowed.analysis(ops).place)
 
     @property
@@ -75,6 +79,11 @@ class Plan:
         return self.stage == "interim" and self.place.passed < len(self.looks) and not self.place.near
 
     @property
+    def earlier_looks(self) -> range:
+        """Those before the data, from 1."""
+        return range(1, self.place.look or self.place.passed + 1) if self.trial else range(0)
+
+    @property
     def probability_of_benefit(self) -> str:
         return "prob_above" if self.benefit_is_above else "prob_below"
 
@@ -87,12 +96,29 @@ def _tables(value: object) -> list[object]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _settings(value: object) -> dict[str, Given]:
+def _true_hrs(settings: object) -> list[Given]:
+    given = as_table(settings).get("true_hr")
+    if given is None:
+        return []
+    ratios = given if isinstance(given, list) else [given]
+    if not 1 <= len(ratios) <= MOST_TRUE_HRS:
+        raise InputError(f"true_hr has {len(ratios)} values: give from 1 to {MOST_TRUE_HRS}")
+    for ratio in ratios:
+        read_input("true_hr", ratio)
+    return ratios
+
+
+def _settings(value: object, true_hrs: list[Given], has_looks: bool) -> dict[str, Given]:
     further = [key for key in as_table(value) if split_index(key)[0] in _FURTHER_CRITERION and key[-1].isdigit()]
     table = as_table(value, (*SETTINGS, *DESIGN_SETTINGS, "allocation", *further))
     settings = {("trial_allocation" if key == "allocation" else key): x for key, x in table.items()}
+    if true_hrs:
+        settings["true_hr"] = true_hrs[0]
+    if "spending" in settings and not (has_looks and "max_type_1_error" in settings):
+        raise InputError("spending needs [[looks]], and max_type_1_error for them to spend")
+    # Any look will do to check a spending function. The real ones are checked next, under their own heading.
     with renaming({"trial_allocation": "allocation"}):
-        Case.read("no-borrowing", settings)
+        Case.read("no-borrowing", settings | ({"look_events_1": 100} if has_looks else {}))
     return settings
 
 
@@ -197,6 +223,8 @@ class _Reader:
                 "success_prob would not apply to the final analysis, since the last of the [[looks]] has its own. "
                 "Move that one to [settings]"
             )
+        if "success_prob" in own and plan.spends:
+            raise InputError("give spending or success_prob, not both: the spending function sets each prior's bars")
         if mixture:  # [settings] overrides the file's unit_sd.
             from_file = mixture_inputs(self.file(mixture), flipped)
             own = {key: x for key, x in from_file.items() if key not in plan.shared} | own
@@ -221,7 +249,8 @@ class _Reader:
         if content.get("format", FORMAT) != FORMAT:
             raise InputError(f"format = {content['format']}: this version reads format {FORMAT}")
         with within("[settings]"):
-            settings = _settings(content.get("settings", {}))
+            true_hrs = _true_hrs(content.get("settings", {}))
+            settings = _settings(content.get("settings", {}), true_hrs, bool(content.get("looks")))
         looks = _looks(content.get("looks"))
         with within("[trial]"):
             if "trial" not in content and not looks:
@@ -238,7 +267,7 @@ class _Reader:
         treatment, control = (take_text(content, arm, arm) for arm in ("treatment", "control"))
         with within("[[looks]]" if looks else ""):
             shared = of_trial | looks | settings
-            plan = Plan(title, treatment, control, trial, past, shared, rationale, checksums=self.checksums)
+            plan = Plan(title, treatment, control, trial, past, shared, rationale, [], self.checksums, true_hrs)
         if not 1 <= len(priors := _tables(content.get("priors"))) <= MOST_PRIORS:
             raise InputError(f"there are {len(priors)} [[priors]]: give from 1 to {MOST_PRIORS}")
         for j, prior in enumerate(priors, 1):

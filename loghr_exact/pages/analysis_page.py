@@ -9,6 +9,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from ..errors import LoghrError
+from ..evaluation.exact import read_input
 from ..files.analysis_file import Plan
 from ..files.shell import command_line
 from ..numeric.given import Given
@@ -23,7 +24,7 @@ from .prior_results import Finding
 from .render import render
 from .report_numbers import NOT_ESTABLISHED, Outputs, in_full, rounded_towards
 from .sensitivity import scans_of, statement
-from .stated_rules import planned_rules
+from .stated_rules import null_hr, planned_rules
 from .subjects import Row
 from .working import working_html
 
@@ -87,7 +88,9 @@ def _working(finding: Finding) -> Markup:
 
 def _type_1_error(finding: Finding) -> str:
     cap = finding.prior.inputs.get("max_type_1_error")
-    return finding.main.text("type_1_error") if cap is None else finding.main.apart("type_1_error", cap)
+    if cap is None or finding.plan.spends:  # Spending uses up just the cap, so no digit tells them apart.
+        return finding.main.text("type_1_error")
+    return finding.main.apart("type_1_error", cap)
 
 
 def _keeps_cap(finding: Finding) -> str:
@@ -120,6 +123,15 @@ def _failures(findings: Sequence[Finding], others: Sequence[comparisons.Referenc
     return list(dict.fromkeys(reasons))
 
 
+def _true_hrs(primary: Finding) -> list[float]:
+    """The null and the file's. If the file has just one, also the effect that is half way to it."""
+    null = primary.subject.read(null_hr)
+    given = [float(read_input("true_hr", ratio)) for ratio in primary.plan.true_hrs]
+    half_way = [float(f"{math.sqrt(null * given[0]):.3g}")] if len(given) == 1 else []
+    ratios = {float(f"{ratio:.15g}") for ratio in (null, *given, *half_way)}
+    return sorted(ratios, reverse=not primary.plan.benefit_is_above)
+
+
 def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
     settings = {**DEFAULTS, **plan.shared}
     priors = [finding for finding in findings if not finding.is_reference]
@@ -138,6 +150,7 @@ def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
         references=comparisons.calibrated_references(priors[0]),
         sizes=comparisons.sizes(findings, priors[0]) if is_sized else [],
         scans=[(finding, scan) for finding in priors for scan in scans_of(finding)],
+        true_hrs=_true_hrs(priors[0]),
         statement=statement,
         report_command=command_line(["loghr-exact", "report", next(iter(plan.checksums)).name, "-o", "report.html"]),
         quantities=_QUANTITIES,

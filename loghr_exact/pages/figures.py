@@ -20,7 +20,7 @@ from ..spec.declaring import Output
 from ..spec.outputs import of_studies, studies_of
 from .prose import listed
 from .scans import Scan
-from .stated_rules import Bar, judged_limit
+from .stated_rules import SPENT_BAR, Bar, judged_limit
 from .subjects import Row, Subject
 
 Pick = Callable[[Analysis], Mixture]
@@ -80,6 +80,8 @@ def _judged_limits(subject: Subject) -> dict[Bar, Output]:
 
 def _limit_in_words(bar: Bar) -> str:
     end, share = "lower" if bar.benefit_is_above else "upper", percent(float(bar.probability))
+    if bar.spent_digits:
+        return f"One-sided {end} limit at this look's bar, which the rule compares with {chosen(bar.threshold_hr, 6)}"
     rule = "the rule for futility" if bar.is_futility else "the rule"
     return f"One-sided {share} {end} limit, which {rule} compares with {chosen(bar.threshold_hr, 6)}"
 
@@ -117,7 +119,7 @@ def borrowing(rows: Sequence[Row]) -> Figure:
     observed, se = rows[0].read(lambda a: _mean_and_sd(_estimate(a)))
     ends = [observed - min(se, 1), observed + min(se, 1), *(end for row in rows for end in _around_history(row, se, 5))]
     ratios = _ratios(ends, _POINTS)
-    others = [row.without("trial_", trial_se=se, trial_hr=1) for row in rows]
+    others = [row.without("trial_", "look_", "spending", trial_se=se, trial_hr=1) for row in rows]
     curves = [Curve(row.name, ratios, row.curves("borrow_prob", trial_hr=ratios)[0]) for row in others]
     seen = math.exp(np.clip(observed, -WIDEST_LOG_HR, WIDEST_LOG_HR))
     return chart(
@@ -202,7 +204,9 @@ def sweep(scan: Scan) -> Figure:
     """The probability that each bar of the rule judges, against one input of the prior."""
     rule, guides = scan.subject.rule, []
     found = {bar.event: curve for bar, curve in zip(rule.bars, scan.probabilities, strict=True)}
-    if rule.success:
+    if rule.success and scan.subject.layout.spends:
+        found["The bar that spending sets"] = scan.subject.curves(SPENT_BAR, **{scan.over: scan.points})[0]
+    elif rule.success:
         needs = f"Success needs {listed(rule.success)}"
         guides.append(Guide([float(bar.probability) for bar in rule.success], needs, "threshold"))
     if rule.futility:
@@ -281,11 +285,8 @@ def against_true_hr(designs: Sequence[Subject], output: str, ratios: Array) -> F
 
 
 def characteristic(rows: Sequence[Row], output: str) -> Figure:
-    """Bias and coverage are those of the final analysis alone."""
     if not rows:
         raise NotApplicableError("no prior has a design")
-    of_estimation = output in ("bias", "coverage")
-    designs = [row.without("trial_", "look_", trial_se=row.final_se) for row in rows] if of_estimation else rows
-    ratios = true_ratios(rows, of_estimation)
+    ratios = true_ratios(rows, with_drift=output in ("bias", "coverage"))
     # Each point of the bias is an integral, and its curve is smooth.
-    return against_true_hr(designs, output, ratios[::2] if output == "bias" else ratios)
+    return against_true_hr(rows, output, ratios[::2] if output == "bias" else ratios)

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from ..errors import within
+from ..errors import InputError, within
 from ..evaluation.exact import Case
 from ..files.analysis_file import NO_BORROWING, POOLING, Plan, Prior
 from ..files.sources import study_inputs
@@ -14,16 +15,19 @@ from ..spec.declaring import Output, Table
 from ..spec.forms import CRITERION, HISTORY, STUDY
 from ..spec.outputs import outputs_in
 from .report_numbers import Outputs
-from .stated_rules import decision_in_words, judged_probability, planned_rules
+from .stated_rules import JUDGED_PREDICTION, decision_in_words, judged_probability, planned_rules
 from .subjects import Row
 
 _INTERVAL = "hr_median hr_lower hr_upper prob_below prob_above"
-_BOUNDARIES = "critical_hr_j futility_hr_j stop_success_j stop_futility_j"
+_BOUNDARIES = "required_prob_j critical_hr_j futility_hr_j stop_success_j stop_futility_j"
 _STUDIES = "effect_mean effect_lower effect_upper shrunk_mean_j shrunk_lower_j shrunk_upper_j"
 
 
 def names_in(table: Table, if_it: Callable[[Output], bool] = lambda output: True) -> str:
     return " ".join(output.name for output in outputs_in(table) if if_it(output))
+
+
+OVER_TRUE_EFFECTS = f"power expected_events {names_in(Table.DRIFT)}"
 
 
 def design_outputs(plan: Plan) -> str:
@@ -49,11 +53,18 @@ def without(inputs: Mapping[str, Given], *prefixes: str) -> dict[str, Given]:
     return {name: value for name, value in inputs.items() if not name.startswith(prefixes)}
 
 
+def without_data(inputs: Mapping[str, Given], *prefixes: str) -> dict[str, Given]:
+    """The allocation stays, since it is part of the plan."""
+    allocation = {name: value for name, value in inputs.items() if name == "trial_allocation"}
+    return without(inputs, "trial_", *prefixes) | allocation
+
+
 class Finding:
     """One row of the report's tables.
 
     Its outputs are kept by the case that they are of: `main` is the analysis as the file has it, `before` is the prior
-    alone, `single` is the final rule with no size or data, and `at_trend` takes the estimate so far to be true.
+    alone, `planned` has the looks at their planned sizes, `as_run` has them at the sizes that they had, and `at_trend`
+    takes the estimate so far to be true.
     """
 
     def __init__(self, plan: Plan, prior: Prior, is_reference: bool) -> None:
@@ -65,8 +76,7 @@ class Finding:
         self.layout = self.main.case.layout
         if plan.looks and not is_reference:  # Boundaries that cross are a fault in the file, not a gap in the page.
             at_first_precision(lambda ops: self.main.case.analysis(ops).design)
-        self.before = self.outputs_at(without(prior.inputs, "trial_", "look_")) if plan.trial else self.main
-        self.single = self.outputs_at(self._single_analysis())
+        self.before = self.outputs_at(without(prior.inputs, "trial_", "look_", "spending")) if plan.trial else self.main
         self._describe_prior()
         self._describe_design()
         if plan.trial:
@@ -76,19 +86,21 @@ class Finding:
         self._all_outputs.append(Outputs(self.prior.model, inputs))
         return self._all_outputs[-1]
 
-    def _single_analysis(self) -> dict[str, Given]:
-        """The final analysis alone, with its rule but with no size or data."""
-        inputs = without(self.prior.inputs, "trial_", "look_")
+    def _meets_rule_without_data(self) -> bool:
+        """Never under spending, which sets the bar by the trial's own estimate."""
+        if self.plan.spends:
+            return False
+        inputs = without_data(self.prior.inputs, "look_")
         if final := self.planned_rules[-1].success:
             inputs["success_prob"] = final[0].probability
-        return inputs | {name: x for name, x in self.prior.inputs.items() if name == "trial_allocation"}
+        return bool(self.outputs_at(inputs).exactly("success").values.get("success"))
 
     def _describe_prior(self) -> None:
         self.is_proper = at_first_precision(lambda ops: self.main.case.analysis(ops).prior.is_proper)
         self.decides_alone = False
         if self.is_proper:
             self.before.quickly(f"{_INTERVAL} {names_in(Table.PRIOR)}")
-            self.decides_alone = bool(self.single.exactly("success").values.get("success"))
+            self.decides_alone = self._meets_rule_without_data()
         for name in self.layout.model.hyperparameters:
             self.main.quickly(f"{name}_median {name}_lower {name}_upper")
         if not self.is_reference:
@@ -96,9 +108,30 @@ class Finding:
 
     def _describe_design(self) -> None:
         self.main.quickly(design_outputs(self.plan))
+        self.planned = self.main
+        if self.layout.is_as_run and (plan := without_data(self.prior.inputs, "look_observed")) != self.prior.inputs:
+            self.planned = self.outputs_at(plan).in_floats("type_1_error power critical_hr_j futility_hr_j")
         if self.plan.stage == "design":
             searched = names_in(Table.ERROR_RATES, lambda output: output.searched)
             self.main.in_floats(f"{searched} calibrated_weight calibrated_success_prob")
+
+    @cached_property
+    def as_run(self) -> Outputs | None:
+        """None if the data have passed the size of a look that is still to come."""
+        place, trial = self.plan.place, self.plan.trial
+        if self.layout.is_as_run or not (trial and place.look) or place.is_exact:
+            return self.main
+        inputs, j = without_data(self.prior.inputs), self.plan.looks[place.look - 1]
+        if "trial_events" in self.prior.inputs:
+            inputs[f"look_observed_events{j}"] = self.prior.inputs["trial_events"]
+        else:
+            inputs.pop(f"look_events{j}", None)
+            inputs[f"look_se{j}"] = trial.estimate.se()
+        try:
+            at_first_precision(lambda ops: Case.read(self.prior.model, inputs).analysis(ops).check())
+        except InputError:
+            return None
+        return self.outputs_at(inputs).in_floats("type_1_error")
 
     def _describe_posterior(self, estimate: float) -> None:
         self.main.exactly(f"{_INTERVAL} {names_in(Table.POSTERIOR)}").quickly(names_in(Table.CONFLICT))
@@ -111,9 +144,13 @@ class Finding:
             trend = self.prior.inputs | {"true_hr": math.exp(min(max(estimate, -700), 700))}
             self.at_trend = self.outputs_at(trend).quickly("conditional_power")
 
-    def estimation_at(self, true_hr: Given) -> Outputs:
-        final = {"trial_se": self.subject.final_se, "true_hr": true_hr}
-        return self.outputs_at(self.single.inputs | final).in_floats(names_in(Table.DRIFT))
+    def at_each(self, true_hrs: Sequence[float]) -> list[Outputs]:
+        self._all_outputs += (each := self.main.at_each(true_hrs, OVER_TRUE_EFFECTS))
+        return each
+
+    def judged_prediction(self) -> str:
+        assert self.rule.futility_predictive
+        return self.main.also(JUDGED_PREDICTION).apart(JUDGED_PREDICTION.name, self.rule.futility_predictive)
 
     def judged(self, event: str) -> str:
         """The probability of this event, with the digits that show its side of each bar that the rule puts on it."""
@@ -134,7 +171,7 @@ class Finding:
     def decision_in_words(self) -> str:
         if self.outcome is None:
             return "the decision could not be established"
-        return decision_in_words(self.plan.stage == "final", *self.outcome)
+        return decision_in_words(self.rule, self.plan.stage == "final", *self.outcome)
 
     @property
     def own_estimates(self) -> list[OwnEstimate]:

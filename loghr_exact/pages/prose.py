@@ -5,10 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..files.analysis_file import Plan
 from ..numeric.given import Given
 from ..numeric.numerals import chosen
+from ..spec.domains import SPENDING
 from ..spec.placing import NEAR_PERCENT
 from .prior_results import Finding
 from .stated_rules import Bar, StatedRule
 
+_SPENDING = {
+    "obrien-fleming": "Lan and DeMets' O'Brien–Fleming spending function",
+    "pocock": "Lan and DeMets' Pocock spending function",
+    "hwang-shih-decani": "Hwang, Shih and DeCani's spending function",
+}
 _GIVEN = {
     "loghr": "log HR",
     "var": "variance",
@@ -43,14 +49,31 @@ def as_given(given: Mapping[str, Given]) -> str:
 def rule_in_words(rule: Sequence[Bar]) -> str:
     side = "above" if rule[0].benefit_is_above else "below"
     return ", and ".join(
-        f"the posterior probability that the hazard ratio is {side} {chosen(threshold)} exceeds {chosen(bar)}"
-        for threshold, bar, *_ in rule
+        f"the posterior probability that the hazard ratio is {side} {chosen(bar.threshold_hr)} exceeds {bar.asked}"
+        for bar in rule
     )
 
 
 def look_size(plan: Plan, look: int) -> str:
     events = plan.shared.get(f"look_events_{look}")
     return f"an se of {chosen(plan.shared[f'look_se_{look}'])}" if events is None else f"{chosen(events)} events"
+
+
+def size_as_run(plan: Plan, look: int) -> str:
+    """The size at which the design's outputs take this look."""
+    events = plan.shared.get(f"look_observed_events_{look}")
+    if events is None and plan.trial and plan.unborrowed.layout.is_as_run and look == plan.place.look:
+        events = plan.shared.get("trial_events")
+        if events is None:
+            return f"an se of {chosen(plan.trial.estimate.se(), 4)}"
+    return look_size(plan, look) if events is None else f"{chosen(events)} events"
+
+
+def spending_in_words(plan: Plan) -> str:
+    values = plan.unborrowed.values
+    name = next(word for word, code in dict(SPENDING.words).items() if code == values["spending"])
+    gamma = f" with γ = {chosen(values['spending_gamma'])}" if "spending_gamma" in values else ""
+    return _SPENDING[name] + gamma
 
 
 def planned_size(plan: Plan) -> str:
@@ -62,12 +85,15 @@ def planned_size(plan: Plan) -> str:
 
 def stops_in_words(rule: StatedRule) -> str:
     stops = [f"for success if {listed(rule.success)}"] if rule.success else []
-    stops += [f"for futility if {rule.futility}"] if rule.futility else []
+    stops += [f"for futility if {listed(rule.futility_stops, 'or')}"] if rule.futility_stops else []
     return f"stops {', and '.join(stops)}" if stops else "has no stopping rule"
 
 
 def look_in_words(plan: Plan, look: int, rule: StatedRule) -> str:
     """An interim look's planned size and rule, as a sentence."""
+    if plan.spends:  # Each prior has its own bars, which are stated with it.
+        futility = f", and stops for futility if {listed(rule.futility_stops, 'or')}" if rule.futility_stops else ""
+        return f"At look {look}, with {look_size(plan, look)}, the trial may stop for success{futility}."
     return f"At look {look}, with {look_size(plan, look)}, the trial {stops_in_words(rule)}."
 
 
@@ -85,6 +111,8 @@ def decision(finding: Finding) -> str:
         return "Not established"
     succeeds, is_futile = finding.outcome
     if finding.plan.stage == "final":
+        if finding.rule.futility_stops:
+            return "Success" if succeeds else "Futility" if is_futile else "Neither"
         return "Met" if succeeds else "Not met"
     return "Stop for success" if succeeds else "Stop for futility" if is_futile else "Continue"
 
@@ -134,6 +162,8 @@ def how_placed(plan: Plan) -> str:
         inferred = f"at look {place.look}{', the final analysis' if plan.stage == 'final' else ''}"
         near = f"within {NEAR_PERCENT}% of its planned size{', or past it' if plan.stage == 'final' else ''}"
         why = "they have its planned size" if place.is_exact else f"they are {near}"
+        if f"look_observed_events_{place.look}" in plan.shared:
+            why = why.replace("planned", "observed")
     named = 'look = "final"' if plan.stage == "final" else f"look = {place.look or 'its number'}"
     return (
         f"The file does not name the look. The report inferred that the data are {inferred}, because {why}. "

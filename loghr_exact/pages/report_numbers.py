@@ -87,12 +87,26 @@ class Outputs:
                 found = evaluate_arrays(self.model, wanted, **self.inputs)
             except LoghrError:  # The exact path tells which of them is at fault, and may still establish it.
                 return self.exactly(names)
-            for name, array in found.items():
-                if not math.isnan(value := float(array)):
-                    self.values[name] = value
-                elif find_output(name).may_be_none:
-                    self.values[name] = None
+            self._keep({name: float(array) for name, array in found.items()})
         return self
+
+    def _keep(self, found: Mapping[str, float]) -> None:
+        for name, value in found.items():
+            if not math.isnan(value):
+                self.values[name] = value
+            elif find_output(name).may_be_none:
+                self.values[name] = None
+
+    def at_each(self, true_hrs: Sequence[float], names: str) -> list["Outputs"]:
+        """In one pass, which finds the boundaries once."""
+        each = [Outputs(self.model, self.inputs | {"true_hr": ratio}) for ratio in true_hrs]
+        try:
+            found = evaluate_arrays(self.model, each[0]._that_apply(names), **self.inputs | {"true_hr": true_hrs})
+        except LoghrError:
+            return [outputs.in_floats(names) for outputs in each]
+        for row, outputs in enumerate(each):
+            outputs._keep({name: float(array[row]) for name, array in found.items()})
+        return each
 
     def quickly(self, names: str) -> "Outputs":
         return self.in_floats(names) if self.case.layout.continuous else self.exactly(names)

@@ -51,12 +51,13 @@ class Scan:
     def __init__(self, subject: Subject, over: str) -> None:
         self.subject, self.over, self.words = subject, over, SWEPT[over]
         self.chosen = subject.setting(over)
+        self.is_solved = over in SOLVED and not subject.layout.spends
         self.is_log = over not in ("borrow_weight", "discount", "heterogeneity", *_LOG_MEANS)
 
     @cached_property
     def solved(self) -> list[float]:
         """The exact tipping point, if there is one."""
-        return list(filter(math.isfinite, self.subject.values(SOLVED[self.over]))) if self.over in SOLVED else []
+        return list(filter(math.isfinite, self.subject.values(SOLVED[self.over]))) if self.is_solved else []
 
     @cached_property
     def points(self) -> Array:
@@ -73,9 +74,14 @@ class Scan:
         """For each bar of the rule, along the points."""
         return self._probabilities_at(self.points)
 
-    def _margin(self, probabilities: list[Array], of_futility: bool) -> Array:
-        """Above 0 where the rule for futility holds, or else where that for success does."""
-        pairs = zip(self.subject.rule.bars, probabilities, strict=True)
+    def _margins(self, of_futility: bool, points: Array | None = None) -> Array:
+        """Above 0 where the rule for futility holds, or else where that for success does; by default at `points`."""
+        rule = self.subject.rule
+        if rule.futility_estimate or rule.futility_predictive if of_futility else self.subject.layout.spends:
+            # There is no fixed bar to measure from, so the search bisects the decision itself.
+            varied = {self.over: self.points if points is None else points}
+            return self.subject.curves("futility" if of_futility else "success", **varied)[0] - 0.5
+        pairs = zip(rule.bars, self.probabilities if points is None else self._probabilities_at(points), strict=True)
         excesses = [found - float(bar.probability) for bar, found in pairs if bar.is_futility == of_futility]
         return np.asarray(np.min(excesses, axis=0) * (-1 if of_futility else 1))
 
@@ -83,16 +89,16 @@ class Scan:
         """`ends` has the margin at two neighbouring points. They are kept, since rounding could turn their signs."""
 
         def margin(at: float) -> float:
-            return ends[at] if at in ends else self._margin(self._probabilities_at(np.array([at])), of_futility)[0]
+            return ends[at] if at in ends else self._margins(of_futility, np.array([at]))[0]
 
         return float(brentq(margin, *ends, xtol=1e-12, rtol=1e-5))
 
     @cached_property
     def changes(self) -> list[Change]:
         """In order, and apart from the one that was solved for."""
-        changes = []
-        for of_futility in {bar.is_futility for bar in self.subject.rule.bars}:
-            margins = self._margin(self.probabilities, of_futility)
+        changes, rule = [], self.subject.rule
+        for of_futility in [False] * bool(rule.success) + [True] * bool(rule.futility_stops):
+            margins = self._margins(of_futility)
             for i in np.flatnonzero(np.diff(margins > 0)):
                 ends = dict(zip(self.points[i : i + 2].tolist(), margins[i : i + 2].tolist(), strict=True))
                 if of_futility or ends.keys().isdisjoint(self.solved):

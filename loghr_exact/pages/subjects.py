@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from ..engine.looks import Rule
 from ..engine.mixture import Mixture
 from ..evaluation.batch import Batch
 from ..evaluation.exact import Case
@@ -66,7 +67,7 @@ class Subject:
     @cached_property
     def criteria(self) -> Sequence[Bar]:
         """For success, before any look puts its own probability in."""
-        return self.read(lambda analysis: stated(analysis, analysis.criteria).success)
+        return self.read(lambda analysis: stated(analysis, Rule(None, analysis.criteria)).success)
 
     @cached_property
     def rule(self) -> StatedRule:
@@ -75,7 +76,7 @@ class Subject:
     @cached_property
     def planned_ses(self) -> list[float]:
         """At each look."""
-        return self.read(lambda analysis: [float(analysis.ops.sqrt(rule.var)) for rule in analysis.rules])
+        return self.read(lambda analysis: [float(analysis.ops.sqrt(rule.var)) for rule in analysis.planned_rules])
 
     @property
     def final_se(self) -> float:

@@ -16,7 +16,8 @@ from ..numeric.settle import at_first_precision
 from ..spec.analysis import Analysis
 from ..spec.forms import TRIAL
 from ..spec.placing import Place
-from .stated_rules import current_criterion, decision_in_words, judged_probability
+from ..spec.selection import find_output
+from .stated_rules import JUDGED_PREDICTION, current_criterion, decision_in_words, judged_probability
 from .typesetting import DIGITS, latex_number
 from .working_design import write_error_rates, write_rest_of_trial
 from .working_posterior import PosteriorSteps
@@ -30,7 +31,10 @@ def _judged_probability(steps: PosteriorSteps, index: int) -> tuple[list[str], f
     if threshold_hr == float(steps.analysis["threshold_hr"]):
         sides = [event, r"\sum_k W_k\,P_k" if len(steps.posterior.parts) > 1 else "P_0"]
     elif only := steps.posterior.only_normal:
-        threshold = steps.analysis.mirrored_if_above(current_criterion(steps.analysis, index).threshold)
+        if steps.rule.bars[index].is_futility:
+            threshold = steps.analysis.log_of("futility_threshold_hr")
+        else:
+            threshold = steps.analysis.mirrored_if_above(steps.analysis.criteria[index].threshold)
         sides = [event, steps.sheet.symbol(only.tail(threshold, steps.side))]
     else:
         sides = [event, rf"{'' if steps.side == BELOW else '1 - '}F(\ln {hr})"]
@@ -51,9 +55,32 @@ def _judge(steps: PosteriorSteps, index: int) -> bool:
         words, compared, criterion = "For futility", "is below" if holds else "is not below", "rule for futility"
     else:
         words, compared, criterion = steps.tail_words, "exceeds" if holds else "does not exceed", "criterion"
-    verdict = f"This {compared} {chosen(required)}, so the {criterion} is {'met' if holds else 'not met'}."
+    verdict = f"This {compared} {bar.asked}, so the {criterion} is {'met' if holds else 'not met'}."
     steps.sheet.line(words, *sides, latex_number(value, digits_to_tell_apart([value, required], DIGITS)), after=verdict)
     return holds
+
+
+def _judge_estimate(steps: PosteriorSteps) -> None:
+    def is_met(analysis: Analysis) -> Num:
+        assert analysis.rule_now and analysis.estimate
+        alone = analysis.rule_now._replace(futility=None, futility_predictive=None)
+        posterior = analysis.with_benefit_below(analysis.posterior)
+        return alone.is_futile(posterior, analysis.with_benefit_below(analysis.estimate), None)
+
+    verdict = "met" if steps.exact(is_met) == 1 else "not met"
+    ratio = latex_number(math.exp(min(float(steps.trial.mean), 700)))
+    after = f"The rule for futility that {steps.rule.futility_estimate} is {verdict}."
+    steps.sheet.line("For futility", r"\widehat{\mathrm{HR}}", ratio, after=after)
+
+
+def _judge_prediction(steps: PosteriorSteps, least: float) -> None:
+    value = steps.exact(JUDGED_PREDICTION.compute)
+    steps.sheet.line(
+        "For futility",
+        r"P(\text{success at the last look} \mid y)",
+        latex_number(value, digits_to_tell_apart([value, least], DIGITS)),
+        after=f"The rule for futility is met if this is below {chosen(least)}. It ignores the looks between.",
+    )
 
 
 def write_decision(steps: PosteriorSteps, place: Place) -> None:
@@ -64,9 +91,18 @@ def write_decision(steps: PosteriorSteps, place: Place) -> None:
         return
     if not steps.rule.success:
         steps.sheet.say("Success", "This look cannot stop the trial for success.")
+    elif steps.layout.spends:
+        bar = steps.rule.success[0].asked
+        steps.sheet.say("The bar", f"At the spending function's boundary, the posterior probability would be {bar}.")
     met = [_judge(steps, index) for index in range(len(steps.rule.success))]
-    is_futile = bool(steps.rule.futility) and _judge(steps, len(met))
-    words = decision_in_words(place.look >= len(steps.layout.looks), bool(met) and all(met), is_futile)
+    if steps.rule.futility:
+        _judge(steps, len(met))
+    if steps.rule.futility_estimate:
+        _judge_estimate(steps)
+    if steps.rule.futility_predictive:
+        _judge_prediction(steps, steps.rule.futility_predictive)
+    is_futile = bool(steps.rule.futility_stops) and steps.exact(find_output("futility").compute) == 1
+    words = decision_in_words(steps.rule, place.look >= len(steps.layout.looks), bool(met) and all(met), is_futile)
     steps.sheet.say("Decision", f"So {words}.")
 
 
@@ -74,7 +110,7 @@ def write_rule_at_boundary(steps: PosteriorSteps) -> None:
     steps.sheet.block("The rule at that boundary")
     for index, bar in enumerate(steps.rule.success):
         sides, value = _judged_probability(steps, index)
-        asked = f"The rule asks for more than {chosen(float(bar.probability))}."
+        asked = f"The rule asks for more than {bar.asked}."
         steps.sheet.line(steps.tail_words, *sides, latex_number(value), after=asked)
 
 
@@ -104,6 +140,8 @@ def working_html(model: str, inputs: Mapping[str, object], study_labels: Sequenc
     size = {
         f"trial_{part}": given[name] for j in last for part in ("events", "se") if (name := f"look_{part}{j}") in given
     }
+    if last and (observed := f"look_observed_events{last[0]}") in given:
+        size = {"trial_events": given[observed]}
     at_boundary = {name: x for name, x in given.items() if not (size and name in TRIAL.spread_names())} | size
     steps = PosteriorSteps(Case.read(model, at_boundary | {"trial_loghr": boundary}), at_boundary, study_labels)
     steps.sheet.name("y", steps.trial.mean)
@@ -112,7 +150,9 @@ def working_html(model: str, inputs: Mapping[str, object], study_labels: Sequenc
         "The estimate that just succeeds",
         "y",
         latex_number(boundary),
-        after="It is found by search; the steps below confirm it.",
+        after="The spending function fixes it; the steps below give the bar that goes with it."
+        if case.layout.spends
+        else "It is found by search; the steps below confirm it.",
     )
     steps.to_the_hazard_ratio("The trial at its final analysis")
     write_rule_at_boundary(steps)

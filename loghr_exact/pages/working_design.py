@@ -32,7 +32,7 @@ def write_error_rates(sheet: Worksheet, case: Case, value: Callable[[str], float
             (f"Look {j}", [value(f"critical_loghr_{j}"), value(f"futility_loghr_{j}")])
             for j in range(1, len(case.layout.looks) + 1)
         ]
-        sheet.table("Each look's boundaries, found in the same way", ["c_k", "f_k"], boundaries)
+        sheet.table("Each look's boundaries for success and futility", ["c_k", "f_k"], boundaries)
         bridge = r"\mathcal{N}\left(x;\,y,\,v_k - v_{k+1}\right)"
         between = r"\int_{f_k}^{c_k}" if sign else r"\int_{c_k}^{f_k}"
         sheet.line(
