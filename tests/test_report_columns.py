@@ -19,7 +19,7 @@ def test_a_new_output_needs_only_its_record_to_reach_its_table(tmp_path, monkeyp
     final = report(tmp_path, f"{TRIAL}{HISTORY}[settings]\ntrue_hr = 0.7\n{ROBUST}")
     design = report(tmp_path, f"{HISTORY}[[looks]]\nevents = 300\n[settings]\ntrue_hr = 0.7\n{ROBUST}")
     headings = [(final, name) for name in ("new_prior", "new_posterior", "new_conflict", "new_error_rates at HR 0.7")]
-    for page, heading in [*headings, (design, "new_drift at HR 0.7")]:
+    for page, heading in [*headings, (design, "new_drift")]:
         assert rows_under(page, heading)["commensurate"][heading] == "0.4750"
 
 

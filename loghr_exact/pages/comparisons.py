@@ -9,7 +9,7 @@ from ..files.analysis_file import NO_BORROWING
 from ..numeric.given import Given
 from ..numeric.numerals import chosen, probability
 from ..spec.forms import CRITERION
-from .prior_results import OVER_TRUE_EFFECTS, Finding, design_outputs, without, without_data
+from .prior_results import Finding, design_outputs, over_true_effects, without, without_data
 from .report_numbers import Outputs
 from .stated_rules import null_hr
 
@@ -29,7 +29,7 @@ class Reference(NamedTuple):
     is_reference: bool = True
 
     def at_each(self, true_hrs: Sequence[float]) -> list[Outputs]:
-        return self.main.at_each(true_hrs, OVER_TRUE_EFFECTS)
+        return self.main.at_each(true_hrs, over_true_effects())
 
 
 class Size(NamedTuple):

@@ -27,7 +27,8 @@ def names_in(table: Table, if_it: Callable[[Output], bool] = lambda output: True
     return " ".join(output.name for output in outputs_in(table) if if_it(output))
 
 
-OVER_TRUE_EFFECTS = f"power expected_events {names_in(Table.DRIFT)}"
+def over_true_effects() -> str:
+    return f"power expected_events {names_in(Table.DRIFT)}"
 
 
 def design_outputs(plan: Plan) -> str:
@@ -145,7 +146,7 @@ class Finding:
             self.at_trend = self.outputs_at(trend).quickly("conditional_power")
 
     def at_each(self, true_hrs: Sequence[float]) -> list[Outputs]:
-        self._all_outputs += (each := self.main.at_each(true_hrs, OVER_TRUE_EFFECTS))
+        self._all_outputs += (each := self.main.at_each(true_hrs, over_true_effects()))
         return each
 
     def judged_prediction(self) -> str:
