@@ -13,7 +13,8 @@ ROBUST = '[[priors]]\nmodel = "commensurate"\nprecision = 25\nborrow_weight = 0.
 def example(name, *changes):
     """An example's analysis file, with the first of each old text replaced. It may be saved in any folder."""
     text = (EXAMPLES / f"{name}.toml").read_text(encoding="utf-8")
-    for old, new in (('"studies.csv"', f"'{EXAMPLES / 'studies.csv'}'"), *changes):
+    text = text.replace('"studies.csv"', f"'{EXAMPLES / 'studies.csv'}'")
+    for old, new in changes:
         assert old in text
         text = text.replace(old, new, 1)
     return text

@@ -101,6 +101,12 @@ def page(browser):
         yield opened
 
 
+def open_whole(page, report):
+    """With the appendix, which starts closed."""
+    page.goto(report.as_uri())
+    page.click("summary")
+
+
 def break_faults(page, paper):
     """Headings and the like that end a page, and rows that are alone on one. Also the pages."""
     blocks = page.evaluate(MARK_BLOCKS)
@@ -122,7 +128,7 @@ def test_the_page_loads_nothing_and_no_text_is_clipped_or_overlaps(page, report)
     page.on(
         "console", lambda message: messages.append(message.text)
     )  # A load that the page's policy blocks shows here.
-    page.goto(report.as_uri())
+    open_whole(page, report)
     assert requests == [report.as_uri()] and messages == []
     assert "could not be drawn" not in page.inner_text("main") and page.locator("figure svg").count() >= 5
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
@@ -138,7 +144,7 @@ def test_the_page_loads_nothing_and_no_text_is_clipped_or_overlaps(page, report)
 
 def test_the_page_fits_a_phone(page, report):
     page.set_viewport_size({"width": 390, "height": 844})
-    page.goto(report.as_uri())
+    open_whole(page, report)
     assert page.evaluate(FIGURE_FAULTS) + page.evaluate(TABLE_FAULTS) == []
     assert 10 < page.evaluate(SMALLEST_PLOT_TEXT) < 15
     for cell in page.locator("td.decision").all():
@@ -149,7 +155,7 @@ def test_the_page_fits_a_phone(page, report):
 
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
 def test_on_paper_nothing_is_stranded_and_pages_are_dated_and_numbered(page, report, paper):
-    page.goto(report.as_uri())
+    open_whole(page, report)
     faults, sheets = break_faults(page, paper)
     assert faults == []
     for number in (1, len(sheets)):

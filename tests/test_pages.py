@@ -164,7 +164,7 @@ def test_the_data_table_has_the_estimates_that_a_prior_gives_itself(tmp_path):
 def test_a_type_1_error_near_1_prints_one_way(tmp_path):
     firm = '[[priors]]\nmodel = "normal"\nprior_mean = -0.5\nprior_sd = 0.05\n'
     page = report(tmp_path, f"[trial]\nevents = 100\n[settings]\nmax_type_1_error = 0.05\ntrue_hr = 0.7\n{firm}")
-    for heading in ("Type I error (one-sided)", "Type I error", "Type I error as planned"):
+    for heading in ("Type I error (one-sided)", "Type I error", "Type I error with no change"):
         assert rows_under(page, heading)["normal"][heading] == "> 0.999999"
     assert "a type I error of > 0.999999" in words_of(page.select_one(".verdict"))
     (working,) = [words_of(row.td) for row in page.select(".worksheet tr") if words_of(row.th) == "Type I error"]

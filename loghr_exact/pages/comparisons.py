@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..files.analysis_file import NO_BORROWING
 from ..numeric.given import Given
-from ..numeric.numerals import chosen, probability
+from ..numeric.numerals import probability
 from ..spec.forms import CRITERION
 from .prior_results import Finding, design_outputs, over_true_effects, without, without_data
 from .report_numbers import Outputs
@@ -47,7 +47,7 @@ class Size(NamedTuple):
     @property
     def interims(self) -> list[str]:
         events = self.main.values.get("events_needed") or 0
-        return [chosen(round(events * share, 1)) for share in self.shares if events > 1]
+        return [f"{events * share:,.1f}".removesuffix(".0") for share in self.shares if events > 1]
 
     @property
     def events(self) -> str:
