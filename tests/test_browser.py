@@ -86,7 +86,9 @@ def browser():
         yield launched
 
 
-@pytest.fixture(scope="module", params=["design", "interim", "final", "analysis", "sequential", "typed-final", *STRESSED])
+@pytest.fixture(
+    scope="module", params=["design", "interim", "final", "analysis", "sequential", "typed-final", *STRESSED]
+)
 def report(request, tmp_path_factory):
     folder, path = tmp_path_factory.mktemp("report"), EXAMPLES / f"{request.param}.toml"
     if text := (STRESSED | {"typed-final": typed_final()}).get(request.param):

@@ -1,5 +1,6 @@
 """The rules of an `Analysis` as a page states them: on the hazard ratio, and not mirrored."""
 
+import math
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -30,7 +31,7 @@ class Bar(NamedTuple):
     def asked(self) -> str:
         if not self.spent_digits:
             return chosen(self.probability)
-        if (tail := 1 - self.probability) < _LEAST_PRINTED_TAIL:
+        if (tail := 1 - float(self.probability)) < _LEAST_PRINTED_TAIL:
             return f"a bar within {chosen(_LEAST_PRINTED_TAIL)} of 1"
         return chosen(self.probability, max(self.spent_digits, 2 - Decimal(tail).adjusted()))
 
@@ -88,10 +89,10 @@ def planned_rules(analysis: Analysis) -> list[StatedRule]:
 
 def _judging(analysis: Analysis) -> Rule:
     if not analysis.layout.looks:
-        return Rule(None, analysis.criteria)
+        return Rule(math.inf, analysis.criteria)
     if not analysis.estimate:
         return analysis.rules[-1]
-    return (None if analysis.place.near else analysis.rule_now) or Rule(None, ())
+    return (None if analysis.place.near else analysis.rule_now) or Rule(math.inf, ())
 
 
 def current_rule(analysis: Analysis) -> StatedRule:
@@ -99,7 +100,7 @@ def current_rule(analysis: Analysis) -> StatedRule:
     rule = _judging(analysis)
     if not (analysis.layout.spends and analysis.estimate and rule.criteria):
         return stated(analysis, rule)
-    compared = [float(judged_probability(0).compute(analysis)), float(rule.criteria[0].probability)]
+    compared = [float(_judged(analysis, 0)), float(rule.criteria[0].probability)]
     return stated(analysis, rule, digits_to_tell_apart(compared, _SPENT_DIGITS))
 
 
@@ -122,16 +123,16 @@ JUDGED_PREDICTION = probability("the chance of success at the last look", "", _p
 SPENT_BAR = probability("the bar of this look", "", lambda analysis: current_criterion(analysis, 0).probability)
 
 
+def _judged(analysis: Analysis, index: int) -> Num:
+    posterior = analysis.with_benefit_below(analysis.current)
+    threshold = current_criterion(analysis, index).threshold
+    posterior.check_resolves(threshold)
+    return posterior.tail(threshold, BELOW)
+
+
 def judged_probability(index: int) -> Output:
     """The posterior probability that this bar of the current rule judges."""
-
-    def compute(analysis: Analysis) -> Num:
-        posterior = analysis.with_benefit_below(analysis.current)
-        threshold = current_criterion(analysis, index).threshold
-        posterior.check_resolves(threshold)
-        return posterior.tail(threshold, BELOW)
-
-    return probability(f"the probability of criterion {index + 1}", "", compute)
+    return probability(f"the probability of criterion {index + 1}", "", lambda analysis: _judged(analysis, index))
 
 
 def judged_limit(index: int) -> Output:

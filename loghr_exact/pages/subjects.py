@@ -1,5 +1,6 @@
 """What a figure is of: a prior with its trial and rule, given by a model's inputs or by objects."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -67,7 +68,7 @@ class Subject:
     @cached_property
     def criteria(self) -> Sequence[Bar]:
         """For success, before any look puts its own probability in."""
-        return self.read(lambda analysis: stated(analysis, Rule(None, analysis.criteria)).success)
+        return self.read(lambda analysis: stated(analysis, Rule(math.inf, analysis.criteria)).success)
 
     @cached_property
     def rule(self) -> StatedRule:
