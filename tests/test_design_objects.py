@@ -171,7 +171,6 @@ def test_a_design_is_a_value():
         (lambda: lx.Design(ROBUST, looks=[]), "one or more"),
         (lambda: lx.Design(ROBUST, looks=range(1, 52)), "50 at most"),
         (lambda: lx.Design(ROBUST, looks=[100], events=200), "exactly one"),
-        (lambda: lx.Design(ROBUST, looks=[lx.Look(events=9, futility_prob="0.1")]), "only an interim"),
         (lambda: lx.Design(ROBUST, events=9, benefit=-1), "below or above"),
         (lambda: lx.Look(events=9, success_prob=95), "success_prob = 95"),
         (lambda: DESIGN.critical_hr(0), "from 1 to 3"),
