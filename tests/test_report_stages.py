@@ -213,12 +213,12 @@ vague_sd = 2
 def test_no_comparison_flatters_borrowing(tmp_path):
     page, same = report(tmp_path, CAPPED), "No borrowing, at the type I error of “Ours”"
     events, error = "Events for 90% power at HR 0.72", "Type I error at that size"
-    # Schoenfeld's formula gives 389.5 events at 0.025, and 317.4 at 0.05.
+    # Schoenfeld's formula gives 389.5 events at 0.025, and 317.4 at 0.05. Looks can only add to those.
     assert {name: (row[events], row[error]) for name, row in rows_under(page, events).items()} == {
-        USUAL: ("390", "0.02500"),
+        USUAL: ("391", "0.02500"),
         same: ("318", "0.05000"),
-        "Pooling": ("318", "0.05000"),
-        "Ours": ("318", "0.05000"),
+        "Pooling": ("7,120", "0.05000"),
+        "Ours": ("322", "0.05000"),
     }
     assert cell(page, "Type I error", USUAL) == "0.02500"
     assert cell(page, "Type I error", same) == cell(page, "Type I error")
