@@ -278,3 +278,8 @@ def test_the_example_is_proved_without_sympy():
     done = subprocess.run([*command, ROOT / "examples" / "formulas.R"], check=True, capture_output=True, text=True)
     assert "flint" in done.stderr
     assert "sympy" not in done.stderr
+
+
+def test_a_look_with_both_boundaries_can_be_judged(write):
+    path = write("futility_hr_1 <- look_futility_hr_1 + 0 * look_events_1 + 0 * look_events_2\n", "look.R")
+    assert lx.prove("no-borrowing", path).passed

@@ -83,6 +83,7 @@ class Checked(Replay[Any]):
         raise NoValue(term, "arithmetic on inf", is_infinite=True)
 
     def _order(self, one: Any, other: Any) -> float:
+        one, other = (self.constant(Fraction(x)) if isinstance(x, bool) else x for x in (one, other))
         if isinstance(one, float) or isinstance(other, float):
             first, second = (x if isinstance(x, float) else 0 for x in (one, other))
             return (first > second) - (first < second)
