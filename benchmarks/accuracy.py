@@ -19,6 +19,7 @@ from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.outputs import OUTPUTS
 
 REGIONS = [(kind, tier) for kind in ("finite", "continuous") for tier in ("ordinary", "hard")]
+PARTS = "all+forms", "all-designs", "plans"
 DEARER = 20
 """The exact outputs of a continuous prior take seconds a case, so its vectors are sampled this much more thinly."""
 
@@ -41,15 +42,18 @@ def judged(name, tiers, every):
     """Whether it passed, and for each value its output, region, correct digits and whether it is ill-conditioned."""
     is_continuous = bool(MODELS[name].hyperparameters)
     step = every * DEARER if is_continuous else every
+    step *= 5 if tiers == "plans" else 1  # Spending takes a search for each look, and is the same for every prior.
     heading, *rows = run("vectors", name, "--tier", tiers).splitlines()
     rows = rows[list(MODELS).index(name) % step :: step]  # Each model starts elsewhere, so as to meet other cases.
     vectors = {vector.id: vector for vector in lx.vectors(name, tiers)}
     rows = [row for row in rows if not is_refused(name, vectors[row.partition(",")[0]])]
+    if not rows:
+        return True, []
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder, "results.csv")
         text = run("eval", name, "-", "--fast", "--outputs=all", "--format=csv", given="\n".join([heading, *rows]))
         results.write_text(text, encoding="utf-8")
-        rtol = "1e-10" if is_continuous or tiers == "all-designs" else "1e-12"  # Looks need integrals too.
+        rtol = "1e-10" if is_continuous or tiers != "all+forms" else "1e-12"  # Looks need integrals too.
         report = lx.validate(name, file=results, rtol=rtol)
     print(report.headline if report.passed else report, file=sys.stderr)
     # The other forms and the designs are trial-like cases, so they count as ordinary.
@@ -80,7 +84,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take one vector in N")
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:
-        jobs = [(model, tiers, options.every) for model in options.models for tiers in ("all+forms", "all-designs")]
+        jobs = [(model, tiers, options.every) for model in options.models for tiers in PARTS]
         found = list(pool.map(judged, *zip(*jobs, strict=True)))
     print_table([value for _, values in found for value in values], options.long)
     return int(not all(passed for passed, _ in found))

@@ -26,6 +26,7 @@ TRIAL_CENTRE, ANY_CENTRE = f"trial_{CENTRE}", f"(trial|hist|study|prior|overall|
 ROBUSTIFICATION = "borrow_weight|vague_.*"
 FUTILITY_RULE = "look_futility_(prob|hr|predictive)_j|futility_threshold_hr"
 SUCCESS_RULE = "(look_)?success_prob(_j)?|threshold_hr_j"
+ANY_RULE = f"{SUCCESS_RULE}|{FUTILITY_RULE}|threshold_hr|benefit"
 BOUNDARIES, ERROR_RATES = (
     "(current_)?(critical|futility)_(log)?hr(_j)?",
     "power|assurance|stop_.*|.*type_1_error.*|calibrated_.*",
@@ -45,7 +46,6 @@ IDLE = {
     ],
     "a futility rule stands alone": [(ANY, "(current_)?futility.*", SUCCESS_RULE)],
     "every spending function spends the whole cap": [(ANY, "type_1_error", "spending.*")],
-    "estimation knows no rule": [(ANY, ESTIMATION, f"{SUCCESS_RULE}|threshold_hr|benefit")],
     "what is solved for is not taken from the case": [
         (ANY, "calibrated_success_prob", "success_prob"),
         (ANY, SIZING, "look_(events|se)_j"),
@@ -131,6 +131,9 @@ def is_put_off(model, tier, has_interims, output, name=None):
 def test_the_tier_shows_every_dependence_and_varies_every_output(model, tier):
     @cache
     def is_excused(output, name, has_interims):
+        # The rules bear on estimation only by ending a trial early.
+        if not has_interims and re.fullmatch(ESTIMATION, output) and re.fullmatch(ANY_RULE, name):
+            return True
         # Without spending, what a look asks for is the probability that was stated.
         if output == "required_prob_j" and tier != "plans" and name not in ("success_prob", "look_success_prob_j"):
             return True
