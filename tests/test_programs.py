@@ -161,7 +161,7 @@ def test_windows_is_asked_to_end_the_whole_tree(monkeypatch):
     asked = []
     monkeypatch.setattr(programs, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(programs.subprocess, "run", lambda words, **_: asked.append(words))
-    assert programs.run_command("echo 1", "", 60).stdout.strip() == b"1"
+    assert programs.run_command("echo 1", "", 60) == (b"1\n", "")
     assert [words[:-1] for words in asked] == [["taskkill", "/F", "/T", "/PID"]]
 
 

@@ -65,7 +65,7 @@ def applicable(layout: Layout) -> list[Output]:
 def ignores_estimate(output: Output) -> bool:
     """Whether it describes the design, as it stood before the trial's result was known."""
     return (
-        output.shown == "design" or TRUE_HR in output.needs or SIZE in output.needs
+        output.shown in ("design", "spending") or TRUE_HR in output.needs or SIZE in output.needs
     ) and ESTIMATE not in output.needs
 
 
