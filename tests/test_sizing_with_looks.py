@@ -95,10 +95,11 @@ def test_no_size_will_do_if_the_looks_own_probabilities_break_the_cap():
     assert one("no-borrowing", "events_needed", true_hr=0.7, look_success_prob_1=0.9, **CAP, **looks(100)) is None
 
 
-def test_success_prevails_where_the_boundaries_come_to_cross():
-    """Then the first look, with half the events, ends every trial."""
-    found = one("no-borrowing", "events_needed", true_hr=0.9, look_futility_hr_1=0.8, **looks(100))
-    assert found in [2 * one("no-borrowing", "events_needed", true_hr=0.9) - spare for spare in (0, 1)]
+def test_boundaries_may_cross_at_larger_sizes_but_not_at_the_answer():
+    """In a vast trial, the success boundary nears 1, and so passes any futility boundary below that."""
+    assert one("no-borrowing", "events_needed", true_hr=0.6, look_futility_hr_1=0.9, **looks(100)) < 200
+    with pytest.raises(lx.UndefinedError, match="the boundaries cross"):
+        one("no-borrowing", "events_needed", true_hr=0.9, look_futility_hr_1=0.8, **looks(100))
 
 
 @pytest.mark.parametrize(

@@ -165,3 +165,18 @@ def test_the_peers_agree_to_their_own_accuracy(path, case):
     expected = {name: float(value) for name, value in case["expected"].items()}
     found = path(case["model"], list(expected), **inputs)
     assert found == pytest.approx(expected, rel=0, abs=float(case["tolerance"]))
+
+
+@both_paths
+def test_data_that_meet_both_rules_are_no_success(path):
+    inputs = LOOKS | {"prior_mean": -0.37, "prior_sd": 0.08, "look_futility_hr_1": 1.1, "trial_events": 122}
+    assert path("normal", "success,futility", **inputs, trial_hr=1.05) == {"success": 1, "futility": 0}
+    with pytest.raises(lx.InputError, match="both success and futility"):
+        path("normal", "success", **inputs, trial_hr=1.15)
+
+
+@both_paths
+def test_a_size_at_which_the_design_is_refused_is_no_answer(path):
+    inputs = {"look_events_1": 150, "look_events_2": 300, "look_futility_hr_2": 0.85, "true_hr": 0.8}
+    with pytest.raises(lx.UndefinedError, match="the boundaries cross"):
+        path("no-borrowing", "events_needed", **inputs)

@@ -8,7 +8,7 @@ from ..files.storage import copy_of
 from ..files.writing import given_text
 from ..numeric.settle import at_first_precision, check_digits
 from ..spec.inputs import declared_input
-from ..spec.layout import check_input_name, find_model
+from ..spec.layout import check_input_name, find_model, layout_of
 from ..spec.models import Model
 from ..spec.selection import find_output, ignores_estimate, names_of
 from ..tables.evaluating import FAILED, Evaluator, by_layout, exact_case
@@ -141,7 +141,9 @@ def run(options: argparse.Namespace) -> int:
     results.print(outputs, options.format, all_digits=bool(options.digits), grouped=not evaluator.named)
     design = [name for name in outputs if ignores_estimate(find_output(name))]
     if design and evaluator.has_estimate and options.format == "table":
-        print(f"note: design outputs ignore the trial's estimate: {', '.join(design)}")
+        is_as_run = any(layout_of(model.name, given).is_as_run for given in evaluator.selections)
+        but = ", but take its size for the look that it is at" * is_as_run
+        print(f"note: design outputs ignore the trial's estimate{but}: {', '.join(design)}")
     if evaluator.failures:
         raise PrecisionError(f"{'; '.join(evaluator.failures.values())}. All is printed but what is marked `{FAILED}`")
     return 0

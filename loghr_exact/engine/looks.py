@@ -40,6 +40,10 @@ class Rule(NamedTuple):
         numbers = (x if x is None else ops.cast(x) for x in self[3:])
         return Rule(ops.cast(self.var), criteria, self.futility and self.futility.converted(ops), *numbers)
 
+    @property
+    def can_be_futile(self) -> bool:
+        return any(stop is not None for stop in (self.futility, self.futility_estimate, self.futility_predictive))
+
     def prospect(self, ops: Ops, last: Boundaries | None) -> Prospect | None:
         if self.futility_predictive is None:
             return None

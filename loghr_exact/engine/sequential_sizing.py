@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import UndefinedError
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS, RowsDiffer
 from ..numeric.ops import Num, Ops, Undecided
@@ -28,16 +29,28 @@ _SUREST = 1e-13
 """Powers nearer than this to 0 or 1 are not told apart, since their rounding errors would look like dips."""
 
 
+def _unchecked_looks(prior: Mixture, rules: Sequence[Rule]) -> list[Boundaries]:
+    """Each boundary is found apart, so they may cross."""
+    looks = [look_of(prior, Rule(rule.var, rule.criteria, boundary=rule.boundary), 0) for rule in rules]
+    futile = [look_of(prior, rule._replace(criteria=[], boundary=None), 0, looks[-1]) for rule in rules]
+    return [look._replace(futility=other.futility) for look, other in zip(looks, futile, strict=True)]
+
+
 def _success_first(prior: Mixture, rules: Sequence[Rule]) -> Design:
     """Boundaries that are apart at a sensible size may cross at others that the scan tries. Success then prevails."""
-    looks = [look_of(prior, Rule(rule.var, rule.criteria, boundary=rule.boundary), 0) for rule in rules]
-    for index, (rule, (var, success, _)) in enumerate(zip(rules[:-1], looks, strict=False)):
-        futility = look_of(prior, rule._replace(criteria=[], boundary=None), index + 1, looks[-1]).futility
-        if futility is not None:
-            looks[index] = Boundaries(
-                var, success, futility if success is None else prior.ops.maximum(futility, success)
-            )
+    looks = _unchecked_looks(prior, [*rules[:-1], rules[-1]._replace(futility=None, futility_estimate=None)])
+    for index, (var, success, futility) in enumerate(looks):
+        if success is not None and futility is not None:
+            looks[index] = Boundaries(var, success, prior.ops.maximum(futility, success))
     return Design(prior.ops, looks)
+
+
+def _cross(prior: Mixture, rules: Sequence[Rule]) -> bool:
+    """Whether some estimate would certainly stop the trial for both success and futility."""
+    if not any(rule.can_be_futile for rule in rules):
+        return False
+    ends = [(look.success, look.futility) for look in _unchecked_looks(prior, rules)]
+    return any(prior.ops.holds(one > other) for one, other in ends if one is not None and other is not None)
 
 
 class SequentialSizing(NamedTuple):
@@ -156,7 +169,19 @@ class SequentialSizing(NamedTuple):
         if ARRAYS.holds(shortfall >= MOST_EVENTS):
             return None
         events = ops.one * int(shortfall.item() + 1) if ops.rigorous else shortfall + 1
-        return ops.recorder.found_root(self.margin, events) if ops.recorder else events
+        if ops.recorder:
+            return ops.recorder.found_root(self.margin, events)
+        self.check_boundaries_apart(events)
+        return events
+
+    def check_boundaries_apart(self, events: Num) -> None:
+        """A size is no answer if the design would be refused at it. A raised bar only moves the boundaries apart."""
+        rules = self.resized(events)
+        if not _cross(self.prior, rules):
+            return
+        raised = None if self.cap is None else raised_success_prob(self.prior, *self.capped(events))
+        if raised is None or _cross(self.prior, with_probability(rules, self.free, raised)):
+            raise UndefinedError("at the size that gives this power, the boundaries cross. Ease the futility rule")
 
     def success_prob_needed(self) -> Num | None:
         events = self.events_needed()

@@ -24,7 +24,13 @@ from .sizing_outputs import SIZING
 def _success(a: Analysis) -> Num | None:
     if not (rule := a.rule_now):
         return None
-    return decisions.success(a.with_benefit_below(a.current), rule.criteria) if rule.criteria else a.ops.zero
+    success = decisions.success(a.with_benefit_below(a.current), rule.criteria) if rule.criteria else a.ops.zero
+    if a.estimate and rule.criteria and rule.can_be_futile:
+        message = (
+            f"the boundaries cross at look {a.place.look}: these data meet the rules for both success and futility"
+        )
+        a.ops.require(success * _futility(a) == 0, message)
+    return success
 
 
 def _futility(a: Analysis) -> Num | None:

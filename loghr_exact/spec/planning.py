@@ -65,6 +65,8 @@ def check_sizes_rise(values: Values, sizes: Sequence[Size]) -> None:
         rise = (
             "the looks must rise. Events are cumulative, so each look has more, and a smaller se, than the one before"
         )
+        if not earlier.name.startswith("look_") or "observed" in earlier.name:
+            rise += ". If a look overran the next, record the next look's events too, or name it as that look"
         values.ops.require(later.var < earlier.var, f"{pair}: {rise}", *given)
         too_close = f"{pair}: a look must add at least one part in {CLOSEST_LOOKS:,} to the information"
         values.ops.require(CLOSEST_LOOKS * (earlier.var - later.var) >= earlier.var, too_close, *given)

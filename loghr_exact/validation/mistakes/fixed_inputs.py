@@ -28,6 +28,8 @@ _ROWS, _VALUES, _LAYOUTS, _STEPS = 16, 40, 6, 15
 _NUDGE = 1e-6
 _SPARE_VALUES = 3
 """Some value of an input fits any one claim, so there must be this many more claims than fixed inputs."""
+_FARTHEST_VAGUE_MEAN = 5
+"""Nobody types one beyond this. A fit goes there only to switch the vague part off."""
 _TYPED_DIGITS = 3
 Residuals = Callable[[Array], Array]
 """From points by variant and parameter to misfits by variant and comparison."""
@@ -169,7 +171,7 @@ def proposed(reference: Reference, wrong: Sequence[Comparison]) -> dict[str, flo
         rough = fit.pulled(varied + choices) if varied or choices else {}
         fixed = fit.settled(rough) if 0 < len(rough) <= distinct - _SPARE_VALUES else {}
     is_typed = all(value == float(f"{value:.{_TYPED_DIGITS}g}") for name, value in fixed.items() if name in choices)
-    return fixed if is_typed else {}
+    return fixed if is_typed and abs(fixed.get("vague_mean", 0)) < _FARTHEST_VAGUE_MEAN else {}
 
 
 def described(fixed: Mapping[str, float]) -> tuple[str, str]:
