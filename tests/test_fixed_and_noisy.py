@@ -118,3 +118,13 @@ def test_a_fixed_input_is_found_in_a_simulation():
 def test_a_mistake_of_formula_is_found_in_a_simulation():
     wrong = program("power", "normal", change=lambda case: {"prior_sd": case["prior_sd"] ** 0.5})
     assert list(named(lx.validate("normal", simulated(wrong)))) == list(named(lx.validate("normal", wrong))) != []
+
+
+def test_no_far_off_vague_mean_is_invented_for_a_program_without_robustification():
+    def conjugate(prior_mean, prior_sd, trial_loghr, trial_se):
+        given = {"prior_mean": prior_mean, "prior_sd": prior_sd, "trial_loghr": trial_loghr, "trial_se": trial_se}
+        return lx.evaluate("normal", "mean,sd,prob_below", **given)
+
+    report = lx.validate("normal", conjugate)
+    assert "robustification-ignored" in [diagnosis.mistake for diagnosis in report.diagnoses]
+    assert "vague_mean is always" not in str(report)
