@@ -95,7 +95,7 @@ LOOKS = lx.Design(MIXTURE, looks=[lx.Look(events=100, futility_prob="0.3"), 200]
         (lx.commensurate(STUDIES[0], precision=0).ppf, [0.3]),
         (LOOKS.power, np.array([0.5, 0])),
         (LOOKS.power, math.inf),
-        (LOOKS.bias, [0.5]),
+        (LOOKS.bias, [0.5, -1]),
         (lambda hr, **how: LOOKS.conditional_power(hr, trial=lx.Estimate(0, events=200), **how), [0.5]),
     ],
 )

@@ -43,6 +43,8 @@ def skip_unless_it_can_run(command):
     """The examples after it are skipped too, since they may need what it writes."""
     if "Rscript" in command and not shutil.which("Rscript"):
         pytest.skip("the rest of the examples need R")
+    if ".docx" in command and not shutil.which("pandoc"):
+        pytest.skip("the rest of the examples need pandoc")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)

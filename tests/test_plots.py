@@ -162,11 +162,10 @@ def test_the_borrowing_curve_keeps_the_standard_error_of_the_trial():
 
 
 @pytest.mark.parametrize("output", ["power", "expected_events", "bias", "coverage"])
-def test_characteristics_follow_the_looks_but_bias_and_coverage_the_final_one(output):
+def test_characteristics_follow_the_looks(output):
     looks = {"look_events_1": 100, "look_success_prob_1": 0.999, "look_events_2": 300, "trial_allocation": "2/3"}
     ratios, drawn = curve(figures.characteristic([row(inputs=ROBUST | looks)], output), "prior")
-    design = {"trial_events": 300, "trial_allocation": "2/3"} if output in ("bias", "coverage") else looks
-    exact = lx.evaluate("commensurate", output, true_hr=ratios[20], **ROBUST, **design)
+    exact = lx.evaluate("commensurate", output, true_hr=ratios[20], **ROBUST, **looks)
     assert drawn[20] == pytest.approx(exact[output])
 
 

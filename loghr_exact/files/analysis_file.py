@@ -81,7 +81,8 @@ class Plan:
     @property
     def earlier_looks(self) -> range:
         """Those before the data, from 1."""
-        return range(1, self.place.look or self.place.passed + 1) if self.trial else range(0)
+        first_not_earlier = self.place.look or min(self.place.near, default=self.place.passed + 1)
+        return range(1, first_not_earlier) if self.trial else range(0)
 
     @property
     def probability_of_benefit(self) -> str:
