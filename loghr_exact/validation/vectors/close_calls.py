@@ -268,7 +268,8 @@ def pairs(model: Model, tier: str) -> Entries:
     for call in calls:
         key = f"close-{call.key}"
         builder = Builder(model, f"{tier}-{key}", call)
-        exceeded, missed = builder.close_call(closeness)
+        # Futility is decided in few of the pairs, and those must show even its weakest input.
+        exceeded, missed = builder.close_call(_VERY_CLOSE if call.deciding in (_FUTILE_1, _FUTILE_2) else closeness)
         # One of the two is capped: a calibration takes long, and the other would give the same.
         exceeded |= builder.cap(exceeded)
         for side, case in (("over", exceeded), ("under", missed)):
