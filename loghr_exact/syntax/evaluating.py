@@ -1,25 +1,17 @@
 """The value of an expression, and the expression that undoes it."""
 
-import operator
 from collections.abc import Callable, Mapping
 
 from flint import fmpq
 
 from ..errors import InputError, UndefinedError
 from ..numeric.ops import Num, Ops
+from ..recording.terms import ARITHMETIC
 from .functions import ONE, TWO, ZERO, call
 from .limits import LARGEST_EXPONENT
 from .tree import Call, Expression, Name, Number, occurrences
 
-_OPERATORS: dict[str, Callable[..., Num]] = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-    "negate": operator.neg,
-    "abs": abs,
-    "positive": lambda x: x,
-}
+_OPERATORS: dict[str, Callable[..., Num]] = {**ARITHMETIC, "positive": lambda x: x}
 _SIGNS_OF_DIFFERENCE = {"less": (-1,), "less_equal": (-1, 0), "equal": (0,)}
 
 
