@@ -125,3 +125,19 @@ def test_a_plan_that_contradicts_itself_is_refused(tmp_path, old, new, message):
     (tmp_path / "plan.toml").write_text(example("sequential", (old, new)), encoding="utf-8")
     with pytest.raises(InputError, match=message):
         read_analysis(tmp_path / "plan.toml")
+
+
+def test_a_design_tells_no_borrowing_under_the_plan_from_the_calibrated_one(tmp_path):
+    """Both have a type I error of 0.025, but they stop for futility at different hazard ratios."""
+    looks = "looks = [{events = 100, success_prob = 1, futility_prob = 0.8}, {events = 300}]\n"
+    page = report(
+        tmp_path, looks + "settings = {true_hr = 0.7}\n" + NORMAL.replace("0\nprior_sd = 1", "-0.3\nprior_sd = 0.2")
+    )
+    planned = rows_under(page, "Final HR needed")["No borrowing"]
+    calibrated = rows_under(page, "Average type I error")["No borrowing, at a type I error of 0.025"]
+    assert (
+        planned["Type I error (one-sided)"] == "0.02500" and planned["Power at HR 0.7"] != calibrated["Power at HR 0.7"]
+    )
+    (said,) = [words_of(p) for p in page.select("p") if "A fairer comparison is another design" in words_of(p)]
+    assert "“No borrowing” follows the plan's own rule, futility stops included" in said
+    assert f"same hazard ratios as “normal”. That design has a power of {calibrated['Power at HR 0.7']} at" in said
