@@ -60,7 +60,51 @@ def without_data(inputs: Mapping[str, Given], *prefixes: str) -> dict[str, Given
     return without(inputs, "trial_", *prefixes) | allocation
 
 
-class Finding:
+class Judged:
+    """A prior under the plan's rule. It computes only what it is asked for."""
+
+    def __init__(self, plan: Plan, prior: Prior, is_reference: bool = False) -> None:
+        self.plan, self.prior, self.name, self.is_reference = plan, prior, prior.name, is_reference
+        self.subject = Row(prior.name, prior.model, prior.inputs)
+        self.rule = self.subject.rule
+        self._all_outputs: list[Outputs] = []
+        self.main = self.outputs_at(prior.inputs)
+
+    def outputs_at(self, inputs: Mapping[str, Given]) -> Outputs:
+        self._all_outputs.append(Outputs(self.prior.model, inputs))
+        return self._all_outputs[-1]
+
+    def judged(self, event: str) -> str:
+        """The probability of this event, with the digits that show its side of each bar that the rule puts on it."""
+        bars = {index: bar.probability for index, bar in enumerate(self.rule.bars) if bar.event == event}
+        if not bars:
+            return self.main.text(self.plan.probability_of_benefit)
+        output = judged_probability(min(bars))
+        return self.main.also(output).apart(output.name, *bars.values())
+
+    @property
+    def outcome(self) -> tuple[bool, bool] | None:
+        """Whether the rule for success holds, and that for futility. None if that is not due, or not established."""
+        if self.values.get("success") is None or "futility" in self.main.failures:
+            return None
+        return bool(self.values["success"]), bool(self.values.get("futility"))
+
+    @property
+    def decision_in_words(self) -> str:
+        if self.outcome is None:
+            return "the decision could not be established"
+        return decision_in_words(self.rule, self.plan.stage == "final", *self.outcome)
+
+    @property
+    def values(self) -> dict[str, float | None]:
+        return self.main.values
+
+    @property
+    def failures(self) -> list[str]:
+        return list(dict.fromkeys(reason for outputs in self._all_outputs for reason in outputs.failures.values()))
+
+
+class Finding(Judged):
     """One row of the report's tables.
 
     Its outputs are kept by the case that they are of: `main` is the analysis as the file has it, `before` is the prior
@@ -69,11 +113,8 @@ class Finding:
     """
 
     def __init__(self, plan: Plan, prior: Prior, is_reference: bool) -> None:
-        self.plan, self.prior, self.name, self.is_reference = plan, prior, prior.name, is_reference
-        self.subject = Row(prior.name, prior.model, prior.inputs)
-        self.rule, self.planned_rules = self.subject.rule, self.subject.read(planned_rules)
-        self._all_outputs: list[Outputs] = []
-        self.main = self.outputs_at(prior.inputs)
+        super().__init__(plan, prior, is_reference)
+        self.planned_rules = self.subject.read(planned_rules)
         self.layout = self.main.case.layout
         if plan.looks and not is_reference:  # Boundaries that cross are a fault in the file, not a gap in the page.
             at_first_precision(lambda ops: self.main.case.analysis(ops).design)
@@ -82,10 +123,6 @@ class Finding:
         self._describe_design()
         if plan.trial:
             self._describe_posterior(plan.trial.estimate.loghr())
-
-    def outputs_at(self, inputs: Mapping[str, Given]) -> Outputs:
-        self._all_outputs.append(Outputs(self.prior.model, inputs))
-        return self._all_outputs[-1]
 
     def _meets_rule_without_data(self) -> bool:
         """Never under spending, which sets the bar by the trial's own estimate."""
@@ -153,27 +190,6 @@ class Finding:
         assert self.rule.futility_predictive
         return self.main.also(JUDGED_PREDICTION).apart(JUDGED_PREDICTION.name, self.rule.futility_predictive)
 
-    def judged(self, event: str) -> str:
-        """The probability of this event, with the digits that show its side of each bar that the rule puts on it."""
-        bars = {index: bar.probability for index, bar in enumerate(self.rule.bars) if bar.event == event}
-        if not bars:
-            return self.main.text(self.plan.probability_of_benefit)
-        output = judged_probability(min(bars))
-        return self.main.also(output).apart(output.name, *bars.values())
-
-    @property
-    def outcome(self) -> tuple[bool, bool] | None:
-        """Whether the rule for success holds, and that for futility. None if that is not due, or not established."""
-        if self.values.get("success") is None or "futility" in self.main.failures:
-            return None
-        return bool(self.values["success"]), bool(self.values.get("futility"))
-
-    @property
-    def decision_in_words(self) -> str:
-        if self.outcome is None:
-            return "the decision could not be established"
-        return decision_in_words(self.rule, self.plan.stage == "final", *self.outcome)
-
     @property
     def own_estimates(self) -> list[OwnEstimate]:
         forms = [("Historical estimate", HISTORY, "")] if HISTORY in self.layout.model.forms else []
@@ -184,14 +200,6 @@ class Finding:
                 normal = at_first_precision(self.main.case.analysis).read(form, j)
                 estimates.append(OwnEstimate(label, float(normal.mean), float(normal.sd), given))
         return estimates
-
-    @property
-    def values(self) -> dict[str, float | None]:
-        return self.main.values
-
-    @property
-    def failures(self) -> list[str]:
-        return list(dict.fromkeys(reason for outputs in self._all_outputs for reason in outputs.failures.values()))
 
     @property
     def repeats_reference(self) -> bool:

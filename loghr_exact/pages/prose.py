@@ -7,7 +7,7 @@ from ..numeric.given import Given
 from ..numeric.numerals import chosen
 from ..spec.domains import SPENDING
 from ..spec.placing import NEAR_PERCENT
-from .prior_results import Finding
+from .prior_results import Finding, Judged
 from .stated_rules import Bar, StatedRule
 
 _SPENDING = {
@@ -33,7 +33,7 @@ def listed(words: Iterable[object], last: str = "and") -> str:
     return f"{', '.join(first)} {last} {final}" if first else final
 
 
-def quoted(findings: Iterable[Finding]) -> str:
+def quoted(findings: Iterable[Judged]) -> str:
     return listed(f"“{finding.name}”" for finding in findings)
 
 
@@ -103,7 +103,7 @@ def has_margin(finding: Finding) -> bool:
     return first.threshold_hr < 1 if first.benefit_is_above else first.threshold_hr > 1
 
 
-def decision(finding: Finding) -> str:
+def decision(finding: Judged) -> str:
     """As a cell of the first table."""
     if not finding.plan.place.look:
         return "Name the look" if finding.plan.place.near else "None due"
