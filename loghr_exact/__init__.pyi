@@ -7,6 +7,7 @@ from .errors import UndefinedError as UndefinedError
 from .evaluation.arrays import evaluate_arrays as evaluate_arrays
 from .evaluation.exact import evaluate as evaluate
 from .evaluation.exact import sweep as sweep
+from .files.experts import read_experts as read_experts
 from .files.fits import estimate_from_fit as estimate_from_fit
 from .files.rbest import read_rbest as read_rbest
 from .files.rbest import write_rbest as write_rbest
@@ -24,6 +25,8 @@ from .objects.design import events_needed as events_needed
 from .objects.design import success_prob_needed as success_prob_needed
 from .objects.distribution import Distribution as Distribution
 from .objects.estimate import Estimate as Estimate
+from .objects.experts import Expert as Expert
+from .objects.experts import pool as pool
 from .objects.hyperprior_classes import Beta as Beta
 from .objects.hyperprior_classes import Exponential as Exponential
 from .objects.hyperprior_classes import Gamma as Gamma

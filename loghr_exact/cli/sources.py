@@ -103,7 +103,7 @@ def inputs_and_spare_columns(options: argparse.Namespace, has_cases: bool) -> tu
     read = {
         name: file.studies() if name == "studies" else [file.estimate(options.term)] for name, file in files.items()
     }
-    regression.refuse_absent_names(named, [row for rows in read.values() for row in rows])
+    regression.refuse_absent_names(named, [row.label for rows in read.values() for row in rows])
     inputs: dict[str, Given] = {}
     for name, path in paths.items():
         found = [row.estimate for row in read[name]] if name in read else [typed.parse_estimate(path)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ..errors import InputError
 from ..objects.estimate import Estimate
@@ -35,6 +35,11 @@ class Source(NamedTuple):
         return self.reported.flip() if self.flipped else self.reported
 
 
+class HeadedFile(Protocol):
+    table: Table
+    header: list[str]
+
+
 class ResultsFile:
     """A table of estimates. Of `columns` and `where`, it takes the headings that it has."""
 
@@ -54,7 +59,7 @@ class ResultsFile:
         self._data = read_bytes(path)
         whole = results_table(self._data, str(path), recognise, sheet)
         self.header = whole.header
-        matching = {i: _matching(whole, i, where[name]) for name in where for i in columns_headed(self.header, name)}
+        matching = {i: rows_matching(whole, i, where[key]) for key in where for i in columns_headed(self.header, key)}
         roles = [declared.get(same_name(heading)) or role_of(heading or "term") for heading in whole.header]
         used = [index for index, role in enumerate(roles) if role != "note"]
         # The other terms of a model, and the table's footnotes, stay: they still tell what the chosen rows are.
@@ -89,7 +94,7 @@ class ResultsFile:
         """The row of `term`, or each study, from a file that is read alone and so must have all that was named."""
         refuse_absent_headings(self._named_headings, [self])
         sources = self.studies() if as_studies else [self.estimate(term)]
-        refuse_absent_names(self._flip, sources)
+        refuse_absent_names(self._flip, [source.label for source in sources])
         return sources
 
     @own_arithmetic()
@@ -121,12 +126,8 @@ class ResultsFile:
                 f"{table.source}: its rows ({', '.join(map(spelt, labels[:5]))}) look like one model's "
                 f"terms or subgroups. Choose one, unless they are studies. {headings.advice('study')}"
             )
-        hidden = hidden_rows(self._data, table.sheet) & {table.row_numbers[row] for row in rows} if table.sheet else ()
-        if 0 < len(hidden) < len(rows) and not self._names_each_study:
-            raise InputError(
-                f"{table.source}: row {min(hidden)} is hidden, as by a filter, and may not be meant. Show all rows, or "
-                'keep some with --where "HEADING=VALUE" (`where` in Python and in an analysis file)'
-            )
+        if not self._names_each_study:
+            refuse_hidden_rows(self._data, table, rows)
         for row in rows if "term" in roles else ():
             refuse_other_contrasts(labels, row, table.locate(row))
         names = study_names(headings, rows)
@@ -143,7 +144,16 @@ def _is_footnote(table: Table, row: int) -> bool:
     return sum(bool(cells[row]) for cells in table.columns) == 1
 
 
-def _matching(table: Table, column: int, wanted: object) -> set[int]:
+def refuse_hidden_rows(data: bytes, table: Table, rows: Sequence[int]) -> None:
+    hidden = hidden_rows(data, table.sheet) & {table.row_numbers[row] for row in rows} if table.sheet else ()
+    if 0 < len(hidden) < len(rows):
+        raise InputError(
+            f"{table.source}: row {min(hidden)} is hidden, as by a filter, and may not be meant. Show all rows, or "
+            'keep some with --where "HEADING=VALUE" (`where` in Python and in an analysis file)'
+        )
+
+
+def rows_matching(table: Table, column: int, wanted: object) -> set[int]:
     cells, rows = table.columns[column], set[int]()
     for value in wanted if isinstance(wanted, list | tuple | set) else [wanted]:
         found = {row for row, cell in enumerate(cells) if same_name(cell) == same_name(str(value))}
@@ -157,15 +167,14 @@ def _matching(table: Table, column: int, wanted: object) -> set[int]:
     return rows
 
 
-def refuse_absent_headings(headings: Iterable[str], files: Sequence[ResultsFile]) -> None:
+def refuse_absent_headings(headings: Iterable[str], files: Sequence[HeadedFile]) -> None:
     for heading in headings:
         if not any(columns_headed(file.header, heading) for file in files):
             found = "; ".join(f"{file.table.source} has {', '.join(file.header)}" for file in files)
             raise InputError(f"no column {heading} is in the estimates' files; {found or 'none was given'}")
 
 
-def refuse_absent_names(flip: Iterable[str], sources: Sequence[Source]) -> None:
-    names = [source.label for source in sources]
+def refuse_absent_names(flip: Iterable[str], names: Sequence[str]) -> None:
     for name in flip:
         if same_name(name) not in map(same_name, names):
             raise InputError(
