@@ -14,6 +14,7 @@ TOPICS = (
     "normal",
     "tails",
     "elicitation",
+    "judgements",
     "logrank",
     "commensurate",
     "mixture",

@@ -5,7 +5,7 @@ import sympy as sp
 from . import commensurate, normal
 from .algebra import complete_square, log_normal, rational_limit, same
 from .proof import Proof
-from .symbols import estimate, estimate_var, hist_var, link_var, prior_mean, prior_var, theta
+from .symbols import discount, estimate, estimate_var, hist_var, link_var, prior_mean, prior_var, theta
 
 proof = Proof(
     "Meta-analytic predictive priors",
@@ -57,14 +57,25 @@ proof.kernel(
 
 # A normal's log density is a quadratic in the overall effect. Those of several add up, coefficient by coefficient.
 log_study = log_normal(estimate, effect, estimate_var)
-terms = {"information": -sp.diff(log_study, effect, 2), "score": sp.diff(log_study, effect).subs(effect, 0)}
+
+
+def _terms(log_factor: sp.Expr) -> dict[str, sp.Expr]:
+    return {"information": -sp.diff(log_factor, effect, 2), "score": sp.diff(log_factor, effect).subs(effect, 0)}
+
+
 information, score = sp.Symbol("information", positive=True), sp.Symbol("score", real=True)
 pooled = complete_square(score * effect - information * effect**2 / 2, effect)
 proof.kernel(
     "pooling_terms",
     "What one normal adds to the information on the overall effect, and to the sum of estimates weighted by it.",
     [estimate, estimate_var],
-    terms,
+    _terms(log_study),
+)
+proof.kernel(
+    "discounted_terms",
+    "The same for a study in a power prior, whose likelihood is raised to the power `discount`.",
+    [estimate, estimate_var, discount],
+    _terms(discount * log_study),
 )
 proof.kernel(
     "pooled_effect",

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr
 
-from . import commensurate, elicitation, hyperpriors, logrank, meta_analysis, tails
+from . import commensurate, elicitation, hyperpriors, judgements, logrank, meta_analysis, tails
+from .algebra import log_normal
 from .beliefs import Belief, Component, Normal
-from .symbols import discount, estimate, estimate_var, hist_var, link_var, mean, var, z
+from .symbols import discount, estimate, estimate_var, hist_var, link_var, mean, theta, var, z
 
 CENTRES = "loghr", "hr", "o_minus_e", "z", "logrank_p"
 """An estimate is given by one of these."""
@@ -74,6 +75,11 @@ class Inputs:
         numbers = self.numbered(*(f"study_{centre}" for centre in CENTRES))
         return [self.normal("study_loghr", "study_se", j) for j in numbers]
 
+    @property
+    def judgements(self) -> list[tuple[Expr, Expr]]:
+        """Each hazard ratio, with the probability below it."""
+        return [(self["prior_hr" + j], self["prior_p" + j]) for j in self.numbered("prior_p")]
+
 
 class Prior(NamedTuple):
     belief: Belief
@@ -127,9 +133,24 @@ def _on_heterogeneity(given: Inputs, heterogeneity: Expr, hyperprior: Expr | Non
 
 
 def _from_quantiles(given: Inputs) -> Normal:
-    stated = (elicitation.hr_1, elicitation.p_1, elicitation.hr_2, elicitation.p_2)
-    values, solved = {symbol: given[f"prior_{symbol}"] for symbol in stated}, elicitation.from_quantiles
+    if len(stated := [number for judgement in given.judgements for number in judgement]) > 4:
+        return Normal(judgements.least_squares_mean(*stated), judgements.least_squares_sd(*stated) ** 2)
+    values = dict(zip((elicitation.hr_1, elicitation.p_1, elicitation.hr_2, elicitation.p_2), stated, strict=True))
+    solved = elicitation.from_quantiles
     return Normal(solved[mean].xreplace(values), solved[elicitation.sd].xreplace(values) ** 2)
+
+
+def _of_discounted_studies(given: Inputs) -> Normal:
+    """The product of the studies' likelihoods, each raised to its discount, as a density of θ."""
+    powers = [given["discount" + j] for j in given.numbered("discount")]
+    log_factors = [
+        power * log_normal(study.mean, theta, study.var) for study, power in zip(given.studies, powers, strict=True)
+    ]
+    sums = {
+        meta_analysis.information: -sp.Add(*(sp.diff(factor, theta, 2) for factor in log_factors)),
+        meta_analysis.score: sp.Add(*(sp.diff(factor, theta).subs(theta, 0) for factor in log_factors)),
+    }
+    return Normal(meta_analysis.pooled.mean.xreplace(sums), meta_analysis.pooled.var.xreplace(sums))
 
 
 def _one(normal: Normal) -> Prior:
@@ -177,6 +198,7 @@ PRIORS: dict[str, Callable[[Inputs], Prior | None]] = {
     "commensurate": lambda given: _one(linked(given.history, 1 / given["precision"])),
     "commensurate-discrete": lambda given: _several(given, lambda j: linked(given.history, 1 / given["precision" + j])),
     "power-fixed": lambda given: _one(_discounted(given.history, given["discount"])),
+    "power-studies": lambda given: _one(_of_discounted_studies(given)),
     "map-fixed": lambda given: _on_heterogeneity(given, given["heterogeneity"]),
     **{
         f"{_QUANTITIES[quantity].stem}-{name}": partial(_continuous, _QUANTITIES[quantity], hyperprior)

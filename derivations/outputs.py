@@ -10,7 +10,7 @@ from . import normal
 from .beliefs import ABOVE, BELOW, Belief, Normal, integral, larger, smaller
 from .designs import OF_THE_RULE
 from .hyperpriors import offset
-from .setting import Definition, Setting, Solves, distance, of
+from .setting import Definition, HazardRatio, Setting, Solves, distance, of
 from .symbols import prior_mean, theta
 
 
@@ -97,6 +97,8 @@ DEFINITIONS: dict[str, Callable[..., Definition]] = {
     "weight_j": lambda s, j: s.by_bayes_rule.weight(j),
     "mean_j": lambda s, j: s.by_bayes_rule.components[j].normal.mean,
     "var_j": lambda s, j: s.by_bayes_rule.components[j].normal.var,
+    "fitted_p_j": lambda s, j: s.informative.belief.tail(sp.log(s.given.judgements[j][0]), BELOW),
+    "fitted_hr_j": lambda s, j: HazardRatio(_quantile(s.informative.belief, s.given.judgements[j][1])),
     "borrow_prob": lambda s: 1 - s.by_bayes_rule.weight(-1),
     "hist_weight": _historical_weight,
     "predictive_mean": lambda s: s.predictive.mean,

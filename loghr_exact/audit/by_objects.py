@@ -210,6 +210,8 @@ METHODS: dict[str, Method] = {
     "effect_prob_below": lambda o: o.current.overall_effect().hr.cdf(o.threshold_hr),
     "effect_prob_above": lambda o: o.current.overall_effect().hr.sf(o.threshold_hr),
     "weight_j": lambda o, j: o.current.weights()[j - 1],
+    "fitted_p_j": lambda o, j: o.informative.hr.cdf(o[f"prior_hr_{j}"]),
+    "fitted_hr_j": lambda o, j: o.informative.hr.ppf(o[f"prior_p_{j}"]),
     "borrow_prob": lambda o: o.current.borrow_prob(),
     "hist_weight": lambda o: o.prior.hist_weight(o.trial),
     "discrepancy": lambda o: o.prior.discrepancy(o.trial),

@@ -13,7 +13,7 @@ import sympy as sp
 from ..derivations import functions
 from ..derivations.setting import AnyOf, HazardRatio, IsPositive, Largest, Smallest, Solves, Tuned, Using, tuned
 from ..recording.replay import Replay
-from ..recording.terms import ARITHMETIC, BINDERS, Term
+from ..recording.terms import ARITHMETIC, BINDERS, LEAST_SQUARES, Term
 from .exact_algebra import ONE, ZERO, Algebra, Ratio
 
 _EXTREMES = {"minimum": "smaller", "maximum": "larger"}
@@ -73,8 +73,8 @@ class Comparison(Replay[Ratio]):
         if name in _OWN_FUNCTIONS:
             result: Ratio = getattr(algebra, name)(*arguments)
             return result
-        if name in ("pi", "gamma"):
-            return algebra.function(name, *arguments, positive=True)
+        if name in ("pi", "gamma", *LEAST_SQUARES):
+            return algebra.function(name, *arguments, positive=name != "least_squares_mean")
         return self.formula(getattr(functions, name)(*map(self.symbol_for, arguments)).meaning())
 
     def _where(self, condition: Term, yes: Term, no: Term) -> Ratio:

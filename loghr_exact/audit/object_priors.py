@@ -38,7 +38,7 @@ PRIORS: dict[str, Callable[[Objects], lx.Distribution]] = {
     "normal": lambda o: o.normal("prior"),
     "elicit-interval": lambda o: lx.elicit_interval(o["prior_hr_lower"], o["prior_hr_upper"], level=o["prior_level"]),
     "elicit-quantiles": lambda o: lx.elicit_quantiles(
-        hr_1=o["prior_hr_1"], p_1=o["prior_p_1"], hr_2=o["prior_hr_2"], p_2=o["prior_p_2"]
+        hr=[o["prior_hr" + j] for j in o.numbered("prior_p")], p=[o["prior_p" + j] for j in o.numbered("prior_p")]
     ),
     "mixture": lambda o: lx.Mixture([(o["prior_weight" + j], o.normal("prior", j)) for j in o.numbered("prior_mean")]),
     "commensurate": lambda o: lx.commensurate(o.history, precision=o["precision"]),
@@ -46,6 +46,10 @@ PRIORS: dict[str, Callable[[Objects], lx.Distribution]] = {
         o.history, precision={o["precision" + j]: o["prior_weight" + j] for j in o.numbered("precision")}
     ),
     "power-fixed": lambda o: lx.power_prior(o.history, discount=o["discount"]),
+    "power-studies": lambda o: lx.power_prior(
+        [o.estimate("study", j) for j in o.numbered("discount")],
+        discount=[o["discount" + j] for j in o.numbered("discount")],
+    ),
     "map-fixed": lambda o: _map(o, o["heterogeneity"]),
     **{record.model_on(quantity): partial(_continuous, quantity, record) for quantity, record in CONTINUOUS},
 }

@@ -38,9 +38,10 @@ class MetaAnalysis(NamedTuple):
         return Normal(ops, *kernels.shrunk_study(ops, overall.mean, overall.var, self.link_var, study.mean, study.var))
 
 
-def _pooled(ops: Ops, normals: Sequence[Normal]) -> Normal:
-    shares = [kernels.pooling_terms(ops, normal.mean, normal.var) for normal in normals]
-    mean, var = kernels.pooled_effect(ops, *map(total, zip(*shares, strict=True)))
+def pooled(ops: Ops, normals: Sequence[Normal], terms: Sequence[tuple[Num, Num]] = ()) -> Normal:
+    """`terms` are what each normal adds to the two sums, if it does not count in full."""
+    terms = terms or [kernels.pooling_terms(ops, normal.mean, normal.var) for normal in normals]
+    mean, var = kernels.pooled_effect(ops, *map(total, zip(*terms, strict=True)))
     # No enclosure of a weighted average could show that it is exactly the mean that all its terms have.
     agree = ops.rigorous and all(ops.same(normals[0].mean, normal.mean) for normal in normals)
     return Normal(ops, normals[0].mean if agree else mean, var)
@@ -52,6 +53,6 @@ class KnownHeterogeneity(Mixture):
     def __init__(self, ops: Ops, overall: Normal, heterogeneity: Num, studies: Sequence[Normal]) -> None:
         link_var = kernels.link_variance_of_sd(ops, heterogeneity)
         prior = [] if ops.holds(overall.var == math.inf) else [overall]
-        effect = _pooled(ops, [*prior, *(widened(study, link_var) for study in studies)])
+        effect = pooled(ops, [*prior, *(widened(study, link_var) for study in studies)])
         self.meta_analysis = MetaAnalysis(effect, link_var, studies)
         super().__init__([widened(effect, link_var)], Weights(ops, [ops.one]), [0])

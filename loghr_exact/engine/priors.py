@@ -7,6 +7,7 @@ from fractions import Fraction
 from ..generated import kernels
 from ..numeric.ops import Num, Ops
 from .families import Family, Hyperprior, Quantity
+from .meta_analysis import pooled
 from .mixture import Mixture, total
 from .parts import Flat, Normal, Part
 
@@ -22,16 +23,6 @@ def from_interval(
 ) -> Normal:
     ops.require(lower < upper, f"{names[0]} = {{}} must be below {names[1]} = {{}}", lower, upper)
     return Normal(ops, *kernels.elicit_interval(ops, lower, upper, level))
-
-
-def from_quantiles(ops: Ops, hr_1: Num, p_1: Num, hr_2: Num, p_2: Num) -> Normal:
-    ops.require(
-        ((hr_1 < hr_2) & (p_1 < p_2)) | ((hr_1 > hr_2) & (p_1 > p_2)),
-        "prior_hr_1 = {} with prior_p_1 = {}, and prior_hr_2 = {} with prior_p_2 = {}: "
-        "the larger hazard ratio must have the larger probability",
-        *(hr_1, p_1, hr_2, p_2),
-    )
-    return Normal(ops, *kernels.elicit_quantiles(ops, hr_1, p_1, hr_2, p_2))
 
 
 def from_published(
@@ -62,6 +53,16 @@ def power(history: Normal, discount: Num) -> Part:
     if ops.holds(discount == 0):
         return Flat(ops, history.mean)
     return Normal(ops, history.mean, kernels.power_variance(ops, history.var, discount))
+
+
+def power_of_studies(ops: Ops, *studies_and_discounts: tuple[Normal, Num]) -> Part:
+    studies = [study for study, _ in studies_and_discounts]
+    terms = [
+        kernels.discounted_terms(ops, study.mean, study.var, discount) for study, discount in studies_and_discounts
+    ]
+    if ops.holds(total([discount for _, discount in studies_and_discounts]) == 0):
+        return Flat(ops, pooled(ops, studies).mean)  # The limit as equal discounts fall to 0.
+    return pooled(ops, studies, terms)
 
 
 def mixture(ops: Ops, *components: tuple[Num, Part]) -> Mixture:

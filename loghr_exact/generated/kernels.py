@@ -171,6 +171,45 @@ def events_variance(ops: Ops, events: Num, allocation: Num) -> Num:
     return var
 
 
+def normal_of_line(ops: Ops, anchor_hr: Num, intercept: Num, slope: Num) -> tuple[Num, Num]:
+    """The normal whose z is this line."""
+    sd = 1 / slope
+    mean = ops.log(anchor_hr) - intercept * sd
+    if ops.recorder:
+        ops.recorder.name_steps("normal_of_line", locals())
+    return mean, sd
+
+
+def miss_derivatives(ops: Ops, z: Num, log_ratio: Num, miss: Num) -> tuple[Num, Num, Num, Num, Num]:
+    """The first and second derivatives of half a judgement's squared miss."""
+    density = ops.norm_pdf(z)
+    by_intercept = density * miss
+    by_slope = by_intercept * log_ratio
+    by_intercept_twice = density * (density - miss * z)
+    by_both = by_intercept_twice * log_ratio
+    by_slope_twice = by_both * log_ratio
+    if ops.recorder:
+        ops.recorder.name_steps("miss_derivatives", locals())
+    return by_intercept, by_slope, by_intercept_twice, by_both, by_slope_twice
+
+
+def line_step(
+    ops: Ops,
+    by_intercept: Num,
+    by_slope: Num,
+    by_intercept_twice: Num,
+    by_both: Num,
+    by_slope_twice: Num,
+) -> tuple[Num, Num, Num]:
+    """Newton's step towards the least sum of squares. The sum curves upward only if the determinant is above 0."""
+    determinant = by_intercept_twice * by_slope_twice - by_both * by_both
+    intercept_step = (by_both * by_slope - by_intercept * by_slope_twice) / determinant
+    slope_step = (by_both * by_intercept - by_intercept_twice * by_slope) / determinant
+    if ops.recorder:
+        ops.recorder.name_steps("line_step", locals())
+    return intercept_step, slope_step, determinant
+
+
 def logrank_estimate(ops: Ops, o_minus_e: Num, logrank_var: Num) -> tuple[Num, Num]:
     """The estimate and its variance, from O − E and the log-rank variance."""
     estimate = o_minus_e / logrank_var
@@ -399,6 +438,15 @@ def pooling_terms(ops: Ops, estimate: Num, estimate_var: Num) -> tuple[Num, Num]
     score = estimate / estimate_var
     if ops.recorder:
         ops.recorder.name_steps("pooling_terms", locals())
+    return information, score
+
+
+def discounted_terms(ops: Ops, estimate: Num, estimate_var: Num, discount: Num) -> tuple[Num, Num]:
+    """The same for a study in a power prior, whose likelihood is raised to the power `discount`."""
+    information = discount / estimate_var
+    score = discount * estimate / estimate_var
+    if ops.recorder:
+        ops.recorder.name_steps("discounted_terms", locals())
     return information, score
 
 

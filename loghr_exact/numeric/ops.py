@@ -78,6 +78,9 @@ class Recording(Protocol):
     def found_root(self, function: Function, found: Num) -> Num:
         """The number, which floats have found, at which a function without a known slope changes sign."""
 
+    def least_squares(self, judgements: Sequence[Num]) -> tuple[Num, Num]:
+        """The mean and sd of the normal that best fits hr_1, p_1, hr_2, p_2 and so on."""
+
 
 class Ops(ABC):
     """Every system has all of this, as tests/test_number_systems.py checks.

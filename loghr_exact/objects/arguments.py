@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from types import UnionType
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeGuard, TypeVar
 
 from ..errors import InputError
 from ..numeric.given import Exact, Given
@@ -53,7 +53,14 @@ def trial_size(se: Given | None, var: Given | None, events: Given | None, alloca
     return named("trial_", se=se, var=var, events=events, allocation=allocation)
 
 
+def is_list(value: object) -> TypeGuard[Iterable[Any]]:
+    """Or a tuple, an array or the like. Text is one value."""
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
 def counted(name: str, items: Iterable[Item], most: int) -> tuple[Item, ...]:
+    if not is_list(items):
+        raise InputError(f"{name} = {items!r}: must be a list")
     listed = tuple(items)
     if not 1 <= len(listed) <= most:
         raise InputError(f"{name} has {len(listed)} entries: it must have from 1 to {most}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from ..engine import mixture, parts
+from ..engine.judgements import MOST_JUDGEMENTS
 from ..errors import InputError, renaming
 from ..generated import kernels
 from ..numeric.given import Given
@@ -13,7 +14,7 @@ from ..numeric.settle import at_first_precision
 from ..spec import domains
 from ..spec.continuous import CONTINUOUS
 from ..spec.models import MODELS, MOST_STUDIES
-from .arguments import counted, expect_type, one_of, read, variance
+from .arguments import counted, expect_type, is_list, one_of, read, required, variance
 from .distribution import Distribution, History, as_normal, one_normal
 from .estimate import Estimate
 from .hyperprior import Hyperprior
@@ -63,19 +64,33 @@ def no_borrowing() -> Distribution:
     return _prior("no-borrowing")
 
 
-def _elicited(model: str, **given: Given) -> Distribution:
-    with renaming({f"prior_{keyword}": keyword for keyword in given}):
-        return _prior(model, *(read(f"prior_{keyword}", value, keyword) for keyword, value in given.items()))
-
-
 def elicit_interval(hr_lower: Given, hr_upper: Given, *, level: Given) -> Distribution:
     """The normal prior whose central interval of probability `level` has these hazard ratios at its ends."""
-    return _elicited("elicit-interval", hr_lower=hr_lower, hr_upper=hr_upper, level=level)
+    given = {"hr_lower": hr_lower, "hr_upper": hr_upper, "level": level}
+    with renaming({f"prior_{keyword}": keyword for keyword in given}):
+        return _prior("elicit-interval", *(value for _, value in required("prior_", **given)))
 
 
-def elicit_quantiles(*, hr_1: Given, p_1: Given, hr_2: Given, p_2: Given) -> Distribution:
-    """The normal prior with P(hazard ratio < hr_1) = p_1 and P(hazard ratio < hr_2) = p_2."""
-    return _elicited("elicit-quantiles", hr_1=hr_1, p_1=p_1, hr_2=hr_2, p_2=p_2)
+def elicit_quantiles(
+    *, hr: Iterable[Given] | None = None, p: Iterable[Given] | None = None, **numbered: Given
+) -> Distribution:
+    """The normal prior that best fits 2 to 50 judgements of the form P(hazard ratio < hr) = p.
+
+    Give the lists `hr` and `p`, or `hr_1`, `p_1`, `hr_2`, `p_2` and so on. Two judgements are met exactly, and more
+    by least squares on the probabilities.
+    """
+    if numbered and (hr is not None or p is not None):
+        raise InputError(f"give the lists hr and p, or numbered judgements such as {min(numbered)}, not both")
+    for keyword, values in (("hr", hr), ("p", p)):
+        listed = () if values is None else counted(keyword, values, MOST_JUDGEMENTS)
+        numbered |= {f"{keyword}_{j}": value for j, value in enumerate(listed, 1)}
+    count = max(2, math.ceil(len(numbered) / 2))
+    keywords = [(f"hr_{j}", f"p_{j}") for j in range(1, count + 1)]
+    for keyword in (keyword for pair in keywords for keyword in pair if keyword not in numbered):
+        raise InputError(f"{keyword} is missing: give at least two judgements, each with its hr and its p")
+    pairs = [tuple(read(f"prior_{key}", numbered[key], key) for key in pair) for pair in keywords]
+    with renaming({f"prior_{keyword}": keyword for keyword in numbered}):
+        return _prior("elicit-quantiles", *counted("hr", pairs, MOST_JUDGEMENTS))
 
 
 def _continuous(quantity: str, hyperprior: Hyperprior, anchor: object, *studies: object) -> Distribution:
@@ -113,8 +128,23 @@ def commensurate(
         return _prior("commensurate-discrete", past, *groups)
 
 
-def power_prior(history: History, *, discount: Given | DiscountPrior) -> Distribution:
-    """The historical likelihood to the power `discount`, a number from 0 to 1 or `Beta` (normalised)."""
+def power_prior(
+    history: History | Iterable[History], *, discount: Given | DiscountPrior | Iterable[Given]
+) -> Distribution:
+    """The historical likelihood to the power `discount`, a number from 0 to 1 or `Beta` (normalised).
+
+    With a list of studies it is the product of their likelihoods. `discount` is then a list, or one number for all.
+    """
+    if isinstance(history, Iterable):
+        studies = counted("history", history, MOST_STUDIES)
+        discounts = tuple(discount) if is_list(discount) else (discount,) * len(studies)
+        if len(discounts) != len(studies):
+            raise InputError(f"discount has {len(discounts)} entries: give one for each of the {len(studies)} studies")
+        groups = [
+            (one_normal(f"study {j}", study), read("discount_j", power, f"the discount of study {j}"))
+            for j, (study, power) in enumerate(zip(studies, discounts, strict=True), 1)
+        ]
+        return _prior("power-studies", *groups)
     past = one_normal("history", history)
     if isinstance(discount, Hyperprior):
         return _continuous("discount", discount, past)

@@ -163,6 +163,7 @@ def reference_page(notice: str) -> str:
         "design": "in a design",
         "looks": "with looks",
         "spending": "with spending",
+        "fit": "with three or more judgements",
         "request": "no",
     }
     blocks = [

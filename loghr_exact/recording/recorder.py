@@ -17,7 +17,7 @@ from ..numeric.ops import Condition, Num
 from ..numeric.quadrature import Panels, Rule, stacked
 from ..numeric.wide import Array, WideOps
 from .replay import InFloats, Span
-from .terms import ARITHMETIC, CONDITIONS, Term, as_constant
+from .terms import ARITHMETIC, CONDITIONS, LEAST_SQUARES, Term, as_constant
 
 FUNCTIONS = {
     1: "exp expm1 log log1p sqrt norm_pdf norm_cdf norm_logcdf norm_ppf log_gamma_rest sign probability hazard_ratio",
@@ -158,6 +158,10 @@ class Recorder(WideOps):
     def found_root(self, function: Callable[[Num], Num], found: Num) -> Term:
         number = np.asarray(found).item()
         return self._term("found_root", *self._function_of(number, lambda x: [function(x)]), detail=number)
+
+    def least_squares(self, judgements: Sequence[Num]) -> tuple[Term, Term]:
+        mean, sd = (self._term(operation, *map(self.term_of, judgements)) for operation in LEAST_SQUARES)
+        return mean, sd
 
     def rule(self, variable: str, edges: Array, columns_at: Callable[[Array], list[Array]], *reach: Any) -> Rule:
         return _RecordedRule(self, self._term("variable", detail=variable), edges, columns_at, *reach)

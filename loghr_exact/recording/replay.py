@@ -7,10 +7,11 @@ from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
+from ..engine.least_squares import best_fit
 from ..numeric.arrays import ARRAYS
 from ..numeric.quadrature import Rule
 from ..numeric.roots import Guess, solve
-from .terms import ARITHMETIC, BINDERS, CONDITIONS, Term, in_order
+from .terms import ARITHMETIC, BINDERS, CONDITIONS, LEAST_SQUARES, Term, in_order
 
 T = TypeVar("T")
 Floating: TypeAlias = Any
@@ -76,6 +77,9 @@ class InFloats(Replay[Floating]):
             return np.bool_(term.detail) if isinstance(term.detail, bool) else np.float64(term.detail)
         if operation == "pi":
             return ARRAYS.pi
+        if operation in LEAST_SQUARES:
+            numbers = self.arguments(term)
+            return best_fit(ARRAYS, list(zip(numbers[::2], numbers[1::2], strict=True)))[LEAST_SQUARES.index(operation)]
         function = ARITHMETIC.get(operation) or CONDITIONS.get(operation) or getattr(ARRAYS, operation)
         return function(*self.arguments(term))
 

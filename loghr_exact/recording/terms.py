@@ -27,6 +27,8 @@ CONDITIONS: dict[str, Callable[..., Any]] = {
 }
 BINDERS = "root", "found_root", "integral", "log_integral", "integral_between"
 """Operations whose first argument is a variable that the others are functions of."""
+LEAST_SQUARES = "least_squares_mean", "least_squares_sd"
+"""Operations on judgements: hr_1, p_1, hr_2, p_2 and so on."""
 Constant = Fraction | float | bool
 """A float is infinite or NaN."""
 

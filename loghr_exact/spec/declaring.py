@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from ..engine.mixture import Mixture
 from ..numeric.ops import Num
 from .analysis import Analysis
+from .forms import JUDGEMENT, OVERALL
 from .layout import Layout
 
 Compute = Callable[..., Num | None]
@@ -36,7 +37,8 @@ SIZE = Need("the trial's se or events, or looks", lambda layout: layout.has_spre
 STATED_BARS = Need("a design without spending, which would set the bars anew", lambda layout: not layout.spends)
 CAP = Need("max_type_1_error", lambda layout: "max_type_1_error" in layout.given)
 TRUTH = Need("a proper prior, or a design prior", lambda layout: PROPER.is_met(layout) or layout.has_design_prior)
-STUDIES = Need("a map model", lambda layout: layout.studies > 0)
+STUDIES = Need("a map model", lambda layout: OVERALL in layout.model.forms)
+JUDGEMENTS = Need("the model elicit-quantiles", lambda layout: layout.model.group == JUDGEMENT)
 
 
 class Group(StrEnum):
@@ -44,6 +46,7 @@ class Group(StrEnum):
 
     ANSWER = "Hazard ratio and decision"
     REST_OF_TRIAL = "The rest of the trial, given the data so far"
+    FIT = "What the fitted normal implies for each judgement"
     LOG_SCALE = "Log hazard ratio"
     BORROWING = "Borrowing"
     CONFLICT = "The trial's estimate as the prior predicts it"
@@ -81,7 +84,7 @@ class Output:
     needs: tuple[Need, ...] = ()
     least_scale: Compute | None = None
     """An error is judged against the value, or against this if it is larger."""
-    shown: Literal["always", "design", "looks", "spending", "request"] = "always"
+    shown: Literal["always", "design", "looks", "spending", "fit", "request"] = "always"
     group: Group = Group.OTHER
     column: Column | None = None
     hyperparameter: str = ""
@@ -142,7 +145,7 @@ class Output:
         """How many of a numbered output there are."""
         if LOOKS in self.needs:
             return len(layout.looks)
-        return layout.studies if STUDIES in self.needs else layout.components
+        return len(layout.groups) if STUDIES in self.needs or JUDGEMENTS in self.needs else layout.components
 
 
 def under(group: Group, *outputs: Output) -> list[Output]:

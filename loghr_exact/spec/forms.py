@@ -220,6 +220,7 @@ VAGUE = NormalForm("vague_mean", Spread("vague_sd"))
 OVERALL = NormalForm("overall_mean", Spread("overall_sd"))
 DESIGN_PRIOR = NormalForm("design_mean", Spread("design_sd"))
 LOOK = LookForm("look_events")
+JUDGEMENT: tuple[Form, ...] = Plain("prior_hr"), Plain("prior_p")
 CRITERION = Plain("threshold_hr"), Plain("success_prob")
 DESIGN_SETTINGS = "futility_threshold_hr", *DESIGN_PRIOR.names(), "max_type_1_error", "spending", "spending_gamma"
 SETTINGS = "level", "threshold_hr", "benefit", "success_prob", "true_hr", "target_power", "unit_sd"

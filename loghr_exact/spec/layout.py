@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ..errors import InputError
 from .domains import MOST_LOOKS
-from .forms import CRITERION, DESIGN_PRIOR, LOOK, STUDY, TRIAL, VAGUE, Form
+from .forms import CRITERION, DESIGN_PRIOR, JUDGEMENT, LOOK, STUDY, TRIAL, VAGUE, Form
 from .inputs import split_index
 from .models import MODELS, Model
 from .spelling import unknown_name
@@ -56,8 +56,11 @@ class Layout:
             for form in model.forms:
                 form.check(given)
             self.groups = _groups(model.group, given)
-            if model.group and not self.groups:
-                model.group[0].check(given, "_1")
+            self.judgements = max(2, len(self.groups)) if model.group == JUDGEMENT else 0
+            """How many there are. They are numbered without a gap, so that `fitted_p_3` goes with `prior_p_3`."""
+            for j in range(self.judgements or (not self.groups)):
+                for form in model.group:
+                    form.check(given, f"_{j + 1}")
         TRIAL.check(given)
         self.further_criteria = _groups(CRITERION, given)
         if len(self.groups) > model.most_groups:
@@ -86,7 +89,8 @@ class Layout:
             DESIGN_PRIOR.check(given)
         self.continuous = bool(model.hyperparameters)
         self.studies = len(self.groups) if STUDY in model.group else 0
-        self.components = 0 if self.continuous else max(1, len(self.groups) - self.studies) + self.robust
+        own_components = len(self.groups) if model.groups_are_components else 1
+        self.components = 0 if self.continuous else own_components + self.robust
 
     def _check_spending(self) -> None:
         if not self.spends:

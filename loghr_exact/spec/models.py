@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..engine import priors
+from ..engine.judgements import MOST_JUDGEMENTS, fitted_normal
 from ..engine.meta_analysis import KnownHeterogeneity
 from ..engine.mixture import Mixture
 from ..engine.parts import Flat, Normal, Part
@@ -12,7 +13,7 @@ from ..lazy import lazy
 from ..numeric.ops import Num, Ops
 from . import forms
 from .continuous import CONTINUOUS, DISCOUNT, HETEROGENEITY, LINK_SD, PRECISION, Hyperprior, Quantity
-from .forms import HISTORY, STUDY, Form, NormalForm, Plain, Spread
+from .forms import HISTORY, JUDGEMENT, STUDY, Form, NormalForm, Plain, Spread
 
 MOST_COMPONENTS = 10_000
 MOST_STUDIES = 1_000
@@ -27,7 +28,7 @@ class Model:
     """(ops, the value of each form, then a tuple for each numbered group) -> the prior."""
     example: str
     wording: str = ""
-    """For a methods text, with inputs in braces; and {history}, {normal}, {components}, {studies} or {overall}."""
+    """For a methods text, with inputs in braces; and {history}, {normal}, {studies}, {judgements} and the like."""
     group: tuple[Form, ...] = ()
     most_groups: int = MOST_COMPONENTS
     quantity: Quantity | None = None
@@ -37,6 +38,11 @@ class Model:
     @property
     def hyperparameters(self) -> tuple[str, ...]:
         return self.quantity.hyperparameters if self.quantity else ()
+
+    @property
+    def groups_are_components(self) -> bool:
+        """Else they are studies or judgements, which together give one prior."""
+        return Plain("prior_weight") in self.group
 
     @lazy
     def own_inputs(self) -> list[str]:
@@ -151,12 +157,13 @@ _DECLARED = [
     ),
     Model(
         "elicit-quantiles",
-        "the normal with two given quantiles of the hazard ratio",
-        _plain("prior_hr_1", "prior_p_1", "prior_hr_2", "prior_p_2"),
-        _one(priors.from_quantiles),
+        "the normal that best fits two or more judged quantiles of the hazard ratio",
+        (),
+        _one(fitted_normal),
         "prior_hr_1=0.85 prior_p_1=0.5 prior_hr_2=1.1 prior_p_2=0.95",
-        "a normal prior that puts probability {prior_p_1} below a hazard ratio of {prior_hr_1} and {prior_p_2} below "
-        "{prior_hr_2}, and so has {normal}",
+        "a normal prior that is fitted to {judgements}, and so has {normal}",
+        group=JUDGEMENT,
+        most_groups=MOST_JUDGEMENTS,
     ),
     Model(
         "mixture",
@@ -192,6 +199,16 @@ _DECLARED = [
         _one(lambda _, history, discount: priors.power(history, discount)),
         f"{_HISTORY} discount=0.5",
         "a power prior that raises the likelihood of {history} to the power {discount}",
+    ),
+    Model(
+        "power-studies",
+        "the product of several studies' likelihoods, each raised to its own discount",
+        (),
+        _one(priors.power_of_studies),
+        "study_loghr_1=-0.6 study_se_1=0.1 discount_1=0.5 study_loghr_2=-0.05 study_se_2=0.14 discount_2=0.8",
+        "a power prior that raises the likelihood of each study to its own discount ({studies}), and so has {normal}",
+        group=(STUDY, Plain("discount")),
+        most_groups=MOST_STUDIES,
     ),
     *_continuous_on(DISCOUNT, HETEROGENEITY),
     Model(

@@ -144,6 +144,13 @@ def _shortest_limit(index: int, end: str, opposite: str) -> Output:
     return location(f"shortest_{end}", meaning, lambda a: a.shortest[index], f"-shortest_{opposite}", **SEARCH)
 
 
+def _fitted_p(a: Analysis, index: int) -> Num:
+    log_hr = a.log_of(f"prior_hr_{index + 1}")
+    a.informative.check_resolves(log_hr)
+    return a.informative.tail(log_hr, BELOW)
+
+
+_OF_FIT: dict[str, Any] = {"needs": (declaring.JUDGEMENTS,), "shown": "fit"}
 _SIDES = (BELOW, "below", "above"), (ABOVE, "above", "below")
 _PREDICTS: dict[str, Any] = {"needs": (declaring.ESTIMATE, declaring.PROPER)}
 
@@ -184,6 +191,17 @@ _DECLARED = [
     size("density", "density of θ at log `threshold_hr`", lambda a: a.at_threshold.density(a.threshold)),
     Output(
         "log_density", "log `density`", lambda a: a.at_threshold.log_density(a.threshold), is_log=True, least_scale=_one
+    ),
+    *under(
+        Group.FIT,
+        probability("fitted_p_j", "the fitted normal's probability below `prior_hr_j`", _fitted_p, None, **_OF_FIT),
+        ratio(
+            "fitted_hr_j",
+            "the fitted normal's quantile of the hazard ratio at `prior_p_j`",
+            lambda a, j: quantiles.quantile(a.informative, a[f"prior_p_{j + 1}"], BELOW),
+            "1/fitted_hr_j",
+            **_OF_FIT,
+        ),
     ),
     *under(
         Group.COMPONENTS,

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple, TypeGuard
 
 from ..errors import InputError, NotApplicableError
-from .declaring import ESTIMATE, FINITE, LOOKS, SIZE, TRUE_HR, VAGUE, Output
+from .declaring import ESTIMATE, FINITE, JUDGEMENTS, LOOKS, SIZE, TRUE_HR, VAGUE, Output
 from .forms import DESIGN_SETTINGS
 from .inputs import split_index
 from .layout import Layout
@@ -42,7 +42,9 @@ def unmet_need(output: Output, layout: Layout) -> str | None:
     if layout.has_vague and not layout.robust and VAGUE not in output.needs:
         return "borrow_weight, since a vague normal is given"
     index = split_index(output.name)[1]
-    counted = "looks" if LOOKS in output.needs else "components or studies"
+    counted = (
+        "looks" if LOOKS in output.needs else "judgements" if JUDGEMENTS in output.needs else "components or studies"
+    )
     return f"at least {index} {counted}" if index and index > output.count(layout) else None
 
 
@@ -77,6 +79,7 @@ def _usual(layout: Layout) -> list[Output]:
     planned = bool(layout.looks) or not layout.given.isdisjoint(["true_hr", *DESIGN_SETTINGS])
     design = planned or (layout.has_spread and not layout.has_estimate)
     shown = {"always": True, "design": design, "looks": bool(layout.looks), "spending": layout.spends, "request": False}
+    shown["fit"] = layout.judgements > 2  # Two are met exactly.
     return [
         output
         for output in applicable(layout)
