@@ -19,7 +19,7 @@ def mirrored(given):
         elif re.search(r"_hr(_|$)", name):
             name = name.replace("lower", "upper") if "lower" in name else name.replace("upper", "lower")
             value = 1 / value
-        elif re.fullmatch(r"prior_p_\d", name):
+        elif re.fullmatch(r"prior_p_\d+", name):
             value = 1 - value
         image[name] = value
     return Inputs(image)

@@ -6,7 +6,9 @@ from fractions import Fraction
 
 from .continuum import Continuum, log_marks
 from .gaussian import Flat, Normal, probit
+from .judgements import best_fits
 from .mixture import Mixture, Moments
+from .precision import Undefined
 
 SHARED_FAMILIES = ("exponential", "halfcauchy", "halft", "lognormal", "uniform")
 LINKED = tuple(f"commensurate-{family}" for family in ("gamma", "halfnormal", *SHARED_FAMILIES))
@@ -48,7 +50,9 @@ def _finite(model, given, budget):
         tail = (1 - given["prior_level"]) / 2
         return _through(budget, given["prior_hr_lower"], tail, given["prior_hr_upper"], 1 - tail)
     if model == "elicit-quantiles":
-        return _through(budget, given["prior_hr_1"], given["prior_p_1"], given["prior_hr_2"], given["prior_p_2"])
+        return _nearest(given, budget)
+    if model == "power-studies":
+        return _discounted(given)
     mean, var = given["hist_mean"], given.variance("hist_sd")
     if model == "commensurate":
         return [(1, mean, var + _inverse(given["precision"]))]
@@ -66,6 +70,32 @@ def _through(budget, hr_1, p_1, hr_2, p_2):
     x_1, x_2 = (budget.ctx.ln(budget.number(hr)) for hr in (hr_1, hr_2))
     z_1, z_2 = (probit(budget.number(p)) if p < HALF else -probit(budget.number(1 - p)) for p in (p_1, p_2))
     return [(1, (x_1 * z_2 - x_2 * z_1) / (z_2 - z_1), ((x_2 - x_1) / (z_2 - z_1)) ** 2)]
+
+
+def _nearest(given, budget):
+    pairs = tuple((given[f"prior_hr_{j}"], given[f"prior_p_{j}"]) for j in given.indices("prior_hr"))
+    if len(pairs) == 2:
+        return _through(budget, *pairs[0], *pairs[1])
+    fit, *others = best_fits(pairs, budget.ctx.dps)
+    if others:
+        raise Undefined("several normals fit the judgements equally well")
+    return [(1, fit.mean, fit.sd**2)]
+
+
+def _discounted(given):
+    """A likelihood to the power d is that of the same estimate with d times the precision."""
+    discounts = [given[f"discount_{j}"] for j in given.indices("study_loghr")]
+    rows = [(y, d / var) for (y, var), d in zip(_exact_studies(given), discounts, strict=True)]
+    precision = sum(share for _, share in rows)
+    mean = sum(y * share for y, share in rows) / precision if precision else flat_centre(given)
+    return [(1, mean, _inverse(precision))]
+
+
+def flat_centre(given):
+    """The mean that a prior keeps as it becomes flat, the discounts of several studies falling together; or None."""
+    if rows := _exact_studies(given):
+        return sum(y / var for y, var in rows) / sum(1 / var for _, var in rows)
+    return given.get("hist_mean")
 
 
 def _exact_studies(given):

@@ -47,6 +47,10 @@ class Analysis(Design):
             return self.stop(match[1], int(match[2]))
         if match := re.fullmatch(r"required_prob_(\d+)", name):
             return self._criteria_at(int(match[1]))[0][1]
+        if match := re.fullmatch(r"fitted_p_(\d+)", name):
+            return self.informative.tail(self.ctx.ln(self.number(f"prior_hr_{match[1]}")), -1)
+        if match := re.fullmatch(r"fitted_hr_(\d+)", name):
+            return self._exp(*self.informative.quantile(self.number(f"prior_p_{match[1]}")))
         if not hasattr(self, "get_" + name):
             raise KeyError(name)
         return getattr(self, "get_" + name)()
@@ -101,7 +105,7 @@ class Analysis(Design):
         if informative is None:
             if weight == 1 or self.estimate is None:
                 raise NotImplementedError("a flat part that no estimate takes the weight from")
-            centre = self.budget.number(self.given.get("hist_mean", 0))
+            centre = self.budget.number(models.flat_centre(self.given) or 0)
             informative = Mixture(self.budget, [Flat(self.ctx.one, centre, self.ctx.inf)])
         parts = [part.scaled(self.budget.number(weight)) for part in informative.parts]
         parts.append(self.vague.single.scaled(self.budget.number(1 - weight)))
@@ -126,8 +130,8 @@ class Analysis(Design):
     @cached_property
     def predicting(self):
         """The prior as it predicts. A precision or discount of 0 is the limit of ever wider normals."""
-        if self.prior is None and "hist_mean" in self.given:
-            return Mixture(self.budget, [Flat(self.ctx.one, self.number("hist_mean"), self.ctx.inf)])
+        if self.prior is None and (centre := models.flat_centre(self.given)) is not None:
+            return Mixture(self.budget, [Flat(self.ctx.one, self.budget.number(centre), self.ctx.inf)])
         return self._proper(self.prior)
 
     @cached_property
