@@ -19,7 +19,8 @@ from ..numeric.wide import Array
 from .mixture import total
 from .search import lowest
 
-_MOST_STEPS = 200
+_MOST_STEPS = 1000
+"""Most lines need ten. In a far tail each step gains only a factor e in the sum."""
 _LONGEST_STEP, _SHORTEST_STEP = 0.5, 1e-7
 """In z at the anchor, and as a share of the slope. A longer step could leave the valley that it starts in."""
 _NEARLY_AS_GOOD = 1e-4
