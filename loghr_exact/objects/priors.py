@@ -129,7 +129,7 @@ def commensurate(
 
 
 def power_prior(
-    history: History | Iterable[History], *, discount: Given | DiscountPrior | Iterable[Given]
+    history: "History | Iterable[History]", *, discount: Given | DiscountPrior | Iterable[Given]
 ) -> Distribution:
     """The historical likelihood to the power `discount`, a number from 0 to 1 or `Beta` (normalised).
 
