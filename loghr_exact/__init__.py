@@ -14,7 +14,7 @@ _PUBLIC = {
     "files.experts": "read_experts",
     "files.fits": "estimate_from_fit",
     "files.rbest": "read_rbest write_rbest",
-    "files.regression": "read_estimate read_estimates",
+    "files.regression": "read_discounts read_estimate read_estimates",
     "files.typed": "parse_estimate",
     "formulas.expressions": "formula",
     "objects.bridges": "discount_of_precision heterogeneity_of_precision precision_of_discount "

@@ -11,6 +11,7 @@ from .files.experts import read_experts as read_experts
 from .files.fits import estimate_from_fit as estimate_from_fit
 from .files.rbest import read_rbest as read_rbest
 from .files.rbest import write_rbest as write_rbest
+from .files.regression import read_discounts as read_discounts
 from .files.regression import read_estimate as read_estimate
 from .files.regression import read_estimates as read_estimates
 from .files.typed import parse_estimate as parse_estimate

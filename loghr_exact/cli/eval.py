@@ -1,6 +1,7 @@
 import argparse
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..errors import InputError, PrecisionError
 from ..files.columns import Column
@@ -15,13 +16,18 @@ from ..tables.evaluating import FAILED, Evaluator, by_layout, exact_case
 from ..tables.intervals import lopsided_intervals
 from ..tables.reading import CaseFile, Cases, read_cases
 from .common import add_sheet_option, file_and_settings, progress, say
+from .feedback import give_feedback
 from .results import Results
-from .sources import add_source_options, inputs_and_spare_columns, sourced_inputs, with_settings
+from .sources import add_source_options, read_sources, with_settings
 from .sweeps import Sweep, values_of
+
+if TYPE_CHECKING:
+    from ..objects.experts import Expert
 
 EXAMPLES = """
   loghr-exact eval commensurate hist_mean=-0.3 hist_var=0.04 precision=100 trial_loghr=-0.25 trial_se=0.2
   loghr-exact eval commensurate --history "0.69 (0.59-0.81)" --trial "0.76 (0.57-1.02)" precision=1,10 --outputs sd
+  loghr-exact eval mixture --experts examples/experts.csv --pool log
   loghr-exact eval normal prior_mean=0 prior_sd=2 trial_events=379 true_hr=0.6:1:0.1 --outputs power --format csv"""
 _CELLS_PER_BLOCK = 1_000_000
 _MOST_ROWS_PER_BLOCK, _MOST_EXACT_ROWS_PER_BLOCK = 50_000, 1000
@@ -74,13 +80,13 @@ class _WithUnitSd:
             yield cases
 
 
-def _sweep(model: Model, options: argparse.Namespace) -> Sweep:
+def _sweep(model: Model, options: argparse.Namespace) -> "tuple[Sweep, list[Expert]]":
     file, settings = file_and_settings(options.words)
+    sourced, renames, experts = read_sources(options, has_cases=file is not None)
     tables: Iterable[Cases]
     if file is None:
-        sourced, tables, rows = sourced_inputs(options), [Cases(1)], 1
+        tables, rows = [Cases(1)], 1
     else:
-        sourced, renames = inputs_and_spare_columns(options, has_cases=True)
         with copy_of(file) as content:
             tables = found = read_cases(model, content, file, renames, options.sheet)
         rows = found.size
@@ -95,7 +101,7 @@ def _sweep(model: Model, options: argparse.Namespace) -> Sweep:
         values[name] = values_of(name, given_text(text))
     if unused := [name for name in table.labels if declared_input(name.lower())]:
         say(f"note: {model.name} does not use the columns {', '.join(unused)}")
-    return Sweep(tables, rows, values)
+    return Sweep(tables, rows, values), experts
 
 
 def _inferred_look(model: Model, sweep: Sweep) -> str | None:
@@ -121,7 +127,7 @@ def run(options: argparse.Namespace) -> int:
     check_digits(options.digits)
     if options.fast and options.digits:
         raise InputError("give --digits or --fast, not both: --fast computes in float64")
-    sweep = _sweep(model, options)
+    sweep, experts = _sweep(model, options)
     evaluator = Evaluator(model.name, sweep.sample(), names, options.digits, options.fast)
     notes, results = dict[str, str](), Results()
     most_outputs = max(len(selection.outputs) for selection in evaluator.selections.values())
@@ -144,6 +150,9 @@ def run(options: argparse.Namespace) -> int:
         is_as_run = any(layout_of(model.name, given).is_as_run for given in evaluator.selections)
         but = ", but take its size for the look that it is at" * is_as_run
         print(f"note: design outputs ignore the trial's estimate{but}: {', '.join(design)}")
+    if experts or model.name == "elicit-quantiles":
+        # One who types quantiles and names the outputs gets only those.
+        give_feedback(experts, results.constants, options.format == "table" and bool(experts or not evaluator.named))
     if evaluator.failures:
         raise PrecisionError(f"{'; '.join(evaluator.failures.values())}. All is printed but what is marked `{FAILED}`")
     return 0

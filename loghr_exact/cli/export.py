@@ -9,7 +9,7 @@ from ..files.storage import refuse_overwriting, write_whole
 from ..spec.layout import find_model
 from ..spec.selection import names_of
 from .common import add_sheet_option, pairs, say
-from .sources import SOURCES, add_source_options, sourced_inputs, with_settings
+from .sources import SOURCES, add_source_options, read_sources, with_settings
 
 EXAMPLES = """
   loghr-exact export commensurate --to r --outputs mean,lower,upper -o commensurate.R
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _calculation(model: str, options: argparse.Namespace) -> str:
     unwanted = [
         name
-        for name in (*SOURCES, "term", "where", "flip", "sheet", "components")
+        for name in (*SOURCES, "pool", "term", "where", "flip", "sheet", "components")
         if getattr(options, name) not in (None, [])
     ]
     if given := [*options.words, *(f"--{name}" for name in unwanted)]:
@@ -57,7 +57,7 @@ def _calculation(model: str, options: argparse.Namespace) -> str:
 def _prior(model: str, options: argparse.Namespace) -> str:
     if options.outputs is not None:
         raise InputError(f"--outputs is for --to r: --to {options.to} writes a prior, which has no outputs")
-    inputs = with_settings(sourced_inputs(options), pairs(options.words, "name=value"))
+    inputs = with_settings(read_sources(options, has_cases=False).inputs, pairs(options.words, "name=value"))
     prior = handed(model, inputs, options.components)
     say(f"note: {prior.what}")
     if options.to == "stan":

@@ -39,6 +39,12 @@ class Results:
         self._spool.append((cases.size, given, outputs))
         self._size += cases.size
 
+    @property
+    def constants(self) -> dict[str, str | None]:
+        """Each input that was given, with the value that every case has; None if they differ."""
+        cells = {name: None if name in self._varying else self._first[name] for name in self._inputs}
+        return {name: cell for name, cell in cells.items() if cell != ""}
+
     def _blocks(self, given: Sequence[str], outputs: Sequence[str]) -> Iterator[Columns]:
         for size, columns, found in self._spool:
             block = {name: columns[name] for name in given}

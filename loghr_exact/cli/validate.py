@@ -15,7 +15,7 @@ from ..validation.reports.report import Report
 from ..validation.run import DEFAULT_TIMEOUT, validate
 from ..validation.verdicts.tolerance import DEFAULT_RTOL, OTHERS
 from .common import add_repeatable, add_sheet_option, file_and_settings, pairs, progress, say
-from .sources import SOURCES, add_source_options, inputs_and_spare_columns, with_settings
+from .sources import SOURCES, add_source_options, read_sources, with_settings
 from .vectors import add_vector_options
 
 EXAMPLES = """
@@ -130,14 +130,14 @@ def run(options: argparse.Namespace) -> int:
         if not name.endswith(NSIM):
             check_input_name(find_model(options.model), name)
             read_input(name, value)
-    sourced, columns = inputs_and_spare_columns(options, has_cases=file is not None)
+    sourced, columns, _ = read_sources(options, has_cases=file is not None)
     source_files = checksums(filter(None, (getattr(options, name) for name in SOURCES)))
     scripts = [target.rpartition(":")[0] for target in (options.r, options.python) if target]
     if options.output:
         refuse_overwriting(options.output, [*filter(None, [file]), *scripts, *source_files])
     # Every other option is a keyword of `validate`, under the same name.
     passed_on = vars(options).keys() - {"model", "python", "words", "column", "format", "output", "rtol", "atol"}
-    passed_on -= {*SOURCES, "term", "where", "flip", "name", "sheet"}
+    passed_on -= {*SOURCES, "pool", "term", "where", "flip", "name", "sheet"}
     report = validate(
         options.model,
         options.python,

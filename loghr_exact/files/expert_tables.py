@@ -29,6 +29,7 @@ _ROLES = {
 _HEADINGS = {heading: role for role, headings in _ROLES.items() for heading in headings.split()}
 _NAMED_QUANTILES = {"lowerquartile": "0.25", "q1": "0.25", "median": "0.5", "upperquartile": "0.75", "q3": "0.75"}
 _QUANTILE = re.compile(r"(?i)([0-9]{1,2}(?:[.,][0-9]+)?) ?(?:%|(?:st|nd|rd|th) percentile)|0[.,]([0-9]+)")
+_SUMMARY = re.compile("total|sum|mean|average|overall|combined|consensus|(?:linear|log)?pool(?:ed)?")
 _LAYOUTS = (
     "Give one row for each judgement, under the headings expert,hr,p (as in Ash,0.7,0.5) or expert,lower,upper,chips "
     "(as in Ash,0.6,0.7,4); or one row for each expert, under headings such as expert,5%,median,95%. "
@@ -73,6 +74,7 @@ class ExpertTable:
         spellings: dict[str, str] = {}
         for row in self.rows:
             self.rows_of.setdefault(spellings.setdefault(same_name(names[row]), names[row]), []).append(row)
+        self._refuse_summaries()
         self._refuse_several_sets()
 
     def _role(self, heading: str) -> str | None:
@@ -126,8 +128,13 @@ class ExpertTable:
         names = list(self.table.columns[self.roles["expert"]])
         if not names[0]:
             raise InputError(f"{self.table.locate(0, self.roles['expert'])}empty; name the expert on their first row")
-        for row in range(1, len(names)):
-            names[row] = names[row] or names[row - 1]
+        for row, name in enumerate(names):
+            if name and (name.lower() in MISSING or not any(map(str.isalnum, name))):
+                raise InputError(
+                    f"{self.table.locate(row, self.roles['expert'])}{name} could be a name or stand for the one above. "
+                    "Write the name in full, or leave the cell empty"
+                )
+            names[row] = name or names[row - 1]
         return names
 
     def _chosen(self, names: list[str], where: Where) -> list[int]:
@@ -138,6 +145,14 @@ class ExpertTable:
         if not rows:
             raise InputError(f"{self.source}: nothing is left of the table by all that --where asks for")
         return rows
+
+    def _refuse_summaries(self) -> None:
+        for name, rows in self.rows_of.items():
+            if _SUMMARY.fullmatch(key_of(name)) and len(self.rows_of) > 1:
+                raise InputError(
+                    f"{self.table.locate(rows[0])}{name} looks like a summary of the experts, who would then count "
+                    'twice. Delete its rows, or choose with --where "expert=NAME"'
+                )
 
     def _refuse_several_sets(self) -> None:
         """Two rounds, or two endpoints, may happen to be in order when they are taken as one."""

@@ -168,7 +168,7 @@ def mixture_inputs(experts: Sequence[Expert], pool: str = "linear", digits: int 
     pooled = pool_of(experts, cast("Literal['linear', 'log']", pool))
     weights = shares(experts) if pool == "linear" else [Fraction(1)]
     normals = [expert.prior for expert in experts] if pool == "linear" else [pooled]
-    inputs = {}
+    inputs: dict[str, str] = {}
     for j, (weight, normal) in enumerate(zip(weights, normals, strict=True), 1):
         mean, sd = _mean_and_sd(normal, max(digits or 0, _DOUBLE_DIGITS) + _SPARE_DIGITS)
         inputs |= {f"prior_weight_{j}": str(weight), f"prior_mean_{j}": mean, f"prior_sd_{j}": sd}

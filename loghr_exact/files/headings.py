@@ -11,7 +11,7 @@ from .tables import Table
 
 DECLARABLE = (
     *("term", "study", "loghr", "se", "var", "hr", "lower", "upper", "level", "events", "allocation"),
-    *("o_minus_e", "logrank_var", "z", "logrank_p", "sign", "note"),
+    *("o_minus_e", "logrank_var", "z", "logrank_p", "sign", "discount", "note"),
 )
 """The roles that `--column` may give a column."""
 ESTIMATES = "loghr", "estimate", "hr", "text", "o_minus_e"
@@ -45,6 +45,7 @@ _ROLES = {
     "sign": "sign",
     "events": "events deaths nevent nevents totalevents totaldeaths numberofevents",
     "allocation": "allocation",
+    "discount": "discount discounts discountfactor a0",
     "o_minus_e": "oe ominuse observedminusexpected logrankoe",
     "logrank_var": "logrankvar logrankvariance varoe varianceofoe",
 }

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple, Protocol
 
-from ..errors import InputError
+from ..errors import InputError, within
 from ..objects.estimate import Estimate
-from .cells import own_arithmetic
+from ..spec import domains
+from .cells import CellError, own_arithmetic
 from .headings import ESTIMATES, Headings, columns_headed, role_of, same_name
 from .measures import refuse_other_measures, refuse_parametric_fits, refuse_recomputed
 from .printed import results_table
@@ -139,6 +141,21 @@ class ResultsFile:
         refuse_mixed_rows(headings, names, flipped)
         return [Source(names[row], estimates[row], table.source, row in flipped) for row in rows]
 
+    @own_arithmetic()
+    def discounts(self) -> list[str]:
+        """Each study's, in the order of `studies`; none if the table has no such column."""
+        columns, discounts = self.headings.columns("discount"), []
+        if len(columns) > 1:
+            raise InputError(f"{self.table.source}: several columns have discounts. {self.headings.advice('discount')}")
+        for column, row in product(columns, self._kept):
+            with within(self.table.locate(row, column)):
+                try:
+                    discounts.append(self.rows.reader.read(self.table.columns[column][row]))
+                except CellError as error:
+                    raise InputError(str(error)) from None
+                domains.SHARE.read("discount", discounts[-1])
+        return discounts
+
 
 def _is_footnote(table: Table, row: int) -> bool:
     return sum(bool(cells[row]) for cells in table.columns) == 1
@@ -209,3 +226,14 @@ def read_estimates(
 ) -> list[Estimate]:
     """Every row, as for the studies of a meta-analysis. The options are those of `read_estimate`."""
     return [row.estimate for row in ResultsFile(path, sheet, columns, where, flip).read(as_studies=True)]
+
+
+def read_discounts(
+    path: PathLike, *, sheet: str | None = None, columns: Columns | None = None, where: Where | None = None
+) -> list[str]:
+    """The column `discount`, with its digits as typed: one for each study of `read_estimates`, for `power_prior`."""
+    file = ResultsFile(path, sheet, columns, where, ())
+    refuse_absent_headings([*(columns or {}), *(where or {})], [file])
+    if not (discounts := file.discounts()):
+        raise InputError(f"{path}: no column discount. {file.headings.advice('discount')}")
+    return discounts

@@ -1,5 +1,6 @@
 """Experts, each with a normal fitted to their judgements, and the pool of several."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -13,7 +14,7 @@ from ..spec import domains
 from ..spec.models import MODELS
 from .arguments import counted, expect_type
 from .distribution import Distribution
-from .feedback import Feedback, feedback_on, percent
+from .feedback import Feedback, feedback_on, percent, warning_on
 from .judgements import Judgement, Locate, of_chips, of_quantiles
 from .priors import Mixture, elicit_quantiles, power_prior
 from .rules import Benefit
@@ -92,6 +93,11 @@ class Expert:
         """The same with control over treatment."""
         return self.of(self.name, [Judgement(1 / hr, 1 - p) for hr, p in self.judgements], self.weight)
 
+    @property
+    def warning(self) -> str | None:
+        """A sentence that names the worst judgement, if a normal fits badly."""
+        return warning_on(self.name, self.prior, self.judgements)
+
     def feedback(self, threshold_hr: Given = 1, benefit: Benefit = "below") -> Feedback:
         """What the fit implies beside each judgement, with its quartiles, intervals and probability of benefit."""
         return feedback_on(self.name, self.prior, self.judgements, threshold_hr, benefit)
@@ -118,7 +124,7 @@ def describe_pool(experts: Sequence[Expert], how: str) -> str:
     members = ", ".join(f"{one.name} ({percent(share)})" for one, share in zip(experts, shares(experts), strict=True))
     given = [expert.weight for expert in experts if expert.weight is not None]
     text = f"{'linear' if how == 'linear' else 'logarithmic'} pool of {members}"
-    if given and abs(sum(given) - 1) > 1e-12:  # Doubles such as 0.1 and 0.9 miss 1 by less.
+    if given and not math.isclose(sum(given), 1):  # Doubles such as 0.1 and 0.9 miss 1 slightly.
         return f"{text}; the weights {', '.join(map(spell, given))} were rescaled to a sum of 1"
     return text
 

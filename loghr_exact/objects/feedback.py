@@ -75,7 +75,7 @@ def _misfit(prior: Distribution, judgement: Judgement) -> float:
     return max((high - low) / MOST_MISFIT, high / max(MOST_TAIL_FACTOR * low, 1e-300))
 
 
-def _warning(name: str, prior: Distribution, judgements: Iterable[Judgement]) -> str | None:
+def warning_on(name: str, prior: Distribution, judgements: Iterable[Judgement]) -> str | None:
     misfit, (hr, p) = max((_misfit(prior, judgement), judgement) for judgement in judgements)
     if misfit <= 1:
         return None
@@ -99,5 +99,5 @@ def feedback_on(
         float(threshold),
         "below" if is_below else "above",
         ratio.cdf(threshold) if is_below else ratio.sf(threshold),
-        _warning(name, prior, judgements),
+        warning_on(name, prior, judgements),
     )

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from flint import fmpq
 
 from ..errors import InputError, within
-from ..numeric.given import Exact, as_fraction, spell
+from ..numeric.given import as_fraction, spell
 from ..spec import domains
 
 MOST_JUDGEMENTS = 50
+Number = Fraction | float
+"""The only float is inf."""
 Locate = Callable[[int, str], str]
 """The place of an entry for a message, from its index and its keyword, such as `hr`."""
 _LOWER_EDGE = domains.NOT_NEGATIVE._replace(allowed="a hazard ratio, not its log, or 0 for an open end")
@@ -29,17 +31,13 @@ class Judgement(NamedTuple):
     p: Fraction
 
 
-def _read(keyword: str, values: Sequence[object], domain: domains.Domain, locate: Locate) -> list[Exact]:
-    numbers = []
+def _read(keyword: str, values: Sequence[object], domain: domains.Domain, locate: Locate) -> list[Number]:
+    numbers: list[Number] = []
     for index, value in enumerate(values):
         with within(locate(index, keyword)):
-            numbers.append(domain.read(keyword, value))
+            number = domain.read(keyword, value)
+        numbers.append(as_fraction(number) if isinstance(number, fmpq) else number)
     return numbers
-
-
-def _finite(number: Exact) -> Fraction:
-    assert isinstance(number, fmpq)
-    return as_fraction(number)
 
 
 def _refuse_too_many(count: int, place: str) -> None:
@@ -68,7 +66,7 @@ def of_quantiles(hr: Sequence[object], p: Sequence[object], locate: Locate) -> t
         raise InputError(
             f"{locate(order[-1], 'p')}: too few judgements to fix a spread; give two or more with different p"
         )
-    return tuple(Judgement(_finite(ratios[index]), _finite(chances[index])) for index in order)
+    return tuple(Judgement(Fraction(ratios[index]), Fraction(chances[index])) for index in order)
 
 
 def of_chips(
@@ -80,32 +78,29 @@ def of_chips(
     """
     lows = _read("lower", [0 if edge is None else edge for edge in lower], _LOWER_EDGE, locate)
     highs = _read("upper", [math.inf if edge is None else edge for edge in upper], _UPPER_EDGE, locate)
-    counts = list(map(_finite, _read("chips", chips, domains.NOT_NEGATIVE, locate)))
+    counts = list(map(Fraction, _read("chips", chips, domains.NOT_NEGATIVE, locate)))
 
     def span(index: int) -> str:
         return f"the bin from {spell(lows[index])} to {spell(highs[index])}"
 
-    def is_below(edge: Exact, other: Exact) -> bool:
-        return edge != math.inf and (other == math.inf or edge < other)
-
     order = sorted(range(len(lows)), key=lows.__getitem__)
     for index in order:
-        if not is_below(lows[index], highs[index]):
+        if lows[index] >= highs[index]:
             raise InputError(f"{locate(index, 'upper')}: {span(index)} is out of order: upper must be above lower")
     for low, high in pairwise(order):
-        if is_below(lows[high], highs[low]):
+        if lows[high] < highs[low]:
             raise InputError(f"{locate(high, 'lower')}: {span(high)} overlaps {span(low)} ({locate(low, 'upper')})")
     if len(filled := [index for index in order if counts[index]]) < 3:
         raise InputError(
             f"{locate((filled or order)[-1], 'chips')}: too few bins have chips to fix a spread; "
             f"it takes 3 or more, not {len(filled)}. Ask again with narrower bins"
         )
-    shares: dict[Exact, Fraction] = {}
+    shares: dict[Number, Fraction] = {}
     below, total = Fraction(0), sum(counts)
     for index in order:
         shares[lows[index]] = below / total
         below += counts[index]
         shares[highs[index]] = below / total
-    judgements = tuple(Judgement(_finite(edge), share) for edge, share in shares.items() if 0 < share < 1)
+    judgements = tuple(Judgement(Fraction(edge), share) for edge, share in shares.items() if 0 < share < 1)
     _refuse_too_many(len(judgements), locate(filled[-1], "chips"))
     return judgements
