@@ -156,8 +156,8 @@ def read_experts(
 
 
 def _mean_and_sd(normal: Distribution, digits: int) -> tuple[str, str]:
-    mean = settle(lambda ops: normal._build(ops).mean, digits, searched=normal._searched)
-    sd = settle(lambda ops: ops.sqrt(normal._build(ops).var), digits, searched=normal._searched)
+    mean = settle(lambda ops: normal._build(ops).mean, digits)
+    sd = settle(lambda ops: ops.sqrt(normal._build(ops).var), digits)
     return str(mean).lower(), str(sd).lower()
 
 

@@ -64,8 +64,7 @@ class Expert:
         judgements = of_quantiles(ratios, chances, _entry_of(name))
         with within(f"expert {name}"):
             own_weight = None if weight is None else read_weight(weight)
-            pairs = {f"{key}_{j}": x for j, pair in enumerate(judgements, 1) for key, x in pair._asdict().items()}
-            prior = elicit_quantiles(**pairs)
+            prior = elicit_quantiles(hr=[pair.hr for pair in judgements], p=[pair.p for pair in judgements])
         self.__dict__.update(name=name, judgements=judgements, weight=own_weight, prior=prior)
 
     @classmethod

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from ..engine.judgements import MOST_JUDGEMENTS
 from ..errors import InputError, within
 from ..numeric.given import as_fraction, spell
 from ..spec import domains
 
-MOST_JUDGEMENTS = 50
 Number = Fraction | float
 """The only float is inf."""
 Locate = Callable[[int, str], str]
