@@ -37,6 +37,7 @@ PRIORS = {
     "commensurate-halfnormal": f"{HISTORY} link_scale=0.3",
     "commensurate-halfcauchy": f"{HISTORY} link_scale=0.2",
     "power-fixed": f"{HISTORY} discount=0.4",
+    "power-studies": f"{STUDIES} discount_1=0.3 discount_2=0.8",
     "power-beta": f"{HISTORY} discount_alpha=2.5 discount_beta=3",
     "map": f"{STUDIES} {OVERALL} heterogeneity_scale=0.4",
     "map-halfcauchy": f"{STUDIES} {OVERALL} heterogeneity_scale=0.3",
@@ -131,6 +132,20 @@ def input_forms():
     yield "hazard ratio and sd", "commensurate", "hist_hr=0.7 hist_sd=0.1 precision=30 trial_hr=0.8 trial_se=0.2", few
     descending = "prior_hr_1=1.2 prior_p_1=0.9 prior_hr_2=0.8 prior_p_2=0.4"
     yield "descending quantiles", "elicit-quantiles", descending, few
+    fit = f"{few} fitted_p_1 fitted_p_3 fitted_hr_2 fitted_hr_3"
+    for name, ratios, probabilities in (
+        ("quartiles", "0.6 0.75 0.87", "0.25 0.5 0.75"),
+        ("judgements in any order", "0.9 0.55 0.7", "0.95 0.1 0.4"),
+        ("judgements whose best fit follows the upper two", "0.6 0.8 0.85", "0.15 0.3 0.8"),
+        ("judgements whose best fit follows the lower two", "0.6 0.63 1.9", "0.2 0.75 0.88"),
+        ("judgements with two fits that are nearly as good", "0.5 0.51 1.96 2", "0.05 0.45 0.55001 0.95"),
+        ("judgements in far tails", "0.4 0.8 1.5", "1e-11 0.45 0.999999992549419403076171875"),
+        ("judgements around an empty bin", "0.5 0.6 0.7 0.8 0.9 1", "0.05 0.3 0.3 0.6 0.85 0.9"),
+    ):
+        pairs = enumerate(zip(ratios.split(), probabilities.split(), strict=True), 1)
+        yield name, "elicit-quantiles", " ".join(f"prior_hr_{j}={hr} prior_p_{j}={p}" for j, (hr, p) in pairs), fit
+    for name, discounts in (("one discount of 0", "0 discount_2=1"), ("every discount 0", "0 discount_2=0")):
+        yield name, "power-studies", f"{STUDIES} discount_1={discounts} {TRIAL}", few
     events = "trial_hr=0.8 trial_events=240 true_hr=0.7"
     yield "events", "normal", f"{PRIORS['normal']} {events}", f"{few} {DESIGN} predictive_sd"
     yield (

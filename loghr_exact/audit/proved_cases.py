@@ -228,7 +228,8 @@ def examples() -> Iterator[Example]:
     of_studies = [name for name, output in OUTPUTS.items() if STUDIES in output.needs]
     for name, trial in (("map-fixed", {}), ("map-fixed, with a trial", _TRIAL)):
         yield Example(name, "map-fixed", _own("map-fixed") | _SETTINGS | trial, of_studies)
-    judged, of_fit = _own("elicit-quantiles") | _SETTINGS | _ROBUST | _TRIAL, ["mean", "fitted_p_j", "fitted_hr_j"]
+    judged = _own("elicit-quantiles") | {"prior_p_1": 0.4} | _SETTINGS | _ROBUST | _TRIAL  # A median is a special case.
+    of_fit = "mean", "fitted_p_j", "fitted_hr_j"
     yield Example("two judgements", "elicit-quantiles", judged, of_fit)
     yield Example("three judgements", "elicit-quantiles", judged | {"prior_hr_3": 0.6, "prior_p_3": 0.1}, of_fit)
     for name, model in MODELS.items():
