@@ -125,7 +125,7 @@ def test_bad_calls(call, message):
     [
         QUANTILES,
         "Workshop\n\n" + QUANTILES.replace(",", ";").replace(".", ","),
-        "P,HR,Expert,remark\n95%,0.95,Ash,sure\n75,0.95,Birch,\n5%,0.5,ash,\n25,0.7,Birch,\n50%,0.7,Ash,\n50,0.8,Birch,\n",
+        "P,HR,Expert,remark\n95%,0.95,Ash,sure\n75,0.95,Birch,\n5%,0.5,ash.,\n25,0.7,Birch,\n50%,0.7,Ash,\n50,0.8,Birch,\n",
         "expert,5%,lower quartile,Median,0.75,95th percentile\nAsh,0.5,,0.7,,0.95\nBirch,,0.7,0.8,0.95,NA\n",
     ],
 )

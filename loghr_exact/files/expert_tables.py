@@ -29,6 +29,8 @@ _ROLES = {
 _HEADINGS = {heading: role for role, headings in _ROLES.items() for heading in headings.split()}
 _NAMED_QUANTILES = {"lowerquartile": "0.25", "q1": "0.25", "median": "0.5", "upperquartile": "0.75", "q3": "0.75"}
 _QUANTILE = re.compile(r"(?i)([0-9]{1,2}(?:[.,][0-9]+)?) ?(?:%|(?:st|nd|rd|th) percentile)|0[.,]([0-9]+)")
+_STOPS = re.compile(r"\.(?![0-9])")
+"""Dr. Ash is Dr Ash, but expert 1.1 is not expert 11."""
 _SUMMARY = re.compile("total|sum|mean|average|overall|combined|consensus|(?:linear|log)?pool(?:ed)?")
 _LAYOUTS = (
     "Give one row for each judgement, under the headings expert,hr,p (as in Ash,0.7,0.5) or expert,lower,upper,chips "
@@ -73,7 +75,8 @@ class ExpertTable:
         """Each expert's rows."""
         spellings: dict[str, str] = {}
         for row in self.rows:
-            self.rows_of.setdefault(spellings.setdefault(same_name(names[row]), names[row]), []).append(row)
+            name = spellings.setdefault(_STOPS.sub("", same_name(names[row])), names[row])
+            self.rows_of.setdefault(name, []).append(row)
         self._refuse_summaries()
         self._refuse_several_sets()
 
@@ -124,7 +127,7 @@ class ExpertTable:
     def _names(self) -> list[str]:
         """An empty cell has the name above it, as under a merged cell."""
         if "expert" not in self.roles:
-            return ["the expert"] * len(self.table.row_numbers)
+            return ["(unnamed)"] * len(self.table.row_numbers)
         names = list(self.table.columns[self.roles["expert"]])
         if not names[0]:
             raise InputError(f"{self.table.locate(0, self.roles['expert'])}empty; name the expert on their first row")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from decimal import Context
 from fractions import Fraction
 from typing import Literal, cast
 
@@ -161,6 +162,7 @@ def _mean_and_sd(normal: Distribution, digits: int) -> tuple[str, str]:
     return str(mean).lower(), str(sd).lower()
 
 
+@own_arithmetic()
 def mixture_inputs(experts: Sequence[Expert], pool: str = "linear", digits: int | None = None) -> dict[str, str]:
     """The pool as inputs of the model `mixture`, to 30 more digits than are wanted of the results."""
     if pool not in POOLS:
@@ -168,10 +170,12 @@ def mixture_inputs(experts: Sequence[Expert], pool: str = "linear", digits: int 
     pooled = pool_of(experts, cast("Literal['linear', 'log']", pool))
     weights = shares(experts) if pool == "linear" else [Fraction(1)]
     normals = [expert.prior for expert in experts] if pool == "linear" else [pooled]
+    written = max(digits or 0, _DOUBLE_DIGITS) + _SPARE_DIGITS
     inputs: dict[str, str] = {}
     for j, (weight, normal) in enumerate(zip(weights, normals, strict=True), 1):
-        mean, sd = _mean_and_sd(normal, max(digits or 0, _DOUBLE_DIGITS) + _SPARE_DIGITS)
-        inputs |= {f"prior_weight_{j}": str(weight), f"prior_mean_{j}": mean, f"prior_sd_{j}": sd}
+        mean, sd = _mean_and_sd(normal, written)
+        share = Context(written).divide(weight.numerator, weight.denominator)  # R would read 1/3 as text.
+        inputs |= {f"prior_weight_{j}": str(share).lower(), f"prior_mean_{j}": mean, f"prior_sd_{j}": sd}
     return inputs
 
 

@@ -78,7 +78,7 @@ def of_chips(
     """
     lows = _read("lower", [0 if edge is None else edge for edge in lower], _LOWER_EDGE, locate)
     highs = _read("upper", [math.inf if edge is None else edge for edge in upper], _UPPER_EDGE, locate)
-    counts = list(map(Fraction, _read("chips", chips, domains.NOT_NEGATIVE, locate)))
+    counts = [Fraction(count) for count in _read("chips", chips, domains.NOT_NEGATIVE, locate)]
 
     def span(index: int) -> str:
         return f"the bin from {spell(lows[index])} to {spell(highs[index])}"
