@@ -16,7 +16,8 @@ from ..tables.evaluating import Advance
 from ..tables.reading import Cases, check_label, is_claim, joined, plain_name, read_cases
 from .programs import TIMED_OUT, Call, run_command
 from .reports.scope import Caveat
-from .vectors.catalogue import OPTIONAL_COLUMNS, TIERS, VERSION, Vector, Worded, as_cases, vectors, version_of
+from .vectors.catalogue import OPTIONAL_COLUMNS, VERSION, Vector, Worded, as_cases, tiers_of, vectors, version_of
+from .vectors.drawing import takes_judgements
 from .verdicts.screening import SetAside
 
 _MOST_LISTED = 5
@@ -45,14 +46,17 @@ class Claims:
     aside: SetAside = field(default_factory=SetAside)
     """The rows of a big file that are not among the cases, since they agree beyond doubt."""
 
-    def note_vectors(self, tiers: Collection[str], without: Collection[str]) -> None:
+    def note_vectors(self, model: Model, tiers: Collection[str], without: Collection[str]) -> None:
         """Record how the vectors that were answered fall short of all there are."""
         self.narrowed += [Caveat.of(f"--without {part}", "no case had this step") for part in sorted(set(without))]
-        if others := _and([tier for tier in TIERS[_EVERY_TIER] if tier not in tiers]):
+        if others := _and([tier for tier in tiers_of(model) if tier not in tiers]):
             self.not_compared.append(f"the {others} vectors; add --tier {_EVERY_TIER}")
             choice = f"--tier {_and(list(tiers))}"
             is_default = "ordinary" in tiers
             self.narrowed.append(Caveat(f"the {others} vectors were not run", "" if is_default else choice))
+        if takes_judgements(model) and "prior_hr_3" not in self.cases.inputs:
+            advice = "" if "judgements" in tiers else "; if the program has one, add --tier all+judgements"
+            self.narrowed.append(Caveat.of("two judgements only", f"no least-squares fit was tested{advice}"))
         if self.version < VERSION:
             self.narrowed.append(Caveat(f"the vectors are of version {self.version}, not {VERSION}"))
 
@@ -142,7 +146,7 @@ def from_function(model: Model, cases: Cases, call: Call, seconds: float, advanc
 
 
 def _prefixes(model: Model) -> tuple[str, ...]:
-    return tuple(f"{model.name}.{tier}." for tier in TIERS[_EVERY_TIER])
+    return tuple(f"{model.name}.{tier}." for tier in tiers_of(model))
 
 
 def may_answer_vectors(model: Model, cases: Cases) -> bool:
@@ -183,7 +187,7 @@ def from_file(model: Model, table: Cases, digest: str, tier: str | None) -> Clai
     else:
         claims = _matched(as_cases(model, expected, without), table, digest)
     claims.version = version
-    claims.note_vectors(list(tiers), without)
+    claims.note_vectors(model, list(tiers), without)
     return claims
 
 

@@ -14,8 +14,18 @@ from ..spec.layout import check_input_name
 from ..spec.models import Model
 from .reports.scope import Caveat
 from .vectors.catalogue import Vector
-from .vectors.drawing import OPTIONAL_COLUMNS, fraction, input_names, own_names, stripped, true_double
-from .vectors.ranges import range_of
+from .vectors.drawing import (
+    OPTIONAL_COLUMNS,
+    fraction,
+    input_names,
+    numbered,
+    own_names,
+    stripped,
+    takes_judgements,
+    true_double,
+)
+from .vectors.judgements import evenly, judged, without_judgements
+from .vectors.ranges import range_of, short
 from .wiring import Wiring, forms_in, group_numbers, in_every_form
 
 Inputs = dict[str, float | str]
@@ -63,19 +73,47 @@ class Fitting:
         return list(stripped(dict.fromkeys([*required, *defaulted]), self.without))
 
     def _groups(self) -> int | None:
-        """The number of components or studies, if the pins or the function's arguments fix it."""
+        """The number of components, studies or judgements, if the pins or the function's arguments fix it."""
         numbers, weights = group_numbers(self.model, self.pinned), _weights(self.pinned)
-        with suppress(InputError):  # The pins are only part of a group.
-            for form, j in ((form, j) for form in self.model.group for j in numbers):
-                form.check(self.pinned, f"_{j}")
-            if numbers and (not weights or math.isclose(sum(float(self.pinned[name]) for name in weights), 1)):
+        if takes_judgements(self.model):
+            if len(numbers) > 1 and (
+                self._all_pinned("prior_p", numbers[-1]) or self._all_pinned("prior_hr", numbers[-1])
+            ):
                 return numbers[-1]
+        else:
+            with suppress(InputError):  # The pins are only part of a group.
+                for form, j in ((form, j) for form in self.model.group for j in numbers):
+                    form.check(self.pinned, f"_{j}")
+                if numbers and (not weights or math.isclose(sum(float(self.pinned[name]) for name in weights), 1)):
+                    return numbers[-1]
         if not self.wiring or self.wiring.signature.wants_every_input:
             return None
         taken = self.wiring.inputs_of(list(self.wiring.arguments))
         numbers = group_numbers(self.model, dict.fromkeys(taken))
         is_fixed = numbers and numbers == group_numbers(self.model, dict.fromkeys(self.needed))
         return numbers[-1] if is_fixed and not any(name.endswith("_j") for name in taken) else None
+
+    def _all_pinned(self, name: str, count: int) -> list[float]:
+        """The values of a numbered input, if each of that many is pinned."""
+        names = [f"{name}_{j + 1}" for j in range(count)]
+        return [float(self.pinned[name]) for name in names] if self.pinned.keys() >= set(names) else []
+
+    def _with_legal_judgements(self, inputs: Inputs, key: str) -> Inputs:
+        """Judgements rise together, so where too few are left, or pins put them out of order, all are drawn anew."""
+        numbers = group_numbers(self.model, inputs | dict.fromkeys(self.needed, 0.0))
+        count, rest = max(numbers[-1], self.groups or 0), without_judgements(inputs)
+        with suppress(InputError):
+            own = {name: value for name, value in inputs.items() if name not in rest}
+            if Case.read(self.model.name, own).layout.judgements == count:
+                return inputs
+        ratios = self._all_pinned("prior_hr", count) or list(range(count))
+        ranked = [evenly(count)[sorted(ratios).index(ratio)] for ratio in ratios]
+        drawn = judged(self.model, key, self._all_pinned("prior_p", count) or ranked)
+        if self._all_pinned("prior_hr", count):  # Only the probabilities are left to vary.
+            power = 0.5 + 1.5 * fraction(self.model, key, "power")
+            drawn |= numbered("prior_p", [short(p**power) for p in ranked])
+        self.supplied["legal judgements"] = None
+        return drawn | rest | self.pinned
 
     def _supply(self, inputs: Inputs, key: str, names: Iterable[str]) -> None:
         available = in_every_form(self.model, inputs)
@@ -130,6 +168,8 @@ class Fitting:
             dropped = {name for j in extra for form in self.model.group for name in form.names(f"_{j}")}
             inputs = {name: value for name, value in inputs.items() if name not in dropped}
         inputs = self._with_pins(inputs)
+        if takes_judgements(self.model) and (self.groups or self.needed or self.pinned):
+            inputs = self._with_legal_judgements(inputs, key)
         wanted = [*own_names(self.model, self.groups or 0)]
         asked = {*self.needed, *self.pinned}
         if "borrow_weight" in asked or not asked.isdisjoint(VAGUE.names()):
@@ -189,7 +229,8 @@ class Fitting:
             brief = " ".join(pins) if len(pins) <= 4 else f"{len(pins)} pinned inputs"
             found.append(Caveat(f"every case has {' '.join(pins)}", brief))
         if self.groups:
-            found.append(Caveat(f"every case has {self.groups} components or studies"))
+            kind = "judgements" if takes_judgements(self.model) else "components or studies"
+            found.append(Caveat(f"every case has {self.groups} {kind}"))
         if self.supplied:
             found.append(Caveat(f"cases that lacked {', '.join(self.supplied)} were given values"))
         if self.refusals:

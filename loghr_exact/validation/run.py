@@ -24,7 +24,7 @@ from .r_function import RFunction
 from .reports.building import ReportBuilder
 from .reports.guidance import SourceKind
 from .reports.report import Report
-from .vectors.catalogue import TIERS, Vector, Worded, as_cases, vectors
+from .vectors.catalogue import Vector, Worded, as_cases, tiers_of, vectors
 from .verdicts.screening import SCREENED_FROM, Screen, SetAside
 from .verdicts.tolerance import Stated, Tolerance
 from .wiring import Wiring
@@ -75,8 +75,6 @@ def validate(
     if names and function is None and r is None:
         raise InputError("--name is for --r and --python. For the headings of a file, use --column")
 
-    if file is None:
-        tier = tier or "ordinary"
     trials = {name: str(value) for name, value in (inputs or {}).items() if name.endswith(NSIM)}
     inputs = {name: value for name, value in (inputs or {}).items() if name not in trials}
     settings = {name: str(value) for name, value in inputs.items() if file is not None}
@@ -106,7 +104,7 @@ def validate(
             "For the names of a function, use --name"
         )
 
-    offered = vectors(model, str(tier), without)
+    offered = vectors(model, tier or "ordinary", without)
     search_seconds = None if search is None else float(_SECONDS.read("search", search))
     their_names = TheirNames(names or {})
     with ExitStack() as stack:
@@ -114,6 +112,9 @@ def validate(
         if program := _program(function, r):
             stack.callback(program.stop)
             wiring = Wiring(declared, program, program.signature(seconds), their_names)
+        if not tier and wiring and wiring.takes_list_of("prior_hr_j"):
+            offered = vectors(model, tier := "ordinary+judgements", without)
+        builder, tiers = replace(builder, tier=tier or "ordinary"), tiers_of(declared, tier or "ordinary")
         fitting = Fitting(declared, inputs, without, wiring)
         if not (chosen := fitting.vectors(offered)):
             raise InputError(
@@ -127,7 +128,7 @@ def validate(
                 claims.problems += wiring.problems
             else:
                 claims = gather.from_command(declared, cases, str(command), seconds)
-            claims.note_vectors(TIERS[str(tier)], without)
+            claims.note_vectors(declared, tiers, without)
             claims.narrowed += fitting.caveats
             return claims
 
@@ -157,7 +158,7 @@ def validate(
 
         from .search import search as find_failure  # Loads Hypothesis.
 
-        found, tried = find_failure(declared, without, fails, search_seconds, TIERS[str(tier)])
+        found, tried = find_failure(declared, without, fails, search_seconds, tiers)
         if found:
             [failing] = as_vectors(found)
             report, found = report_on(claims_on([*chosen, failing])), failing.inputs

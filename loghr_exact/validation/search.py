@@ -14,7 +14,8 @@ from ..spec.inputs import domain_of
 from ..spec.models import Model
 from ..spec.selection import find_output
 from .vectors.designs import STAGES, designed
-from .vectors.drawing import USUAL_GROUPS, Inputs, Worded, drawn, stripped, with_whole_weights
+from .vectors.drawing import USUAL_GROUPS, Inputs, Worded, drawn, has_free_groups, stripped, with_whole_weights
+from .vectors.judgements import as_inputs, without_judgements
 from .vectors.other_forms import FORMS
 from .vectors.ranges import range_of, real_range_of
 from .vectors.wide import MOST_GROUPS, wide_names
@@ -48,11 +49,25 @@ def cases_of(
     model: Model, without: Collection[str] = (), most_groups: int = USUAL_GROUPS, forms: bool = False
 ) -> st.SearchStrategy[Inputs]:
     """Legal inputs in the columns of the model's vectors; with `forms`, in those of that tier too."""
-    shapes = st.tuples(st.integers(1, most_groups) if model.group else st.just(0), st.booleans())
+    shapes = st.tuples(st.integers(1, most_groups) if has_free_groups(model) else st.just(0), st.booleans())
     cases = shapes.flatmap(lambda shape: _cases_with(tuple(wide_names(model, *shape)))).map(with_whole_weights)
     if forms:
         cases = st.builds(lambda inputs, form: form.rewrite(model, inputs), cases, st.sampled_from(FORMS))
     return cases.map(lambda inputs: stripped(inputs, without)).filter(partial(_is_legal, model))
+
+
+def judgements_of(model: Model, without: Collection[str] = ()) -> st.SearchStrategy[Inputs]:
+    """Legal inputs with three or more judgements, in any order. Probabilities may tie."""
+
+    @st.composite
+    def cases(draw: st.DrawFn) -> Inputs:
+        hundredths = draw(st.lists(st.integers(20, 250), min_size=3, max_size=MOST_GROUPS, unique=True))
+        percents = st.lists(st.integers(1, 99), min_size=len(hundredths), max_size=len(hundredths))
+        rising = dict(zip(sorted(hundredths), sorted(draw(percents.filter(lambda ps: len(set(ps)) > 1))), strict=True))
+        rest = draw(_cases_with(tuple(without_judgements(dict.fromkeys(wide_names(model, 0, draw(st.booleans())))))))
+        return as_inputs([n / 100 for n in hundredths], [rising[n] / 100 for n in hundredths]) | stripped(rest, without)
+
+    return cases().filter(partial(_is_legal, model))
 
 
 def designs_of(model: Model, without: Collection[str] = ()) -> st.SearchStrategy[Worded]:
@@ -80,7 +95,10 @@ def _is_legal(model: Model, inputs: Worded) -> bool:
 def _cases_in(model: Model, without: Collection[str], tiers: Collection[str]) -> st.SearchStrategy[Worded]:
     forms, designs = "forms" in tiers, [tier.endswith("designs") for tier in tiers]
     kinds: list[st.SearchStrategy[Worded]] = []
-    if not all(designs):
+    judgements = [tier.endswith("judgements") for tier in tiers]
+    if any(judgements):
+        kinds.append(judgements_of(model, without))
+    if sum(designs) + sum(judgements) < len(tiers):
         kinds.append(cases_of(model, without, USUAL_GROUPS if forms else MOST_GROUPS, forms))
     if any(designs):
         kinds.append(designs_of(model, without))

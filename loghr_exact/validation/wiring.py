@@ -21,7 +21,7 @@ _FLOATS = Floats()
 
 
 def group_numbers(model: Model, inputs: Mapping[str, object]) -> list[int]:
-    """Of the components or studies that these inputs have."""
+    """Of the components, studies or judgements that these inputs have."""
     return sorted({j for template, j in map(split_index, inputs) if j and template in model.own_inputs})
 
 
@@ -119,6 +119,9 @@ class Wiring:
 
     def inputs_of(self, arguments: list[str]) -> list[str]:
         return list(dict.fromkeys(name for theirs in arguments for name in occurrences(self.arguments[theirs])))
+
+    def takes_list_of(self, template: str) -> bool:
+        return template in self.inputs_of(list(self.arguments))
 
     @property
     def needing(self) -> list[str]:

@@ -114,6 +114,11 @@ def _changed_stage(stage: str, change: Change) -> lazy[object]:
     return lazy(compute)
 
 
+def as_given(a: Analysis, name: str) -> list[Num]:
+    """A numbered input in each group, before any slip has changed it."""
+    return [Analysis.__getitem__(a, name + j) for j in a.layout.groups]
+
+
 def each(names: Collection[str], change: Change) -> dict[str, Change]:
     return dict.fromkeys(names, change)
 

@@ -12,6 +12,7 @@ from ...spec.analysis import Analysis
 from ...spec.declaring import Compute
 from ...spec.forms import HISTORY, TRIAL, EstimateForm
 from .changed_steps import Change, Mistake, Slip, as_normal, each, in_shape_of, mean_to, true_output
+from .of_judgements import feedback_from
 from .targets import BOTH_PARTS, ELICITED, PRIOR_MEANS, has, is_elicited
 
 
@@ -20,7 +21,7 @@ def _flipped(_: Analysis, subject: Mixture | Normal) -> Mixture | Part:
 
 
 def _arithmetic_centre(a: Analysis, prior: Mixture) -> Mixture:
-    low, high = (a[name] for name in ELICITED if name in a)
+    low, high = (a[name] for name in (*ELICITED[:2], "prior_hr_1", "prior_hr_2") if name in a)
     return Mixture.of(_centred_between(a, prior.parts[0].typical, low, high))
 
 
@@ -53,7 +54,7 @@ def _with_z(form: str, level: Change, probability: Change) -> Iterator[Slip]:
     ):
         yield Slip(f"{form} in {where}", inputs=each(names, level))
     yield Slip(f"{form} for a one-sided probability", inputs=each(("success_prob",), probability))
-    yield Slip(f"{form} for a stated quantile", inputs=each(("prior_p_1", "prior_p_2"), probability))
+    yield Slip(f"{form} for a stated quantile", inputs=each(("prior_p_j",), probability))
 
 
 def _z_of(form: str, choose: Callable[[Ops, Num], Num]) -> Iterator[Slip]:
@@ -138,7 +139,7 @@ HAZARD_RATIO_MISTAKES = [
         Slip(
             "the centre is the log of (lower + upper) / 2",
             stages={"informative": _arithmetic_centre},
-            when=is_elicited,
+            when=lambda layout: is_elicited(layout) and layout.judgements <= 2,
         ),
         *_as_published("an estimate is the log of (lower + upper) / 2", _centred_between),
     ),
@@ -163,6 +164,12 @@ HAZARD_RATIO_MISTAKES = [
         "hr-not-logged",
         "Take the natural log of every hazard ratio before the normal formulas, and exponentiate only at the end.",
         *(Slip(f"{words} is not logged", inputs=each(names, _exp)) for words, names in _RATIOS.items()),
+        Slip(
+            "the normal is fitted to unlogged hazard ratios",
+            inputs={"prior_hr_j": _exp},
+            outputs=feedback_from(lambda a: a.informative.parts[0].typical),
+            when=has("prior_hr_1"),
+        ),
         *_as_published("an se is taken from unlogged limits", _spread_unlogged),
         Slip("a hazard ratio is reported as its log", outputs=_reported_as(**_EXPONENTIALS)),
         Slip("the trial enters as a hazard ratio", inputs={"trial_loghr": mean_to(_exp)}),

@@ -7,6 +7,7 @@ from ...engine.continuum import Continuum
 from ...engine.mixture import Mixture
 from ...numeric.ops import Num
 from ...spec.analysis import Analysis
+from ...spec.declaring import STUDIES
 from ...spec.forms import HISTORY
 from .changed_steps import Mistake, Slip, each, hyperparameter_to, hyperprior_of, plugged_in, theta_variance_to
 from .of_variances import precision_as
@@ -68,7 +69,7 @@ HYPERPARAMETER_MISTAKES = [
         Slip(
             "heterogeneity enters for the past studies but not for the new one",
             stages={"informative": theta_variance_to(lambda anchor_var, link_var: anchor_var)},
-            when=lambda layout: layout.studies,
+            when=STUDIES.is_met,
         ),
     ),
     Mistake(

@@ -66,7 +66,7 @@ MIXTURE_MISTAKES = [
         Slip(
             "the prior weights are in reverse order",
             stages={"informative": _weights_reversed},
-            when=lambda layout: is_finite(layout) and layout.groups,
+            when=lambda layout: is_finite(layout) and layout.model.groups_are_components,
         ),
         Slip(
             "the other side's weight is reported",

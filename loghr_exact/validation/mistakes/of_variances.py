@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from ...engine.parts import Normal
 from ...numeric.ops import Num, Ops
 from ...spec.analysis import Analysis
+from ...spec.declaring import STUDIES
 from .changed_steps import (
     Change,
     Mistake,
@@ -118,7 +119,7 @@ VARIANCE_MISTAKES = [
         Slip(
             "the overall effect's variance is left out",
             stages={"informative": theta_variance_to(lambda anchor_var, link_var: link_var)},
-            when=lambda layout: layout.studies,
+            when=STUDIES.is_met,
         ),
     ),
 ]

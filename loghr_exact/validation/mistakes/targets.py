@@ -8,7 +8,7 @@ from ...spec.layout import Layout
 
 PRIOR_MEANS = "prior_mean", "prior_mean_j", "hist_mean", "study_loghr_j"
 PRECISIONS = "precision", "precision_j"
-ELICITED = "prior_hr_lower", "prior_hr_upper", "prior_hr_1", "prior_hr_2"
+ELICITED = "prior_hr_lower", "prior_hr_upper", "prior_hr_j"
 SCALES = [name for name, (_, parameter) in PARAMETERS.items() if parameter.domain is domains.SCALE]
 BOTH_PARTS = "informative", "vague"
 
@@ -30,7 +30,7 @@ def has(*names: str) -> Callable[[Layout], bool]:
     return lambda layout: not layout.given.isdisjoint(names)
 
 
-is_elicited = has(*ELICITED)
+is_elicited = has("prior_hr_lower", "prior_hr_1")
 has_link_sd_prior = has(*SCALES)
 
 

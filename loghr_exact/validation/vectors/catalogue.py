@@ -9,9 +9,9 @@ from ...spec.inputs import split_index
 from ...spec.layout import find_model
 from ...spec.models import Model
 from ...tables.reading import Cases
-from . import close_calls, designs, other_forms, plans, typical, wide
+from . import close_calls, designs, judgements, other_forms, plans, typical, wide
 from .drawing import OPTIONAL_COLUMNS as OPTIONAL_COLUMNS
-from .drawing import USUAL_GROUPS, Entries, input_names, stripped
+from .drawing import USUAL_GROUPS, Entries, input_names, stripped, takes_judgements
 from .drawing import Worded as Worded
 
 VERSION = 3
@@ -33,7 +33,11 @@ TIERS = {
     "hard-designs": ("hard-designs",),
     "all-designs": ("designs", "hard-designs"),
     "plans": ("plans",),
-    "everything": ("ordinary", "hard", "forms", "designs", "hard-designs", "plans"),
+    "judgements": ("judgements",),
+    "hard-judgements": ("hard-judgements",),
+    "ordinary+judgements": ("ordinary", "judgements"),
+    "all+judgements": ("ordinary", "hard", "judgements", "hard-judgements"),
+    "everything": ("ordinary", "hard", "forms", "designs", "hard-designs", "plans", "judgements", "hard-judgements"),
 }
 """What each choice runs. "all" keeps to one analysis and the usual form of each input, which every adapter reads."""
 TIER_MEANINGS = {
@@ -43,6 +47,8 @@ TIER_MEANINGS = {
     "designs": "designs with interim looks, futility stops and design priors",
     "hard-designs": "extreme designs, such as 50 looks or boundaries that nearly meet",
     "plans": "designs with spending functions, observed events and other kinds of futility",
+    "judgements": "three or more judgements, such as quartiles and roulette chips",
+    "hard-judgements": "extreme judgements, such as 50 pairs, far tails or several local best fits",
 }
 _OPTIONAL_TIERS = "forms", "designs", "plans"
 
@@ -78,7 +84,15 @@ _GROUPS = [
     *(_Group(3, tier, partial(close_calls.pairs, tier=tier)) for tier in close_calls.CALLS),
     _Group(3, "hard-designs", designs.just_before),
     _Group(3, "plans", plans.plans),
+    *(_Group(3, tier, partial(wide.whole_discounts, tier=tier)) for tier in TIERS["all"]),
+    _Group(3, "judgements", judgements.ordinary),
+    _Group(3, "hard-judgements", judgements.hard),
 ]
+
+
+def tiers_of(model: Model, choice: str = "everything") -> list[str]:
+    """Those of a choice that the model has."""
+    return [tier for tier in TIERS[choice] if takes_judgements(model) or not tier.endswith("judgements")]
 
 
 @cache
@@ -94,6 +108,8 @@ def vectors(model: str, tier: str = "ordinary", without: Collection[str] = (), v
     declared = find_model(model)
     if tier not in TIERS:
         raise InputError(f"tier = {tier}: must be one of {', '.join(TIERS)}")
+    if not tiers_of(declared, tier):
+        raise InputError(f"tier = {tier}: only the model elicit-quantiles has judgements")
     for part in set(without) - OPTIONAL_COLUMNS.keys():
         raise InputError(f"without = {part}: must be {' or '.join(OPTIONAL_COLUMNS)}")
     if version not in range(1, VERSION + 1):
@@ -135,7 +151,9 @@ def as_cases(model: Model, chosen: list[Vector], without: Collection[str] = ()) 
     beside = [vector for tier in tiers for vector in vectors(model.name, tier, without)]
     used = dict.fromkeys(name for vector in beside + chosen for name in vector.inputs)
     numbers = [index for template, index in map(split_index, used) if index and template in model.own_inputs]
-    names = list(dict.fromkeys([*input_names(model, max([USUAL_GROUPS, *numbers]), without), *used]))
+    judged = [name for name in used if takes_judgements(model) and split_index(name)[0] in model.own_inputs]
+    judged.sort(key=lambda name: (split_index(name)[1], name))
+    names = list(dict.fromkeys([*judged, *input_names(model, max([USUAL_GROUPS, *numbers]), without), *used]))
     columns = {name: [str(v.inputs.get(name, "")) for v in chosen] for name in names}
     ids = [vector.id for vector in chosen]
     return Cases(len(chosen), {"id": ids, **columns}, names, locate=lambda row: f"{ids[row]}: ", doubles=True)

@@ -263,11 +263,11 @@ CALLS = {
 """By tier, with how close they are."""
 
 
-def pairs(model: Model, tier: str) -> Entries:
+def pairs(model: Model, tier: str, kind: type[Builder] = Builder) -> Entries:
     calls, closeness = CALLS[tier]
     for call in calls:
         key = f"close-{call.key}"
-        builder = Builder(model, f"{tier}-{key}", call)
+        builder = kind(model, f"{tier}-{key}", call)
         # Futility is decided in few of the pairs, and those must show even its weakest input.
         exceeded, missed = builder.close_call(_VERY_CLOSE if call.deciding in (_FUTILE_1, _FUTILE_2) else closeness)
         # One of the two is capped: a calibration takes long, and the other would give the same.

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ...evaluation.exact import evaluate
 from ...spec import domains
-from ...spec.forms import TRIAL, VAGUE
+from ...spec.forms import JUDGEMENT, TRIAL, VAGUE
 from ...spec.inputs import domain_of
 from ...spec.models import Model
 from .ranges import range_of
@@ -30,7 +30,18 @@ def numbered(name: str, values: Sequence[float]) -> Inputs:
     return {f"{name}_{j}": float(value) for j, value in enumerate(values, 1)}
 
 
+def takes_judgements(model: Model) -> bool:
+    return model.group == JUDGEMENT
+
+
+def has_free_groups(model: Model) -> bool:
+    """Whether each group can be drawn without regard to the others. Judgements must rise together."""
+    return bool(model.group) and not takes_judgements(model)
+
+
 def own_names(model: Model, groups: int) -> list[str]:
+    """Of judgements there are always two here. Any more are drawn as a set, in `judgements.py`."""
+    groups = 2 if takes_judgements(model) else groups
     of_groups = [name for j in range(groups) for form in model.group for name in form.usual_names(f"_{j + 1}")]
     return of_groups + [name for form in model.forms for name in form.usual_names()]
 

@@ -78,7 +78,7 @@ _BY_NAME = {
 
 def range_of(name: str) -> Range:
     template = split_index(name)[0]
-    return _BY_NAME.get(template) or _BY_DOMAIN[INPUTS[template].domain][0]
+    return _BY_NAME.get(name) or _BY_NAME.get(template) or _BY_DOMAIN[INPUTS[template].domain][0]
 
 
 _REAL_BY_NAME = {

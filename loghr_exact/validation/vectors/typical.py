@@ -5,7 +5,7 @@ import math
 from ...spec import domains
 from ...spec.inputs import split_index
 from ...spec.models import Model
-from .drawing import Entries, drawn, in_conflict, own_names, own_of_domain, stripped
+from .drawing import Entries, drawn, has_free_groups, in_conflict, own_names, own_of_domain, stripped
 from .ranges import range_of, short
 
 _ORDINARY = 60
@@ -66,7 +66,7 @@ def hard(model: Model) -> Entries:
         for extreme in range_of(name).extremes:
             key = f"{name}={extreme:.12g}"
             yield key, f"an extreme {name}", drawn(model, key) | {name: float(extreme)}
-    if model.group:
+    if has_free_groups(model):
         yield from _hard_groups(model)
     base = drawn(model, "nearly-improper")
     if shapes := own_of_domain(model, base, domains.SHAPE) + own_of_domain(model, base, domains.RATE):

@@ -9,11 +9,15 @@ from .drawing import (
     USUAL_GROUPS,
     Entries,
     Inputs,
+    drawn,
+    has_free_groups,
     in_conflict,
     input_names,
+    numbered,
     own_names,
     stratified,
     stripped,
+    takes_judgements,
     with_whole_weights,
 )
 from .ranges import real_range_of
@@ -32,6 +36,10 @@ _EDGES = {
     domains.SHAPE: (0.3, 0.5, 0.503, 0.75, 1.0, 1.25, 2.0),  # The mean exists above 0.5, the variance above 1.
 }
 """Where a formula changes its kind."""
+_DISCOUNTS = {
+    "ordinary": [(1, 1, 1), (1, 0), (0, 0.5, 1), (1, 0.4, 0, 0)],
+    "hard": [(0,), (0, 0, 0), (1e-12, 3e-12), (1e-12, 0, 1)],
+}
 
 
 def wide_names(model: Model, groups: int, robust: bool) -> list[str]:
@@ -65,7 +73,7 @@ def real_ranges(model: Model) -> Entries:
 
 
 def many_groups(model: Model) -> Entries:
-    for groups in (5, 7, 10, MOST_GROUPS) if model.group else ():
+    for groups in (5, 7, 10, MOST_GROUPS) if has_free_groups(model) else ():
         for robust in (False, True):
             key = f"{groups}-groups" + "-robust" * robust
             yield key, f"{groups} components or studies", drawn_widely(model, key, groups=groups, robust=robust)
@@ -77,7 +85,7 @@ def extreme_designs(model: Model) -> Entries:
             key = f"{name}={extreme}"
             inputs = drawn_widely(model, key, robust=extreme > 0.5)
             yield key, f"an extreme {name}", inputs | {"threshold_hr": 1.0, "true_hr": 0.7, name: extreme}
-    if "prior_p_1" in model.inputs:
+    if takes_judgements(model):
         inputs = drawn_widely(model, "falling")
         swapped = {name: inputs[other] for pair in _RISING[1:] for name, other in (pair, pair[::-1])}
         yield "falling", "the higher quantile comes first", inputs | swapped
@@ -106,3 +114,12 @@ def lone_study(model: Model) -> Entries:
             inputs = drawn_widely(model, key, groups=1) | {"overall_sd": math.inf, "heterogeneity_df": df}
             purpose = "one study and a flat overall effect" + ", with no trial" * alone
             yield key, purpose, stripped(inputs, ["trial"] * alone)
+
+
+def whole_discounts(model: Model, tier: str) -> Entries:
+    """Studies that count in full or not at all. If none counts, the prior is flat."""
+    for discounts in _DISCOUNTS[tier] if "discount_j" in model.inputs else ():
+        for robust in (False, True):
+            key = "discounts=" + "+".join(f"{discount:g}" for discount in discounts) + "-robust" * robust
+            inputs = drawn(model, key, len(discounts), robust) | numbered("discount", discounts)
+            yield key, "discounts at or near 0 and 1", inputs

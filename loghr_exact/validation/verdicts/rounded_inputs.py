@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from decimal import Decimal
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _EVENTS = TRIAL.parts().events, HISTORY.parts().events, STUDY.parts("_j").events
 _OF_PLANS = "look_observed_events_j", "look_futility_hr_j", "spending_gamma"
 _CHOSEN = "threshold_hr", "threshold_hr_j", "futility_threshold_hr", "true_hr", "unit_sd", *_EVENTS, *_OF_PLANS
 """Inputs that are chosen or counted, never rounded: a threshold of 1 does not stand for 0.5 to 1.5."""
+_LEAST_APART = 1e-9
 _ROUNDS = 10
 _LINE_POINTS = 9
 
@@ -62,15 +64,20 @@ class _Box:
         self.low = np.maximum(self.centre - reach[:, 0], [-np.inf if d.low is None else float(d.low) for d in kinds])
         self.high = np.minimum(self.centre + reach[:, 1], [np.inf if d.high is None else float(d.high) for d in kinds])
         self.weights = np.array([domain is domains.WEIGHT for domain in kinds], dtype=bool)
+        judged = [f"prior_hr_{j + 1}" for j in range(self.case.layout.judgements)]
+        self.rising = sorted(judged, key=lambda name: float(self.case.values[name]))
 
     def values(self, points: Array) -> Array:
-        """NaN at a point whose weights cannot sum to 1 within their rounding."""
+        """NaN at a point whose weights cannot sum to 1 within their rounding, or whose judgements change order."""
         points, inside = points.copy(), np.ones(points.shape[1], bool)
         if self.weights.any():
             points[self.weights] *= self.centre[self.weights].sum() / points[self.weights].sum(axis=0)
             inside = ((points >= self.low[:, None] - 1e-15) & (points <= self.high[:, None] + 1e-15)).all(axis=0)
-            points[:, ~inside] = self.centre[:, None]
         columns = {name: np.asarray(float(value)) for name, value in self.case.values.items()}
+        moved = columns | dict(zip(self.names, points, strict=True))
+        for low, high in pairwise(self.rising):
+            inside &= moved[high] > moved[low] * (1 + _LEAST_APART)
+        points[:, ~inside] = self.centre[:, None]
         batch = Batch(self.case.layout, columns | dict(zip(self.names, points, strict=True)), (len(inside),), str)
         return np.where(inside, in_floats(batch, [self.output])[self.output.name], np.nan)
 
@@ -124,4 +131,5 @@ def reachable(reference: Reference, comparison: Comparison, exact_inputs: Collec
     point, value = box.farthest(direction)
     if not direction * (value - claimed) >= -tolerance:
         return False
-    return not comparison.output.searched or box.passes_through(point, claimed, tolerance)
+    may_jump = comparison.output.searched or box.case.layout.judgements > 2  # The best fit may pass to another minimum.
+    return not may_jump or box.passes_through(point, claimed, tolerance)
