@@ -128,13 +128,14 @@ def test_the_file_is_plain_text_with_its_version_at_the_top():
     assert "library(" not in source and "# Posterior mean and variance of a normal prior" in source
 
 
-@pytest.mark.parametrize("model", ["no-borrowing", "commensurate-discrete", "map-fixed"])
+@pytest.mark.parametrize(
+    "model", ["no-borrowing", "commensurate-discrete", "map-fixed", "elicit-quantiles", "power-studies"]
+)
 def test_its_lines_are_short_and_its_steps_and_constants_have_names(model):
     source = r_source(model, None)
     assert max(map(len, source.splitlines())) <= 120
     calculation = source[source.index("---- Stages") : source.index("---- Inputs")]
     assert not re.findall(r"\b(?:other_\w+|\w+_\d+) <-", calculation)
-    calculation = re.sub(r".*prior_weight_j\) - 1.*", "", calculation)  # Its message states the slack of this sum.
     assert set(re.findall(r"\b\d[\d.e+-]*", re.sub(r'".*"|#.*', "", calculation))) <= {"0", "0.5", "1", "2", "4"}
 
 
@@ -223,3 +224,54 @@ def test_a_component_may_pool_and_events_may_stand_beside_a_spread(exported, mod
 cat(sprintf("%.17g", unlist(loghr_{model.replace("-", "_")}(data.frame({", ".join(words.split())})))))""")
     true = lx.evaluate(model, outputs, **dict(word.split("=") for word in words.split()))
     assert list(map(float, run.stdout.split())) == pytest.approx(list(true.values()), rel=1e-11), run.stderr
+
+
+TWO_JUDGEMENTS = "prior_hr_1=1.1 prior_p_1=0.95 prior_hr_2=0.7 prior_p_2=0.2"
+STUDIES = " ".join(f"study_loghr_{j}={-j / 10} study_se_{j}={j / 20} discount_{j}={j % 3 / 2}" for j in range(1, 13))
+
+
+def call(model, words):
+    return f"loghr_{model.replace('-', '_')}(data.frame({', '.join(words.split())}))"
+
+
+@needs_r
+@pytest.mark.parametrize("more", ["", "trial_loghr=0.1 trial_se=0.2 borrow_weight=0.7 vague_mean=0 vague_sd=2"])
+@pytest.mark.parametrize(
+    ("model", "words", "expected"),
+    [
+        ("elicit-quantiles", TWO_JUDGEMENTS, {"fitted_p_1", "fitted_p_2", "fitted_hr_1", "fitted_hr_2"}),
+        ("power-studies", "study_loghr_1=-0.3 study_se_1=0.1 discount_1=0.4", {"mean"}),
+        (
+            "power-studies",
+            "study_z_2=-2 study_events_2=90 discount_2=0 study_hr_5=0.7 study_var_5=0.1 discount_5=1",
+            {"mean"},
+        ),
+        ("power-studies", STUDIES, {"mean"}),
+    ],
+)
+def test_judgements_and_discounted_studies_give_our_values(exported, model, words, expected, more):
+    words = f"{words} {more}"
+    run = run_r(f"""source("{exported(model)}"); found <- unlist({call(model, words)})
+cat(sprintf("%s %.17g\\n", names(found), found)[!is.na(found)], sep = "")""")
+    found = {name: float(value) for name, value in map(str.split, run.stdout.splitlines())}
+    assert found.keys() >= expected, run.stderr
+    true = lx.evaluate(model, list(found), **dict(word.split("=") for word in words.split()))
+    assert found == pytest.approx(true, rel=1e-11, abs=1e-15)
+
+
+@needs_r
+@pytest.mark.parametrize(
+    ("model", "words", "message"),
+    [
+        ("elicit-quantiles", f"{TWO_JUDGEMENTS} prior_hr_3=0.8 prior_p_3=0.5", "prior_hr_3: .* global search.* eval"),
+        ("elicit-quantiles", f"{TWO_JUDGEMENTS} prior_p_12=0.5", "prior_p_12: .* global search"),
+        ("elicit-quantiles", f"{TWO_JUDGEMENTS} prior_hr_0=0.5 prior_p_0=0.1", "prior_hr_0 is not an input"),
+        ("elicit-quantiles", "prior_hr_1=0.8 prior_p_1=0.5", "prior_hr_2 is missing"),
+        ("elicit-quantiles", "prior_hr_1=0.8 prior_p_1=0.5 prior_hr_2=1 prior_p_2=0.4", "the larger probability"),
+        ("power-studies", "study_loghr_1=0 study_se_1=1 discount_1=0", "flat.* not exported"),
+        ("power-studies", "study_loghr_1=0 study_se_1=1 discount_1=1 discount_2=1", "_2 is missing"),
+    ],
+)
+def test_it_never_ignores_a_judgement_or_a_discount(exported, model, words, message):
+    run = run_r(f'source("{exported(model, ("mean",))}"); {call(model, words)}')
+    assert run.returncode and re.search(message, run.stderr), run.stderr

@@ -7,9 +7,11 @@ import shutil
 import subprocess
 from functools import cache
 
+import numpy as np
 import pytest
 import sympy as sp
 from latex2mathml.converter import convert
+from scipy.stats import norm
 
 import loghr_exact as lx
 from loghr_exact.formulas.deriving import derive
@@ -43,6 +45,10 @@ CASES = {
         "power-fixed",
         {"hist_hr": 0.75, "hist_hr_lower": 0.6, "hist_hr_upper": 0.94, "hist_level": 0.9, "discount": 0.4}
         | {"trial_logrank_p": 0.03, "trial_sign": -1, "trial_events": 120},
+    ),
+    "three studies": (
+        "power-studies",
+        own("power-studies") | TRIAL | {"study_hr_3": 0.7, "study_var_3": 0.05, "discount_3": 0},
     ),
     "capped": ("commensurate", HISTORY | TRIAL | {"max_type_1_error": 0.15}),
     "interim": (
@@ -149,6 +155,60 @@ def test_a_continuous_prior_is_its_integral(model):
     assert sp.lambdify(list(numbers), expression)(**numbers) == pytest.approx(ours, rel=1e-6)
 
 
+def judged(*pairs):
+    return {
+        f"prior_{part}_{j}": x for j, pair in enumerate(pairs, 1) for part, x in zip(("hr", "p"), pair, strict=True)
+    }
+
+
+QUARTILES = judged((0.6, 0.25), (0.75, 0.5), (0.85, 0.75))
+TWO_CLUSTERS = judged((0.4, 0.1), (0.42, 0.3), (0.9, 0.35), (0.95, 0.6), (1, 0.9))
+
+
+@pytest.mark.parametrize("judgements", [own("elicit-quantiles"), QUARTILES, TWO_CLUSTERS])
+@pytest.mark.parametrize("output", ["mean", "hr_lower", "fitted_p_2", "fitted_hr_1"])
+def test_a_fit_evaluates_to_our_value(judgements, output):
+    expression, numbers, ours = value_of("elicit-quantiles", output, judgements | TRIAL)
+    assert float(expression.subs(numbers).evalf()) == pytest.approx(ours, rel=1e-11)
+    assert sp.lambdify(list(numbers), expression)(**numbers) == pytest.approx(ours, rel=1e-11)
+
+
+def test_a_fit_takes_exact_numbers_and_arrays():
+    sd, exact = lx.formula("elicit-quantiles", "sd", QUARTILES), {name: str(x) for name, x in QUARTILES.items()}
+    ours = sp.Float(str(lx.evaluate("elicit-quantiles", "sd", digits=50, **exact)["sd"]), 50)
+    assert abs(sd.subs({name: sp.Rational(x) for name, x in exact.items()}).evalf(40) - ours) < 1e-39
+    both = QUARTILES | {"prior_hr_3": [0.85, 1.2]}
+    ours = lx.evaluate_arrays("elicit-quantiles", "sd", **both)["sd"]
+    assert sp.lambdify(list(both), sd)(**both) == pytest.approx(ours, rel=1e-11)
+
+
+def test_the_printed_sum_of_squares_is_least_at_our_fit():
+    formulas = derive("elicit-quantiles", ["mean", "sd"], TWO_CLUSTERS)
+    (step,) = (step for step in formulas.steps.by_key.values() if step.name == "sum_of_squares")
+    code = Spelling(Python(), Text)(step.value).text
+    mean, sd = lx.evaluate("elicit-quantiles", ["mean", "sd"], **TWO_CLUSTERS).values()
+
+    def total(mean, sd):
+        return eval(code, TWO_CLUSTERS | {"fit_mean": mean, "fit_sd": sd, "log": math.log, "norm": norm})
+
+    assert total(*np.meshgrid(np.linspace(-1, 0.2, 600), np.geomspace(0.01, 3, 600))).min() == pytest.approx(
+        total(mean, sd), rel=1e-3
+    )
+    assert all(total(mean + a, sd + b) > total(mean, sd) for a, b in [(1e-6, 0), (-1e-6, 0), (0, 1e-6), (0, -1e-6)])
+
+
+def test_a_fit_is_printed_with_its_sum_of_squares_once():
+    formulas = derive("elicit-quantiles", "all", QUARTILES | TRIAL | ROBUST)
+    text, latex = written(formulas, "text"), written(formulas, "latex")
+    assert text.count("(Φ((ln(HR₃) - μ) / σ′) - p₃)²") == 1  # σ is unit_sd.
+    assert text.count("at which S(μ, σ′) is least") == 2
+    assert "#" not in text + latex and "_j" not in text and latex.isascii()
+
+
+def test_the_prior_mean_keeps_its_letter():
+    assert "= V (m₀ / v₀ + y / s²)" in written(derive("power-studies"), "text", named=False)
+
+
 def test_several_looks_are_an_integral():
     expression, numbers, ours = value_of("commensurate", "power", CASES["interim"][1])
     assert sp.lambdify(list(numbers), expression)(**numbers) == pytest.approx(ours, rel=1e-7)
@@ -237,6 +297,10 @@ def test_brackets(printer, expression, text):
         ("mixture median --to r", "root of an equation"),
         ("map mean --to sas", "an integral"),
         ("map --to python", "`--to text`"),
+        *(
+            (f"elicit-quantiles --given {','.join(QUARTILES)} --to {to}", "a global search")
+            for to in ("r", "sas", "python")
+        ),
         ("normal meen", "Did you mean mean?"),
         ("normal borrow_prob", "needs borrow_weight"),
         ("normal mean --given prior_mean", "prior_sd is missing"),

@@ -150,6 +150,23 @@ def test_stan_gets_the_same_numbers_as_rbest(cli):
     assert [json.loads(vector) for vector in re.findall(r"= (\[.*?\])'", stan, re.DOTALL)] == json.loads(rbest)["comp"]
 
 
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        (
+            "elicit-quantiles",
+            "prior_hr_1=0.6 prior_p_1=0.25 prior_hr_2=0.75 prior_p_2=0.5 prior_hr_3=0.85 prior_p_3=0.75",
+        ),
+        ("power-studies", "study_hr_1=0.6 study_se_1=0.1 discount_1=0.3 study_hr_2=0.9 study_se_2=0.2 discount_2=0"),
+    ],
+)
+def test_judgements_and_discounted_studies_are_handed_on_as_one_normal(cli, model, words):
+    mean, sd = lx.evaluate(model, ["mean", "sd"], **dict(word.split("=") for word in words.split())).values()
+    stan, rbest = (cli(f"export {model} {words} --to {to}").out for to in ("stan", "rbest"))
+    assert json.loads(rbest)["comp"] == [[1], [mean], [sd]]
+    assert [json.loads(vector) for vector in re.findall(r"= (\[.*?\])'", stan, re.DOTALL)] == [[1], [mean], [sd]]
+
+
 def test_a_finite_mixture_is_exported_whole_and_a_posterior_says_so(cli, tmp_path):
     lx.write_rbest(MANY, tmp_path / "many.json")
     run = cli("export mixture trial_loghr=3 trial_se=1 --to rbest --mixture", tmp_path / "many.json")

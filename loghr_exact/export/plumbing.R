@@ -30,7 +30,7 @@
 
 @STAGES@
 
-  # ---- Outputs. One whose name ends in _j has a value for each component or study. ----
+  # ---- Outputs. One whose name ends in _j has a value for each component, study or judgement. ----
 
 @OUTPUTS@
 
@@ -66,7 +66,7 @@
     root
   }
 
-  template_of <- function(names) ifelse(names %in% names(inputs), names, sub("_[0-9]+$", "_j", names))
+  template_of <- function(names) ifelse(names %in% names(inputs), names, sub("_[1-9][0-9]*$", "_j", names))
   given <- function(case, name, j = "") paste0(name, j) %in% names(case$values)
 
   input <- function(case, name, j = "") {
@@ -99,7 +99,9 @@
     is_absent <- vapply(row, function(x) (is.na(x) && !(is.numeric(x) && is.nan(x))) || identical(as.character(x), ""), NA)
     case$values <- Map(checked, names(row)[!is_absent], row[!is_absent])
     present <- as.character(names(case$values))
-    numbers <- as.integer(sub(".*_", "", present[template_of(present) %in% GROUPED]))
+    grouped <- present[template_of(present) %in% GROUPED]
+    numbers <- as.integer(sub(".*_", "", grouped))
+    if (any(numbers > LAST_GROUP)) stop(grouped[numbers > LAST_GROUP][1], ": ", PAST_LAST_GROUP)
     case$groups <- paste0("_", if (length(numbers)) sort(unique(numbers)) else 1)
     for (flag in names(flags)) case[[flag]] <- any(flags[[flag]] %in% present)
     # With an estimate, the trial's events may stand beside its se, which is what the posterior takes.

@@ -10,14 +10,14 @@ from ..engine.parts import Normal
 from ..errors import InputError
 from ..recording.branches import TOO_FINE, Branching, paths
 from ..spec import spelling
-from ..spec.declaring import ROBUST, STUDIES, Need, Output
+from ..spec.declaring import JUDGEMENTS, ROBUST, STUDIES, Need, Output
 from ..spec.domains import FLOAT_RANGE
-from ..spec.forms import CRITERION, DESIGN_PRIOR, TRIAL, VAGUE, EstimateForm, Form, NormalForm, Spread
+from ..spec.forms import CRITERION, DESIGN_PRIOR, JUDGEMENT, TRIAL, VAGUE, EstimateForm, Form, NormalForm, Spread
 from ..spec.inputs import INPUTS
 from ..spec.layout import find_model
 from ..spec.models import MODELS, Model
 from ..spec.outputs import OUTPUTS
-from .r_stages import FLAGS, GROUP, STAGES, Packed, Staged, WithVarianceApart, stage_of
+from .r_stages import FLAGS, GROUP, SAMPLES, STAGES, Packed, Staged, WithVarianceApart, stage_of
 from .r_steps import CONSTANTS, Block, Vectoriser, body_lines, kernel_lines
 from .r_text import indented, number_text, quoted, wrapped
 
@@ -31,6 +31,10 @@ _NOT_EXPORTED = [
     "spending",
     "spending_gamma",
 ]
+_THIRD_JUDGEMENT = (
+    "a fit to three or more judgements needs a global search, which is not exported. Call `loghr-exact eval` from R, "
+    "or give the mean and sd that it fits to the exported model normal"
+)
 
 
 def _when_met(model: Model, need: Need) -> list[dict[str, bool]]:
@@ -67,6 +71,10 @@ def _function(name: str, parameters: str, body: list[str]) -> list[str]:
     return [f"{head} {body[0]}"] if len(body) == 1 and len(body[0]) < 80 else [head + " {", *indented(body), "}"]
 
 
+def _for_each_group(body: list[str]) -> list[str]:
+    return ["for_each_group(case, function(j) {", *indented(body), "})"]
+
+
 def _pack_form(value: object) -> Packed:
     return {"mean": [value.mean], "var": [value.var]} if isinstance(value, Normal) else value  # type: ignore[return-value]
 
@@ -100,7 +108,7 @@ def _stage_lines(model: Model, name: str, vectoriser: Vectoriser) -> list[str]:
     else:
         body = lines_of(form.read)
     if j:
-        body = ["for_each_group(case, function(j) {", *indented(body), "})"]
+        body = _for_each_group(body)
     meaning = INPUTS[form.names(j)[0]].meaning
     return [f"# From the inputs: {meaning}.", *_function(f"stages${name}", "case", body)]
 
@@ -128,7 +136,8 @@ def _output_lines(model: Model, output: Output, vectoriser: Vectoriser) -> list[
         for need, one in zip(output.needs, ways, strict=True)
         if one != [{}]
     ]
-    body = [*needs, *body_lines(vectoriser, paths(compute, known))]
+    body = body_lines(vectoriser, paths(compute, known))
+    body = [*needs, *(_for_each_group(body) if JUDGEMENTS in output.needs else body)]
     return [f"# {output.meaning}", *_function(f"outputs${output.name}", "case", body)]
 
 
@@ -190,7 +199,9 @@ def _declarations(model: Model) -> list[str]:
         f"CLOSENESS <- {spelling.CLOSENESS}",
         f"CLOSENESS_OF_OTHER_INPUTS <- {spelling.CLOSENESS_OF_OTHER_INPUTS}",
         f"GROUPED <- {_strings(grouped)}",
-        f"GROUPS_ARE_COMPONENTS <- {str(not any(name.startswith('study_') for name in grouped)).upper()}",
+        f"GROUPS_ARE_COMPONENTS <- {str(model.groups_are_components).upper()}",
+        f"LAST_GROUP <- {len(SAMPLES) if model.group == JUDGEMENT else 'Inf'}",
+        f"PAST_LAST_GROUP <- {quoted(_THIRD_JUDGEMENT) if model.group == JUDGEMENT else 'NULL'}",
         *(f"flags${name} <- {_strings(names)}" for name, names in FLAGS.items()),
         *(f"alternatives <- c(alternatives, list({_strings(names)}))" for names in _alternatives(model)),
         *(f"companions <- c(companions, list({_strings(pair)}))" for pair in _companions(model)),
@@ -226,9 +237,7 @@ def r_source(model_name: str, outputs: tuple[str, ...] | None) -> str:
         "MODEL": model.name,
         "PRIOR": model.prior,
         "FUNCTION": "loghr_" + model.name.replace("-", "_"),
-        "CONSTANTS": section(
-            [[f"{name} <- {number_text(value)}  # {why}" for value, (name, why) in CONSTANTS.items()]]
-        ),
+        "CONSTANTS": section([[f"{one.name} <- {number_text(one.value)}  # {one.meaning}" for one in CONSTANTS]]),
         "KERNELS": section(map(kernel_lines, sorted(vectoriser.kernels))),
         "STAGES": section(stages.values()),
         "OUTPUTS": section(chosen),

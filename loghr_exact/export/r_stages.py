@@ -15,8 +15,8 @@ from ..errors import InputError
 from ..numeric.ops import Num
 from ..recording.branches import Branching
 from ..spec.analysis import Analysis, Mirrored
-from ..spec.forms import DESIGN_PRIOR, TRIAL, VAGUE, EstimateForm, Form, NormalForm, Values
-from ..spec.inputs import domain_of
+from ..spec.forms import DESIGN_PRIOR, JUDGEMENT, STUDY, TRIAL, VAGUE, EstimateForm, Form, NormalForm, Values
+from ..spec.inputs import domain_of, split_index
 from ..spec.layout import Layout
 from ..spec.models import Model
 
@@ -47,7 +47,8 @@ class AnyLayout:
     def __init__(self, model: Model, ops: Branching) -> None:
         self.model, self.ops, self.given = model, ops, Presence(ops)
         self.groups = [f"_{sample}" for sample in SAMPLES] if model.group else []
-        self.studies = len(self.groups) if any(name.startswith("study_") for name in model.own_inputs) else 0
+        self.studies = len(self.groups) if STUDY in model.group else 0
+        self.judgements = len(self.groups) if model.group == JUDGEMENT else 0
         self.components = ops.symbol("case$components")
 
     def __getattr__(self, name: str) -> bool:
@@ -113,7 +114,7 @@ def _design(a: "Staged", stage: str) -> Design:
 
 def _pack_mixture(mixture: Mixture) -> dict[str, Sequence[Num]]:
     if any(isinstance(part, Flat) and part.centre is not None for part in mixture.parts):
-        raise InputError("a precision or discount of 0 is not exported; it gives the results of no-borrowing")
+        raise InputError("a prior that is flat, by a precision or discounts of 0, is not exported; use no-borrowing")
     return {
         "weight": mixture.weights.values,
         "mean": [part.mean for part in mixture.parts],
@@ -172,14 +173,20 @@ class Staged(Analysis):
         for name, stage in STAGES.items():
             if name not in (*written_out, *flat):
                 setattr(self, name, stage.by_name(self, name))
+        if self.layout.judgements and "informative" not in written_out:  # One normal's quantiles need no search.
+            self.informative = Mixture.of(Normal(ops, *(ops.symbol(f"case$informative${x}") for x in ("mean", "var"))))
 
     def __contains__(self, name: str) -> bool:
         return not name.startswith("look_") and name in self.layout.given
 
     def __getitem__(self, name: str) -> Num:
+        if (template := split_index(name)[0]) in self.layout.model.own_inputs:
+            name = template  # An output of one judgement is written for each j in turn.
         return self.ops.symbol(f'input(case, "{name[:-2]}", j)' if name.endswith(GROUP) else f"case${name}")
 
     def read(self, form: Form, j: str = "") -> Any:
+        if form in JUDGEMENT:  # The two are not samples of many: each has its own place in the closed form.
+            return self.ops.symbol(f'input(case, "{form.names(j)[0]}")')
         stage, sample = f"case${stage_of(form, bool(j))}", int(j[1:]) if j else None
         if isinstance(form, NormalForm):
             return Normal(self.ops, *(self.ops.symbol(f"{stage}${field}", sample) for field in ("mean", "var")))

@@ -4,11 +4,13 @@ import ast
 import inspect
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..engine.decisions import DECISION_NOISE, TIPPING_NOISE
 from ..engine.mixture import ABOVE, BELOW, LOST_LOG_EVIDENCE, LOWEST_LOG_EVIDENCE, RESOLUTION_SDS
+from ..engine.priors import _DOUBLES_LEEWAY, WEIGHT_SLACK
 from ..errors import LoghrError, UndefinedError
 from ..generated import kernels
 from ..numeric.arrays import MOST_SD
@@ -54,25 +56,54 @@ _NAMES_OF_CALLS = {
     "normal_update": "updated",
     "normal_quantile": "quantile",
     "pooling_terms": "pooling",
+    "discounted_terms": "discounted",
+    "elicit_quantiles": "fitted",
     "pooled_effect": "pooled",
     "shrunk_study": "shrunk",
     "tipping_weight": "tipping",
 }
 """The result of any other kernel has the name that it has within the kernel."""
-CONSTANTS: dict[Any, tuple[str, str]] = {
-    MOST_SD: ("MOST_SDS", "A location this many sd from 0 is rounded too coarsely for the digits of a tail."),
-    RESOLUTION_SDS: ("RESOLUTION_SDS", "A root is placed on the scale of this many sd of the narrowest component."),
-    LOWEST_LOG_EVIDENCE * Branching.leeway: (
-        "FAR_LOG_EVIDENCE",
-        "Below this, rounding spoils any weight but 1.",
+
+
+class Constant(NamedTuple):
+    """A number that the engine brings to a formula."""
+
+    name: str
+    value: Any
+    meaning: str
+    beside: str | None = None
+    """The operation that it must stand beside to have this name, if the same number means something else elsewhere."""
+
+
+CONSTANTS = [
+    Constant(
+        "MOST_SDS", MOST_SD, "A location this many sd from 0 is rounded too coarsely for the digits of a tail.", "sqrt"
     ),
-    LOST_LOG_EVIDENCE: ("LOST_LOG_EVIDENCE", "Below this, even a weight of 1 is in doubt."),
-    Branching.least_share(DECISION_NOISE): ("CLEAR_DECISION", "The least relative margin that settles a decision."),
-    Branching.least_share(TIPPING_NOISE): ("CLEAR_TIPPING", "The least that gives a tipping weight its digits."),
-    BELOW: ("BELOW", "The side of a lower tail."),
-    ABOVE: ("ABOVE", "The side of an upper tail."),
-}
-"""By value, the name and meaning of each number that the engine brings to a formula."""
+    Constant(
+        "RESOLUTION_SDS",
+        RESOLUTION_SDS,
+        "A root is placed on the scale of this many sd of the narrowest component.",
+        "sqrt",
+    ),
+    Constant(
+        "FAR_LOG_EVIDENCE", LOWEST_LOG_EVIDENCE * Branching.leeway, "Below this, rounding spoils any weight but 1."
+    ),
+    Constant("LOST_LOG_EVIDENCE", LOST_LOG_EVIDENCE, "Below this, even a weight of 1 is in doubt."),
+    Constant(
+        "CLEAR_DECISION", Branching.least_share(DECISION_NOISE), "The least relative margin that settles a decision."
+    ),
+    Constant(
+        "CLEAR_TIPPING", Branching.least_share(TIPPING_NOISE), "The least that gives a tipping weight its digits."
+    ),
+    Constant("WEIGHT_PARTS", WEIGHT_SLACK.denominator, "Weights may miss a sum of 1 by one part in this many.", "abs"),
+    Constant(
+        "PARTS_ALLOWED",
+        WEIGHT_SLACK.numerator + Fraction(1, _DOUBLES_LEEWAY),
+        "That one part, and a little more for the rounding of doubles.",
+    ),
+    Constant("BELOW", BELOW, "The side of a lower tail."),
+    Constant("ABOVE", ABOVE, "The side of an upper tail."),
+]
 _LONGEST_CODE = WIDTH - 20
 """It leaves room for an indent."""
 _SIDES = {BELOW: "below", ABOVE: "above"}
@@ -184,11 +215,10 @@ def _prefix(step: Term) -> str:
 
 
 def _constant_name(operand: Term, other: Term) -> str | None:
-    """A number of sd has its name only beside an sd, since the same number may mean something else elsewhere."""
-    if not operand.is_constant or operand.detail not in CONSTANTS or operand.detail in _SIDES:
+    if not operand.is_constant or operand.detail in _SIDES:
         return None
-    name, _ = CONSTANTS[operand.detail]
-    return None if name.endswith("_SDS") and other.operation != "sqrt" else name
+    named = (one.name for one in CONSTANTS if one.value == operand.detail and one.beside in (None, other.operation))
+    return next(named, None)
 
 
 def _fixed_side(call: Term) -> Term | None:
@@ -301,7 +331,7 @@ class Block:
                 side = _fixed_side(term)
                 texts = [self.text(argument) for argument in arguments]
                 if side is not None:
-                    texts[_signature(term.detail)[0].index("side")] = CONSTANTS[side.detail][0]
+                    texts[_signature(term.detail)[0].index("side")] = _SIDES[side.detail].upper()
                 return f"{term.detail}({', '.join(texts)})", _ATOM
         return _FUNCTIONS[operation].format(", ".join(map(self.text, arguments))), _ATOM
 

@@ -5,14 +5,18 @@ from sympy import Expr
 
 from ..derivations.beliefs import larger, smaller
 from ..derivations.functions import Opaque, norm_cdf, norm_pdf, norm_ppf
+from ..derivations.judgements import least_squares_mean, least_squares_sd
 from ..errors import InputError
 from .deriving import Given, derive
-from .functions import Phi, PhiInverse, is_positive, normal_density
+from .fit import FittedMean, FittedSd
+from .functions import Least, Phi, PhiInverse, is_positive, normal_density
 
 _EVALUABLE = {
     norm_cdf: Phi,
     norm_ppf: PhiInverse,
     norm_pdf: normal_density,
+    least_squares_mean: FittedMean,
+    least_squares_sd: FittedSd,
     smaller: lambda *both: sp.Min(*both, evaluate=False),
     larger: lambda *both: sp.Max(*both, evaluate=False),
     is_positive: lambda value: sp.Piecewise((1, sp.Gt(value, 0, evaluate=False)), (0, True), evaluate=False),
@@ -30,7 +34,7 @@ def formula(model: str, output: str, given: Given = None) -> Expr:
 
     `given` names the inputs that are present; by default the model's usual ones, with trial_loghr and trial_se.
     Settings such as level and threshold_hr stay symbols. Where there is no closed form, the expression holds an
-    `Integral` or a `Root`.
+    `Integral`, a `Root`, or the `FittedMean` and `FittedSd` of three or more judgements.
     """
     formulas = derive(model, [output], given)
     if list(formulas.outputs) != [output]:
@@ -46,6 +50,8 @@ def formula(model: str, output: str, given: Given = None) -> Expr:
                 limits = evaluable(sp.Tuple(*part.limits))
                 factor, integrand = _split(evaluable(part.function), {limit[0] for limit in limits})
                 done[part] = factor * sp.Integral(integrand, *limits)
+            elif isinstance(part, Least):
+                done[part] = evaluable(part.args[2])
             elif isinstance(part, Opaque) and part.func not in _EVALUABLE:
                 done[part] = evaluable(part.meaning())
             else:

@@ -115,6 +115,16 @@ class Crossing(Root):
     _numpycode = _pythoncode
 
 
+class Least(sp.Expr):  # type: ignore[misc]
+    """Least(x, f, value): the x of the point at which the step f is least. `value` is that x in the definitions."""
+
+    is_commutative = True
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set(self.args[2].free_symbols)
+
+
 def crossing(function: Callable[[Any], Any], one: Any = 1.0, bits: int = 53) -> Any:
     """Where a monotone function changes sign, by bisection in the kind of number that `one` is. Else NaN."""
     low, high = -one, one

@@ -16,6 +16,7 @@ from ..derivations.models import PRIORS, Inputs
 from ..derivations.setting import Requirement, Setting
 from ..errors import NotApplicableError
 from ..spec.inputs import domain_of
+from .fit import named_fit
 from .steps import Steps
 
 # The derived update, multiplied out: precisions add, and so do the means that they weight.
@@ -164,6 +165,9 @@ class NamedSetting(Setting):  # type: ignore[misc]
         super().__init__("no-borrowing", example)
         self.steps, self.given = steps, _NamedInputs(example, steps)
         self.stated = PRIORS[model](self.given)
+        if self.stated and self.given.judgements:
+            (fit,) = self.stated.belief.components
+            self.stated = self.stated._replace(belief=Belief.of(named_fit(fit.normal, steps)))
 
     def robustified(self, informative: Belief, borrow_weight: Expr | None = None) -> Belief:
         belief, own = super().robustified(informative, borrow_weight), len(informative.components)

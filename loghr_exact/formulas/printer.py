@@ -66,6 +66,10 @@ class Mathematics(Printer):
     def root(self, unknown: Text, left: Text, right: Text) -> Text:
         return Text(f"{self.words('the ')}{unknown.text}{self.words(' at which ')}{left.text} = {right.text}", LOOSE)
 
+    def least(self, unknown: Text, function: Text, variables: Sequence[Text]) -> Text:
+        point = self.words(" of the pair ") + self.apply(Text(""), variables).text + self.words(" at which ")
+        return Text(f"{self.words('the ')}{unknown.text}{point}{function.text}{self.words(' is least')}", LOOSE)
+
     def integral(self, integrand: Text, variable: Text, low: Text, high: Text) -> Text:
         return Text(f"∫[{low.text}, {high.text}] {self.within(integrand, QUOTIENT)} d{variable.text}", SUM)
 

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 
-from .functions import Root
+from .functions import Least, Root
 from .printer import Mathematics, Printer, Text
 
 _FUNCTIONS = {"smaller": "min", "larger": "max", "Abs": "abs"}
@@ -46,7 +46,7 @@ class Spelling:
         if value.is_Pow:
             base = self(value.base)
             return printer.call("sqrt", base) if value.exp == sp.S.Half else printer.power(base, self(value.exp))
-        if isinstance(value, Root | sp.Integral | AppliedUndef):
+        if isinstance(value, Root | Least | sp.Integral | AppliedUndef):
             return self._for_people(value)
         if value.is_Function:
             return printer.call(_FUNCTIONS.get(value.func.__name__, value.func.__name__), *map(self, value.args))
@@ -58,6 +58,9 @@ class Spelling:
         if isinstance(value, Root):
             right, left = value.equation.as_independent(value.unknown, as_Add=True)
             return printer.root(self(value.unknown), self(left), self(-right))
+        if isinstance(value, Least):
+            unknown, function, _ = value.args
+            return printer.least(self(unknown), self(function), [self(variable) for variable in function.args])
         if isinstance(value, sp.Integral):
             return reduce(
                 lambda inner, over: printer.integral(inner, *map(self, over)), value.limits, self(value.function)

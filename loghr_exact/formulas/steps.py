@@ -9,7 +9,7 @@ from sympy import Expr
 
 from ..derivations.functions import norm_cdf, norm_pdf, norm_ppf
 from ..derivations.setting import output
-from .functions import Root
+from .functions import Least, Root
 
 
 class Step(NamedTuple):
@@ -117,7 +117,7 @@ class Formulas(NamedTuple):
     """What was chosen by a word and not left as a symbol, such as the side of benefit."""
 
     def is_closed(self, output: str) -> bool:
-        return not self.has(output, Root, sp.Integral)
+        return not self.has(output, Root, Least, sp.Integral)
 
     def has(self, output: str, *kinds: type) -> bool:
         return any(step.value.has(*kinds) for step in self.steps.needed([self.outputs[output]]).values())

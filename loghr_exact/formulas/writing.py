@@ -11,7 +11,7 @@ from ..errors import NotApplicableError
 from ..files.writing import aligned
 from ..spec.inputs import declared_input
 from ..spec.selection import is_output
-from .functions import Root
+from .functions import Least, Root
 from .notation import Letter, Letters, short_form
 from .printer import Code, Latex, Mathematics, Plain, Python, R, Sas, Text
 from .spelling import Spelling
@@ -20,6 +20,8 @@ from .steps import Formulas, Step
 _CODE = {"r": R(), "sas": Sas(), "python": Python()}
 _WIDTH = 100
 _THETA = "the log hazard ratio, treatment over control"
+_NOT_THE_PRIOR_MEAN = "predictive_mean"
+"""It equals the prior mean, but a posterior that is written with it would puzzle."""
 _NORMAL = {
     "norm_cdf": "the standard normal distribution function",
     "norm_pdf": "the standard normal density",
@@ -38,7 +40,7 @@ class _Page:
         for key, step in steps.needed(formulas.outputs[name] for name in outputs).items():
             value = step.value.xreplace(merged)
             # An output that only repeats a step takes that step's place.
-            same = steps.key_of(value) if value.is_Symbol else None
+            same = steps.key_of(value) if value.is_Symbol and step.name != _NOT_THE_PRIOR_MEAN else None
             if same and not (is_output(step.name) and is_output(self.lines[same].name)):
                 merged[sp.Symbol(key)] = sp.Symbol(same)
                 if is_output(step.name):
@@ -86,8 +88,7 @@ def _equations_and_legend(page: _Page, printer: Mathematics) -> tuple[list[tuple
     for key in page.inputs:
         declared = declared_input(key)
         assert declared
-        meaning = declared.meaning.replace("_j", "_" + key.rpartition("_")[2])
-        legend.append((name(key).text, f"`{key}`: {_numbered(meaning, key)}{_default(key)}"))
+        legend.append((name(key).text, f"`{key}`: {_numbered(declared.meaning, key)}{_default(key)}"))
     for key, step in page.lines.items():
         letters = Letters(named.by_key)  # Each line may use the same letter for a variable of its own.
         left = printer.apply(name(key), [spell(x) for x in step.parameters]) if step.parameters else name(key)
@@ -104,7 +105,7 @@ def _equations_and_legend(page: _Page, printer: Mathematics) -> tuple[list[tuple
 
 def _numbered(meaning: str, name: str) -> str:
     index = name.rpartition("_")[2]
-    return re.sub(r"\bj\b", index, meaning) if index.isdigit() else meaning
+    return re.sub(r"(?<![^\W_])j\b", index, meaning) if index.isdigit() else meaning
 
 
 def _as_text(page: _Page) -> str:
@@ -141,6 +142,12 @@ def as_text(formulas: Formulas) -> str:
 
 
 def _no_closed_form(formulas: Formulas, name: str) -> NotApplicableError:
+    if formulas.has(name, Least):
+        return NotApplicableError(
+            f"{name} needs a global search for the least sum of squares here, so it is not a few assignments. "
+            "`--to text` or `--to latex` shows it. `loghr-exact eval` computes it; with no trial it gives the fit's "
+            "mean and sd, for the formulas of the model normal"
+        )
     needs = "an integral" if formulas.has(name, sp.Integral) else "the root of an equation"
     assert formulas.has(name, sp.Integral, Root)
     return NotApplicableError(

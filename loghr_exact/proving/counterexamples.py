@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any, NamedTuple, cast
 
 from flint import fmpq
@@ -49,6 +49,7 @@ _TYPICAL = {
 """By the end of an input's name."""
 _SIZES = "0.2 0.3 0.1 0.4 0.15 0.25 0.6 0.7"
 _SPECIAL = "0 1 -1 0.5 2"
+_DRAWS_OF_JUDGEMENTS = 200
 
 
 class Counterexample(NamedTuple):
@@ -65,7 +66,7 @@ def _numbers(text: str) -> list[Exact]:
 
 
 def _typical(name: str) -> list[Exact]:
-    stem = split_index(name)[0].removesuffix("_j").removesuffix("_1").removesuffix("_2")
+    stem = split_index(name)[0].removesuffix("_j")
     text = next((text for end, text in _TYPICAL.items() if stem.endswith(end)), None)
     return choices_of(name) or _numbers(text or (_LOCATIONS if domain_of(name).low is None else _SIZES))
 
@@ -88,6 +89,7 @@ class Search:
     def typical_point(self, fixed: Point | None = None) -> Point:
         """Inputs differ from each other where they can, since equal ones hide mistakes."""
         point = {**self.scope.pinned, **(fixed or {})}
+        point |= self._judgements(point)
         weights = [name for name in weights_among(self.scope.layout.given) if name not in point]
         for name in self.scope.free:
             if name not in point:
@@ -98,6 +100,22 @@ class Search:
             parts = 10 if len(weights) < 6 else 10 ** len(str(10 * len(weights)))
             cuts = [0, *sorted(self._random.sample(range(1, parts), len(weights) - 1)), parts]
             point |= {name: left * fmpq(cuts[j + 1] - cuts[j], parts) for j, name in enumerate(weights)}
+        return point
+
+    def _judgements(self, fixed: Point) -> Point:
+        """In which the larger hazard ratio has the larger probability, if the fixed inputs allow it."""
+        pairs = [(f"prior_hr_{j + 1}", f"prior_p_{j + 1}") for j in range(self.scope.layout.judgements)]
+        parts = 20 if len(pairs) < 10 else 100
+        point: dict[str, Any] = {}
+        for _ in range(_DRAWS_OF_JUDGEMENTS):
+            ratios, chances = (self._random.sample(range(1, parts), len(pairs)) for _ in range(2))
+            point = {hr: fmpq(1, 2) + fmpq(count, parts) for (hr, _), count in zip(pairs, ratios, strict=True)}
+            point |= {p: fmpq(count, parts) for (_, p), count in zip(pairs, chances, strict=True)} | dict(fixed)
+            for partners in dict(pairs), {p: hr for hr, p in pairs}:
+                free = sorted((name for name in partners if name not in fixed), key=lambda name: point[partners[name]])
+                point |= zip(free, sorted(point[name] for name in free), strict=True)
+            if all((point[a] - point[b]) * (point[p] - point[q]) > 0 for (a, p), (b, q) in combinations(pairs, 2)):
+                break
         return point
 
     def first_look(self) -> Counterexample | None:

@@ -48,7 +48,7 @@ class _Ours(Recorder):
     """The engine's calculation in one case. Its branches are the case's, and its guards against rounding are off."""
 
     leeway = math.inf  # type: ignore[assignment]
-    root = found_root = rule = grid = value = _no_closed_form  # type: ignore[assignment]
+    root = found_root = rule = grid = least_squares = value = _no_closed_form  # type: ignore[assignment]
 
     def __init__(self, values: InAlgebra) -> None:
         super().__init__({})

@@ -12,7 +12,7 @@ from ..numeric.given import Exact
 from ..spec import domains
 from ..spec.declaring import VAGUE as NEEDS_VAGUE
 from ..spec.declaring import Output
-from ..spec.forms import CRITERION, DESIGN_PRIOR, TRIAL, VAGUE, Form
+from ..spec.forms import CRITERION, DESIGN_PRIOR, JUDGEMENT, TRIAL, VAGUE, Form
 from ..spec.inputs import domain_of, split_index
 from ..spec.layout import Layout, layout_of
 from ..spec.models import Model
@@ -67,6 +67,8 @@ def completed(model: Model, given: frozenset[str]) -> frozenset[str]:
     def numbered(forms: tuple[Form, ...]) -> list[tuple[Form, str]]:
         templates = {name for form in forms for name in form.names("_j")}
         indices = {index for template, index in map(split_index, given) if template in templates}
+        if forms == JUDGEMENT:  # There are at least two, and they are numbered without a gap.
+            indices |= {*range(1, min(max([2, *filter(None, indices)]), model.most_groups) + 1)}
         return [(form, f"_{index}") for index in indices for form in forms]
 
     groups = numbered(model.group) or [(form, "_1") for form in model.group]
