@@ -87,7 +87,7 @@ def browser():
 
 
 @pytest.fixture(
-    scope="module", params=["design", "interim", "final", "analysis", "sequential", "typed-final", *STRESSED]
+    scope="module", params=["design", "interim", "final", "analysis", "sequential", "experts", "typed-final", *STRESSED]
 )
 def report(request, tmp_path_factory):
     folder, path = tmp_path_factory.mktemp("report"), EXAMPLES / f"{request.param}.toml"
@@ -104,9 +104,10 @@ def page(browser):
 
 
 def open_whole(page, report):
-    """With the appendix, which starts closed."""
+    """With the parts that start closed."""
     page.goto(report.as_uri())
-    page.click("summary")
+    for summary in page.locator("summary").all():
+        summary.click()
 
 
 def break_faults(page, paper):

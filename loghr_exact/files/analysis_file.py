@@ -1,7 +1,7 @@
 """The TOML file that describes an analysis: the trial and its looks, the history, the settings and the priors."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -14,7 +14,23 @@ from ..numeric.settle import at_first_precision
 from ..spec.forms import CRITERION, DESIGN_SETTINGS, HISTORY, SETTINGS, STUDY, TRIAL
 from ..spec.inputs import split_index
 from ..spec.layout import find_model
-from .analysis_sources import SIZE_KEYS, SOURCE_KEYS, Source, Table, as_table, read_sources, take_flip, take_text
+from ..spec.models import Model
+from . import experts
+from .analysis_sources import (
+    FILE_OPTIONS,
+    SIZE_KEYS,
+    SOURCE_KEYS,
+    Panel,
+    Source,
+    Studies,
+    Table,
+    as_table,
+    read_sources,
+    read_studies,
+    take_flip,
+    take_panel,
+    take_text,
+)
 from .sources import mixture_inputs, study_inputs
 from .storage import PathLike, checksum, decode, read_bytes
 
@@ -41,6 +57,9 @@ class Prior(NamedTuple):
     rationale: str = ""
     sources: tuple[str, ...] = ()
     """The labels of the history or studies that it takes from the file's sources."""
+    own_studies: Sequence[Source] = ()
+    """Those of its own file of studies, which it takes in place of the analysis's."""
+    panel: Panel | None = None
 
 
 @dataclass
@@ -175,10 +194,35 @@ def _planned_size(table: Table, looks: Mapping[str, Given]) -> dict[str, Given]:
     return inputs
 
 
+def _panel_inputs(panel: Panel, model: Model, own: Table) -> Mapping[str, Given]:
+    if clashes := [key for key in own if key.startswith("prior_") or key == "file"]:
+        raise InputError(f"give experts or {clashes[0]}, not both: the experts make the whole informative prior")
+    if model.name == "mixture":
+        return experts.mixture_inputs(panel.experts, panel.pool)
+    if model.name == "elicit-quantiles" and len(panel.experts) == 1:
+        return experts.quantile_inputs(panel.experts[0])
+    raise InputError(f"these experts do not fit the model {model.name}: they make a mixture, so leave out model")
+
+
+def _discounts(past: Sequence[Studies], own: Table) -> dict[str, Given]:
+    """A prior's own `discount_j` replaces that of study j."""
+    discounts = {}
+    of_studies = [pair for studies in past for pair in zip(studies.sources, studies.discounts(), strict=True)]
+    for j, (source, discount) in enumerate(of_studies, 1):
+        discounts[f"discount_{j}"] = own.get(f"discount_{j}", discount)
+        if discounts[f"discount_{j}"] is None:
+            raise InputError(
+                f"{source.label} has no discount. Give discount in its [[studies]], a column discount in its file, "
+                f"or discount_{j} here"
+            )
+    return discounts
+
+
 class _Reader:
     def __init__(self, path: Path, data: bytes) -> None:
         self.folder = path.parent
         self.checksums = {path: checksum(data)}
+        self.past: list[Studies] = []
 
     def file(self, name: str) -> Path:
         """A file that the analysis names, relative to the analysis."""
@@ -202,11 +246,26 @@ class _Reader:
         (trial,) = read_sources(table, "Current trial", self.file)
         return trial, trial.estimate.as_inputs(TRIAL) | look
 
+    def own_studies(self, own: Table, model: Model) -> Studies:
+        """From a prior's `studies` and the options of that file."""
+        if STUDY not in model.group:
+            raise InputError(f"studies does not apply. {model.what_it_takes}")
+        if typed := [key for key in own if key.startswith("study_")]:
+            raise InputError(f"give studies or {typed[0]}, not both")
+        options = {key: own.pop(key) for key in FILE_OPTIONS if key in own}
+        return read_studies({"file": take_text(own, "studies")} | options, "Study", self.file)
+
     def prior(self, value: object, plan: Plan) -> Prior:
         own = as_table(value)
-        model = find_model(take_text(own, "model"))
-        name, mixture = take_text(own, "name", model.name), take_text(own, "file")
-        rationale = take_text(own, "rationale")
+        panel = take_panel(own, self.file) if "experts" in own else None
+        model = find_model(take_text(own, "model", "mixture" if panel else ""))
+        name, rationale = take_text(own, "name", "Experts" if panel else model.name), take_text(own, "rationale")
+        if panel:
+            own |= _panel_inputs(panel, model, own)
+        elif "pool" in own:
+            raise InputError('pool says how to combine experts, so it needs experts = "FILE"')
+        own_studies = self.own_studies(own, model) if "studies" in own else None
+        mixture = take_text(own, "file")
         if (flipped := take_flip(own)) and not mixture:
             raise InputError("flip applies to a prior's file; put it in [history] or [[studies]] to flip those")
         if planned := [key for key in own if key.startswith("look_")]:
@@ -230,17 +289,20 @@ class _Reader:
             from_file = mixture_inputs(self.file(mixture), flipped)
             own = {key: x for key, x in from_file.items() if key not in plan.shared} | own
         past: dict[str, Given] = {}
+        taken = own_studies.sources if own_studies else plan.past
         if HISTORY in model.forms and own.keys().isdisjoint(HISTORY.names()):
             if len(plan.past) != 1:
                 raise InputError(f"{model.name} needs one [history], or its own hist_mean and hist_sd")
             past = plan.past[0].estimate.as_inputs(HISTORY)
         elif STUDY in model.group and not any(key.startswith("study_") for key in own):
-            past = study_inputs(source.estimate for source in plan.past)
+            past = study_inputs(source.estimate for source in taken)
+            if "discount_j" in model.inputs:
+                past |= _discounts([own_studies] if own_studies else self.past, own)
         inputs = past | own | {key: x for key, x in plan.shared.items() if key not in own}
         if Case.read(model.name, inputs).layout.has_vague and "borrow_weight" not in own:
             raise InputError("borrow_weight is missing: a vague normal needs it")
-        sources = tuple(source.label for source in plan.past) if past else ()
-        return Prior(name, model.name, own, inputs, flipped, rationale, sources)
+        sources = tuple(source.label for source in taken) if past else ()
+        return Prior(name, model.name, own, inputs, flipped, rationale, sources, taken if own_studies else (), panel)
 
     def plan(self, text: str) -> Plan:
         try:
@@ -260,10 +322,12 @@ class _Reader:
             trial, of_trial = self.trial(table, looks, settings.get("trial_allocation"))
             rationale = take_text(table, "rationale")
         with within("[history]"):
-            past = read_sources(content["history"], "History", self.file) if "history" in content else []
+            if "history" in content:
+                self.past.append(Studies(read_sources(content["history"], "History", self.file)))
         for j, study in enumerate(_tables(content.get("studies")), 1):
             with within(f"[[studies]] {j}"):
-                past += read_sources(study, f"Study {j}", self.file, all_rows=True)
+                self.past.append(read_studies(study, f"Study {j}", self.file))
+        past = [source for studies in self.past for source in studies.sources]
         title = take_text(content, "title", "Borrowing analysis")
         treatment, control = (take_text(content, arm, arm) for arm in ("treatment", "control"))
         with within("[[looks]]" if looks else ""):
@@ -276,6 +340,9 @@ class _Reader:
                 plan.priors.append(self.prior(prior, plan))
                 if plan.priors[-1].name in (NO_BORROWING, POOLING, *(other.name for other in plan.priors[:-1])):
                     raise InputError(f"the name {plan.priors[-1].name} is taken; give each prior its own name")
+        is_discounted = any(studies.discount is not None for studies in self.past)
+        if is_discounted and not any("discount_j" in find_model(prior.model).inputs for prior in plan.priors):
+            raise InputError("[[studies]] have a discount, but no prior has the model power-studies, which uses it")
         return plan
 
 

@@ -20,7 +20,9 @@ from ..spec.declaring import TRUE_HR, Table
 from ..spec.inputs import DEFAULTS
 from ..spec.outputs import outputs_in
 from . import comparisons, figures, prior_words, prose
-from .prior_results import Finding
+from .elicitation import Elicitation, elicitations_of, experts_options
+from .elicitation_figures import fits
+from .prior_results import Finding, Judged, without
 from .render import render
 from .report_numbers import NOT_ESTABLISHED, Outputs, in_full, rounded_towards
 from .sensitivity import scans_of, statement
@@ -62,6 +64,7 @@ _DRAW = {
     "borrowing": lambda findings: _drawn(figures.borrowing, _rows(findings)),
     "densities": lambda finding: _drawn(figures.densities, finding.subject),
     "studies": lambda finding: _drawn(figures.studies, finding.subject, finding.study_labels),
+    "fits": lambda elicitation: _drawn(fits, elicitation),
     "tipping": lambda scan: _drawn(figures.tipping, scan),
     "sweep": lambda scan: _drawn(figures.sweep, scan),
     "boundaries": lambda findings: _drawn(figures.boundaries, _with_design(findings)),
@@ -81,19 +84,19 @@ def _columns(table: str, true_hr: Given | None = None) -> dict[str, str]:
 
 def _working(finding: Finding) -> Markup:
     try:
-        return working_html(finding.prior.model, finding.prior.inputs, finding.study_labels)
+        return working_html(finding.prior.model, finding.prior.inputs, finding.study_labels, finding.prior.panel)
     except LoghrError as error:
         return Markup('<p class="caution">The steps could not be shown: {}</p>').format(error)
 
 
-def _type_1_error(finding: Finding) -> str:
+def _type_1_error(finding: Judged) -> str:
     cap = finding.prior.inputs.get("max_type_1_error")
     if cap is None or finding.plan.spends:  # Spending uses up just the cap, so no digit tells them apart.
         return finding.main.text("type_1_error")
     return finding.main.apart("type_1_error", cap)
 
 
-def _keeps_cap(finding: Finding) -> str:
+def _keeps_cap(finding: Judged) -> str:
     cap = finding.prior.inputs["max_type_1_error"]
     side = finding.main.side_of("type_1_error", cap)
     return NOT_ESTABLISHED if side is None else "No" if side > 0 else "Yes"
@@ -112,14 +115,21 @@ def _boundary_now(finding: Finding, name: str) -> str:
     return finding.main.apart(name, math.exp(min(finding.plan.trial.estimate.loghr(), 690)))
 
 
-def _command(outputs: Outputs) -> str:
-    inputs = [f"{name}={in_full(value)}" for name, value in outputs.inputs.items()]
-    return command_line(["loghr-exact", "eval", outputs.model, *inputs])
+def _command(row: Finding | comparisons.Reference) -> str:
+    panel = row.prior.panel if isinstance(row, Finding) else None
+    given = without(row.main.inputs, "prior_") if panel else row.main.inputs
+    inputs = [f"{name}={in_full(value)}" for name, value in given.items()]
+    return command_line(["loghr-exact", "eval", row.main.model, *inputs, *(experts_options(panel) if panel else ())])
 
 
-def _failures(findings: Sequence[Finding], others: Sequence[comparisons.Reference | comparisons.Size]) -> list[str]:
+def _failures(
+    findings: Sequence[Finding],
+    others: Sequence[comparisons.Reference | comparisons.Size],
+    elicitations: Sequence[Elicitation],
+) -> list[str]:
     reasons = [f"{finding.name}: {reason}" for finding in findings for reason in finding.failures]
     reasons += [f"{row.name}: {reason}" for row in others for reason in row.main.failures.values()]
+    reasons += [f"{each.finding.name}, {reason}" for each in elicitations for reason in each.failures]
     return list(dict.fromkeys(reasons))
 
 
@@ -150,6 +160,7 @@ def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
         references=comparisons.calibrated_references(priors[0]),
         sizes=comparisons.sizes(findings, priors[0]) if is_sized else [],
         scans=[(finding, scan) for finding in priors for scan in scans_of(finding)],
+        elicitations=elicitations_of(priors),
         true_hrs=_true_hrs(priors[0]),
         statement=statement,
         report_command=command_line(["loghr-exact", "report", next(iter(plan.checksums)).name, "-o", "report.html"]),

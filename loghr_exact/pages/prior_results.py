@@ -11,7 +11,7 @@ from ..files.analysis_file import NO_BORROWING, POOLING, Plan, Prior
 from ..files.sources import study_inputs
 from ..numeric.given import Exact, Given
 from ..numeric.settle import at_first_precision
-from ..spec.declaring import Output, Table
+from ..spec.declaring import STUDIES, Output, Table
 from ..spec.forms import CRITERION, HISTORY, STUDY
 from ..spec.outputs import outputs_in
 from .report_numbers import Outputs
@@ -116,6 +116,7 @@ class Finding(Judged):
         super().__init__(plan, prior, is_reference)
         self.planned_rules = self.subject.read(planned_rules)
         self.layout = self.main.case.layout
+        self.is_map = STUDIES.is_met(self.layout)
         if plan.looks and not is_reference:  # Boundaries that cross are a fault in the file, not a gap in the page.
             at_first_precision(lambda ops: self.main.case.analysis(ops).design)
         self.before = self.outputs_at(without(prior.inputs, "trial_", "look_", "spending")) if plan.trial else self.main

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..files.analysis_file import Plan
+from ..files.analysis_sources import Source
 from ..numeric.given import Given
 from ..numeric.numerals import chosen
 from ..spec.domains import SPENDING
@@ -44,6 +45,12 @@ def flowing(text: str) -> str:
 
 def as_given(given: Mapping[str, Given]) -> str:
     return ", ".join(f"{_GIVEN.get(name, name)} {chosen(value, 6)}" for name, value in given.items())
+
+
+def own_studies(priors: Iterable[Finding]) -> list[Source]:
+    """Those of the priors' own files, each once."""
+    sources = [source for finding in priors for source in finding.prior.own_studies]
+    return list({(source.label, source.origin, source.flipped): source for source in sources}.values())
 
 
 def rule_in_words(rule: Sequence[Bar]) -> str:

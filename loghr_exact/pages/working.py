@@ -10,6 +10,7 @@ from ..engine.mixture import BELOW
 from ..errors import LoghrError
 from ..evaluation.arrays import evaluate_arrays
 from ..evaluation.exact import Case
+from ..files.analysis_sources import Panel
 from ..numeric.numerals import chosen, digits_to_tell_apart
 from ..numeric.ops import Num
 from ..numeric.settle import at_first_precision
@@ -114,7 +115,9 @@ def write_rule_at_boundary(steps: PosteriorSteps) -> None:
         steps.sheet.line(steps.tail_words, *sides, latex_number(value), after=asked)
 
 
-def working_html(model: str, inputs: Mapping[str, object], study_labels: Sequence[str] = ()) -> Markup:
+def working_html(
+    model: str, inputs: Mapping[str, object], study_labels: Sequence[str] = (), panel: Panel | None = None
+) -> Markup:
     """Before the trial has a result, the working is that of the estimate at which the final analysis just succeeds."""
     case = Case.read(model, inputs)
     given = {name: x for name, x in inputs.items() if x is not None}
@@ -123,7 +126,7 @@ def working_html(model: str, inputs: Mapping[str, object], study_labels: Sequenc
         return float(evaluate_arrays(model, name, **given)[name])  # Five digits of an integral need no exact path.
 
     if case.layout.has_estimate:
-        steps = PosteriorSteps(case, given, study_labels)
+        steps = PosteriorSteps(case, given, study_labels, panel)
         place = at_first_precision(lambda ops: case.analysis(ops).place)
         goes_on = place.passed < len(case.layout.looks) and not place.near
         steps.to_the_hazard_ratio("The trial so far" if goes_on else "The trial")
@@ -143,7 +146,7 @@ def working_html(model: str, inputs: Mapping[str, object], study_labels: Sequenc
     if last and (observed := f"look_observed_events{last[0]}") in given:
         size = {"trial_events": given[observed]}
     at_boundary = {name: x for name, x in given.items() if not (size and name in TRIAL.spread_names())} | size
-    steps = PosteriorSteps(Case.read(model, at_boundary | {"trial_loghr": boundary}), at_boundary, study_labels)
+    steps = PosteriorSteps(Case.read(model, at_boundary | {"trial_loghr": boundary}), at_boundary, study_labels, panel)
     steps.sheet.name("y", steps.trial.mean)
     steps.sheet.block("The boundary of the final analysis")
     steps.sheet.line(

@@ -14,6 +14,7 @@ from ..engine.mixture import ABOVE, BELOW
 from ..engine.parts import Flat, Normal, Part
 from ..errors import PrecisionError
 from ..evaluation.exact import Case
+from ..files.analysis_sources import Panel
 from ..formulas.notation import short_form
 from ..formulas.printer import Latex
 from ..generated import kernels
@@ -27,11 +28,11 @@ from ..spec.inputs import DEFAULTS
 from ..spec.selection import find_output
 from .stated_rules import current_rule
 from .typesetting import latex_number
+from .working_elicitation import write_fit, write_pool
 from .worksheet import Worksheet
 
 _MOST_WRITTEN_OUT = 3
 """With more components or studies, the first is written out and all are tabulated."""
-_MOST_TABULATED = 40
 Item = TypeVar("Item")
 
 
@@ -45,8 +46,11 @@ class _Component(NamedTuple):
 class PosteriorSteps:
     """Records the calculation once, and writes its steps on `sheet`."""
 
-    def __init__(self, case: Case, given: Mapping[str, object], study_labels: Sequence[str]) -> None:
-        self.case, self.layout = case, case.layout
+    def __init__(
+        self, case: Case, given: Mapping[str, object], study_labels: Sequence[str], panel: Panel | None
+    ) -> None:
+        self.case, self.layout, self.panel = case, case.layout, panel
+        self.is_discounted = "discount_j" in self.layout.model.inputs
         self.labels = [*study_labels, *(f"Study {j + 1}" for j in range(len(study_labels), self.layout.studies))]
         defaults = {
             name.removesuffix("_j") + j: float(text)
@@ -105,16 +109,22 @@ class PosteriorSteps:
         studies = [analysis.read(STUDY, j) for j in self.layout.groups] if self.layout.studies else []
         for j, label, study in zip(self.layout.groups, self.labels, _written_out(studies), strict=False):
             self._normal(label, study, "y", j[1:])
+            if self.is_discounted:
+                self.sheet.step("Discount", f"a_{{{j[1:]}}}", analysis["discount" + j])
         if len(studies) > _MOST_WRITTEN_OUT:
             self.sheet.block("All the studies")
             rows = [(label, [float(s.mean), float(s.var)]) for label, s in zip(self.labels, studies, strict=False)]
-            self._table(["y_j", "v_j"], rows)
+            for j, (_, row) in zip(self.layout.groups, rows, strict=True) if self.is_discounted else ():
+                row.append(float(analysis["discount" + j]))
+            self.sheet.table("In the same way", ["y_j", "v_j", *["a_j"] * self.is_discounted], rows)
+        if self.layout.judgements > 2:
+            write_fit(self.sheet, analysis)
+        elif self.panel and not self.layout.judgements:
+            write_pool(self.sheet, analysis, self.panel)
 
-    def _table(self, headings: Sequence[str], rows: Sequence[tuple[str, Sequence[float]]]) -> None:
-        more = len(rows) - _MOST_TABULATED
-        self.sheet.table(
-            "In the same way" + (f" ({more} more are not shown)" if more > 0 else ""), headings, rows[:_MOST_TABULATED]
-        )
+    def _discounted(self, prior: Normal) -> None:
+        self.sheet.step("Prior variance", "v_{0}", prior.var, r"\left(\sum_j \frac{a_j}{v_j}\right)^{-1}")
+        self.sheet.step("Prior mean", "m_{0}", prior.mean, r"v_{0}\sum_j \frac{a_j\,y_j}{v_j}")
 
     def _meta_analysis(self, heterogeneity: Num) -> Normal:
         """The new trial's effect, at one between-study sd."""
@@ -159,7 +169,8 @@ class PosteriorSteps:
         parts, robust = self.posterior.prior.parts, self.layout.robust
         count = len(parts) - robust
         own = [("The informative part" if robust else "The prior", "0")] if count == 1 else []
-        own = own or [(f"Component {j}", str(j)) for j in range(1, count + 1)]
+        names = [one.name for one in self.panel.experts] if self.panel else [f"Component {j + 1}" for j in range(count)]
+        own = own or [(name, str(j)) for j, name in enumerate(names, 1)]
         named = zip(own + [("The vague part", "V")] * robust, parts, self.posterior.parts, strict=True)
         return [_Component(heading, index, prior, posterior) for (heading, index), prior, posterior in named]
 
@@ -220,7 +231,9 @@ class PosteriorSteps:
             if isinstance(component.prior, Continuum):
                 self._integrals(component)
             elif isinstance(component.prior, Normal):
-                if component.subscript == "0" and self.layout.studies:
+                if component.subscript == "0" and self.is_discounted:
+                    self._discounted(component.prior)
+                elif component.subscript == "0" and self.layout.studies:
                     self._meta_analysis(self.analysis["heterogeneity"])
                 self._update(component.prior, component.subscript)
             else:
@@ -245,7 +258,7 @@ class PosteriorSteps:
                     components, prior.weights.values, exact, strict=True
                 )
             ]
-            self._table(["w_j", "M_j", "V_j", "P_j", "W_j"], rows)
+            sheet.table("In the same way", ["w_j", "M_j", "V_j", "P_j", "W_j"], rows)
             return
         masses = {
             one.subscript: rf"{latex_number(float(weight))}\times {latex_number(self.evidences[one.subscript])}"

@@ -14,6 +14,7 @@ from ..recording.terms import Term
 from .typesetting import DIGITS, Terms, latex_number, mathml, summands
 
 _GIVEN_DIGITS = 10
+_MOST_TABULATED = 40
 
 
 def _symbol_and_words(name: str) -> tuple[str, str]:
@@ -86,7 +87,7 @@ class Worksheet:
         A number that has a name already keeps it.
         """
         term = self.recorder.term_of(result)
-        if term in self.names or term.operation == "input":
+        if term in self.names or (term.operation == "input" and not formula):
             self._symbol(term)
             self.introduce_inputs()
             return
@@ -101,6 +102,8 @@ class Worksheet:
 
     def table(self, words: str, headings: Sequence[str], rows: Sequence[tuple[str, Sequence[float]]]) -> None:
         """The same steps for many components or studies, as numbers alone."""
+        if len(rows) > _MOST_TABULATED:
+            words, rows = f"{words} ({len(rows) - _MOST_TABULATED} more are not shown)", rows[:_MOST_TABULATED]
         head = Markup("").join(Markup("<th>{}</th>").format(mathml(heading)) for heading in headings)
         body = Markup("").join(
             Markup("<tr><th>{}</th>{}</tr>").format(
