@@ -36,6 +36,14 @@ looks = [{events = 200, success_prob = 0.999, futility_prob = 0.2}, {events = 40
 settings = {true_hr = 0.7, threshold_hr = 0.9}
 """ + "".join(f'[[priors]]\nname = "{name}"\n{prior}\n' for name, prior in zip(NAMES, PRIORS, strict=True))
 STRESSED = {"stress-design": STRESS, "stress-final": STRESS + "[trial]\nhr = 1.6\nevents = 400\n"}
+CROWD = "expert,hr,p\n" + "".join(
+    f"{NAMES[j] if 8 < j < 12 else f'Expert {j}'},{hr + j / 70:.3f},{p}\n"
+    for j in range(30)
+    for hr, p in ((0.45, 0.05), (0.6 + j % 4 / 40, 0.5), (0.8, 0.95))
+)
+OF_CROWD = """trial = {hr = 0.8, events = 300}
+priors = [{experts = "crowd.csv"}, {name = "Log", experts = "crowd.csv", pool = "log"}]
+"""
 PRINTED_WIDTH = 672
 """Of A4 between its margins, in CSS pixels. Letter is wider."""
 
@@ -87,11 +95,13 @@ def browser():
 
 
 @pytest.fixture(
-    scope="module", params=["design", "interim", "final", "analysis", "sequential", "experts", "typed-final", *STRESSED]
+    scope="module",
+    params=["design", "interim", "final", "analysis", "sequential", "experts", "crowd", "typed-final", *STRESSED],
 )
 def report(request, tmp_path_factory):
     folder, path = tmp_path_factory.mktemp("report"), EXAMPLES / f"{request.param}.toml"
-    if text := (STRESSED | {"typed-final": typed_final()}).get(request.param):
+    (folder / "crowd.csv").write_text(CROWD, encoding="utf-8")
+    if text := (STRESSED | {"typed-final": typed_final(), "crowd": OF_CROWD}).get(request.param):
         (path := folder / "analysis.toml").write_text(text, encoding="utf-8")
     (folder / f"{request.param}.html").write_text(report_of(path), encoding="utf-8")
     return folder / f"{request.param}.html"

@@ -126,3 +126,28 @@ def test_many_studies_stay_short_and_their_names_stay_text():
 def test_edges(model, own):
     page = working_html(model, MODELS[model].example_inputs | TRIAL | ROBUST | own)
     assert "The decision" in page and "out of range" not in page
+
+
+def test_a_fit_to_several_judgements_ends_in_its_least_sum_of_squares(lines):
+    judged = {0.5: 0.1, 0.7: 0.6, 1: 0.9}
+    inputs = {
+        f"prior_{part}_{j}": x
+        for j, pair in enumerate(judged.items(), 1)
+        for part, x in zip(("hr", "p"), pair, strict=True)
+    }
+    working_html("elicit-quantiles", inputs | TRIAL | ROBUST)
+    shown = {words: calculated(sides[-1]) for words, sides, _ in lines}
+
+    def squares(mean, sd):
+        return sum((NormalDist(mean, sd).cdf(math.log(hr)) - p) ** 2 for hr, p in judged.items())
+
+    mean, sd = shown["Fitted mean"], shown["Fitted standard deviation"]
+    assert shown["Least sum of squares"] == pytest.approx(squares(mean, sd), rel=1e-4)
+    assert all(squares(mean + a, sd + b) > squares(mean, sd) for a, b in ((1e-3, 0), (-1e-3, 0), (0, 1e-3), (0, -1e-3)))
+
+
+def test_many_discounted_studies_are_tabulated_with_their_discounts(lines):
+    parts = {"study_loghr": -0.2, "study_se": 0.2, "discount": 0.375}
+    page = working_html("power-studies", {f"{part}_{j}": x for j in range(1, 6) for part, x in parts.items()} | TRIAL)
+    shown = {words: calculated(sides[-1]) for words, sides, _ in lines}
+    assert page.count("<td>0.375</td>") == 5 and shown["Prior variance"] == pytest.approx(0.04 / 5 / 0.375, rel=1e-4)

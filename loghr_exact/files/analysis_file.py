@@ -27,6 +27,7 @@ from .analysis_sources import (
     as_table,
     read_sources,
     read_studies,
+    take_file_name,
     take_flip,
     take_panel,
     take_text,
@@ -209,12 +210,12 @@ def _discounts(past: Sequence[Studies], own: Table) -> dict[str, Given]:
     discounts = {}
     of_studies = [pair for studies in past for pair in zip(studies.sources, studies.discounts(), strict=True)]
     for j, (source, discount) in enumerate(of_studies, 1):
-        discounts[f"discount_{j}"] = own.get(f"discount_{j}", discount)
-        if discounts[f"discount_{j}"] is None:
+        if (discount := own.get(f"discount_{j}", discount)) is None:
             raise InputError(
                 f"{source.label} has no discount. Give discount in its [[studies]], a column discount in its file, "
                 f"or discount_{j} here"
             )
+        discounts[f"discount_{j}"] = discount
     return discounts
 
 
@@ -253,7 +254,7 @@ class _Reader:
         if typed := [key for key in own if key.startswith("study_")]:
             raise InputError(f"give studies or {typed[0]}, not both")
         options = {key: own.pop(key) for key in FILE_OPTIONS if key in own}
-        return read_studies({"file": take_text(own, "studies")} | options, "Study", self.file)
+        return read_studies({"file": take_file_name(own, "studies")} | options, "Study", self.file)
 
     def prior(self, value: object, plan: Plan) -> Prior:
         own = as_table(value)

@@ -52,6 +52,12 @@ def take_text(table: Table, key: str, default: str = "") -> str:
     return value
 
 
+def take_file_name(table: Table, key: str) -> str:
+    if not (name := take_text(table, key)):
+        raise InputError(f'{key} must name a file, as in {key} = "{key}.csv"')
+    return name
+
+
 def take_flip(table: Table) -> bool:
     value = table.pop("flip", False)
     if not isinstance(value, bool):
@@ -176,11 +182,9 @@ def read_studies(value: object, label: str, locate: Callable[[str], Path]) -> St
 
 def take_panel(table: Table, locate: Callable[[str], Path]) -> Panel:
     """From a prior's `experts`, `pool` and the options of that file."""
-    name, pool = take_text(table, "experts"), take_text(table, "pool", "linear").lower()
+    name, pool = take_file_name(table, "experts"), take_text(table, "pool", "linear").lower()
     if pool not in POOLS:
         raise InputError(f'pool = "{pool}": must be "linear" or "log"')
-    if not name:
-        raise InputError('experts must name a file, as in experts = "experts.csv"')
     sheet, columns, where, named, flipped = options = FileOptions.taken_from(table)
     experts = read_experts(locate(name), sheet=sheet, columns=columns, where=where, flip=named)
     if len(experts) > MOST_EXPERTS:

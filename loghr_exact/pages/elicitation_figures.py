@@ -44,8 +44,8 @@ def fits(elicitation: Elicitation) -> Figure:
     def draw(name: str, prior: Mixture, logs: Array, style: dict[str, Any]) -> canvas.Entry:
         """A curve shows no markers, which are for judgements, but lends them to its entry in the legend."""
         for axes in densities:
-            axes.plot(np.exp(logs), prior.expect(kernels.normal_density, logs), markevery=[], **style)
-        return cumulative.plot(np.exp(logs), prior.tail(logs, BELOW), markevery=[], **style)[0], name
+            axes.plot(np.exp(logs), np.asarray(prior.expect(kernels.density_and_slope, logs)[0]), markevery=[], **style)
+        return cumulative.plot(np.exp(logs), np.asarray(prior.tail(logs, BELOW)), markevery=[], **style)[0], name
 
     entries = []
     for index, (fit, normal, (hr, p)) in enumerate(zip(elicitation.fits, normals, judged, strict=True)):

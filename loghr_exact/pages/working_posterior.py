@@ -265,12 +265,19 @@ class PosteriorSteps:
             for one, weight in zip(components, prior.weights.values, strict=True)
             if one.subscript in self.evidences
         }
-        for (heading, index, part, _), weight, after in zip(components, prior.weights.values, exact, strict=True):
+        for (heading, index, _, _), weight in zip(components, prior.weights.values, strict=True):
             sheet.step(f"{heading}, before the trial", f"w_{index}", weight)
+        total = " + ".join(masses.values())
+        if len(masses) > 2:  # A fraction cannot break across lines, so a long sum has a line of its own.
+            pairs = zip(components, prior.weights.values, strict=True)
+            summed = latex_number(sum(float(weight) * self.evidences.get(one.subscript, 0) for one, weight in pairs))
+            sheet.line("Predictive density in all", r"\sum_k w_k\,e_k", total, summed)
+            total = summed
+        for (heading, index, part, _), weight, after in zip(components, prior.weights.values, exact, strict=True):
             sides = []
             if index in masses and len(prior.proper) > 1:
                 formula = bayes.format(index).replace(f"w_{index}", sheet.symbol(weight), 1)
-                sides = [formula, rf"\frac{{{masses[index]}}}{{{' + '.join(masses.values())}}}"]
+                sides = [formula, rf"\frac{{{masses[index]}}}{{{total}}}"]
             note = "A flat part predicts nothing." if isinstance(part, Flat) else ""
             sheet.line(f"{heading}, after it", f"W_{index}", *sides, latex_number(after), after=note)
 
