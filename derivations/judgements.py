@@ -119,7 +119,7 @@ proof.kernel(
 
 proof.define(
     "least-squares-fit",
-    "The fit is the lowest of the sum's local minima. Of two that agree to 20 digits, it is that of the lower mean.",
+    "The fit is the lowest of the sum's local minima. Of two that agree to 40 digits, it is that of the lower mean.",
 )
 proof.prove_equal(
     "line-is-the-normal",

@@ -34,6 +34,7 @@ PRIORS = {
     "commensurate-uniform": lx.commensurate(HISTORY, link_sd=lx.Uniform(max=1)),
     "map-exponential": lx.map_prior(STUDIES, overall=VAGUE, heterogeneity=lx.Exponential(scale="0.5")),
     "power-fixed": lx.power_prior(HISTORY, discount="0.5"),
+    "power-studies": lx.power_prior(STUDIES, discount=["0.5", "0.8"]),
     "power-beta": lx.power_prior(HISTORY, discount=lx.Beta(2, 2)),
     "map": lx.map_prior(STUDIES, overall=VAGUE, heterogeneity=lx.HalfNormal(scale="0.5")),
     "map-halft": lx.map_prior(STUDIES, overall=VAGUE, heterogeneity=lx.HalfT(scale="0.5", df=4)),

@@ -38,10 +38,10 @@ def test_the_stored_hard_fits_are_the_oracles(case):
     assert all(abs(x - y) <= 1e-24 * abs(y) for x, y in zip(found, stored, strict=True))
 
 
-def test_a_tie_has_no_one_answer():
+def test_of_two_equal_fits_that_of_the_lower_mean_is_taken():
     case = next(case for case in HARD if case.get("tie"))
-    with pytest.raises(oracle.Undefined):
-        oracle.evaluate("elicit-quantiles", inputs_of(case), ["mean"], 10)
+    mean = oracle.evaluate("elicit-quantiles", inputs_of(case), ["mean"], 20)["mean"]
+    assert float(mean) == float(case["mean"]) < float(case["other_mean"])
 
 
 def test_feedback_is_of_the_fit_before_robustification_and_the_trial():

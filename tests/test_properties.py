@@ -9,6 +9,7 @@ from support import CONTINUOUS, FINITE, analyses, assert_matches_oracle, outputs
 
 import loghr_exact as lx
 from loghr_exact.audit.stored import differences, stored_cases
+from loghr_exact.errors import RangeError
 from loghr_exact.evaluation.exact import Case, read_input
 from loghr_exact.spec.inputs import INPUTS, split_index
 from loghr_exact.spec.selection import find_output
@@ -24,16 +25,15 @@ mixtures = st.builds(
 
 def _holdable(model, inputs, output):
     """Whether a Decimal can hold the value: its exponent has 18 digits at most."""
+    case = Case.read(model, inputs)
     try:
-        value = Case.read(model, inputs).value(output)
+        case.value(output, 50)
     except lx.UndefinedError:
-        return True
-    return (
-        output.least_scale
-        or value is None
-        or 0 < abs(value) < math.inf
-        or not output.name.startswith(("hr_", "critical"))
-    )
+        pass
+    except RangeError:
+        assert abs(case.value(output)) in (0, math.inf)
+        return False
+    return True
 
 
 @pytest.mark.parametrize("model", FINITE)

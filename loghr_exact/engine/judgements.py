@@ -36,7 +36,7 @@ def _check(ops: Ops, judgements: Sequence[tuple[Num, Num]]) -> None:
     )
     for j, (_, p) in enumerate(judgements if is_searched else (), 1):
         message = f"prior_p_{j} = {{}}: {_FOR_A_SEARCH}each must be more than 1e-{_FARTHEST_TAIL} from 0 and 1"
-        ops.require(p * (1 - p) > (ops.one / 10) ** _FARTHEST_TAIL, message, p)
+        ops.require(p * (1 - p) > ops.one / 10**_FARTHEST_TAIL, message, p)
 
 
 def fitted_normal(ops: Ops, *judgements: tuple[Num, Num]) -> Normal:

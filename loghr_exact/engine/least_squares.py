@@ -25,7 +25,7 @@ _LONGEST_STEP, _SHORTEST_STEP = 0.5, 1e-7
 """In z at the anchor, and as a share of the slope. A longer step could leave the valley that it starts in."""
 _NEARLY_AS_GOOD = 1e-4
 """Doubles do not choose between sums within this share of each other, nor between lines that are this close."""
-_TIE = 10**20
+_TIE = 10**40
 """Sums within one part in this count as equal."""
 _POINTS_AT_A_TIME = 2**17
 _SPARE_NEWTON_STEPS = 6
@@ -146,8 +146,8 @@ def _enclosed(ops: Balls, judged: Sequence[_Judgements], intercept: arb, slope: 
         intercept_step, slope_step, _ = map(ball, kernels.line_step(ops, *derivatives))
         length = ball(_length(intercept_step, slope_step, slope))
         if length < ops.newton_epsilon:
-            radius = 2 * length.abs_upper() + ops.epsilon
-            around = arb(intercept, radius.abs_upper()), arb(slope, (radius * slope).abs_upper())
+            radius = (2 * length + ball(ops.epsilon)).abs_upper()
+            around = arb(intercept, radius), arb(slope, (radius * slope).abs_upper())
             curvatures = _sums(ops, judged, *around)[3:]
             intercept_step, slope_step, determinant = map(ball, kernels.line_step(ops, *derivatives[:2], *curvatures))
             if determinant > 0 and curvatures[0] > 0 and _length(intercept_step, slope_step, slope) < radius:
@@ -185,7 +185,7 @@ def best_fit(ops: Ops, judgements: Sequence[tuple[Num, Num]]) -> tuple[Num, Num]
     anchor, intercept, slope = (
         np.concatenate(column).reshape(numbers[0].shape) for column in zip(*map(_clearly_best, pieces), strict=True)
     )
-    anchor_hr = np.take_along_axis(np.array(np.broadcast_arrays(*ratios, anchor)), anchor[None], 0)[0]
+    anchor_hr = np.take_along_axis(np.array(np.broadcast_arrays(*map(ARRAYS.cast, ratios), anchor)), anchor[None], 0)[0]
     return kernels.normal_of_line(ops, anchor_hr, *_polished(ops, measured_from(anchor_hr), intercept, slope))
 
 

@@ -8,7 +8,6 @@ from .continuum import Continuum, log_marks
 from .gaussian import Flat, Normal, probit
 from .judgements import best_fits
 from .mixture import Mixture, Moments
-from .precision import Undefined
 
 SHARED_FAMILIES = ("exponential", "halfcauchy", "halft", "lognormal", "uniform")
 LINKED = tuple(f"commensurate-{family}" for family in ("gamma", "halfnormal", *SHARED_FAMILIES))
@@ -76,9 +75,7 @@ def _nearest(given, budget):
     pairs = tuple((given[f"prior_hr_{j}"], given[f"prior_p_{j}"]) for j in given.indices("prior_hr"))
     if len(pairs) == 2:
         return _through(budget, *pairs[0], *pairs[1])
-    fit, *others = best_fits(pairs, budget.ctx.dps)
-    if others:
-        raise Undefined("several normals fit the judgements equally well")
+    fit = min(best_fits(pairs, budget.ctx.dps), key=lambda fit: fit.mean)
     return [(1, fit.mean, fit.sd**2)]
 
 
