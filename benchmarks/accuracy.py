@@ -17,9 +17,10 @@ from loghr_exact.spec.declaring import Group
 from loghr_exact.spec.inputs import split_index
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.outputs import OUTPUTS
+from loghr_exact.validation.vectors.catalogue import tiers_of
 
 REGIONS = [(kind, tier) for kind in ("finite", "continuous") for tier in ("ordinary", "hard")]
-PARTS = "all+forms", "all-designs", "plans"
+PARTS = "all+forms", "all-designs", "plans", "judgements", "hard-judgements"
 DEARER = 20
 """The exact outputs of a continuous prior take seconds a case, so its vectors are sampled this much more thinly."""
 
@@ -53,7 +54,7 @@ def judged(name, tiers, every):
         results = Path(folder, "results.csv")
         text = run("eval", name, "-", "--fast", "--outputs=all", "--format=csv", given="\n".join([heading, *rows]))
         results.write_text(text, encoding="utf-8")
-        rtol = "1e-10" if is_continuous or tiers != "all+forms" else "1e-12"  # Looks need integrals too.
+        rtol = "1e-10" if is_continuous or tiers != "all+forms" else "1e-12"  # Looks and fits need searches.
         report = lx.validate(name, file=results, rtol=rtol)
     print(report.headline if report.passed else report, file=sys.stderr)
     # The other forms and the designs are trial-like cases, so they count as ordinary.
@@ -84,7 +85,12 @@ def main():
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take one vector in N")
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:
-        jobs = [(model, tiers, options.every) for model in options.models for tiers in PARTS]
+        jobs = [
+            (model, tiers, options.every)
+            for model in options.models
+            for tiers in PARTS
+            if tiers_of(MODELS[model], tiers)
+        ]
         found = list(pool.map(judged, *zip(*jobs, strict=True)))
     print_table([value for _, values in found for value in values], options.long)
     return int(not all(passed for passed, _ in found))

@@ -24,6 +24,7 @@ import loghr_exact as lx
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.selection import find_output
 from loghr_exact.validation.vectors.catalogue import VERSION, Vector, as_cases
+from loghr_exact.validation.vectors.drawing import own_names
 from loghr_exact.validation.verdicts.judge import Judge, Tolerance
 from loghr_exact.validation.verdicts.true_values import Reference
 
@@ -131,9 +132,8 @@ def random_design(model, chance):
 
 def random_case(model, chance):
     draw = partial(random_value, chance)
-    groups = range(1, chance.choice([1, 2, 2, 3, 4, chance.randint(5, 12)]) + 1)
-    names = [name for j in groups for form in MODELS[model].group for name in form.usual_names(f"_{j}")]
-    names += [name for form in MODELS[model].forms for name in form.usual_names()]
+    groups = chance.choice([1, 2, 2, 3, 4, chance.randint(5, 12)])
+    names = own_names(MODELS[model], groups)
     names += chance.choice([[], ["borrow_weight", "vague_mean", "vague_sd"]])
     names += chance.choice([["trial_loghr", "trial_se"]] * 5 + [["trial_loghr", "trial_events"], ["trial_se"], []])
     for j in range(2, chance.choice([2, 2, 3, 4])):

@@ -119,6 +119,10 @@ def another_value(name, value, inputs):
         return 1 / sum(template(other) == template(name) for other in inputs)
     if domain is domains.REAL:
         return 0.0
+    if template(name) == "prior_hr_j":  # Scaling them all would only shift the fit.
+        return value + 0.03
+    if template(name) in ("study_se_j", "discount_j"):  # Scaling them all alike would leave a weighted mean as it is.
+        return value * (0.5 if split_index(name)[1] == 1 else 0.7)
     return value * (0.97 if domain is domains.HAZARD_RATIO else 0.7)
 
 

@@ -47,7 +47,7 @@ def test_an_unlisted_mistake_fails_without_a_diagnosis(model, description, funct
 
 def test_every_mistake_has_a_wrong_implementation():
     assert {mistake.id for mistake in [*MISTAKES, *LOSSES]} == {
-        wrong[0] for wrong in foreign.WRONG + foreign.WRONG_DESIGNS + foreign.WRONG_PLANS
+        wrong[0] for wrong in foreign.WRONG + foreign.WRONG_DESIGNS + foreign.WRONG_PLANS + foreign.WRONG_JUDGEMENTS
     } | {
         "variance-cancelled",
         "target-power-ignored",

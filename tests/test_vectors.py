@@ -61,7 +61,7 @@ VERSION_3 = {
     "no-borrowing": (419, "c1b227c17f86feef"),
     "normal": (460, "86e3834703d9bf46"),
     "elicit-interval": (462, "6a59b391e0696fe2"),
-    "elicit-quantiles": (463, "3af0a34654e9caef"),
+    "elicit-quantiles": (555, "da59a98cb67330fc"),
     "mixture": (475, "52e7d77c03716cc7"),
     "commensurate": (469, "58e3273b88cc2688"),
     "commensurate-discrete": (481, "6dfc672f40ba80e9"),
@@ -81,6 +81,7 @@ VERSION_3 = {
     "commensurate-exponential": (463, "b78e2b1434e2d997"),
     "commensurate-uniform": (463, "ea14faa27cd460ba"),
     "map-exponential": (481, "18e53d74a6d4b5e5"),
+    "power-studies": (497, "c095356bac920ac3"),
 }
 RELEASED = {1: VERSION_1, 2: VERSION_2, 3: VERSION_3}
 """By version and model: how many vectors it has, and a digest of their ids and inputs. New vectors go after them."""
@@ -95,6 +96,12 @@ def test_released_vectors_never_change(version, model):
     content = [(vector.id, sorted(vector.inputs.items())) for vector in released]
     assert len(content) == count and lx.vectors(model, "everything")[:count] == released
     assert hashlib.sha256(repr(content).encode()).hexdigest()[:16] == digest
+
+
+def test_the_vectors_of_two_judgements_come_first_and_never_change():
+    content = [(vector.id, sorted(vector.inputs.items())) for vector in lx.vectors("elicit-quantiles", "everything")]
+    assert hashlib.sha256(repr(content[:463]).encode()).hexdigest()[:16] == "3af0a34654e9caef"
+    assert all(("judgements." in name) == ("prior_hr_3" in dict(inputs)) for name, inputs in content)
 
 
 @pytest.mark.parametrize("model", FINITE + CONTINUOUS)
@@ -118,7 +125,7 @@ def test_the_answers_are_the_oracles_at_the_doubles(cli, model):
         try:
             expected = oracle.evaluate(model, vector.inputs, outputs, digits=22)
         except NotImplementedError:  # A flat part inside a mixture: tested as a limit instead.
-            assert 0 in [vector.inputs.get(name) for name in ("precision_1", "precision", "discount")]
+            assert 0 in [vector.inputs.get(name) for name in ("precision_1", "precision", "discount", "discount_1")]
             continue
         assert {name: float(row[name]) for name in outputs} == {name: float(x) for name, x in expected.items()}, (
             vector.id

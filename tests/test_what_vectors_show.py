@@ -17,7 +17,7 @@ import pytest
 from loghr_exact.spec.continuous import LINK_SD
 from loghr_exact.spec.models import MODELS
 from loghr_exact.spec.outputs import OUTPUTS
-from loghr_exact.validation.vectors.catalogue import TIERS
+from loghr_exact.validation.vectors.catalogue import tiers_of
 
 ANY = ".*"
 CENTRE = "(mean|loghr|hr|o_minus_e|z|logrank_p|sign)(_j)?"
@@ -61,7 +61,11 @@ IDLE = {
     "the predictive's mean is the prior's, which only a meta-analysis weighs by spreads": [
         (ANY, "predictive_mean", "trial_.*|(vague|prior)_(sd|var)(_j)?"),
         ("elicit-interval", "predictive_mean", "prior_level"),
-        ("(commensurate|power).*", "predictive_mean", f"hist_{SPREAD}|.*precision.*|link_.*|discount.*|prior_weight_j"),
+        (
+            "commensurate.*|power-(fixed|beta)",
+            "predictive_mean",
+            f"hist_{SPREAD}|.*precision.*|link_.*|discount.*|prior_weight_j",
+        ),
     ],
     "a moment that diverges is infinite whatever the inputs": [
         ("|".join(ON_THE_LINK_SD), "precision_mean", ANY),
@@ -90,10 +94,10 @@ CONSTANT = {
     **{name: {"precision_mean"} for name in ON_THE_LINK_SD},
     "commensurate-halfcauchy": {"precision_mean", "predictive_mean", "predictive_sd", "discrepancy"},
 }
+RETURNED_AS_STATED = ("fitted_p_j", "prior_hr_j"), ("fitted_hr_j", "prior_p_j")
 IN_FULL = bool(os.environ.get("EVERY_DEPENDENCE"))
 STANDS_FOR_ALL, STANDS_FOR_CONTINUOUS = "normal", "commensurate-gamma"
 """The vectors of all models are built alike. What is slow, and the same for all, is checked on these."""
-BASE_TIERS = TIERS["everything"]
 
 
 def is_thorough(model):
@@ -126,7 +130,7 @@ def is_put_off(model, tier, has_interims, output, name=None):
 
 @pytest.mark.parametrize(
     ("model", "tier"),
-    [(model, tier) for model in MODELS for tier in BASE_TIERS if not is_spared(model, tier)],
+    [(model, tier) for model in MODELS for tier in tiers_of(MODELS[model]) if not is_spared(model, tier)],
 )
 def test_the_tier_shows_every_dependence_and_varies_every_output(model, tier):
     @cache
@@ -136,6 +140,9 @@ def test_the_tier_shows_every_dependence_and_varies_every_output(model, tier):
             return True
         # Without spending, what a look asks for is the probability that was stated.
         if output == "required_prob_j" and tier != "plans" and name not in ("success_prob", "look_success_prob_j"):
+            return True
+        # A normal meets two judgements exactly, so each comes back as it was stated.
+        if not tier.endswith("judgements") and (output, name) in RETURNED_AS_STATED:
             return True
         return is_idle(model, output, name) or is_put_off(model, tier, has_interims, output, name)
 

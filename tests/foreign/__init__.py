@@ -7,12 +7,14 @@ WRONG     (mistake id, model, description, function), one mistake each
 UNLISTED  (model, description, function), mistakes that have no id
 
 `Sequential` and WRONG_DESIGNS are the same for interim looks, operating characteristics and `benefit`;
-`Planned` and WRONG_PLANS for spending, observed events and the other kinds of futility.
+`Planned` and WRONG_PLANS for spending, observed events and the other kinds of futility;
+`LeastSquares` and WRONG_JUDGEMENTS for three or more judgements.
 
 A mistake shows only on cases that reach it: swapped weights need a mixture, an underflow an extreme tail.
 """
 
 from .careful import CONTINUOUS_MODELS, FINITE_MODELS, Careful, implement
+from .judgements import WRONG_JUDGEMENTS, LeastSquares
 from .plans import WRONG_PLANS, Planned
 from .sequential import Sequential
 from .unlisted import UNLISTED
@@ -21,4 +23,15 @@ from .wrong_sequential import WRONG_DESIGNS
 
 RIGHT = {model: implement(Careful, model) for model in FINITE_MODELS + CONTINUOUS_MODELS}
 
-__all__ = ["RIGHT", "UNLISTED", "WRONG", "WRONG_DESIGNS", "WRONG_PLANS", "Planned", "Sequential", "implement"]
+__all__ = [
+    "RIGHT",
+    "UNLISTED",
+    "WRONG",
+    "WRONG_DESIGNS",
+    "WRONG_JUDGEMENTS",
+    "WRONG_PLANS",
+    "LeastSquares",
+    "Planned",
+    "Sequential",
+    "implement",
+]

@@ -19,6 +19,7 @@ FINITE_MODELS = (
     "commensurate",
     "commensurate-discrete",
     "power-fixed",
+    "power-studies",
 )
 CONTINUOUS_MODELS = ("commensurate-gamma", "commensurate-halfnormal", "map")
 SUMMARY = ("mean", "sd", "prob_below", "lower", "upper")
@@ -117,6 +118,15 @@ class Careful:
 
     def prior_power_fixed(self):
         return Mixture.of(1, self.value("hist_mean"), self.variance("hist_sd") / self.value("discount"))
+
+    def discounts(self):
+        return self.value("discount")
+
+    def prior_power_studies(self):
+        information = self.discounts() / self.variance("study_se")
+        if not information.any():
+            return self.prior_no_borrowing()
+        return Mixture.of(1, information @ self.value("study_loghr") / information.sum(), 1 / information.sum())
 
     # Priors mixed over u, the log of the link variance or of the squared heterogeneity
 

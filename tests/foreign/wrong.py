@@ -482,3 +482,42 @@ class MeanPrecisionPluggedIn(Careful):
 
     def prior_commensurate_discrete(self):
         return self.linked(super().prior_commensurate_discrete().average(self.value("precision")))
+
+
+@mistake("discount-on-se", {"power-studies": SUMMARY})
+class DiscountedErrors(Careful):
+    """Each se is divided by its discount."""
+
+    def discounts(self):
+        return super().discounts() ** 2
+
+
+@mistake("discount-on-se", {"power-fixed": MOMENTS})
+class RootOfDiscount(Careful):
+    """The variance is divided by the square root of the discount."""
+
+    def prior_power_fixed(self):
+        return Mixture.of(1, self.value("hist_mean"), self.variance("hist_sd") / np.sqrt(self.value("discount")))
+
+
+@mistake("discounts-rescaled", {"power-studies": SUMMARY})
+class DiscountsAsWeights(Careful):
+    """The discounts are rescaled to sum to 1."""
+
+    def discounts(self):
+        return super().discounts() / super().discounts().sum()
+
+
+@mistake("one-discount-for-all", {"power-studies": SUMMARY})
+class MeanDiscount(Careful):
+    """The studies are pooled, and the pool gets the mean discount."""
+
+    def discounts(self):
+        return super().discounts().mean()
+
+
+@mistake("sd-variance-confused", {"power-studies": SUMMARY})
+class UnsquaredStudies(Unsquared):
+    """Each discounted study's se is used as its variance."""
+
+    names = ("study_se",)

@@ -156,8 +156,8 @@ class _Diagnostician:
         return [c for claims in self.claims.values() for c in claims if c.failed and c not in covered]
 
     def _noise(self, named: Sequence[Diagnosis]) -> list[Diagnosis]:
-        by_output = grouped(self._unexplained(named), lambda comparison: comparison.output)
-        noisy = [c for failures in by_output.values() for c in noise.noise_among(self.reference, failures)]
+        by_kind = grouped(self._unexplained(named), lambda comparison: split_index(comparison.output.name)[0])
+        noisy = [c for failures in by_kind.values() for c in noise.noise_among(self.reference, failures)]
         return [Diagnosis(noise.NUMERICAL_NOISE, *noise.described(noisy), noisy)] if noisy else []
 
     def _to_the_digit(self) -> list[Diagnosis]:

@@ -19,6 +19,8 @@ from .moved_inputs import samples
 
 NUMERICAL_NOISE = "numerical-noise"
 _FEWEST, _MOST_PROBED = 5, 60
+_MOST_JUDGEMENTS_PROBED = 12
+"""Each input that is moved takes a new fit, whose time grows as the cube of their number."""
 _TYPICAL_DIGITS, _LEAST_DIGITS = 3, 2
 _SHARE_SMALL, _SHARE_LEANING = 0.8, 0.9
 _SMALL_CHANCE = Decimal("1e-3")
@@ -28,6 +30,8 @@ _FEWEST_RESPONSES = 10
 
 
 def _is_small(comparison: Comparison) -> bool:
+    if not comparison.error.is_finite() or comparison.is_simulated or comparison.bound:
+        return False
     is_close_chance = comparison.output.is_probability and comparison.error <= _SMALL_CHANCE
     return not comparison.is_out_of_range and (comparison.correct_digits >= _LEAST_DIGITS or is_close_chance)
 
@@ -49,7 +53,8 @@ def _lean(products: Sequence[float]) -> bool:
 def _responses(reference: Reference, wrong: Sequence[Comparison]) -> Iterator[list[float]]:
     """For each input, the errors' signs times the values' responses to scaling that input, and to shifting it."""
     products = defaultdict(list)
-    for sample in samples(reference, wrong[:_MOST_PROBED]):
+    quick = [c for c in wrong if reference.layouts[c.row].judgements <= _MOST_JUDGEMENTS_PROBED]
+    for sample in samples(reference, quick[:_MOST_PROBED]):
         names = [name for name in sample.inputs if not (domain_of(name).words or domain_of(name).only)]
         moves = 1 - 1e-6 * np.eye(len(names) + 1)[:, 1:]
         values = sample.values({n: sample.inputs[n] * moves[:, [i]] for i, n in enumerate(names)}, len(moves))
@@ -63,9 +68,18 @@ def _responses(reference: Reference, wrong: Sequence[Comparison]) -> Iterator[li
 
 
 def noise_among(reference: Reference, failures: Sequence[Comparison]) -> list[Comparison]:
-    """Those of one output's unexplained failures that are noise."""
-    wrong = [comparison for comparison in failures if comparison.verdict == WRONG]
-    small = [c for c in wrong if c.error.is_finite() and not (c.is_simulated or c.bound) and _is_small(c)]
+    """Those unexplained failures of one output, or of one with all its numbers, that are noise.
+
+    A number that too few cases have to show a direction, such as fitted_p_12, goes with the others.
+    """
+    by_number = grouped([c for c in failures if c.verdict == WRONG], lambda comparison: comparison.output).values()
+    noisy = [c for wrong in by_number for c in _noise_of_one(reference, wrong)]
+    rare = [c for wrong in by_number if len(wrong) < _FEWEST for c in wrong if _is_small(c)]
+    return noisy + rare if noisy else []
+
+
+def _noise_of_one(reference: Reference, wrong: Sequence[Comparison]) -> list[Comparison]:
+    small = list(filter(_is_small, wrong))
     if (
         len(small) < max(_FEWEST, _SHARE_SMALL * len(wrong))
         or median(c.correct_digits for c in wrong) < _TYPICAL_DIGITS
