@@ -311,7 +311,9 @@ class _Reader:
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"not valid TOML: {error}. {_TOML_HINT}") from None
         if content.get("format", FORMAT) != FORMAT:
-            raise InputError(f"format = {content['format']}: this version reads format {FORMAT}")
+            raise InputError(
+                f"format = {content['format']}: this version reads format {FORMAT}, written without quotes"
+            )
         with within("[settings]"):
             true_hrs = _true_hrs(content.get("settings", {}))
             settings = _settings(content.get("settings", {}), true_hrs, bool(content.get("looks")))
