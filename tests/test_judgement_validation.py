@@ -97,6 +97,18 @@ def test_pinning_one_half_of_three_judgements_leaves_every_case_legal(free, pinn
     assert report.cases.size == len(lx.vectors(MODEL)) and not report.scope.all_alike
 
 
+@pytest.mark.parametrize("assumed", [(0.5, 0.95), (0.25, 0.5, 0.75)])
+def test_probabilities_that_a_function_assumes_are_found(assumed):
+    def assuming(a, b, c=None):
+        return {name: prior_from([a, b, c][: len(assumed)], assumed)[name] for name in ("mean", "sd")}
+
+    function = assuming if len(assumed) == 2 else lambda a, b, c: assuming(a, b, c)
+    names = {theirs: f"prior_hr_{j}" for j, theirs in enumerate("abc"[: len(assumed)], 1)}
+    report = lx.validate(MODEL, function, names=names, without=["trial", "robustification"])
+    assert named(report) == ["input-fixed"]
+    assert " ".join(f"prior_p_{j}={p}" for j, p in enumerate(assumed, 1)) in report.diagnoses[0].advice
+
+
 def test_a_local_search_passes_the_ordinary_judgements_and_fails_each_set_with_several_minima():
     program = foreign.implement(OneStart, MODEL, ("sd",))
     lx.assert_valid(MODEL, program, tier="judgements")
@@ -114,10 +126,12 @@ def test_an_optimiser_that_stops_early_is_noise():
 
         options = {"xatol": 1e-5}
         mean, log_sd = minimize(squares, [x.mean(), np.log(x.std())], method="Nelder-Mead", options=options).x
-        return {"mean": mean, "sd": math.exp(log_sd)}
+        return {"mean": mean, "sd": math.exp(log_sd), "fitted_p": ndtr((x - mean) / math.exp(log_sd))}
 
     report = lx.validate(MODEL, simplex, tier="judgements", without=["trial", "robustification"])
-    assert named(report) == ["numerical-noise"]
+    assert named(report) == ["numerical-noise"] and "--rtol fitted_p_j=" in report.diagnoses[0].advice
+    assert len(report.diagnoses[0].explained) == report.counts["wrong"]
+    assert len(report.not_compared) < 5
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)

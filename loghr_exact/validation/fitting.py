@@ -18,14 +18,13 @@ from .vectors.drawing import (
     OPTIONAL_COLUMNS,
     fraction,
     input_names,
-    numbered,
     own_names,
     stripped,
     takes_judgements,
     true_double,
 )
-from .vectors.judgements import evenly, judged, without_judgements
-from .vectors.ranges import range_of, short
+from .vectors.judgements import judged, without_judgements
+from .vectors.ranges import range_of
 from .wiring import Wiring, forms_in, group_numbers, in_every_form
 
 Inputs = dict[str, float | str]
@@ -107,11 +106,9 @@ class Fitting:
             if Case.read(self.model.name, own).layout.judgements == count:
                 return inputs
         ratios = self._all_pinned("prior_hr", count) or list(range(count))
-        ranked = [evenly(count)[sorted(ratios).index(ratio)] for ratio in ratios]
+        rising = [round((j + 0.1 + 0.8 * fraction(self.model, key, f"p-{j}")) / count, 3) for j in range(count)]
+        ranked = [rising[sorted(ratios).index(ratio)] for ratio in ratios]
         drawn = judged(self.model, key, self._all_pinned("prior_p", count) or ranked)
-        if self._all_pinned("prior_hr", count):  # Only the probabilities are left to vary.
-            power = 0.5 + 1.5 * fraction(self.model, key, "power")
-            drawn |= numbered("prior_p", [short(p**power) for p in ranked])
         self.supplied["legal judgements"] = None
         return drawn | rest | self.pinned
 

@@ -26,6 +26,7 @@ _CHOICES = {*SETTINGS, "borrow_weight", *VAGUE.names()}
 _ROWS, _VALUES, _LAYOUTS, _STEPS = 16, 40, 6, 15
 """A fit takes this many cases, or more if it needs them for this many values."""
 _NUDGE = 1e-6
+_MOST_JUDGEMENTS = 5
 _SPARE_VALUES = 3
 """Some value of an input fits any one claim, so there must be this many more claims than fixed inputs."""
 _FARTHEST_VAGUE_MEAN = 5
@@ -48,7 +49,9 @@ def _bounded(name: str, value: Array) -> Array:
 
 
 def _fixable(layout: Layout) -> list[str]:
-    return [n for n in sorted(layout.given) if not (split_index(n)[1] or domain_of(n).words or domain_of(n).only)]
+    """Of numbered inputs, only the probabilities of a few judgements, as where a program takes quartiles."""
+    single = [n for n in sorted(layout.given) if not (split_index(n)[1] or domain_of(n).words or domain_of(n).only)]
+    return single + [f"prior_p_{j + 1}" for j in range(layout.judgements) if layout.judgements <= _MOST_JUDGEMENTS]
 
 
 def _best_fit(residuals: Residuals, start: Array) -> Array:

@@ -11,7 +11,7 @@ from statistics import median
 
 import numpy as np
 
-from ...spec.inputs import domain_of
+from ...spec.inputs import domain_of, split_index
 from ..grouping import grouped
 from ..verdicts.comparison import WRONG, Comparison
 from ..verdicts.true_values import Reference
@@ -64,7 +64,11 @@ def _responses(reference: Reference, wrong: Sequence[Comparison]) -> Iterator[li
                 if abs(after - before) > 1e-11 * abs(before):
                     products[name, "scaled"].append(product := _sign(comparison) * (after - before))
                     products[name, "shifted"].append(product * given[comparison.row])
-    return (found for found in products.values() if len(found) >= min(len(wrong), _FEWEST_RESPONSES))
+    for (name, _), found in products.items():
+        # Numbered inputs are many, so one that most of the failures lack would lean by chance too often.
+        is_rare = split_index(name)[1] and 2 * len(found) < len(quick[:_MOST_PROBED])
+        if len(found) >= min(len(wrong), _FEWEST_RESPONSES) and not is_rare:
+            yield found
 
 
 def noise_among(reference: Reference, failures: Sequence[Comparison]) -> list[Comparison]:
@@ -102,7 +106,7 @@ def _option(name: str, noisy: Sequence[Comparison]) -> str:
 
 def described(noisy: Sequence[Comparison]) -> tuple[str, str]:
     """What the program does, and the advice."""
-    by_name = grouped(noisy, lambda comparison: comparison.output.name)
+    by_name = grouped(noisy, lambda comparison: split_index(comparison.output.name)[0])
     digits = ", ".join(f"{min(c.correct_digits for c in its):.1f} in {name}" for name, its in by_name.items())
     options = " ".join(_option(name, its) for name, its in by_name.items())
     return (

@@ -142,9 +142,14 @@ class ReportBuilder:
         offered = (output.name for layout in judge.reference.groups for output in applicable(layout))
         if unclaimed := dict.fromkeys(split_index(name)[0] for name in offered if name not in compared):
             yield f"the outputs {', '.join(unclaimed)}"
-        skipped = defaultdict(list)
+        skipped, too_few = defaultdict(list), dict[str, None]()
         for (name, reason), count in judge.skipped.items():
-            skipped[count, reason].append(name)
+            if reason.startswith("needs at least"):  # A line for each number would make up to 50.
+                too_few[split_index(name)[0]] = None
+            else:
+                skipped[count, reason].append(name)
+        if too_few:
+            yield f"{', '.join(too_few)} for a j that the case does not have"
         for (count, reason), names in skipped.items():
             yield f"{', '.join(names)} in {count:,} of the cases: {reason}"
         if claims.labels:

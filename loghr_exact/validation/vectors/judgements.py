@@ -61,10 +61,6 @@ def without_judgements(inputs: Mapping[str, Value]) -> dict[str, Value]:
     return {name: value for name, value in inputs.items() if split_index(name)[0] not in templates}
 
 
-def evenly(count: int) -> list[float]:
-    return [round((j + 0.5) / count, 3) for j in range(count)]
-
-
 def judged(model: Model, key: str, probabilities: Sequence[float]) -> Inputs:
     """An expert's quantiles at these probabilities, in their order. No normal meets them all."""
     order = sorted(range(len(probabilities)), key=probabilities.__getitem__)
@@ -114,7 +110,8 @@ def hard(model: Model) -> Entries:
         return
     sets = {key: (purpose, as_inputs(*columns)) for key, (purpose, *columns) in _HARD.items()}
     for count in (20, 50):
-        sets[f"{count}-pairs"] = f"{count} judgements", judged(model, f"{count}-pairs", evenly(count))
+        evenly = [round((j + 0.5) / count, 3) for j in range(count)]
+        sets[f"{count}-pairs"] = f"{count} judgements", judged(model, f"{count}-pairs", evenly)
     for number, (key, (purpose, judgements)) in enumerate(sets.items()):
         yield key, purpose, _around(model, key, judgements, number)
         yield f"{key}-alone", f"{purpose}, with no trial", stripped(_around(model, key, judgements, 0), ["trial"])
