@@ -13,7 +13,7 @@ from .parts import Flat, Normal, Part
 
 WEIGHT_SLACK = Fraction(1, 1000)
 """Weights printed to three decimals, such as 0.333 three times, miss 1 by this."""
-_DOUBLES_LEEWAY = 10**9
+DOUBLES_LEEWAY = 10**9
 """The slack is wider by one part in this, so that doubles pass where their decimals do."""
 _WRONG_SUM = f"the weights (prior_weight_j) sum to {{}}: they must sum to 1, within {float(WEIGHT_SLACK)}"
 
@@ -69,7 +69,7 @@ def mixture(ops: Ops, *components: tuple[Num, Part]) -> Mixture:
     """Weights that miss a sum of 1 by no more than rounding explains are rescaled."""
     weights, parts = zip(*components, strict=True)
     given = total(weights)
-    close = WEIGHT_SLACK.denominator * abs(given - 1) <= WEIGHT_SLACK.numerator + ops.one / _DOUBLES_LEEWAY
+    close = WEIGHT_SLACK.denominator * abs(given - 1) <= WEIGHT_SLACK.numerator + ops.one / DOUBLES_LEEWAY
     ops.require(close, _WRONG_SUM, given)
     return Mixture.weighted(ops, [kernels.normalised_weight(ops, weight, given) for weight in weights], parts)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..engine.decisions import DECISION_NOISE, TIPPING_NOISE
 from ..engine.mixture import ABOVE, BELOW, LOST_LOG_EVIDENCE, LOWEST_LOG_EVIDENCE, RESOLUTION_SDS
-from ..engine.priors import _DOUBLES_LEEWAY, WEIGHT_SLACK
+from ..engine.priors import DOUBLES_LEEWAY, WEIGHT_SLACK
 from ..errors import LoghrError, UndefinedError
 from ..generated import kernels
 from ..numeric.arrays import MOST_SD
@@ -98,7 +98,7 @@ CONSTANTS = [
     Constant("WEIGHT_PARTS", WEIGHT_SLACK.denominator, "Weights may miss a sum of 1 by one part in this many.", "abs"),
     Constant(
         "PARTS_ALLOWED",
-        WEIGHT_SLACK.numerator + Fraction(1, _DOUBLES_LEEWAY),
+        WEIGHT_SLACK.numerator + Fraction(1, DOUBLES_LEEWAY),
         "That one part, and a little more for the rounding of doubles.",
     ),
     Constant("BELOW", BELOW, "The side of a lower tail."),
