@@ -202,3 +202,17 @@ def test_the_search_tries_designs():
 
     report = lx.validate("normal", right_only_on_the_vectors, tier="designs", search=2)
     assert not report.passed and "benefit=above" in report.notes[-1]
+
+
+def test_the_search_tries_plans():
+    known = [vector.inputs for vector in lx.vectors("no-borrowing", "plans")]
+    caps = {inputs.get("max_type_1_error") for inputs in known}
+
+    def wrong_under_other_spending(**inputs):
+        error = 0.01 * ("spending" in inputs and inputs["max_type_1_error"] not in caps)
+        return {"critical_hr_1": lx.evaluate_arrays("no-borrowing", "critical_hr_1", **inputs)["critical_hr_1"] + error}
+
+    assert lx.validate("no-borrowing", wrong_under_other_spending, tier="plans").passed
+    report = lx.validate("no-borrowing", wrong_under_other_spending, tier="plans", search=3)
+    assert not report.passed
+    assert "spending=" in report.notes[-1]

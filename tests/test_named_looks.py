@@ -261,3 +261,46 @@ def test_a_calibrated_probability_may_be_very_near_0_or_1(rule):
     assert on_arrays("normal", ["calibrated_success_prob"], inputs | {"max_type_1_error": 0.05}) == pytest.approx(
         {"calibrated_success_prob": float(found)}, rel=1e-10, abs=0
     )
+
+
+LATE_DATA = {"trial_hr": "0.8", "trial_events": "250"}
+"""By their size they are at the second of the three looks."""
+
+
+@pytest.mark.parametrize(
+    ("looks", "number"),
+    [(THREE_LOOKS, 3), (PRIOR | {"look_events_2": "240", "look_events_7": "360"}, 2), (PRIOR, 1)],
+)
+def test_the_final_look_may_be_named_by_that_word(looks, number):
+    outputs = ["success", "current_look"] if number > 1 else ["success"]
+    inputs = looks | LATE_DATA
+    expected = lx.evaluate("commensurate", outputs, **inputs, trial_look=number)
+    assert expected.get("current_look", 1) == number
+    assert lx.evaluate("commensurate", outputs, **inputs, trial_look=" Final") == expected
+    assert lx.evaluate_arrays("commensurate", outputs, **inputs, trial_look="final") == expected
+    both = lx.evaluate_arrays("commensurate", outputs, **inputs, trial_look=[["final"], [number]])
+    assert {name: found.tolist() for name, found in both.items()} == {name: [[x], [x]] for name, x in expected.items()}
+
+
+@pytest.mark.parametrize("path", [[], ["--fast"]])
+def test_the_final_look_of_each_row_counts_the_looks_of_file_and_command_line(cli, write, path):
+    file = write("trial_look,look_events_3\nfinal,360\nFINAL,\n1,360\n")
+    words = ["look_events_1=120", "look_events_2=240", "trial_hr=0.8", "trial_events=130", "--format", "csv"]
+    printed = cli("eval no-borrowing", file, *words, "--outputs", "current_look", *path).out
+    assert [row["current_look"] for row in csv.DictReader(printed.splitlines())] == ["3", "2", "1"]
+    swept = cli("eval no-borrowing", "trial_look=1,final", *words, "--outputs", "current_look", *path).out
+    assert [row["current_look"] for row in csv.DictReader(swept.splitlines())] == ["1", "2"]
+    assert lx.validate("no-borrowing", file=write(printed)).passed
+    assert not lx.validate("no-borrowing", file=write(printed.replace(",3\n", ",1\n"))).passed
+
+
+def test_the_final_look_may_be_pinned_and_has_a_formula():
+    def last_look(**inputs):
+        assert inputs["trial_look"] == max(1, sum(name.startswith(("look_events", "look_se")) for name in inputs))
+        return lx.evaluate("no-borrowing", "success", **inputs)
+
+    assert lx.validate("no-borrowing", last_look, tier="designs", inputs={"trial_look": "final"}).passed
+    given = "look_events_1,look_events_2,trial_loghr,trial_events,trial_look="
+    assert str(lx.formula("no-borrowing", "success", given=given + "final")) == str(
+        lx.formula("no-borrowing", "success", given=given + "2")
+    )

@@ -16,6 +16,7 @@ from ..files.cells import PLAIN, NumberReader
 from ..files.columns import Column
 from ..numeric.given import MOST_CHARACTERS, exact
 from ..spec.inputs import domain_of
+from ..spec.layout import names_final_look
 from ..tables.reading import Cases
 
 MOST_CASES = 10_000_000
@@ -74,7 +75,8 @@ def _spelt_out(name: str, text: str) -> Values:
 def values_of(name: str, text: str) -> Values:
     values = _spelt_out(name, text)
     for value in (values[0], values[-1]) if isinstance(values, _Range) else values:
-        read_input(name, value)
+        if not names_final_look(name, value):
+            read_input(name, value)
     return values
 
 

@@ -7,7 +7,7 @@ from ..files.shell import command_line
 from ..files.storage import refuse_overwriting, write_whole
 from ..files.writing import as_json
 from ..pages.word import find_pandoc, is_word, write_word
-from ..spec.layout import check_input_name, find_model
+from ..spec.layout import check_input_name, find_model, names_final_look
 from ..tables.reading import NSIM
 from ..validation.evidence import checksums
 from ..validation.reports.json_and_junit import as_dict, as_junit
@@ -129,7 +129,8 @@ def run(options: argparse.Namespace) -> int:
     for name, value in settings.items():
         if not name.endswith(NSIM):
             check_input_name(find_model(options.model), name)
-            read_input(name, value)
+            if not names_final_look(name, value):
+                read_input(name, value)
     sourced, columns, _ = read_sources(options, has_cases=file is not None)
     source_files = checksums(filter(None, (getattr(options, name) for name in SOURCES)))
     scripts = [target.rpartition(":")[0] for target in (options.r, options.python) if target]

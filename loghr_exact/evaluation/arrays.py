@@ -10,7 +10,7 @@ from ..errors import InputError, PrecisionError
 from ..numeric.given import refuse_masked
 from ..numeric.wide import Array
 from ..spec.inputs import domain_of
-from ..spec.layout import layout_of
+from ..spec.layout import final_look, layout_of, names_final_look
 from ..spec.selection import OutputNames, names_of, select
 from .batch import Batch
 from .exact import read_input
@@ -61,6 +61,15 @@ def _from_words(name: str, array: Array) -> Array:
     return np.array([numbers[word] for word in words], dtype=float).reshape(array.shape)
 
 
+def _look_numbers(looks: object, last: str) -> object:
+    """With the last look's number wherever the word is "final"."""
+    cells = np.asarray(looks, dtype=object)
+    if not any(is_final := [names_final_look("trial_look", cell) for cell in cells.flat]):
+        return looks
+    refuse_masked("trial_look", looks)
+    return np.where(np.reshape(is_final, cells.shape), last, cells).tolist()
+
+
 def _refuse_differing_indexes(given: Mapping[str, object]) -> None:
     """pandas pairs values by their labels and arrays by their position, so the two must agree."""
     first: dict[int, tuple[str, object]] = {}
@@ -82,6 +91,8 @@ def evaluate_arrays(model: str, outputs: OutputNames = None, **inputs: object) -
     layout = layout_of(model, frozenset(given))
     selection = select(layout, names_of(outputs))
     _refuse_differing_indexes(given)
+    if "trial_look" in given:
+        given["trial_look"] = _look_numbers(given["trial_look"], final_look(given))
     arrays = {name: _as_array(name, value) for name, value in given.items()}
     shapes = {name: array.shape for name, array in arrays.items() if array.ndim}
     try:

@@ -10,7 +10,7 @@ from ..numeric.settle import Result, at_first_precision, check_digits
 from ..spec.analysis import Analysis
 from ..spec.declaring import Compute, Output
 from ..spec.inputs import domain_of
-from ..spec.layout import Layout, layout_of
+from ..spec.layout import Layout, layout_of, with_look_number
 from ..spec.selection import OutputNames, Selection, names_of, select
 from .precisions import Rebuildable
 from .result_types import function_gives_outputs
@@ -33,7 +33,7 @@ class Case(Rebuildable[Analysis]):
     @staticmethod
     def read(model: str, inputs: Mapping[str, object]) -> "Case":
         """An input of None is absent."""
-        given = {name: value for name, value in inputs.items() if value is not None}
+        given = with_look_number({name: value for name, value in inputs.items() if value is not None})
         layout = layout_of(model, frozenset(given))
         return Case(layout, {name: read_input(name, value) for name, value in given.items()})
 

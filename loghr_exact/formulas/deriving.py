@@ -17,7 +17,7 @@ from ..errors import InputError, NoLookLeftError, NotApplicableError
 from ..spec.declaring import ANY_NUMBER, CAP, Group
 from ..spec.domains import SPENDING
 from ..spec.inputs import DEFAULTS, declared_input, split_index
-from ..spec.layout import Layout, check_input_name, find_model, layout_of
+from ..spec.layout import Layout, check_input_name, find_model, layout_of, with_look_number
 from ..spec.selection import OutputNames, are_named, find_output, ignores_estimate, is_output, names_of, select
 from .functions import Crossing, Root, is_positive
 from .hyperparameter import change_variable, inverse
@@ -52,7 +52,7 @@ def _read_given(model: str, given: Given) -> dict[str, object]:
                 raise InputError(f"{name}={given[name]}: give its name alone. It stays a symbol; `eval` takes values")
     if len(given) > MOST_INPUTS:
         raise InputError(f"{len(given)} inputs: a formula is written out for {MOST_INPUTS} at most")
-    return dict(given)
+    return with_look_number(given)
 
 
 def _choice(name: str, value: object) -> int:

@@ -76,7 +76,7 @@ SHORT_OF_CERTAINTY = Domain("0 or more and below 1", _ZERO, _ONE, (True, False))
 SIDE = Domain("below or above", -_ONE, _ONE, (True, True), words=(("below", 1), ("above", -1)))
 SIGN = Domain("-1 (a lower hazard on treatment) or 1", -_ONE, _ONE, (True, True), only=(-1, 1))
 LOOK_NUMBER = Domain(
-    "the number of a look, from 1, or 0 between looks",
+    "the number of a look, from 1; final; or 0 between looks",
     _ZERO,
     fmpq(MOST_LOOKS),
     (True, True),

@@ -1,8 +1,9 @@
 """Which inputs a case has, checked against its model. Many rows share one layout."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
+from typing import TypeVar
 
 from ..errors import InputError
 from .domains import MOST_LOOKS
@@ -10,6 +11,8 @@ from .forms import CRITERION, DESIGN_PRIOR, JUDGEMENT, LOOK, STUDY, TRIAL, VAGUE
 from .inputs import split_index
 from .models import MODELS, Model
 from .spelling import unknown_name
+
+T = TypeVar("T")
 
 
 def find_model(name: str) -> Model:
@@ -36,6 +39,22 @@ def _groups(forms: Iterable[Form], given: frozenset[str]) -> list[str]:
         for form in forms:
             form.check(given, suffix)
     return suffixes
+
+
+def names_final_look(name: str, value: object) -> bool:
+    return name == "trial_look" and isinstance(value, str) and value.strip().lower() == "final"
+
+
+def final_look(given: Iterable[str]) -> str:
+    """Its number, among the looks that these inputs describe. A trial without looks is its own one look."""
+    templates = LOOK.names("_j")
+    return str(len({index for template, index in map(split_index, given) if template in templates}) or 1)
+
+
+def with_look_number(inputs: Mapping[str, T]) -> dict[str, T | str]:
+    """With a number in the place of trial_look=final."""
+    is_final = names_final_look("trial_look", inputs.get("trial_look"))
+    return {**inputs, "trial_look": final_look(inputs)} if is_final else {**inputs}
 
 
 @contextmanager

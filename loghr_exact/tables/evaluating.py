@@ -11,7 +11,7 @@ from ..files.columns import Column
 from ..files.writing import number_text
 from ..spec.analysis import Analysis
 from ..spec.inputs import domain_of, split_index
-from ..spec.layout import Layout, layout_of
+from ..spec.layout import Layout, final_look, layout_of, names_final_look
 from ..spec.outputs import OUTPUTS
 from ..spec.selection import Selection, are_named, find_output, numbered_names, select, unmet_need
 from .reading import Cases
@@ -55,7 +55,7 @@ def float_batch(layout: Layout, cases: Cases, rows: Sequence[int], kind: type[An
 
     def number(name: str, cell: str) -> float:
         try:
-            return float(read_input(name, cell))
+            return float(read_input(name, final_look(layout.given) if names_final_look(name, cell) else cell))
         except InputError as error:
             row = next(row for row in rows if cases.columns[name][row] == cell)
             raise InputError(cases.locate(row) + str(error)) from None

@@ -14,7 +14,7 @@ from ..files.cells import MISSING, PLAIN, CellError, NumberReader
 from ..files.columns import Column
 from ..files.tables import Blocks, Table, has_number_formats, read_blocks
 from ..spec.inputs import declared_input, domain_of
-from ..spec.layout import is_input
+from ..spec.layout import is_input, names_final_look, with_look_number
 from ..spec.models import Model
 from ..spec.outputs import OUTPUTS
 from ..spec.selection import is_output
@@ -56,10 +56,12 @@ class Cases:
 
     def given(self, name: str, row: int) -> str | float:
         cell = self.columns[name][row]
+        if names_final_look(name, cell):
+            return self.inputs_of(row)[name]
         return float(cell) if self.doubles and not domain_of(name).words else cell
 
     def inputs_of(self, row: int) -> dict[str, str]:
-        return {name: cell for name in self.inputs if (cell := self.columns[name][row])}
+        return with_look_number({name: cell for name in self.inputs if (cell := self.columns[name][row])})
 
     @property
     def labels(self) -> list[str]:

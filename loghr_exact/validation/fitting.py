@@ -10,7 +10,7 @@ from ..numeric.given import Given
 from ..spec import domains
 from ..spec.forms import TRIAL, VAGUE, EstimateForm, Form, NormalForm
 from ..spec.inputs import DEFAULTS, domain_of, split_index
-from ..spec.layout import check_input_name
+from ..spec.layout import check_input_name, final_look, names_final_look
 from ..spec.models import Model
 from .reports.scope import Caveat
 from .vectors.catalogue import Vector
@@ -33,6 +33,8 @@ _CLOSE = 0.001
 
 
 def _read(name: str, value: Given) -> float | str:
+    if names_final_look(name, value):  # Its number depends on the case.
+        return str(value)
     number = read_input(name, value)
     return str(value) if domain_of(name).words else float(number)
 
@@ -179,6 +181,7 @@ class Fitting:
             for name in self.needed:
                 self._supply(inputs, key, [] if name.endswith("_j") else [name])
         inputs = self._with_whole_events(inputs)
+        inputs |= {name: float(final_look(inputs)) for name, x in self.pinned.items() if names_final_look(name, x)}
         return inputs if inputs == original else self._reweighted(inputs)
 
     def _has_other_form(self, inputs: Inputs, name: str) -> bool:

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Callable, Collection
 from functools import cache, partial
+from typing import Any
 
-from hypothesis import HealthCheck, Phase, Verbosity, find, settings
+from hypothesis import HealthCheck, Phase, Verbosity, find, reject, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Flaky, NoSuchExample
 
@@ -17,6 +18,7 @@ from .vectors.designs import STAGES, designed
 from .vectors.drawing import USUAL_GROUPS, Inputs, Worded, drawn, has_free_groups, stripped, with_whole_weights
 from .vectors.judgements import as_inputs, without_judgements
 from .vectors.other_forms import FORMS
+from .vectors.plans import PLANS, drawn_plan
 from .vectors.ranges import range_of, real_range_of
 from .vectors.wide import MOST_GROUPS, wide_names
 
@@ -82,6 +84,21 @@ def designs_of(model: Model, without: Collection[str] = ()) -> st.SearchStrategy
     return designs().filter(partial(_is_legal, model))
 
 
+def plans_of(model: Model, without: Collection[str] = ()) -> st.SearchStrategy[Worded]:
+    """The kinds of case in the tier "plans", with other numbers."""
+
+    @st.composite
+    def plans(draw: st.DrawFn) -> Worded:
+        plan, key = draw(st.sampled_from(PLANS)), f"search-{draw(st.integers(0, 9999))}"
+        try:
+            cases = drawn_plan(model, plan, key)
+        except InputError:  # These numbers make its boundaries cross.
+            reject()
+        return stripped(draw(st.sampled_from(cases)), without)
+
+    return plans().filter(partial(_is_legal, model))
+
+
 def _is_legal(model: Model, inputs: Worded) -> bool:
     try:
         case = Case.read(model.name, inputs)
@@ -93,16 +110,15 @@ def _is_legal(model: Model, inputs: Worded) -> bool:
 
 
 def _cases_in(model: Model, without: Collection[str], tiers: Collection[str]) -> st.SearchStrategy[Worded]:
-    forms, designs = "forms" in tiers, [tier.endswith("designs") for tier in tiers]
-    kinds: list[st.SearchStrategy[Worded]] = []
-    judgements = [tier.endswith("judgements") for tier in tiers]
-    if any(judgements):
-        kinds.append(judgements_of(model, without))
-    if sum(designs) + sum(judgements) < len(tiers):
-        kinds.append(cases_of(model, without, USUAL_GROUPS if forms else MOST_GROUPS, forms))
-    if any(designs):
-        kinds.append(designs_of(model, without))
-    return st.one_of(kinds)
+    forms = "forms" in tiers
+    usual = partial(cases_of, most_groups=USUAL_GROUPS if forms else MOST_GROUPS, forms=forms)
+    kinds: dict[tuple[str, ...], Callable[[Model, Collection[str]], st.SearchStrategy[Any]]] = {
+        ("judgements", "hard-judgements"): judgements_of,
+        ("ordinary", "hard", "forms"): usual,
+        ("designs", "hard-designs"): designs_of,
+        ("plans",): plans_of,
+    }
+    return st.one_of([kind(model, without) for own, kind in kinds.items() if set(own) & set(tiers)])
 
 
 def search(

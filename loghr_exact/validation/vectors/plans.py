@@ -41,7 +41,7 @@ class Plan(NamedTuple):
 
 
 _TWO, _FOUR = (0.55, 1.0), (0.35, 0.55, 0.8, 1.0)
-_PLANS = [
+PLANS = [
     Plan("obrien-fleming", "O'Brien-Fleming spending", _OBRIEN_FLEMING, has="plain"),
     Plan("pocock", "Pocock spending", _POCOCK, has="plain lone design-sd", planned=_FOUR),
     Plan("gamma", "Hwang-Shih-DeCani spending", _GAMMA, -4, "above by-se"),
@@ -128,8 +128,8 @@ _PLANS = [
 
 
 class _PlanBuilder(Builder):
-    def __init__(self, model: Model, plan: Plan) -> None:
-        super().__init__(model, f"plans-{plan.key}", Call(plan.key, plan.purpose, has=plan.has))
+    def __init__(self, model: Model, plan: Plan, key: str) -> None:
+        super().__init__(model, f"{key}-{plan.key}", Call(plan.key, plan.purpose, has=plan.has))
         self.plan = plan
 
     def value(self, name: str, j: str = "") -> float:
@@ -181,11 +181,17 @@ class _PlanBuilder(Builder):
         }
 
 
+def drawn_plan(model: Model, plan: Plan, key: str) -> list[Case]:
+    """Its one case, or its pair with the good side first. The key draws the numbers."""
+    builder = _PlanBuilder(model, plan, key)
+    return [builder.design()] if plan.data is None else list(builder.pair(plan.data).values())
+
+
 def plans(model: Model) -> Entries:
-    for plan in _PLANS:
-        builder = _PlanBuilder(model, plan)
+    for plan in PLANS:
+        cases = drawn_plan(model, plan, "plans")
         if plan.data is None:
-            yield plan.key, plan.purpose, builder.design()
+            yield plan.key, plan.purpose, cases[0]
         else:
-            for side, case in builder.pair(plan.data).items():
+            for side, case in zip(("good", "bad"), cases, strict=True):
                 yield f"close-{plan.key}-{side}", f"{plan.purpose}: just on the {side} side of the boundary", case
