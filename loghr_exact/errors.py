@@ -28,6 +28,10 @@ class NoLookLeftError(InputError, UndefinedError):
     """An output is about the rest of the trial, and nothing is still to come. Unless it was named, it is left out."""
 
 
+class LookInDoubtError(InputError, UndefinedError):
+    """An output needs the look that the data are at, and several are near. Unless it was named, it is left out."""
+
+
 class PrecisionError(LoghrError):
     """The promised digits could not be established, so none are given.
 

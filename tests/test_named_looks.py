@@ -130,6 +130,27 @@ def test_doubt_is_refused_until_the_look_is_named():
     assert lx.evaluate("no-borrowing", "current_look", **inputs | {"trial_events": 110}) == {"current_look": 2}
 
 
+@pytest.mark.parametrize("how", ["", "--fast"])
+def test_doubt_withholds_only_the_decision_from_the_usual_outputs(cli, how):
+    inputs = CLOSE_LOOKS | {"prior_mean": 0, "prior_sd": 1, "trial_hr": 0.62, "true_hr": 0.7}
+    in_doubt, named = (lx.evaluate("normal", **inputs, trial_events=105, **n) for n in ({}, {"trial_look": 1}))
+    withheld = {*DECISION, "current_critical_hr", "current_futility_hr"}
+    assert in_doubt == {name: value for name, value in named.items() if name not in withheld}
+
+    def run(events):
+        done = cli(f"eval normal trial_events={events} --format json {how}", *(f"{k}={v}" for k, v in inputs.items()))
+        assert done.status == 0
+        return json.loads(done.out), done.err
+
+    (alone,), message = run("105")
+    assert alone["prob_below"] == pytest.approx(named["prob_below"], rel=1e-12) and withheld.isdisjoint(alone)
+    assert "no decision is given" in message and "looks 1 and 2" in message and message.count("trial_look") == 1
+    rows, message = run("110,105,200")
+    assert [(row["current_look"], row["success"]) for row in rows] == [(2, 1), (None, None), (0, None)]
+    assert "trial_events=105" in message and "trial_look" in message
+    assert "no decision is given" not in run("110,200")[1]
+
+
 @pytest.mark.parametrize(
     ("inputs", "message"),
     [

@@ -15,6 +15,7 @@ from ..spec.selection import find_output, ignores_estimate, names_of
 from ..tables.evaluating import FAILED, Evaluator, by_layout, exact_case
 from ..tables.intervals import lopsided_intervals
 from ..tables.reading import CaseFile, Cases, read_cases
+from ..tables.withheld import withheld_decision
 from .common import add_sheet_option, file_and_settings, progress, say
 from .feedback import give_feedback
 from .results import Results
@@ -134,7 +135,10 @@ def run(options: argparse.Namespace) -> int:
     most_rows = _MOST_ROWS_PER_BLOCK if options.fast else _MOST_EXACT_ROWS_PER_BLOCK
     with progress(sweep.size, "cases") as advance:
         for cases in sweep.blocks(_CELLS_PER_BLOCK, most_outputs, most_rows):
-            results.add(cases, evaluator.columns(cases, advance))
+            found = evaluator.columns(cases, advance)
+            results.add(cases, found)
+            if "look" not in notes and (reason := withheld_decision(evaluator, cases, found)):
+                notes["look"] = f"note: {reason}"
             notes |= lopsided_intervals(cases, notes)
     for note in notes.values():
         say(note)
@@ -142,7 +146,7 @@ def run(options: argparse.Namespace) -> int:
     if any({"spending", "success_prob"} <= given for given in evaluator.selections):
         say("note: spending sets each look's bar, so success_prob is not used")
     needs_telling = "current_look" not in outputs and any(find_output(name).by_look for name in outputs)
-    if needs_telling and (inferred := _inferred_look(model, sweep)):
+    if needs_telling and "look" not in notes and (inferred := _inferred_look(model, sweep)):
         say(f"note: {inferred}. Give trial_look to name the look")
     results.print(outputs, options.format, all_digits=bool(options.digits), grouped=not evaluator.named)
     design = [name for name in outputs if ignores_estimate(find_output(name))]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..engine.looks import CLOSEST_LOOKS
-from ..errors import InputError
+from ..errors import LookInDoubtError
 from ..numeric.ops import Num
 from .forms import Values
 from .planning import look_size
@@ -26,14 +26,19 @@ class Place(NamedTuple):
     """Whether the data have just the planned size of their look."""
 
     @property
+    def doubt(self) -> str:
+        """In doubt, why and how to settle it."""
+        *others, last = map(str, self.near)
+        return (
+            f"the data are within {NEAR_PERCENT}% of looks {', '.join(others)} and {last}, which have their own "
+            "rules. Name the look that they are at with trial_look (look in Python or an analysis file), "
+            "or give 0 if they are between looks"
+        )
+
+    @property
     def certain_look(self) -> int:
         if self.near:
-            *others, last = map(str, self.near)
-            raise InputError(
-                f"the data are within {NEAR_PERCENT}% of looks {', '.join(others)} and {last}, which have their own "
-                "rules. Name the look that they are at with trial_look (look in Python or an analysis file), "
-                "or give 0 if they are between looks"
-            )
+            raise LookInDoubtError(self.doubt)
         return self.look
 
 
