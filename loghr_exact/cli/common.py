@@ -33,7 +33,8 @@ def add_repeatable(parser: argparse.ArgumentParser, option: str, metavar: str, m
 
 
 def add_column_option(parser: argparse.ArgumentParser) -> None:
-    add_repeatable(parser, "--column", "HEADING=NAME", "read the file's column HEADING as our NAME; may be repeated")
+    meaning = "read the file's column HEADING as our NAME, or set it aside with HEADING=note; may be repeated"
+    add_repeatable(parser, "--column", "HEADING=NAME", meaning)
 
 
 def add_sheet_option(parser: argparse.ArgumentParser) -> None:

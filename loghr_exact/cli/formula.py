@@ -18,7 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the names of all the inputs that you have; by default the model's usual ones, trial_loghr and trial_se. "
         "Write benefit=above or trial_look=2 with its value",
     )
-    parser.add_argument("--to", type=str.lower, choices=("text", "latex", "r", "sas", "python"), default="text")
+    parser.add_argument(
+        "--to", type=str.lower, choices=("text", "latex", "r", "sas", "python"), default="text", help="by default text"
+    )
     parser.add_argument("-o", "--output", metavar="FILE", help="the file to write; by default, standard output")
 
 

@@ -16,16 +16,16 @@ from .. import __version__
 from ..errors import LoghrError, printable
 
 _COMMANDS = {
-    "audit": "prove the formulas again, and check this installation against them",
-    "derive": "regenerate the code and the pages that come from the derivations (for developers)",
     "explain": "list the models and outputs, or describe one name with its formulas",
+    "eval": "compute a posterior, a decision or a design, for one case or a table of them",
+    "report": "write the report of a design, an interim or a final analysis, as HTML or Word",
+    "export": "hand a calculation on to R, or a prior to RBesT or Stan",
+    "audit": "prove the formulas again, and check this installation against them",
     "formula": "print the formula of an output: for an analysis plan, or as R, SAS or Python",
     "prove": "prove or refute the formulas in your own R, SAS or Python, for all inputs",
-    "eval": "evaluate a model, for one case or a table of them",
-    "export": "hand a calculation on to R, or a prior to RBesT or Stan",
-    "vectors": "print a model's test cases, for your own program to answer",
     "validate": "compare your program's results with the true values, and name its mistake",
-    "report": "write the report of a design, an interim or a final analysis, as one HTML page",
+    "vectors": "print a model's test cases, for your own program to answer",
+    "derive": "regenerate the code and the pages that come from the derivations (for developers)",
 }
 _EXAMPLE = """examples:
   loghr-exact explain
@@ -33,7 +33,7 @@ _EXAMPLE = """examples:
 
 exit status:
   0  all is well
-  1  a check of audit, validate or derive --check failed
+  1  a check failed, in audit, prove, validate or derive --check
   2  bad input or usage, or a result could not be computed or written"""
 _OBJECTS_PER_COLLECTION = 200_000
 """At the default, a large table spends half its time being searched for cycles."""

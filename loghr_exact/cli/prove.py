@@ -17,12 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "words",
         nargs="+",
-        metavar="FILE [name=value ...]",
-        help="your formulas (.R, .sas or .py), and any inputs that they are only meant for one value of",
+        metavar="FILE | name=value",
+        help="the file of your formulas (.R, .sas or .py); name=value limits the proof to that value of an input",
     )
     add_repeatable(parser, "--name", "THEIRS=OURS", "what a name of yours stands for, in our names; may be repeated")
     parser.add_argument("--outputs", metavar="a,b", help="judge only these; by default, every output that is assigned")
-    parser.add_argument("--format", choices=["text", "json"], default="text", help="of the verdicts (default: text)")
+    parser.add_argument("--format", choices=["text", "json"], default="text", help="by default text")
 
 
 def run(options: argparse.Namespace) -> int:

@@ -20,9 +20,10 @@ def add_vector_options(parser: argparse.ArgumentParser) -> None:
         "--tier",
         choices=TIERS,
         metavar="TIER",
-        help="which test cases (vectors): ordinary (the default); hard, with extreme inputs; all, which is those two; "
-        "forms, with the other ways to give an input; all+forms; designs, with interim looks and benefit; "
-        "hard-designs; all-designs; plans, with spending, observed events and other futility rules; or everything",
+        help="which test cases (vectors). ordinary (the default) is like real trials, hard has extreme inputs, and all "
+        "is those two. forms has the other ways to give an input, designs and hard-designs have interim looks, plans "
+        "has spending and more futility rules, and judgements and hard-judgements have three or more quantiles. "
+        "These join them: all+forms, all-designs, ordinary+judgements, all+judgements and everything",
     )
     parser.add_argument(
         "--without",

@@ -30,11 +30,11 @@ _HEADINGS = {heading: role for role, headings in _ROLES.items() for heading in h
 _NAMED_QUANTILES = {"lowerquartile": "0.25", "q1": "0.25", "median": "0.5", "upperquartile": "0.75", "q3": "0.75"}
 _QUANTILE = re.compile(r"(?i)([0-9]{1,2}(?:[.,][0-9]+)?) ?(?:%|(?:st|nd|rd|th) percentile)|0[.,]([0-9]+)")
 _STOPS = re.compile(r"\.(?![0-9])")
-"""Dr. Ash is Dr Ash, but expert 1.1 is not expert 11."""
+"""Expert A. is Expert A, but expert 1.1 is not expert 11."""
 _SUMMARY = re.compile("total|sum|mean|average|overall|combined|consensus|(?:linear|log)?pool(?:ed)?")
 _LAYOUTS = (
-    "Give one row for each judgement, under the headings expert,hr,p (as in Ash,0.7,0.5) or expert,lower,upper,chips "
-    "(as in Ash,0.6,0.7,4); or one row for each expert, under headings such as expert,5%,median,95%. "
+    "Give one row for each judgement, under the headings expert,hr,p (as in A,0.7,0.5) or expert,lower,upper,chips "
+    "(as in A,0.6,0.7,4); or one row for each expert, under headings such as expert,5%,median,95%. "
     'Say what another heading means with --column "HEADING=hr" (`columns` in Python and in an analysis file)'
 )
 

@@ -149,7 +149,7 @@ def read_experts(
     The options are those of `read_estimate`.
     """
     if isinstance(flip, str | bool):
-        raise InputError(f'flip = {flip!r}: must be a list of names, such as ["Birch"]')
+        raise InputError(f'flip = {flip!r}: must be a list of names, such as ["Expert B"]')
     table = ExpertTable(path, sheet, columns or {}, where or {})
     refuse_absent_headings([*(columns or {}), *(where or {})], [table])
     refuse_absent_names(flip, list(table.rows_of))

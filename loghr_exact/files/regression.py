@@ -50,7 +50,7 @@ class ResultsFile:
         self, path: PathLike, sheet: str | None, columns: Columns | None, where: Where | None, flip: Collection[str]
     ) -> None:
         if isinstance(flip, str | bool):
-            raise InputError(f'flip = {flip!r}: must be a list of names, such as ["Birch"]')
+            raise InputError(f'flip = {flip!r}: must be a list of names, such as ["Study B"]')
         columns, where = columns or {}, where or {}
         self._named_headings, self._flip = [*columns, *where], [str(name) for name in flip]
         declared = {same_name(heading): name for heading, name in columns.items()}

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ..errors import NotApplicableError
 from ..evaluation.exact import Case
 from ..files.writing import aligned
-from ..spec.declaring import CAP, LOOKS, STATED_BARS, TRUE_HR, Output
+from ..spec.declaring import CAP, LOOKS, STATED_BARS, TRUE_HR, Group, Output
 from ..spec.inputs import INPUTS, split_index
 from ..spec.models import COMMON_INPUTS, MODELS, Model
 from ..spec.outputs import OUTPUTS
@@ -132,8 +132,11 @@ def _output(template: str) -> str:
 def explain(name: str | None) -> str:
     if name is None:
         models = aligned([(model.name, model.prior) for model in MODELS.values()], "  ")
-        outputs = aligned([(output.name, output.meaning) for output in OUTPUTS.values()], "  ")
-        return f"{_ABOUT}\n\nModels, by their prior on θ\n{models}\n{_ROBUSTLY}\n\nOutputs\n{outputs}\n{_FOR_MORE}"
+        outputs = "".join(
+            f"Outputs: {group}\n{aligned([(o.name, o.meaning) for o in OUTPUTS.values() if o.group == group], '  ')}\n"
+            for group in Group
+        )
+        return f"{_ABOUT}\n\nModels, by their prior on θ\n{models}\n{_ROBUSTLY}\n\n{outputs}{_FOR_MORE}"
     template = split_index(name)[0]
     if name in MODELS:
         return _model(MODELS[name])
@@ -177,8 +180,9 @@ def reference_page(notice: str) -> str:
         "## Inputs that every model takes",
         _table(_INPUT_HEADING, _input_rows(COMMON_INPUTS)),
         "## Outputs",
-        "Without `--outputs` you get those marked below; a *design* has `true_hr`, or an se without an estimate. "
-        "`--outputs all` gives every one that applies.",
+        "The last column says which you get without `--outputs`. The inputs are a *design* if they have looks, "
+        "`true_hr`, a design prior, `max_type_1_error`, or the trial's size but no estimate. "
+        "`--outputs all` gives every output that applies.",
         _table(
             ("output", "definition", "needs", "by default"),
             [(o.name, o.meaning, _needs(o), shown[o.shown]) for o in OUTPUTS.values()],

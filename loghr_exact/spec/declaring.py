@@ -34,7 +34,9 @@ PROPER = Need("a proper prior", lambda layout: layout.model.name != "no-borrowin
 COMMENSURATE = Need("the model commensurate", lambda layout: layout.model.name == "commensurate")
 LOOKS = Need("looks (look_events_j or look_se_j)", lambda layout: bool(layout.looks))
 SIZE = Need("the trial's se or events, or looks", lambda layout: layout.has_spread or bool(layout.looks))
-STATED_BARS = Need("a design without spending, which would set the bars anew", lambda layout: not layout.spends)
+STATED_BARS = Need(
+    "a design without spending, since spending alone fixes the boundaries", lambda layout: not layout.spends
+)
 CAP = Need("max_type_1_error", lambda layout: "max_type_1_error" in layout.given)
 TRUTH = Need("a proper prior, or a design prior", lambda layout: PROPER.is_met(layout) or layout.has_design_prior)
 STUDIES = Need("a map model", lambda layout: OVERALL in layout.model.forms)

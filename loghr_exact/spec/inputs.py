@@ -50,7 +50,7 @@ def _published(prefix: str, what: str, j: str = "") -> list[Input]:
         Input(
             f"{prefix}_allocation{j}",
             domains.PROBABILITY,
-            "share of patients on treatment, which turns events into a standard error",
+            "share of patients on treatment (2/3 for 2:1), which turns events into a standard error",
             "0.5",
         ),
         _signed(f"{prefix}_o_minus_e{j}", f"{what}, as observed less expected events on treatment in a log-rank test"),
@@ -91,7 +91,7 @@ _DECLARED = [
     Input(
         "trial_events",
         domains.POSITIVE,
-        "number of events in both arms, instead of an se; beside one, they only place the data among the looks",
+        "number of events in both arms, instead of an se; given with an se, they say which look the data are at",
     ),
     Input(
         "trial_look",

@@ -117,7 +117,7 @@ class Layout:
                 raise InputError("spending_gamma needs spending=hwang-shih-decani")
             return
         if not self.looks or "max_type_1_error" not in self.given:
-            raise InputError("spending needs looks (look_events_j), and max_type_1_error for them to spend")
+            raise InputError("spending needs looks (look_events_j), and max_type_1_error (such as 0.025) to spend")
         own_bars = [f"look_success_prob{j}" for j in self.looks] + [f"success_prob{j}" for j in self.further_criteria]
         for name in self.given.intersection(own_bars):
             raise InputError(f"give spending or {name}, not both: the spending function sets the one bar of each look")

@@ -37,8 +37,8 @@ _SCAN: dict[str, Any] = {**SEARCH, "flipped": None, "may_be_none": True}
 SIZING = [
     size(
         "events_needed",
-        "the fewest events from which every larger number gives `target_power`, within `max_type_1_error` if "
-        "that is given; with looks, at the last, the others keeping their shares; none if over a million",
+        "the fewest events (at the last look) from which every larger number gives `target_power`, within "
+        "`max_type_1_error` if that is given; none if over a million",
         lambda a: sizing.events_needed() if (sizing := _sizing(a)) else None,
         needs=(declaring.TRUE_HR,),
         whole=True,

@@ -23,7 +23,10 @@ def lopsided_intervals(cases: Cases, noted: Collection[str]) -> dict[str, str]:
             for cells in dict.fromkeys(triples):
                 if all(map(PLAIN.fullmatch, cells)) and not is_log_midpoint(*map(Decimal, cells)):
                     place = cases.locate(rows[triples.index(cells)])
-                    notes[name] = f"note: {place}{names[0]} = {cells[0]} is not the log midpoint of its interval"
+                    notes[name] = (
+                        f"note: {place}{names[0]} = {cells[0]} is not the log midpoint of its interval, so check all "
+                        "three. It is used as the centre, and the limits give only the standard error"
+                    )
                     break
     return notes
 

@@ -70,7 +70,9 @@ def validate(
     seconds, wanted = float(_SECONDS.read("timeout", timeout)), names_of(outputs)
     asked = [find_output(name) for name in dict.fromkeys(wanted)] if are_named(wanted) else None
     if sum(source is not None for source in (function, r, file, command)) != 1:
-        raise InputError("give exactly one of a file, a command and a function to validate")
+        raise InputError(
+            "give exactly one thing to validate: a file, a command (--command) or a function (--r, --python)"
+        )
 
     if names and function is None and r is None:
         raise InputError("--name is for --r and --python. For the headings of a file, use --column")
