@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+from loghr_exact.cli import progress
 from loghr_exact.cli.main import main
 
 settings.register_profile(
@@ -48,8 +49,9 @@ class Run(NamedTuple):
 
 
 @pytest.fixture
-def cli():
+def cli(monkeypatch):
     """Run a command in this process. A string is split at spaces; any other word is passed whole."""
+    monkeypatch.setattr(progress, "IN_A_LOG", (3600, 3600))  # What it says must not depend on the machine's speed.
 
     def run(line, *words):
         out, err = io.StringIO(), io.StringIO()

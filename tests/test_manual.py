@@ -53,6 +53,7 @@ def test_shell_examples(page, checkout):
         command, _, shown = example.partition("\n")
         skip_unless_it_can_run(command)
         run = subprocess.run(command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
+        run.stdout = re.sub(r"(?m)^.* \[[0-9:]+ so far.*\]\n", "", run.stdout)  # Progress, on a slow machine.
         assert doctest.OutputChecker().check_output(shown, run.stdout, doctest.ELLIPSIS), run.stdout
 
 

@@ -6,7 +6,7 @@ from ..audit.checks import KINDS, NUMERICAL, Check, count
 from ..audit.run import audit, audit_until_failure
 from ..files.writing import aligned, as_json
 from ..validation.grouping import grouped
-from .common import say
+from .common import say, working
 
 EXAMPLES = """
   loghr-exact audit
@@ -46,7 +46,8 @@ def _by_topic(checks: list[Check]) -> str:
 
 
 def run(options: argparse.Namespace) -> int:
-    checks = audit_until_failure() if options.fail_fast else audit(say)
+    with working("auditing"):
+        checks = audit_until_failure() if options.fail_fast else audit(say)
     passed = all(check.passed for check in checks)
     versions = {"loghr-exact": __version__} | {name: version(name) for name in ("sympy", "python-flint", "mpmath")}
     if options.format == "json":

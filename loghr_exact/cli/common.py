@@ -1,31 +1,14 @@
 """What several commands share."""
 
 import argparse
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import InputError
 from ..spec.selection import is_output
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
-@contextmanager
-def progress(total: int, what: str) -> Iterator[Callable[[int], object]]:
-    """A bar on standard error, once a run has lasted long enough to want one."""
-    if total < 2:
-        yield int
-        return
-    from tqdm import tqdm
-
-    with tqdm(
-        total=total, desc=what, unit="", delay=2, mininterval=0.2 if sys.stderr.isatty() else 5, leave=False
-    ) as bar:
-        yield bar.update
+from .progress import progress as progress
+from .progress import say as say
+from .progress import working as working
 
 
 def add_repeatable(parser: argparse.ArgumentParser, option: str, metavar: str, meaning: str) -> None:

@@ -1,12 +1,12 @@
 import argparse
 import difflib
-import sys
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
 from ..audit.run import KERNELS_FILE
 from ..files.storage import write_whole
+from .common import say, working
 
 EXAMPLES = """
   loghr-exact derive
@@ -21,11 +21,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _generated() -> Iterator[tuple[Path, str]]:
     derivations, emit = (import_module(name, __package__) for name in ("..derivations", "..derivations.emit"))
-    proofs = [derivations.derive(topic) for topic in derivations.TOPICS]
-    if unproved := [kernel.name for proof in proofs for kernel in proof.kernels if not kernel.is_proved()]:
+    with working("deriving and proving the formulas"):
+        proofs = [derivations.derive(topic) for topic in derivations.TOPICS]
+        unproved = [kernel.name for proof in proofs for kernel in proof.kernels if not kernel.is_proved()]
+        kernels = emit.kernels_source(proofs)
+    if unproved:
         raise SystemExit(f"nothing written: the steps of {', '.join(unproved)} do not give the derived result")
     yield KERNELS_FILE.with_name("__init__.py"), f"# {emit.NOTICE}\n"
-    yield KERNELS_FILE, emit.kernels_source(proofs)
+    yield KERNELS_FILE, kernels
     # Only now, since these need the kernels.
     from ..formulas.page import formulas_page
     from ..objects import generating
@@ -36,8 +39,9 @@ def _generated() -> Iterator[tuple[Path, str]]:
     yield package / "_hyperprior_names.py", notice + generating.hyperprior_names()
     yield package / "__init__.pyi", notice + generating.type_stub(import_module("..", __package__)._HOMES)
     if (package.parent / "derivations").is_dir():  # An installed wheel has no docs.
-        yield package.parent / "docs" / "formulas.md", formulas_page(proofs)
-        yield package.parent / "docs" / "reference.md", reference_page(emit.NOTICE)
+        with working("writing the formulas out"):
+            pages = {"formulas.md": formulas_page(proofs), "reference.md": reference_page(emit.NOTICE)}
+        yield from ((package.parent / "docs" / name, text) for name, text in pages.items())
 
 
 def run(options: argparse.Namespace) -> int:
@@ -47,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
             print(f"up to date: {path}")
         elif options.check:
             print("".join(difflib.unified_diff(old.splitlines(True), text.splitlines(True), str(path), "derived")))
-            print(f"{path} is stale: run `loghr-exact derive`", file=sys.stderr)
+            say(f"{path} is stale: run `loghr-exact derive`")
             return 1
         else:
             path.parent.mkdir(exist_ok=True)

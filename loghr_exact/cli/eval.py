@@ -16,7 +16,7 @@ from ..tables.evaluating import FAILED, Evaluator, by_layout, exact_case
 from ..tables.intervals import lopsided_intervals
 from ..tables.reading import CaseFile, Cases, read_cases
 from ..tables.withheld import withheld_decision
-from .common import add_sheet_option, file_and_settings, progress, say
+from .common import add_sheet_option, file_and_settings, progress, say, working
 from .feedback import give_feedback
 from .results import Results
 from .sources import add_source_options, read_sources, with_settings
@@ -128,12 +128,13 @@ def run(options: argparse.Namespace) -> int:
     check_digits(options.digits)
     if options.fast and options.digits:
         raise InputError("give --digits or --fast, not both: --fast computes in float64")
-    sweep, experts = _sweep(model, options)
+    with working("reading the cases"):
+        sweep, experts = _sweep(model, options)
     evaluator = Evaluator(model.name, sweep.sample(), names, options.digits, options.fast)
     notes, results = dict[str, str](), Results()
     most_outputs = max(len(selection.outputs) for selection in evaluator.selections.values())
     most_rows = _MOST_ROWS_PER_BLOCK if options.fast else _MOST_EXACT_ROWS_PER_BLOCK
-    with progress(sweep.size, "cases") as advance:
+    with progress(sweep.size, "cases evaluated" if sweep.size > 1 else "evaluating") as advance:
         for cases in sweep.blocks(_CELLS_PER_BLOCK, most_outputs, most_rows):
             found = evaluator.columns(cases, advance)
             results.add(cases, found)

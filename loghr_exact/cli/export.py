@@ -8,7 +8,7 @@ from ..files.rbest import rbest_json
 from ..files.storage import refuse_overwriting, write_whole
 from ..spec.layout import find_model
 from ..spec.selection import names_of
-from .common import add_sheet_option, pairs, say
+from .common import add_sheet_option, pairs, say, working
 from .sources import SOURCES, add_source_options, read_sources, with_settings
 
 EXAMPLES = """
@@ -70,7 +70,8 @@ def run(options: argparse.Namespace) -> int:
     to_file = options.output not in (None, "-")
     if to_file:
         refuse_overwriting(options.output, filter(None, (getattr(options, name) for name in SOURCES)))
-    text = _calculation(model, options) if options.to == "r" else _prior(model, options)
+    with working("exporting"):
+        text = _calculation(model, options) if options.to == "r" else _prior(model, options)
     if to_file:
         write_whole(options.output, text)
     else:

@@ -2,6 +2,7 @@ import argparse
 
 from ..files.storage import write_whole
 from ..spec.selection import are_named, names_of
+from .common import working
 
 EXAMPLES = """
   loghr-exact formula commensurate mean sd prob_below
@@ -29,7 +30,8 @@ def run(options: argparse.Namespace) -> int:
     from ..formulas.writing import written
 
     names = names_of(",".join(options.outputs) or None)
-    text = written(derive(options.model, names, options.given), options.to, are_named(names))
+    with working("deriving"):
+        text = written(derive(options.model, names, options.given), options.to, are_named(names))
     if options.output:
         write_whole(options.output, text)
     else:

@@ -4,7 +4,7 @@ from ..errors import InputError
 from ..proving.run import prove_program
 from ..spec.layout import find_model
 from ..syntax.reading import read_program
-from .common import add_repeatable, file_and_settings, pairs
+from .common import add_repeatable, file_and_settings, pairs, working
 
 EXAMPLES = """
   loghr-exact prove commensurate examples/formulas.R
@@ -31,6 +31,7 @@ def run(options: argparse.Namespace) -> int:
     if file is None:
         raise InputError("FILE is missing: give the .R, .sas or .py file that has your formulas")
     names = pairs(options.name, "THEIRS=OURS")
-    report = prove_program(options.model, read_program(file), names, options.outputs, pinned)
+    with working("proving"):
+        report = prove_program(options.model, read_program(file), names, options.outputs, pinned)
     print(report.to_json() if options.format == "json" else report)
     return 0 if report.passed else 1

@@ -5,7 +5,7 @@ from ..errors import InputError
 from ..files.analysis_file import read_analysis
 from ..files.storage import refuse_overwriting, write_whole
 from ..pages.word import find_pandoc, is_word, write_word
-from .common import progress, say
+from .common import progress, say, working
 
 EXAMPLES = """
   loghr-exact report examples/design.toml -o design.html
@@ -36,14 +36,16 @@ def run(options: argparse.Namespace) -> int:
             f"-o {output}: a report is an HTML page or a Word document, not a {output.suffix} file. "
             f"Use -o {output.with_suffix('.html')} or -o {output.with_suffix('.docx')}; either can be printed to PDF"
         )
-    plan = read_analysis(options.analysis)
+    with working("reading the analysis"):
+        plan = read_analysis(options.analysis)
     refuse_overwriting(options.output, plan.checksums)
     from ..pages.analysis_page import analysis_page  # Loads matplotlib, which a bad file should not wait for.
     from ..pages.prior_results import findings_of
 
-    with progress(len(plan.priors), "priors") as advance:
-        findings = findings_of(plan, advance)
     write = write_word if is_word(options.output) else write_whole
-    write(options.output, analysis_page(plan, findings))
+    with working("drawing the figures and writing the report"):
+        with progress(len(plan.priors), "priors analysed") as advance:
+            findings = findings_of(plan, advance)
+        write(options.output, analysis_page(plan, findings))
     say(f"written: {options.output}")
     return 0

@@ -14,7 +14,7 @@ from ..validation.reports.json_and_junit import as_dict, as_junit
 from ..validation.reports.report import Report
 from ..validation.run import DEFAULT_TIMEOUT, validate
 from ..validation.verdicts.tolerance import DEFAULT_RTOL, OTHERS
-from .common import add_repeatable, add_sheet_option, file_and_settings, pairs, progress, say
+from .common import add_repeatable, add_sheet_option, file_and_settings, pairs, progress, say, working
 from .sources import SOURCES, add_source_options, read_sources, with_settings
 from .vectors import add_vector_options
 
@@ -139,19 +139,20 @@ def run(options: argparse.Namespace) -> int:
     # Every other option is a keyword of `validate`, under the same name.
     passed_on = vars(options).keys() - {"model", "python", "words", "column", "format", "output", "rtol", "atol"}
     passed_on -= {*SOURCES, "pool", "term", "where", "flip", "name", "sheet"}
-    report = validate(
-        options.model,
-        options.python,
-        file=file,
-        inputs=with_settings(sourced, settings),
-        names=pairs(options.name, "THEIRS=OURS"),
-        sheet=None if source_files and file is None else options.sheet,
-        columns=columns,
-        rtol=_tolerances(options.rtol),
-        atol=_tolerances(options.atol),
-        progress=progress,
-        **{name: getattr(options, name) for name in passed_on},
-    )
+    with working("validating"):
+        report = validate(
+            options.model,
+            options.python,
+            file=file,
+            inputs=with_settings(sourced, settings),
+            names=pairs(options.name, "THEIRS=OURS"),
+            sheet=None if source_files and file is None else options.sheet,
+            columns=columns,
+            rtol=_tolerances(options.rtol),
+            atol=_tolerances(options.atol),
+            progress=progress,
+            **{name: getattr(options, name) for name in passed_on},
+        )
     report.provenance.update(command=_command(options), input_files=source_files)
     if options.output:
         refuse_overwriting(options.output, report.provenance["program_files"])
