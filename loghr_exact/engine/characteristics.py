@@ -16,7 +16,7 @@ from .boundaries import Stops
 from .continuum import Continuum
 from .decisions import Criterion, critical_value
 from .looks import Design
-from .mixture import ABOVE, BELOW, Mixture
+from .mixture import ABOVE, BELOW, Mixture, total
 from .parts import Normal
 from .paths import Paths
 from .quantiles import density_at
@@ -33,8 +33,10 @@ LEAST_BIAS = 1 / 64
 """In se. The error of a smaller bias, whose integrand cancels, is judged against this."""
 _LEAST_INTEGRAL = float(ARRAYS.tiny / ARRAYS.tolerance)
 """Below this, the terms of an integral in floats have begun to underflow."""
-_FROM_THE_NULL = -np.array([[0], [1], [2], [4], [8], [16]])
+_FROM_THE_NULL = -np.array([[0], [2], [4], [8], [16]])
 """The first edges, in se of the last look: the power falls on that scale."""
+_LEAST_USUAL_ERROR = 1e-6
+"""True effects that cannot matter to an average type I error this large are at first left out."""
 
 
 @np.errstate(all="ignore")
@@ -129,17 +131,31 @@ def average_type_1_error(design: Design, truth: Mixture, null: Num) -> Num:
     truth = truth.with_parts([part.rebuilt(ops) if isinstance(part, Continuum) else part for part in truth.parts])
     se = np.sqrt(ARRAYS.cast(design.looks[-1].var))
     landmarks = np.minimum(ARRAYS.cast(null) - grid_over(truth, math.sqrt(wide.order), FADED), 0)
-    edges = merged(landmarks, _FROM_THE_NULL * se)
+    edges = merged(landmarks, _FROM_THE_NULL * 2 ** np.round(np.log2(se)))  # The landmarks are at powers of 2 as well.
 
-    def compute(paths: Paths) -> Stops:
-        def columns(distance: Array) -> list[Array]:
-            effect = wide.cast(null) - distance
-            density = density_at(effect, truth.converted(wide))
-            return [np.asarray(paths.success(wide, effect, wide.zero) * density)]
+    def averaged(edges: Array, goes_on: bool) -> Num:
+        def compute(paths: Paths) -> Stops:
+            def columns(distance: Array) -> list[Array]:
+                effect = wide.cast(null) - distance
+                density = density_at(effect, truth.converted(wide))
+                return [np.asarray(paths.success(wide, effect, wide.zero) * density)]
 
-        rule = rule_over(wide, "distance", edges, columns, (True, False), (-math.inf, 0.0))
-        false_success = ops.from_wide(rule.integral(lambda at: at[:, :, 0]))
-        ops.check_sign(false_success, _LEAST_INTEGRAL)
-        return {(0, BELOW): ops.quotient(false_success, on_null_side)}
+            rule = rule_over(wide, "distance", edges, columns, (goes_on, False), (-math.inf, 0.0))
+            false_success = ops.from_wide(rule.integral(lambda at: at[:, :, 0]))
+            ops.check_sign(false_success, _LEAST_INTEGRAL)
+            return {(0, BELOW): ops.quotient(false_success, on_null_side)}
 
-    return design.power(design.established(truth, compute, null))
+        return design.power(design.established(truth, compute, null))
+
+    if ops.rigorous:
+        # Far from the null the power is dear to compute, and is less than the looks' own chances put together.
+        reach = math.sqrt(-2 * math.log(float(wide.tolerance) * _LEAST_USUAL_ERROR))
+        able = [(look.success, ops.sqrt(look.var)) for look in design.looks if look.success is not None]
+        cut = min(float(null - boundary) - reach * float(sd) for boundary, sd in able)
+        if cut < 0:
+            near = averaged(merged(np.maximum(edges, cut), np.array([[cut]])), goes_on=False)
+            end = null - ops.cast(cut)
+            left_out = total(Normal(ops, end, sd * sd).tail(boundary, BELOW) for boundary, sd in able)
+            if left_out < wide.tolerance * near:
+                return near + left_out * wide.unit_error
+    return averaged(edges, goes_on=True)

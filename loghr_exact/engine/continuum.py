@@ -205,7 +205,7 @@ class Continuum(Part):
         return self.ops.from_wide(measure.log_integral(log_density))
 
     def sampled(self, points: Num) -> Part:
-        if self.ops.recorder:
+        if self.ops.recorder or (self.ops.rigorous and self.ops.wide.gauss_order):  # That rule is small already.
             return self
         ops, measure, typical = self.measure.ops, self.measure, self.typical
         # Integrating the density at the points refines the panels until they serve there.
@@ -254,5 +254,5 @@ class Continuum(Part):
         return self.viewed(view, self.bounded)
 
     def flip(self) -> "Continuum":
-        family, estimate = self.family.changed(Normal.flip), self.estimate and self.estimate.flip()
+        family, estimate = self.family.flipped, self.estimate and self.estimate.flip()
         return Continuum(self.ops, family, estimate, self.view, self.bounded, own=self.own and self.own.flip())

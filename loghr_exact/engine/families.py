@@ -1,8 +1,9 @@
 """Continuous priors: a hyperparameter with a density, and the normal prior on θ at each of its values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from ..generated import kernels
 from ..numeric.ops import Num, Ops
@@ -122,20 +123,24 @@ class Family:
     anchor: Normal | None
     """The historical effect, or the prior of the overall effect; None if that is flat."""
     studies: tuple[Normal, ...] = ()
+    known_rules: dict[Ops, Any] = field(default_factory=dict, compare=False)
+    """Its Gauss rule in each system of balls, which its conversions and all its posteriors share."""
 
     @property
     def hyperparameter(self) -> str:
         return self.quantity.name
 
-    def changed(self, change: Callable[[Normal], Normal]) -> "Family":
-        return replace(self, anchor=self.anchor and change(self.anchor), studies=tuple(map(change, self.studies)))
+    def _changed(self, change: Callable[[Normal], Normal], **others: Any) -> "Family":
+        anchor, studies = self.anchor and change(self.anchor), tuple(map(change, self.studies))
+        return replace(self, anchor=anchor, studies=studies, **others)
+
+    @cached_property
+    def flipped(self) -> "Family":
+        return self._changed(Normal.flip, known_rules={})
 
     def converted(self, ops: Ops) -> "Family":
-        return replace(
-            self.changed(lambda normal: normal.converted(ops)),
-            parameters=tuple(map(ops.cast, self.parameters)),
-            width=ops.cast(self.width),
-        )
+        parameters, width = tuple(map(ops.cast, self.parameters)), ops.cast(self.width)
+        return self._changed(lambda normal: normal.converted(ops), parameters=parameters, width=width)
 
     @property
     def normals(self) -> list[Normal]:

@@ -1,13 +1,14 @@
-"""Many rows under one continuous prior share a Gauss rule whose weight function is that prior.
+"""Many integrals over one continuous prior share a Gauss rule whose weight function is that prior.
 
-The nodes then need only resolve what a row adds, its likelihood and its kernel, and a few dozen do the work of
-several hundred. A row's error is estimated as a panel's is, by its two highest coefficients, and is held to the same
-tolerance. A row that misses it comes out NaN, and is left to the adaptive panels.
+They are the rows of a table, or the inner integrals of a nested one. The nodes then need only resolve what each adds,
+its likelihood and its kernel, and a few dozen do the work of several hundred. The error is estimated as a panel's is,
+by the two highest coefficients. A row of floats that misses the tolerance comes out NaN, and a ball comes out wide.
+Either is then left to the adaptive panels.
 """
 
 import math
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ import numpy as np
 from ..lazy import lazy
 from ..numeric.arrays import ARRAYS, Arrays
 from ..numeric.floats import Floats
-from ..numeric.gauss import gauss_rule
+from ..numeric.gauss import gauss_rule, sharpened
 from ..numeric.ops import Num, Undecided
 from ..numeric.quadrature import Rule
 from ..numeric.wide import Array, RowsDiffer, WideOps
@@ -27,6 +28,8 @@ GAUSS_ORDERS = 48, 72, 120
 """The first serves most priors in use; heavy tails and precise studies need the others."""
 _SMALLEST_SHARE = 1e-30
 """Of its greatest possible value. A smaller likelihood or tail might come from far beyond the outermost node."""
+_MOST_TOLERANCES = 256
+"""A ball with more error than this cannot give a double."""
 _SCALE_IN_SDS = 0.3
 """Where the rule's variable bends, in sd of θ at the prior's peak. Any value is right; this needs the fewest nodes."""
 _FEWEST_ROWS_OF_A_PRIOR = 100
@@ -41,42 +44,48 @@ def fewest_rows(order: int) -> int:
 
 
 class _SharedRule(NamedTuple):
-    nodes: Nodes
-    """Before any trial. The rule's weights have the rest of each node's weight."""
+    values: Array
+    """Of the hyperparameter, at the nodes."""
+    log_weights: Array
+    """Before any trial. `weights` have the rest of each node's weight."""
     weights: Array
 
 
-def _shared_rule(prior: Measure, order: int, for_trials: bool) -> _SharedRule:
-    """The variable is 1 − √narrowness, where narrowness = 1 / √(1 + (spread / scale)²) falls as 1 / θ's sd does.
+def _shared_rule(prior: Measure, rough: Measure, for_trials: bool) -> _SharedRule:
+    """`rough` is the prior in floats. The variable is 1 − √narrowness, where narrowness = 1 / √(1 + (spread / scale)²) falls as 1 / θ's sd does.
 
     A likelihood, a tail and a density are all smooth in that, from no spread to an infinite one. A likelihood also
     has the narrowness as a factor, so `for_trials` puts it into the weight, which tames the heaviest tail.
     """
-    family, peak = prior.family, prior.peak
-    power = 1 if family.quantity.is_sd else -1 / 2  # The spread is the hyperparameter to this power.
-    spread_at_peak = np.asarray(peak.value) ** power
-    link_var = np.asarray(family.link_var(ARRAYS, peak.value))
-    scale = _SCALE_IN_SDS * spread_at_peak * np.where(link_var > 0, np.sqrt(np.asarray(peak.var) / link_var), 1)
+    ops, family = prior.ops, prior.family
+    power = 2 if family.quantity.is_sd else -1  # The spread's square is the hyperparameter to this power.
+    link_var = np.asarray(family.link_var(ARRAYS, rough.peak.value))
+    to_theta = np.where(link_var > 0, np.asarray(rough.peak.var) / link_var, 1)
+    squared_scale = _SCALE_IN_SDS**2 * np.asarray(rough.peak.value) ** power * to_theta
 
-    def columns(offset: Array, log_total: Num = 0) -> list[Array]:
-        nodes = prior.nodes(offset)
-        log_narrowness = -np.log1p((np.asarray(nodes.value) ** power / scale) ** 2) / 2
-        return [np.asarray(nodes.log_weight - log_total + for_trials * log_narrowness), -np.expm1(log_narrowness / 2)]
+    def columns(measure: Measure, log_total: Num, offset: Array) -> list[Array]:
+        nodes, wide = measure.nodes(offset), measure.ops
+        log_narrowness = -wide.log1p(np.asarray(nodes.value) ** power / wide.cast(squared_scale)) / 2
+        log_weight = nodes.log_weight - wide.cast(log_total) + for_trials * log_narrowness
+        return [np.asarray(log_weight), -wide.expm1(log_narrowness / 2)]
 
-    whole = Rule(ARRAYS, prior.rule.edges, columns, limits=prior.limits)
+    whole = Rule(ARRAYS, rough.rule.edges, partial(columns, rough, 0), limits=rough.limits)
     log_total = whole.log_integral()
-    rule = gauss_rule(Rule(ARRAYS, whole.edges, lambda at: columns(at, log_total), limits=prior.limits), order)
-    log_narrowness = 2 * np.log1p(-rule.nodes)
-    values = (scale * np.sqrt(np.expm1(-2 * log_narrowness))) ** (1 / power)
-    nodes = family.at_value(ARRAYS, math.nan, values, 0)._replace(log_weight=log_total - for_trials * log_narrowness)
-    return _SharedRule(Nodes(*np.broadcast_arrays(*map(np.asarray, nodes))), rule.weights)
+    panels = Rule(ARRAYS, whole.edges, partial(columns, rough, log_total), limits=rough.limits)
+    rule = gauss_rule(panels, ops.gauss_order)
+    if ops.rigorous:
+        rule = sharpened(rule, ops, whole.edges, partial(columns, prior, log_total))
+    log_narrowness = 2 * ops.log1p(-rule.nodes)
+    squared_spread = ops.cast(squared_scale) * ops.expm1(-2 * log_narrowness)
+    values = ops.sqrt(squared_spread) if family.quantity.is_sd else 1 / squared_spread
+    return _SharedRule(values, ops.cast(log_total - rough.log_total) - for_trials * log_narrowness, rule.weights)
 
 
 class SharingArrays(Arrays):
     """Floats in which a continuous prior is integrated by its Gauss rule. One of these serves one table."""
 
     def __init__(self, gauss_order: int) -> None:
-        self.gauss_order = gauss_order
+        super().__init__(gauss_order)
         self._priors: dict[tuple[object, ...], _SharedPrior] = {}
 
     def shared(self, family: Family) -> "_SharedPrior":
@@ -89,7 +98,10 @@ class SharingArrays(Arrays):
         if len(self._priors) > _MOST_REMEMBERED:
             self._priors.clear()
         key = family.quantity, family.density, len(family.studies), *firsts
-        return self._priors.get(key) or self._priors.setdefault(key, _SharedPrior(family, self.gauss_order))
+        if key not in self._priors:
+            first = family.converted(Floats(cast=_in_first_row))
+            self._priors.setdefault(key, _SharedPrior(self, first))
+        return self._priors[key]
 
 
 def _in_first_row(number: Num) -> Array:
@@ -99,18 +111,18 @@ def _in_first_row(number: Num) -> Array:
 class _SharedPrior:
     """What all blocks of rows have in common. Threads that race to find it find the same."""
 
-    def __init__(self, family: Family, order: int) -> None:
-        self.family, self.order = family.converted(Floats(cast=_in_first_row)).converted(ARRAYS), order
-        self._rules: dict[bool, _SharedRule | None] = {}
+    def __init__(self, ops: WideOps, family: Family) -> None:
+        self.measure, self.rough = Measure(ops, family, None), Measure(ARRAYS, family, None)
+        self._rules: dict[bool, tuple[Nodes, Array] | None] = {}
 
-    @lazy
-    def log_total(self) -> Array:
-        return Measure(ARRAYS, self.family, None).log_total
-
-    def rule(self, for_trials: bool) -> _SharedRule:
+    def rule(self, for_trials: bool) -> tuple[Nodes, Array]:
+        """The nodes before any trial, and the three rows of weights."""
         if for_trials not in self._rules:
             try:
-                self._rules[for_trials] = _shared_rule(Measure(ARRAYS, self.family, None), self.order, for_trials)
+                values, log_weights, weights = _shared_rule(self.measure, self.rough, for_trials)
+                nodes = self.measure.family.at_value(self.measure.ops, math.nan, values, 0)
+                columns = map(np.asarray, nodes._replace(log_weight=log_weights))
+                self._rules[for_trials] = Nodes(*np.broadcast_arrays(*columns)), weights
             except Undecided:
                 self._rules[for_trials] = None
         if (rule := self._rules[for_trials]) is None:
@@ -119,25 +131,28 @@ class _SharedPrior:
 
 
 class _SharedMeasure(Measure):
-    ops: SharingArrays
-
     @lazy
     def rule(self) -> Rule:
         raise Undecided  # What needs panels is left to them.
 
     @lazy
     def _prior(self) -> _SharedPrior:
-        return self.ops.shared(self.family)
+        ops, family = self.ops, self.family
+        if isinstance(ops, SharingArrays):
+            return ops.shared(family)
+        if ops not in family.known_rules:
+            family.known_rules[ops] = _SharedPrior(ops, family)
+        return family.known_rules[ops]
 
     @lazy
-    def _shared(self) -> _SharedRule:
-        return self._prior.rule(for_trials=self.estimate is not None)
+    def _shared(self) -> tuple[Nodes, Array]:
+        # A rule of balls is dear, so one serves for everything. Tails too heavy for that need more nodes than it has.
+        return self._prior.rule(for_trials=self.estimate is not None or self.ops.rigorous)
 
     @lazy
     def _nodes(self) -> Nodes:
         """By node and row."""
-        nodes = Nodes(*(np.reshape(np.asarray(c), (-1, *[1] * self.row_axes)) for c in self._shared.nodes))
-        nodes = nodes._replace(log_weight=nodes.log_weight - self._prior.log_total)
+        nodes = Nodes(*(np.reshape(np.asarray(c), (-1, *[1] * self.row_axes)) for c in self._shared[0]))
         return nodes.updated(self.ops, self.estimate) if self.estimate else nodes
 
     @lazy
@@ -145,22 +160,27 @@ class _SharedMeasure(Measure):
         return self.ops.exp(self._nodes.log_weight)
 
     def _integral(self, values: Array, least: Num, floor: Num = 0) -> Array:
-        moments = (self._shared.weights @ values.reshape(len(values), -1)).reshape(3, *values.shape[1:])
+        ops = self.ops
+        moments = ops.weighted_sums(self._shared[1], values.reshape(1, len(values), -1)).reshape(3, *values.shape[1:])
         sizes = np.abs(moments)
-        scale = sizes[0] + floor
-        is_settled = (sizes[1] + sizes[2] <= scale * self.ops.tolerance) & (scale > least)
-        return self.ops.where(is_settled, moments[0], math.nan)
+        scale, error = sizes[0] + floor, sizes[1] + sizes[2]
+        if not ops.rigorous:
+            return ops.where((error <= scale * ops.tolerance) & (scale > least), moments[0], math.nan)
+        # Of many integrals, most count for little in the result. One alone that falls short is sure to spoil it.
+        if error.size == 1 and ops.some(error > _MOST_TOLERANCES * ops.tolerance * scale):
+            raise Undecided
+        return moments[0] + (error + least * ops.tolerance) * ops.unit_error
 
     @lazy
     def _evidence(self) -> Array:
+        """Relative to the prior's total as floats have it, which balls must correct even without an estimate."""
         if self.estimate is None:
-            return np.ones(1)
+            return self._integral(self._likelihood, 0) if self.ops.rigorous else np.ones(1)
         return self._integral(self._likelihood, _SMALLEST_SHARE / self.estimate.sd)
 
     @lazy
     def log_total(self) -> Array:
-        log_total: Array = self._prior.log_total + np.log(self._evidence) if self.estimate else self._prior.log_total
-        return log_total
+        return np.asarray(self.ops.cast(self._prior.rough.log_total) + self.ops.log(self._evidence))
 
     def expect(self, function: Callable[[Nodes], Any], extra_axes: int = 0, floor: Num = 0) -> Array:
         by_row = (slice(None), *[None] * extra_axes)
@@ -169,7 +189,7 @@ class _SharedMeasure(Measure):
         integrals = [self._integral(each, _SMALLEST_SHARE * evidence, floor * evidence) for each in integrands]
         averages = np.stack(np.broadcast_arrays(*integrals)) / evidence
         # The results of a row fail together. A search that had a tail but no density would crawl on by bisection.
-        return self.ops.where(np.isnan(averages).any(axis=0), math.nan, averages)
+        return averages if self.ops.rigorous else self.ops.where(np.isnan(averages).any(axis=0), math.nan, averages)
 
     def log_expect_bounded(self, log_function: Callable[[Nodes], Num]) -> Array:
         log: Array = self.ops.log(self.expect(lambda nodes: [self.ops.exp(log_function(nodes))])[0])
@@ -177,11 +197,12 @@ class _SharedMeasure(Measure):
 
     @lazy
     def peak(self) -> Nodes:
-        weights = self._shared.weights[0].reshape(-1, *[1] * self.row_axes) * self._likelihood
-        index = np.argmax(weights, axis=0)
-        nodes = Nodes(*(np.asarray(column)[index] for column in self._shared.nodes))
+        nodes, weights = self._shared
+        by_node = np.asarray(weights[0], float).reshape(-1, *[1] * self.row_axes)
+        index = np.argmax(by_node * np.asarray(self._likelihood, float), axis=0)
+        nodes = Nodes(*(np.asarray(column)[index] for column in nodes))
         return nodes.updated(self.ops, self.estimate) if self.estimate else nodes
 
 
 def measure_of(ops: WideOps, family: Family, estimate: Normal | None) -> Measure:
-    return (_SharedMeasure if isinstance(ops, SharingArrays) else Measure)(ops, family, estimate)
+    return (_SharedMeasure if ops.gauss_order else Measure)(ops, family, estimate)

@@ -33,4 +33,5 @@ class Rebuildable(Generic[Built]):
         self, compute: Callable[[Built], Num | None], digits: int | None, exact: bool, searched: bool = False
     ) -> Result:
         check_digits(digits, exact)
-        return settle(lambda ops: compute(self._build(ops)), digits, exact, searched or self._searched)
+        nested = searched and self._searched
+        return settle(lambda ops: compute(self._build(ops)), digits, exact, searched or self._searched, nested)

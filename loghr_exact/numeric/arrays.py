@@ -45,6 +45,9 @@ class Arrays(WideOps):
     norm_cdf, norm_logcdf, norm_ppf = special.ndtr, special.log_ndtr, special.ndtri
     maximum, minimum, sign, is_nan, known_size = np.maximum, np.minimum, np.sign, np.isnan, np.abs  # type: ignore[assignment]
 
+    def __init__(self, gauss_order: int = 0) -> None:
+        self.gauss_order = gauss_order
+
     def cast(self, x: Num) -> Array:
         number: Array = x if isinstance(x, np.ndarray) else np.float64(x)  # type: ignore[assignment]
         return number

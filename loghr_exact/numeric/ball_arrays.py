@@ -6,7 +6,6 @@ from typing import cast
 import numpy as np
 from flint import arb, arb_mat
 
-from ..lazy import lazy
 from .ops import Condition, Num, Ops
 from .wide import Array, ArrayFunction, WideOps
 
@@ -24,8 +23,8 @@ class BallArrays(WideOps):
     log_range = 1e12
     """A ball's exponent has no limit, so this only ends a range that would grow for ever."""
 
-    def __init__(self, balls: Ops, quadrature_bits: int) -> None:
-        self.balls = balls
+    def __init__(self, balls: Ops, quadrature_bits: int, gauss_order: int) -> None:
+        self.balls, self.gauss_order = balls, gauss_order
         self.pi, self.nan, self.epsilon, self.search_steps = balls.pi, balls.nan, balls.epsilon, balls.search_steps
         self.order = quadrature_bits // 2
         self.tolerance = arb(2) ** -quadrature_bits
@@ -71,16 +70,12 @@ class BallArrays(WideOps):
     def known_size(self, values: Num) -> Array:
         return np.asarray(self._least_size(values), float)
 
-    @lazy
-    def _moment_weights(self) -> arb_mat:
-        return arb_mat(self.panel_rule[1].T.tolist())
-
-    def panel_moments(self, values: Array) -> Array:
+    def weighted_sums(self, weights: Array, values: Array) -> Array:
         """Arb's own product is several times as quick as NumPy's, which makes an object of every term."""
         count, order, results = values.shape
         by_node = arb_mat(count * results, order, values.transpose(0, 2, 1).ravel().tolist())
-        moments = np.fromiter((by_node * self._moment_weights).entries(), object, count * results * 3)
-        return moments.reshape(count, results, 3).transpose(0, 2, 1)
+        sums = np.fromiter((by_node * arb_mat(weights.T.tolist())).entries(), object, count * results * len(weights))
+        return sums.reshape(count, results, -1).transpose(0, 2, 1)
 
     def gauss_legendre(self) -> tuple[Array, Array]:
         pairs = [arb.legendre_p_root(self.order, k, weight=True) for k in reversed(range(self.order))]

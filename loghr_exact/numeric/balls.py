@@ -32,9 +32,9 @@ class Balls(Ops):
     zero, one, tiny = _ZERO, _ONE, 0
     holds = some = every = bool  # type: ignore[assignment]
 
-    def __init__(self, bits: int, quadrature_bits: int, is_retry: bool = False) -> None:
+    def __init__(self, bits: int, quadrature_bits: int, is_retry: bool = False, gauss_order: int = 0) -> None:
         self.bits, self.is_retry = bits, is_retry
-        self.quadrature_bits = quadrature_bits
+        self.quadrature_bits, self.gauss_order = quadrature_bits, gauss_order
         # Steps to find a bracket, and one halving for each bit. Newton's method takes over long before 2000 of those.
         self.search_steps = 400 + min(bits, 2000)
         self.epsilon = arb(2) ** (_NOISY_BITS - bits)
@@ -49,7 +49,7 @@ class Balls(Ops):
     def wide(self) -> "WideOps":
         from .ball_arrays import BallArrays
 
-        return BallArrays(self, self.quadrature_bits)
+        return BallArrays(self, self.quadrature_bits, self.gauss_order)
 
     def cast(self, x: Num) -> Num:
         return ball(x)

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import cache
 from statistics import NormalDist
 from typing import TYPE_CHECKING
 
+from ..lazy import lazy
 from .ops import PEAK_DENSITY, Argument, Function, Num, Ops, convert
 
 if TYPE_CHECKING:
@@ -21,9 +23,9 @@ class Floats(Ops):
     holds = some = every = bool  # type: ignore[assignment]
     maximum, minimum, is_nan = max, min, math.isnan  # type: ignore[assignment]
 
-    def __init__(self, cast: Function = float) -> None:
+    def __init__(self, cast: Function = float, gauss_order: int = 0) -> None:
         """Converting an object to this system applies `cast` to each of its numbers."""
-        self.cast = cast
+        self.cast, self.gauss_order = cast, gauss_order
         self.exp, self.expm1, self.log1p, self.sqrt = math.exp, math.expm1, math.log1p, math.sqrt
 
     def log(self, x: Num) -> float:
@@ -52,11 +54,11 @@ class Floats(Ops):
     def quotient(self, above: Num, below: Num) -> Num:
         return above / below if below else above * math.inf
 
-    @property
+    @lazy
     def wide(self) -> "WideOps":
-        from .arrays import ARRAYS
+        from .arrays import ARRAYS, Arrays
 
-        return ARRAYS
+        return Arrays(self.gauss_order) if self.gauss_order else ARRAYS
 
 
 def numbers_in(convert_to: Callable[[Ops], object]) -> list[Num]:
@@ -78,3 +80,13 @@ def has_rows(values: Iterable[Argument]) -> bool:
 
 
 FLOATS = Floats()
+
+
+@cache
+def _with_gauss_rule(order: int) -> Floats:
+    return Floats(gauss_order=order)
+
+
+def floats_for(ops: Ops) -> Floats:
+    """Those that search on behalf of this system. If it integrates by a Gauss rule, so do they."""
+    return _with_gauss_rule(ops.gauss_order) if ops.gauss_order else FLOATS

@@ -1,13 +1,14 @@
 """The Gauss rule of any weight function: n nodes that integrate weight × polynomial exactly, up to degree 2n − 1."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .ops import Undecided
 from .quadrature import Rule
-from .wide import Array
+from .wide import Array, WideOps
 
 _MOST_REFINEMENTS = 8
 """Two or three are usual."""
@@ -19,6 +20,7 @@ class GaussRule(NamedTuple):
     nodes: Array
     weights: Array
     """Three rows, as for a panel: the integral, and the two highest coefficients in orthogonal polynomials."""
+    recurrence: "_Recurrence"
 
 
 class _Recurrence(NamedTuple):
@@ -83,4 +85,35 @@ def _of_recurrence(recurrence: _Recurrence) -> GaussRule:
     weights = values[degrees] / (values * values).sum(axis=0)
     if not np.abs(weights @ values.T - np.eye(len(nodes))[degrees]).max() < _ORTHOGONAL_WITHIN:
         raise Undecided
-    return GaussRule(nodes, weights)
+    return GaussRule(nodes, weights, recurrence)
+
+
+def sharpened(rule: GaussRule, ops: WideOps, edges: Array, columns_at: Callable[[Array], list[Array]]) -> GaussRule:
+    """The same nodes, with weights that have all the digits of these balls. The columns are as for `gauss_rule`.
+
+    Each weight is the integral of the polynomial that is 1 at its node and 0 at the others. So the rule is exact up to
+    degree n − 1, whatever rounding did to the nodes, and its error beyond that is what the highest coefficients show.
+    """
+    nodes, steps = ops.cast(rule.nodes), ops.cast(rule.recurrence.steps[1:])
+
+    def factor(of_nodes: Array, at: Array) -> Array:
+        """The polynomial that is 0 at these nodes, times the root of the density."""
+        return np.asarray(at[:, :, 0] * np.prod(at[:, :, 1, ..., None] - of_nodes, axis=-1))
+
+    def columns(at: Array) -> list[Array]:
+        log_density, points = columns_at(at)
+        return [ops.exp(log_density / 2), points]
+
+    # The two factors are alike. A panel that resolves each of them integrates their product, as any Gauss rule does.
+    panels = Rule(ops, edges, columns, limits=(-ops.log_range, ops.log_range))
+    if ops.some(ops.is_nan(panels.integral(partial(factor, nodes[::2]), floor=ops.sqrt(np.prod(steps))))):
+        raise Undecided
+    at = panels.panels.columns
+    masses = panels.weights * at[:, :, 0] * factor(nodes, at)
+    gaps = nodes[:, None] - nodes
+    np.fill_diagonal(gaps, ops.one)
+    scales = 1 / np.prod(gaps, axis=1)
+    weights = scales * (masses.reshape(-1, 1) / (at[:, :, 1].reshape(-1, 1) - nodes)).sum(axis=0)
+    highest = scales * np.prod(steps[:-1])
+    next_highest = highest * (nodes - rule.recurrence.centres[-1]) / steps[-2]
+    return GaussRule(nodes, np.stack([weights, next_highest, highest]), rule.recurrence)

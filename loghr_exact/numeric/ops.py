@@ -93,6 +93,8 @@ class Ops(ABC):
     is_retry = False
     """Whether a try at a lower precision has failed, so that no shortcut should cost digits."""
     recorder: Recording | None = None
+    gauss_order = 0
+    """Above 0, a continuous prior is integrated by its own Gauss rule of so many nodes, and not by panels."""
     leeway = 1
     """How many times larger its rounding errors may be than 12 digits allow: 10 where only 11 are promised."""
     zero: Num = 0.0

@@ -149,7 +149,8 @@ class Rule:
         count, order, *shape = values.shape
         by_result = (slice(None), *[None] * (len(shape) + 1 - panels.low.ndim))
         half = ((ops.cast(panels.high) - ops.cast(panels.low)) / 2)[by_result]
-        moments = ops.panel_moments(values.reshape(count, order, -1)).reshape(count, 3, *shape) * half[:, None]
+        moments = ops.weighted_sums(ops.panel_rule[1], values.reshape(count, order, -1))
+        moments = moments.reshape(count, 3, *shape) * half[:, None]
         sizes = np.abs(moments)
         errors = sizes[:, 1] + sizes[:, 2]
         scale = ops.point(sizes[:, 0].sum(axis=0) + floor + ops.tiny)

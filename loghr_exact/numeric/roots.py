@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from flint import arb, fmpq
 
 from .balls import Balls, ball
-from .floats import FLOATS, has_rows
+from .floats import FLOATS, Floats, floats_for, has_rows
 from .ops import Argument, Condition, Num, Ops, TooClose, Undecided, convert
 
 Equation: TypeAlias = Callable[..., tuple[Num, Num]]
@@ -52,7 +52,7 @@ def solve(
         return ops.recorder.root(lambda x: equation(x, *arguments), guess(*arguments))
     if isinstance(ops, Balls):
         # Floats nearly always come close enough. Where they do not, the balls search for themselves.
-        start = arb(_search_in_floats(equation, guess, arguments, to_be_polished=True))
+        start = arb(_search_in_floats(ops, equation, guess, arguments, to_be_polished=True))
         root = _enclose(ops, equation, apart, start, arguments)
         if root is None:
             points = Guess(*(ball(number).mid() for number in guess(*arguments)))
@@ -62,20 +62,25 @@ def solve(
         return root
     if ops.rigorous:
         raise NotImplementedError("roots are enclosed one at a time, not in an array of balls")
-    if ops is not FLOATS and not has_rows(arguments):
-        rough = _search_in_floats(equation, guess, arguments)
+    if not isinstance(ops, Floats) and not has_rows(arguments):
+        rough = _search_in_floats(ops, equation, guess, arguments)
         if not math.isnan(rough):
             return ops.cast(rough)
     return _search(ops, equation, guess(*arguments), arguments)
 
 
 def _search_in_floats(
-    equation: Equation, guess: Callable[..., Guess], arguments: Sequence[Argument], to_be_polished: bool = False
+    ops: Ops,
+    equation: Equation,
+    guess: Callable[..., Guess],
+    arguments: Sequence[Argument],
+    to_be_polished: bool = False,
 ) -> float:
     """Python's floats are quickest for one root. NaN where they fail."""
     try:
-        rough = [convert(FLOATS, argument) for argument in arguments]
-        return float(_search(FLOATS, equation, guess(*rough), rough, to_be_polished))
+        floats = floats_for(ops)
+        rough = [convert(floats, argument) for argument in arguments]
+        return float(_search(floats, equation, guess(*rough), rough, to_be_polished))
     except (OverflowError, ZeroDivisionError):
         # Python's way to report a number beyond the range of a double, where NumPy would go on with inf or NaN.
         return math.nan

@@ -7,6 +7,7 @@ from flint import arb
 
 from .arrays import ARRAYS
 from .balls import ball
+from .floats import floats_for
 from .ops import Argument, Num, Ops, Undecided, convert
 from .scan import Bracket
 from .wide import Array
@@ -25,7 +26,8 @@ _STEP_OUT = 1.125
 
 def solve_by_secant(ops: Ops, function: Callable[..., Num], bracket: Bracket, *arguments: Argument) -> Num:
     """Where `function(x, *arguments)` changes sign."""
-    rough_arguments = [convert(ARRAYS, argument) for argument in arguments]
+    floats = floats_for(ops).wide if ops.rigorous else ARRAYS
+    rough_arguments = [convert(floats, argument) for argument in arguments]
 
     def rough(x: Array) -> Array:
         return np.asarray(function(x, *rough_arguments))

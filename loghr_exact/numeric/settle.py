@@ -33,6 +33,9 @@ _QUADRATURE_GUARD_BITS = 11
 _FINAL_BITS = 16384
 """Enough to tell the smallest input, 1e-1000, from 0 beside 1000 digits, with as much again to spare."""
 _FINAL_SEARCHED_BITS = 4096
+_GAUSS_ORDERS = 72, 120
+"""A continuous prior's own Gauss rule of so many nodes usually has a double's digits, where its panels need 600."""
+_MOST_GAUSS_BITS = 60
 _SLOW_RUNG = 1100, 880
 """Tried only for an integral that is too close to call."""
 # flint has one working precision for all threads.
@@ -76,20 +79,28 @@ def at_first_precision(work: Callable[[Balls], T]) -> T:
     _, rungs = _rungs(None, False)
     bits, quadrature_bits = rungs[0]
     with _PRECISION_LOCK, ctx.workprec(bits):
-        return work(_balls(bits, quadrature_bits, False))
+        return work(_balls(bits, quadrature_bits, False, 0))
 
 
 def settle(
-    compute: Callable[[Balls], Num | None], digits: int | None = None, exact: bool = False, searched: bool = False
+    compute: Callable[[Balls], Num | None],
+    digits: int | None = None,
+    exact: bool = False,
+    searched: bool = False,
+    nested: bool = False,
 ) -> Result:
-    """The value of `compute`, correctly rounded; within one unit if it is `searched` (an integral, a global search)."""
+    """The value of `compute`, correctly rounded; within one unit if it is `searched` (an integral, a global search).
+
+    It is `nested` if it integrates over a continuous prior many times, and so repays finding a small rule for that.
+    """
     goal, rungs = _rungs(digits and int(digits), searched)
     highest = _FINAL_SEARCHED_BITS if searched else _FINAL_BITS
-    for rung in rungs:
+    by_gauss = [(rungs[0], order) for order in _GAUSS_ORDERS] if nested and goal <= _MOST_GAUSS_BITS else []
+    for rung, gauss_order in [*by_gauss, *((rung, 0) for rung in rungs)]:
         bits, quadrature_bits = rung
         is_retry = rung is not rungs[0]
         with _PRECISION_LOCK, ctx.workprec(bits):
-            ops = (FinalBalls if bits == highest else _balls)(bits, quadrature_bits, is_retry)
+            ops = (FinalBalls if bits == highest else _balls)(bits, quadrature_bits, is_retry, gauss_order)
             try:
                 value = compute(ops)
                 return _as_rational(value) if exact else _rounded(ops, value, digits, goal if searched else None)

@@ -73,10 +73,10 @@ class WideOps(Ops):
             before, last = self.point(before), self.point(last)
         return nodes, np.stack([weights, weights * before, weights * last])
 
-    def panel_moments(self, values: Array) -> Array:
-        """From values by panel, node and result, those three sums by panel, sum and result."""
-        moments: Array = self.panel_rule[1] @ values
-        return moments
+    def weighted_sums(self, weights: Array, values: Array) -> Array:
+        """From weights by sum and node, and values by panel, node and result: the sums by panel, sum and result."""
+        sums: Array = weights @ values
+        return sums
 
     @property
     def wide(self) -> "WideOps":
