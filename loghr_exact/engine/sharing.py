@@ -32,6 +32,10 @@ _MOST_TOLERANCES = 256
 """A ball with more error than this cannot give a double."""
 _SCALE_IN_SDS = 0.3
 """Where the rule's variable bends, in sd of θ at the prior's peak. Any value is right; this needs the fewest nodes."""
+_SCALE_IN_SES = 1.4
+"""The same in se of the most precise study, which is better for thin tails and for more digits."""
+_THIN_TAILS = 16
+"""A prior without a moment of this order needs too many nodes for the digits of balls."""
 _FEWEST_ROWS_OF_A_PRIOR = 100
 """In a block with several priors. Fewer do not repay a rule of their own."""
 _MOST_REMEMBERED = 256
@@ -52,7 +56,7 @@ class _SharedRule(NamedTuple):
 
 
 def _shared_rule(prior: Measure, rough: Measure, for_trials: bool) -> _SharedRule:
-    """`rough` is the prior in floats. The variable is 1 − √narrowness, where narrowness = 1 / √(1 + (spread / scale)²) falls as 1 / θ's sd does.
+    """The variable is 1 − √narrowness, where narrowness = 1 / √(1 + (spread / scale)²) falls as 1 / θ's sd does.
 
     A likelihood, a tail and a density are all smooth in that, from no spread to an infinite one. A likelihood also
     has the narrowness as a factor, so `for_trials` puts it into the weight, which tames the heaviest tail.
@@ -60,8 +64,10 @@ def _shared_rule(prior: Measure, rough: Measure, for_trials: bool) -> _SharedRul
     ops, family = prior.ops, prior.family
     power = 2 if family.quantity.is_sd else -1  # The spread's square is the hyperparameter to this power.
     link_var = np.asarray(family.link_var(ARRAYS, rough.peak.value))
-    to_theta = np.where(link_var > 0, np.asarray(rough.peak.var) / link_var, 1)
-    squared_scale = _SCALE_IN_SDS**2 * np.asarray(rough.peak.value) ** power * to_theta
+    bend = _SCALE_IN_SDS**2 * np.asarray(rough.peak.var)
+    if ops.rigorous:
+        bend = _SCALE_IN_SES**2 * min(np.asarray(normal.var) for normal in rough.family.normals)
+    squared_scale = np.asarray(rough.peak.value) ** power * np.where(link_var > 0, bend / link_var, _SCALE_IN_SDS**2)
 
     def columns(measure: Measure, log_total: Num, offset: Array) -> list[Array]:
         nodes, wide = measure.nodes(offset), measure.ops
@@ -113,6 +119,7 @@ class _SharedPrior:
 
     def __init__(self, ops: WideOps, family: Family) -> None:
         self.measure, self.rough = Measure(ops, family, None), Measure(ARRAYS, family, None)
+        """The same prior in floats, which choose the nodes."""
         self._rules: dict[bool, tuple[Nodes, Array] | None] = {}
 
     def rule(self, for_trials: bool) -> tuple[Nodes, Array]:
@@ -141,6 +148,8 @@ class _SharedMeasure(Measure):
         if isinstance(ops, SharingArrays):
             return ops.shared(family)
         if ops not in family.known_rules:
+            if not family.has_moment(ops, _THIN_TAILS, estimates=0):
+                raise Undecided
             family.known_rules[ops] = _SharedPrior(ops, family)
         return family.known_rules[ops]
 
