@@ -32,7 +32,7 @@ _MOST_TOLERANCES = 256
 """A ball with more error than this cannot give a double."""
 _SCALE_IN_SDS = 0.3
 """Where the rule's variable bends, in sd of θ at the prior's peak. Any value is right; this needs the fewest nodes."""
-_SCALE_IN_SES = 1.4
+_SCALE_IN_SES = 1.2
 """The same in se of the most precise study, which is better for thin tails and for more digits."""
 _THIN_TAILS = 16
 """A prior without a moment of this order needs too many nodes for the digits of balls."""
@@ -151,7 +151,8 @@ class _SharedMeasure(Measure):
             if not family.has_moment(ops, _THIN_TAILS, estimates=0):
                 raise Undecided
             family.known_rules[ops] = _SharedPrior(ops, family)
-        return family.known_rules[ops]
+        known: _SharedPrior = family.known_rules[ops]
+        return known
 
     @lazy
     def _shared(self) -> tuple[Nodes, Array]:
@@ -178,7 +179,7 @@ class _SharedMeasure(Measure):
         # Of many integrals, most count for little in the result. One alone that falls short is sure to spoil it.
         if error.size == 1 and ops.some(error > _MOST_TOLERANCES * ops.tolerance * scale):
             raise Undecided
-        return moments[0] + (error + least * ops.tolerance) * ops.unit_error
+        return np.asarray(moments[0] + (error + least * ops.tolerance) * ops.unit_error)
 
     @lazy
     def _evidence(self) -> Array:

@@ -49,11 +49,12 @@ class Case(Rebuildable[Analysis]):
         return self._value(compute, digits, exact, searched)
 
     def value(self, output: Output, digits: int | None = None, exact: bool = False) -> Result:
+        how = output.is_searched(self.layout), output.is_nested(self.layout)
         with within(output.name):
             if output.whole:  # A count is never rounded to fewer digits.
-                count = self._value(output.compute, None, False, output.is_searched(self.layout))
+                count = self._value(output.compute, None, False, *how)
                 return None if count is None else int(count)
-            return self._value(output.compute, digits, exact, output.is_searched(self.layout))
+            return self._value(output.compute, digits, exact, *how)
 
     def results(self, selection: Selection, digits: int | None = None, exact: bool = False) -> dict[str, Result]:
         """An output that cannot be established raises only after the others, which the error then carries."""

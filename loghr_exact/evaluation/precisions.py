@@ -30,8 +30,13 @@ class Rebuildable(Generic[Built]):
         return built
 
     def _value(
-        self, compute: Callable[[Built], Num | None], digits: int | None, exact: bool, searched: bool = False
+        self,
+        compute: Callable[[Built], Num | None],
+        digits: int | None,
+        exact: bool,
+        searched: bool = False,
+        nested: bool = False,
     ) -> Result:
         check_digits(digits, exact)
-        nested = searched and self._searched
+        nested = nested and self._searched
         return settle(lambda ops: compute(self._build(ops)), digits, exact, searched or self._searched, nested)

@@ -33,7 +33,7 @@ _QUADRATURE_GUARD_BITS = 11
 _FINAL_BITS = 16384
 """Enough to tell the smallest input, 1e-1000, from 0 beside 1000 digits, with as much again to spare."""
 _FINAL_SEARCHED_BITS = 4096
-_GAUSS_ORDERS = 72, 120
+_GAUSS_ORDERS = 72, 128
 """A continuous prior's own Gauss rule of so many nodes usually has a double's digits, where its panels need 600."""
 _MOST_GAUSS_BITS = 60
 _SLOW_RUNG = 1100, 880

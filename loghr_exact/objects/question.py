@@ -45,4 +45,4 @@ class Question(Recipe[SuppliedAnalysis]):
             return output.compute(analysis)
 
         layout = at_first_precision(self._build).layout
-        return self._value(compute, digits, exact, searched or output.is_searched(layout))
+        return self._value(compute, digits, exact, searched or output.is_searched(layout), output.is_nested(layout))

@@ -97,6 +97,8 @@ class Output:
     """Whether it is an integral where there are interim looks."""
     over_estimates: bool = False
     """Whether it is an integral over the estimate, whose posteriors serve every true effect."""
+    nested: bool = False
+    """Whether it is an integral, even with one look, of values that each sum over the prior."""
     by_look: bool = False
     """Whether it depends on the look that the data are at."""
     may_be_none: bool = False
@@ -133,6 +135,10 @@ class Output:
     def is_searched(self, layout: Layout) -> bool:
         """Whether, apart from a continuous prior, it has the promise of an integral and not that of a closed form."""
         return self.searched or self._integrates_over_looks(layout)
+
+    def is_nested(self, layout: Layout) -> bool:
+        """Whether it integrates over a continuous prior many times. With looks, each boundary does."""
+        return self.nested or self._integrates_over_looks(layout)
 
     def _integrates_over_looks(self, layout: Layout) -> bool:
         """Under spending, even the boundaries and the decisions come from such integrals."""

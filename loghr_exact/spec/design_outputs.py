@@ -295,6 +295,7 @@ OF_THE_DESIGN = [
             "average_type_1_error",
             "probability of success under the design prior, given that θ is on the null side",
             _average_type_1_error,
+            nested=True,
             column=Column(Table.ERROR_RATES, 4, "Average type I error"),
             needs=(declaring.SIZE, declaring.TRUTH),
             **_OVER_LOOKS | SEARCH,

@@ -41,7 +41,7 @@ def _coverage(a: Analysis) -> Num:
     return characteristics.coverage(a.prior, a.rules[0].var, a.log_of("true_hr"), a["level"])
 
 
-_OF_THE_MEAN: dict[str, Any] = {**SEARCH, "over_estimates": True, "over_looks": True}
+_OF_THE_MEAN: dict[str, Any] = {**SEARCH, "nested": True, "over_estimates": True, "over_looks": True}
 _OF_THE_MEAN |= {"needs": (declaring.SIZE, declaring.TRUE_HR)}
 ESTIMATION = [
     location(

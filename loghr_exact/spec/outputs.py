@@ -297,6 +297,7 @@ _DECLARED = [
             "elir",
             "effective sample size by the expected local information ratio: `unit_sd`² · E[−(log density)″]",
             searched=True,
+            nested=True,
             cost=512,
             column=Column(Table.PRIOR, 2, "ELIR"),
             bounds=declaring.NOT_NEGATIVE,
