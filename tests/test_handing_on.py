@@ -145,6 +145,13 @@ def test_the_command_writes_the_mixture_of_the_objects_and_its_error(cli, tmp_pa
         lx.write_rbest(ROBUST, tmp_path / "b")
 
 
+def test_a_mixture_that_is_far_from_the_prior_is_written_only_on_request(cli):
+    line = "export commensurate-gamma hist_mean=-0.3 hist_sd=0.1 precision_shape=0.001 precision_rate=0.001 --to rbest"
+    refused, chosen = cli(line), cli(f"{line} --components 2")
+    assert (refused.status, refused.out) == (2, "") and "--components" in refused.err
+    assert chosen.status == 0 and "off by at most 1." in json.loads(chosen.out)["note"]
+
+
 def test_stan_gets_the_same_numbers_as_rbest(cli):
     stan, rbest = (cli(f"{EXPORT} --to {to} --studies", EXAMPLES / "studies.csv").out for to in ("stan", "rbest"))
     assert [json.loads(vector) for vector in re.findall(r"= (\[.*?\])'", stan, re.DOTALL)] == json.loads(rbest)["comp"]

@@ -7,6 +7,7 @@ from .. import __version__
 from ..engine.approximation import USUAL_COMPONENTS, is_finite
 from ..engine.mixture import Mixture
 from ..engine.parts import improper
+from ..errors import PrecisionError
 from ..evaluation.exact import Case
 from ..numeric.given import Given, spell
 from ..numeric.ops import Ops
@@ -15,6 +16,9 @@ from ..objects.arguments import Inputs
 from ..objects.distribution import Distribution
 from ..spec.analysis import Analysis
 from ..spec.layout import layout_of
+
+_WORST_USUAL_ERROR = 0.01
+"""A mixture whose cdf may be off by more is another prior, and is written only for one who chose its size."""
 
 
 class Handed(NamedTuple):
@@ -39,6 +43,11 @@ def handed(model: str, inputs: Mapping[str, Given], components: int | None = Non
         improper()
     if components is not None or not is_finite(built):
         mixture, error = mixture.approximate(components=USUAL_COMPONENTS if components is None else components)
+    if components is None and error > _WORST_USUAL_ERROR:
+        raise PrecisionError(
+            f"{USUAL_COMPONENTS} normals cannot stand in for this distribution: their cdf may be off by {error:g}. "
+            "Choose a prior with lighter tails, or give --components (up to 20) to write the mixture whatever its error"
+        )
     stage = "posterior, which includes the trial," if case.layout.has_estimate else "prior"
     closeness = f"Approximated: its cdf is off by at most {error:g}." if error else "Exact, to the nearest doubles."
     what = f"The {stage} of the log hazard ratio under the model {model}, from loghr-exact {__version__}. {closeness}"
