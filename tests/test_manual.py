@@ -83,9 +83,24 @@ def test_explain_gives_an_example_that_runs(cli, name):
     assert cli(example).status == 0
 
 
-def test_links_lead_somewhere_and_every_mistake_is_listed():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https)([\w./-]+)[^)]*\)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
-    manual = (ROOT / "docs" / "validating.md").read_text(encoding="utf-8")
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https)([\w./-]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    index = PAGES[0].read_text(encoding="utf-8").partition("## The manual")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in index] == []
+
+
+def test_every_mistake_is_listed():
+    manual = (ROOT / "docs" / "mistakes.md").read_text(encoding="utf-8")
     assert [mistake.id for mistake in [*MISTAKES, *LOSSES] if f"`{mistake.id}`" not in manual] == []
