@@ -10,7 +10,8 @@ import pytest
 import loghr_exact as lx
 from loghr_exact.pages import worksheet
 from loghr_exact.pages.typesetting import summands
-from loghr_exact.pages.working import working_html
+from loghr_exact.pages import working
+from loghr_exact.pages.subjects import Row
 from loghr_exact.spec.models import MODELS
 
 ROBUST = {"borrow_weight": "0.7", "vague_mean": "0.1", "vague_sd": 2}
@@ -38,6 +39,10 @@ _IN_PYTHON = [
 NORMAL = NormalDist()
 FUNCTIONS = {"ppf": NORMAL.inv_cdf, "Phi": NORMAL.cdf, "varphi": NORMAL.pdf, "frac": lambda a, b: a / b}
 FUNCTIONS |= {"ln": math.log, "exp": math.exp, "sqrt": math.sqrt}
+
+
+def working_html(model, inputs, *labels):
+    return working.working_html(Row("", model, inputs), *labels)
 
 
 def calculated(latex):

@@ -84,7 +84,7 @@ def _columns(table: str, true_hr: Given | None = None) -> dict[str, str]:
 
 def _working(finding: Finding) -> Markup:
     try:
-        return working_html(finding.prior.model, finding.prior.inputs, finding.study_labels, finding.prior.panel)
+        return working_html(finding.subject, finding.study_labels, finding.prior.panel)
     except LoghrError as error:
         return Markup('<p class="caution">The steps could not be shown: {}</p>').format(error)
 

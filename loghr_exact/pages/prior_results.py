@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from ..errors import InputError, within
+from ..errors import InputError, LoghrError, within
 from ..evaluation.exact import Case
 from ..files.analysis_file import NO_BORROWING, POOLING, Plan, Prior
 from ..files.sources import study_inputs
@@ -16,7 +17,6 @@ from ..spec.forms import CRITERION, HISTORY, STUDY
 from ..spec.outputs import outputs_in
 from .report_numbers import Outputs
 from .stated_rules import JUDGED_PREDICTION, decision_in_words, judged_probability, planned_rules
-from .subjects import Row
 
 _INTERVAL = "hr_median hr_lower hr_upper prob_below prob_above"
 _BOUNDARIES = "required_prob_j critical_hr_j futility_hr_j stop_success_j stop_futility_j"
@@ -65,13 +65,13 @@ class Judged:
 
     def __init__(self, plan: Plan, prior: Prior, is_reference: bool = False) -> None:
         self.plan, self.prior, self.name, self.is_reference = plan, prior, prior.name, is_reference
-        self.subject = Row(prior.name, prior.model, prior.inputs)
-        self.rule = self.subject.rule
         self._all_outputs: list[Outputs] = []
         self.main = self.outputs_at(prior.inputs)
+        self.subject = self.main.subject
+        self.rule = self.subject.rule
 
     def outputs_at(self, inputs: Mapping[str, Given]) -> Outputs:
-        self._all_outputs.append(Outputs(self.prior.model, inputs))
+        self._all_outputs.append(Outputs(self.prior.model, inputs, self.name))
         return self._all_outputs[-1]
 
     def judged(self, event: str) -> str:
@@ -117,13 +117,21 @@ class Finding(Judged):
         self.planned_rules = self.subject.read(planned_rules)
         self.layout = self.main.case.layout
         self.is_map = STUDIES.is_met(self.layout)
-        if plan.looks and not is_reference:  # Boundaries that cross are a fault in the file, not a gap in the page.
-            at_first_precision(lambda ops: self.main.case.analysis(ops).design)
+        if plan.looks and not is_reference:
+            self._check_boundaries()
         self.before = self.outputs_at(without(prior.inputs, "trial_", "look_", "spending")) if plan.trial else self.main
         self._describe_prior()
         self._describe_design()
         if plan.trial:
             self._describe_posterior(plan.trial.estimate.loghr())
+
+    def _check_boundaries(self) -> None:
+        """Boundaries that cross are a fault in the file, not a gap in the page."""
+        if self.layout.continuous:
+            with suppress(LoghrError):  # The exact path has the last word on a refusal.
+                self.subject.values("critical_hr")
+                return
+        self.subject.read(lambda analysis: analysis.design)
 
     def _meets_rule_without_data(self) -> bool:
         """Never under spending, which sets the bar by the trial's own estimate."""

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+import numpy as np
+
 from ..errors import LoghrError, PrecisionError, UndefinedError
-from ..evaluation.arrays import evaluate_arrays
-from ..evaluation.exact import Case
 from ..files.cells import own_arithmetic
 from ..numeric.given import Given, exact, spell
 from ..numeric.numerals import DIGITS, chosen, number, probability
 from ..spec.declaring import Output
 from ..spec.selection import find_output, numbered_names, unmet_need
+from .subjects import Row
 
 NOT_ESTABLISHED = "not established"
 _MORE_DIGITS = 5, 6, 7, 8, 10, 12, 14, 16, 20, 30, 40
@@ -45,9 +46,10 @@ def _tells_apart(shown: Decimal, marks: Iterable[Given]) -> bool:
 class Outputs:
     """Those of one model at one set of inputs. Any that do not apply or are undefined are absent from `values`."""
 
-    def __init__(self, model: str, inputs: Mapping[str, Given]) -> None:
+    def __init__(self, model: str, inputs: Mapping[str, Given], name: str = "") -> None:
         self.model, self.inputs = model, dict(inputs)
-        self.case = Case.read(model, inputs)
+        self.subject = Row(name, model, self.inputs)
+        self.case = self.subject.case
         self.values: dict[str, float | None] = {}
         self.failures: dict[str, str] = {}
         self._unlisted: dict[str, Output] = {}
@@ -84,10 +86,10 @@ class Outputs:
         """By the array path, which is far quicker for integrals and keeps more digits than the page prints."""
         if wanted := self._that_apply(names):
             try:
-                found = evaluate_arrays(self.model, wanted, **self.inputs)
+                found = self.subject.values(*wanted)
             except LoghrError:  # The exact path tells which of them is at fault, and may still establish it.
                 return self.exactly(names)
-            self._keep({name: float(array) for name, array in found.items()})
+            self._keep(dict(zip(wanted, found, strict=True)))
         return self
 
     def _keep(self, found: Mapping[str, float]) -> None:
@@ -100,12 +102,13 @@ class Outputs:
     def at_each(self, true_hrs: Sequence[float], names: str) -> list["Outputs"]:
         """In one pass, which finds the boundaries once."""
         each = [Outputs(self.model, self.inputs | {"true_hr": ratio}) for ratio in true_hrs]
+        wanted = each[0]._that_apply(names)
         try:
-            found = evaluate_arrays(self.model, each[0]._that_apply(names), **self.inputs | {"true_hr": true_hrs})
+            found = self.subject.curves(*wanted, true_hr=np.array(true_hrs))
         except LoghrError:
             return [outputs.in_floats(names) for outputs in each]
         for row, outputs in enumerate(each):
-            outputs._keep({name: float(array[row]) for name, array in found.items()})
+            outputs._keep({name: float(curve[row]) for name, curve in zip(wanted, found, strict=True)})
         return each
 
     def quickly(self, names: str) -> "Outputs":

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 
 from ..numeric.wide import Array
 from ..spec import domains
@@ -87,6 +86,7 @@ class Scan:
 
     def _crossing(self, ends: dict[float, float], of_futility: bool) -> float:
         """`ends` has the margin at two neighbouring points. They are kept, since rounding could turn their signs."""
+        from scipy.optimize import brentq  # It takes a quarter of a second to load, and most reports do without.
 
         def margin(at: float) -> float:
             return ends[at] if at in ends else self._margins(of_futility, np.array([at]))[0]

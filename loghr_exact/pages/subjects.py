@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
-from ..engine.looks import Rule
+from ..engine.looks import Design, Rule
 from ..engine.mixture import Mixture
 from ..evaluation.batch import Batch
 from ..evaluation.exact import Case
 from ..generated import kernels
+from ..lazy import lazy
 from ..numeric.arrays import ARRAYS
 from ..numeric.given import Given
 from ..numeric.ops import Num, Ops
@@ -26,6 +27,7 @@ from ..spec.supplied import SuppliedAnalysis
 from .stated_rules import Bar, StatedRule, current_rule, stated
 
 Found = TypeVar("Found")
+_MOST_POINTS_AT_ONCE = 128
 
 
 class Subject:
@@ -107,19 +109,56 @@ def _anywhere(_row: int) -> str:
     return ""
 
 
+class _Curve(Batch):
+    def rows_at_a_time(self, outputs: Sequence[Output], *nodes: int) -> int:
+        """True effects in one block share the boundaries and the posterior means, which are nearly all the work."""
+        usual = super().rows_at_a_time(outputs, *nodes)
+        is_over_truth = all(name == "true_hr" or not column.ndim for name, column in self.columns.items())
+        return max(usual, _MOST_POINTS_AT_ONCE) if is_over_truth else usual
+
+
+class _AtOtherEffects(Analysis):
+    """It differs from `planned` only in the true effect, so it has the same boundaries."""
+
+    def __init__(self, planned: Analysis, layout: Layout, values: Mapping[str, Num]) -> None:
+        super().__init__(layout, values, planned.ops)
+        self.planned = planned
+
+    @lazy
+    def rules(self) -> list[Rule]:
+        return self.planned.rules
+
+    @lazy
+    def design(self) -> Design:
+        return self.planned.design
+
+
 class Row(Subject):
-    """A model and its inputs, as in a row of the report."""
+    """A model and its inputs, as in a row of the report. Its tables, figures and working share what is computed."""
 
     def __init__(self, name: str, model: str, inputs: Mapping[str, Given]) -> None:
         self.name, self.model, self.inputs = name, model, inputs
-        self._case = Case.read(model, inputs)
+        self.case = Case.read(model, inputs)
 
     def _analysis(self, ops: Ops) -> Analysis:
-        return self._case.analysis(ops)
+        return self.case.analysis(ops)
+
+    @cached_property
+    def _doubles(self) -> dict[str, Array]:
+        return {name: cast("Array", np.float64(float(value))) for name, value in self.case.values.items()}
+
+    @cached_property
+    def _on_arrays(self) -> Analysis:
+        return Analysis(self.case.layout, self._doubles, ARRAYS)
 
     def _batch(self, varied: Mapping[str, Array], shape: tuple[int, ...]) -> Batch:
-        fixed = {name: np.asarray(float(value)) for name, value in self._case.values.items() if name not in varied}
-        batch = Batch(layout_of(self.model, frozenset([*fixed, *varied])), fixed | dict(varied), shape, _anywhere)
+        def at(layout: Layout, values: Mapping[str, Num], ops: Ops) -> Analysis:
+            if ops is not ARRAYS or varied.keys() - {"true_hr"}:
+                return Analysis(layout, values, ops)
+            return _AtOtherEffects(self._on_arrays, layout, values) if varied else self._on_arrays
+
+        fixed = {name: value for name, value in self._doubles.items() if name not in varied}
+        batch = _Curve(layout_of(self.model, frozenset([*fixed, *varied])), fixed | dict(varied), shape, _anywhere, at)
         batch.as_given = {name: ([self.inputs[name]] * shape[0]).__getitem__ for name in fixed}
         return batch
 
@@ -142,4 +181,4 @@ class Asked(Subject):
             asked = self._analysis(ops)
             return SuppliedAnalysis(ops, asked.supplied_prior, {**asked.values, **values}, asked.normals)
 
-        return Batch(self.layout, varied, shape, _anywhere, at)
+        return _Curve(self.layout, varied, shape, _anywhere, at)

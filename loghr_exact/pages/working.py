@@ -1,14 +1,13 @@
 """The working of one prior: its steps in order, and the decision that they end in."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from markupsafe import Markup
 
 from ..engine.decisions import falls_short, success
 from ..engine.mixture import BELOW
 from ..errors import LoghrError
-from ..evaluation.arrays import evaluate_arrays
 from ..evaluation.exact import Case
 from ..files.analysis_sources import Panel
 from ..numeric.numerals import chosen, digits_to_tell_apart
@@ -19,6 +18,7 @@ from ..spec.forms import TRIAL
 from ..spec.placing import Place
 from ..spec.selection import find_output
 from .stated_rules import JUDGED_PREDICTION, current_criterion, decision_in_words, judged_probability
+from .subjects import Row
 from .typesetting import DIGITS, latex_number
 from .working_design import write_error_rates, write_rest_of_trial
 from .working_posterior import PosteriorSteps
@@ -115,15 +115,13 @@ def write_rule_at_boundary(steps: PosteriorSteps) -> None:
         steps.sheet.line(steps.tail_words, *sides, latex_number(value), after=asked)
 
 
-def working_html(
-    model: str, inputs: Mapping[str, object], study_labels: Sequence[str] = (), panel: Panel | None = None
-) -> Markup:
+def working_html(row: Row, study_labels: Sequence[str] = (), panel: Panel | None = None) -> Markup:
     """Before the trial has a result, the working is that of the estimate at which the final analysis just succeeds."""
-    case = Case.read(model, inputs)
-    given = {name: x for name, x in inputs.items() if x is not None}
+    model, case = row.model, row.case
+    given = {name: x for name, x in row.inputs.items() if x is not None}
 
     def value(name: str) -> float:
-        return float(evaluate_arrays(model, name, **given)[name])  # Five digits of an integral need no exact path.
+        return row.values(name)[0]  # Five digits of an integral need no exact path.
 
     if case.layout.has_estimate:
         steps = PosteriorSteps(case, given, study_labels, panel)
