@@ -176,6 +176,13 @@ def test_on_paper_nothing_is_stranded_and_pages_are_dated_and_numbered(page, rep
         assert f"Page {number} of {len(sheets)}" in text and re.search(r"Written on \d{4}-\d\d-\d\d", text)
 
 
+def test_what_is_closed_is_printed_too(page, report):
+    page.goto(report.as_uri())
+    closed = break_faults(page, "A4")[1]
+    open_whole(page, report)
+    assert [sheet.extract_text() for sheet in closed] == [sheet.extract_text() for sheet in break_faults(page, "A4")[1]]
+
+
 def test_the_measures_find_faults_that_are_planted(page):
     page.set_content("""<figure><svg width="200" height="90"><g id="a-axes_1"><rect id="a-patch_1" y="60" width="90"
       height="30"/></g><text x="-9" y="20">left</text><text x="9" y="20">over</text><text x="9" y="80">in</text></svg>

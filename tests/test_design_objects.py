@@ -204,6 +204,9 @@ def test_the_plots_show_the_exact_values():
         "Early stop for success": (ratios, pytest.approx(DESIGN.stop_success(ratios, look=2))),
         "Early stop for futility": (ratios, pytest.approx(sum(DESIGN.stop_futility(ratios, look=j) for j in (1, 2)))),
         "Expected events": (ratios, pytest.approx(DESIGN.expected_events(ratios))),
+        "Coverage of the 95% interval": (ratios, pytest.approx(DESIGN.coverage(ratios))),
+        "Bias": (ratios, pytest.approx(DESIGN.bias(ratios))),
+        "Root mean squared error": (ratios, pytest.approx([mse**0.5 for mse in DESIGN.mse(ratios)])),
     }
     assert curves(lx.plot_characteristics(single, [1])) == {
         "Success": ([1], pytest.approx([single.type_1_error()])),

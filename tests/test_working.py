@@ -8,10 +8,9 @@ from xml.etree import ElementTree
 import pytest
 
 import loghr_exact as lx
-from loghr_exact.pages import worksheet
-from loghr_exact.pages.typesetting import summands
-from loghr_exact.pages import working
+from loghr_exact.pages import working, worksheet
 from loghr_exact.pages.subjects import Row
+from loghr_exact.pages.typesetting import summands
 from loghr_exact.spec.models import MODELS
 
 ROBUST = {"borrow_weight": "0.7", "vague_mean": "0.1", "vague_sd": 2}

@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
@@ -121,6 +122,7 @@ def new_figure(panels: int = 1) -> Figure:
     figure.subplots(panels, sharex=True)
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
+        axes.set_title("", y=1)  # Else every pass of the layout measures both axes again, to place it.
     return figure
 
 
@@ -152,7 +154,8 @@ def svg(figure: Figure) -> str:
     text = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "figure"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text, with its own fonts.
-        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        # `savefig` would draw it twice.
+        FigureCanvasSVG(figure).print_svg(text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     markup = text.getvalue()
     own = "f" + hashlib.sha256(markup.encode()).hexdigest()[:6]
 

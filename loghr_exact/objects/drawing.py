@@ -240,7 +240,7 @@ def forest_figure(rows: Sequence[tuple[str, Sequence[Interval]]], heading: str, 
     axes.set_yticks(list(labels), labels.values(), va="center", **TEXT)
     axes.tick_params(left=False)
     axes.set_ylim(depth, 0)
-    axes.set_title(heading, **TEXT)
+    axes.set_title(heading, y=1, **TEXT)
     axes.set_xlabel(HAZARD_RATIO, **TEXT)
     canvas.set_ticks(axes.xaxis)
     entries = [entry for key, entry in keys.items() if key] + canvas.draw_guides(axes, guides)

@@ -152,33 +152,28 @@ def plot_boundaries(design: Design) -> Figure:
     return figures.boundaries([_asked(design)])
 
 
-def _of_looks(design: Asked, ratios: Array) -> dict[str, dict[str, Array]]:
-    reasons, interims = ("success", "futility"), range(1, len(design.events))
-    names = [f"stop_{reason}_{j}" for reason in reasons for j in interims]
-    power, events, *stops = design.curves("power", "expected_events", *names, true_hr=ratios)
-    early = zip(reasons, np.reshape(stops, (2, len(interims), -1)).sum(axis=1), strict=True)
-    return {
-        "Probability": {"Success": power} | {f"Early stop for {why}": curve for why, curve in early if curve.any()},
-        "Events": {"Expected events": events},
-    }
-
-
-def _of_one_look(design: Asked, ratios: Array) -> dict[str, dict[str, Array]]:
-    power, coverage = design.curves("power", "coverage", true_hr=ratios)
-    bias, mse = design.curves("bias", "mse", true_hr=ratios)
-    return {
-        "Probability": {"Success": power, "Coverage of the 95% interval": coverage},
-        "Log hazard ratio": {"Bias": bias, "Root mean squared error": np.sqrt(mse)},
-    }
+def _characteristics(design: Asked, ratios: Array) -> dict[str, dict[str, Array]]:
+    """The curves of each panel."""
+    power, coverage, bias, mse = design.curves("power", "coverage", "bias", "mse", true_hr=ratios)
+    chances = {"Success": power, "Coverage of the 95% interval": coverage}
+    panels = {"Probability": chances, "Log hazard ratio": {"Bias": bias, "Root mean squared error": np.sqrt(mse)}}
+    if interims := range(1, len(design.events)):
+        reasons = "success", "futility"
+        names = [f"stop_{reason}_{j}" for reason in reasons for j in interims]
+        events, *stops = design.curves("expected_events", *names, true_hr=ratios)
+        early = zip(reasons, np.reshape(stops, (2, len(interims), -1)).sum(axis=1), strict=True)
+        chances |= {f"Early stop for {why}": curve for why, curve in early if curve.any()}
+        panels["Events"] = {"Expected events": events}
+    return panels
 
 
 def plot_characteristics(design: Design, true_hr: Iterable[Given] | None = None) -> Figure:
-    """Against the true hazard ratio: power, with early stops and expected events if there are interim looks.
+    """Against the true hazard ratio: power, and the coverage, bias and error of the posterior where the trial ends.
 
-    With one look it has the coverage, bias and error of the posterior instead. The thresholds are marked.
+    With interim looks it also has the early stops and the expected events. The thresholds are marked.
     """
     asked = _asked(design)
     ratios = _ratios(true_hr, [asked])
-    found = (_of_looks if design.number_of_looks > 1 else _of_one_look)(asked, ratios)
+    found = _characteristics(asked, ratios)
     panels = [Panel(label, [Curve(name, ratios, y) for name, y in curves.items()]) for label, curves in found.items()]
     return chart(panels, figures.TRUE_HR, [figures.thresholds([asked])])

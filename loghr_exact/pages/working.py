@@ -8,7 +8,6 @@ from markupsafe import Markup
 from ..engine.decisions import falls_short, success
 from ..engine.mixture import BELOW
 from ..errors import LoghrError
-from ..evaluation.exact import Case
 from ..files.analysis_sources import Panel
 from ..numeric.numerals import chosen, digits_to_tell_apart
 from ..numeric.ops import Num
@@ -39,7 +38,7 @@ def _judged_probability(steps: PosteriorSteps, index: int) -> tuple[list[str], f
         sides = [event, steps.sheet.symbol(only.tail(threshold, steps.side))]
     else:
         sides = [event, rf"{'' if steps.side == BELOW else '1 - '}F(\ln {hr})"]
-    return sides, steps.exact(judged_probability(index).compute)
+    return sides, steps.value(judged_probability(index).compute)
 
 
 def _judge(steps: PosteriorSteps, index: int) -> bool:
@@ -51,7 +50,7 @@ def _judge(steps: PosteriorSteps, index: int) -> bool:
         posterior, criterion = analysis.with_benefit_below(analysis.posterior), current_criterion(analysis, index)
         return falls_short(posterior, criterion) if bar.is_futility else success(posterior, [criterion])
 
-    holds = steps.exact(is_met) == 1
+    holds = steps.value(is_met) == 1
     if bar.is_futility:
         words, compared, criterion = "For futility", "is below" if holds else "is not below", "rule for futility"
     else:
@@ -68,14 +67,14 @@ def _judge_estimate(steps: PosteriorSteps) -> None:
         posterior = analysis.with_benefit_below(analysis.posterior)
         return alone.is_futile(posterior, analysis.with_benefit_below(analysis.estimate), None)
 
-    verdict = "met" if steps.exact(is_met) == 1 else "not met"
+    verdict = "met" if steps.value(is_met) == 1 else "not met"
     ratio = latex_number(math.exp(min(float(steps.trial.mean), 700)))
     after = f"The rule for futility that {steps.rule.futility_estimate} is {verdict}."
     steps.sheet.line("For futility", r"\widehat{\mathrm{HR}}", ratio, after=after)
 
 
 def _judge_prediction(steps: PosteriorSteps, least: float) -> None:
-    value = steps.exact(JUDGED_PREDICTION.compute)
+    value = steps.value(JUDGED_PREDICTION.compute)
     steps.sheet.line(
         "For futility",
         r"P(\text{success at the last look} \mid y)",
@@ -102,7 +101,7 @@ def write_decision(steps: PosteriorSteps, place: Place) -> None:
         _judge_estimate(steps)
     if steps.rule.futility_predictive:
         _judge_prediction(steps, steps.rule.futility_predictive)
-    is_futile = bool(steps.rule.futility_stops) and steps.exact(find_output("futility").compute) == 1
+    is_futile = bool(steps.rule.futility_stops) and steps.value(find_output("futility").compute) == 1
     words = decision_in_words(steps.rule, place.look >= len(steps.layout.looks), bool(met) and all(met), is_futile)
     steps.sheet.say("Decision", f"So {words}.")
 
@@ -117,14 +116,14 @@ def write_rule_at_boundary(steps: PosteriorSteps) -> None:
 
 def working_html(row: Row, study_labels: Sequence[str] = (), panel: Panel | None = None) -> Markup:
     """Before the trial has a result, the working is that of the estimate at which the final analysis just succeeds."""
-    model, case = row.model, row.case
+    case = row.case
     given = {name: x for name, x in row.inputs.items() if x is not None}
 
     def value(name: str) -> float:
         return row.values(name)[0]  # Five digits of an integral need no exact path.
 
     if case.layout.has_estimate:
-        steps = PosteriorSteps(case, given, study_labels, panel)
+        steps = PosteriorSteps(row, given, study_labels, panel, is_real=True)
         place = at_first_precision(lambda ops: case.analysis(ops).place)
         goes_on = place.passed < len(case.layout.looks) and not place.near
         steps.to_the_hazard_ratio("The trial so far" if goes_on else "The trial")
@@ -144,7 +143,8 @@ def working_html(row: Row, study_labels: Sequence[str] = (), panel: Panel | None
     if last and (observed := f"look_observed_events{last[0]}") in given:
         size = {"trial_events": given[observed]}
     at_boundary = {name: x for name, x in given.items() if not (size and name in TRIAL.spread_names())} | size
-    steps = PosteriorSteps(Case.read(model, at_boundary | {"trial_loghr": boundary}), at_boundary, study_labels, panel)
+    supposed = Row(row.name, row.model, at_boundary | {"trial_loghr": boundary})
+    steps = PosteriorSteps(supposed, at_boundary, study_labels, panel, is_real=False)
     steps.sheet.name("y", steps.trial.mean)
     steps.sheet.block("The boundary of the final analysis")
     steps.sheet.line(

@@ -13,7 +13,6 @@ from ..engine.meta_analysis import KnownHeterogeneity
 from ..engine.mixture import ABOVE, BELOW
 from ..engine.parts import Flat, Normal, Part
 from ..errors import PrecisionError
-from ..evaluation.exact import Case
 from ..files.analysis_sources import Panel
 from ..formulas.notation import short_form
 from ..formulas.printer import Latex
@@ -23,10 +22,12 @@ from ..numeric.ops import Num
 from ..numeric.settle import at_first_precision
 from ..recording.recorder import Recorder
 from ..spec.analysis import Analysis
+from ..spec.declaring import Output
 from ..spec.forms import HISTORY, OVERALL, STUDY
 from ..spec.inputs import DEFAULTS
 from ..spec.selection import find_output
 from .stated_rules import current_rule
+from .subjects import Row
 from .typesetting import latex_number
 from .working_elicitation import write_fit, write_pool
 from .worksheet import Worksheet
@@ -47,9 +48,11 @@ class PosteriorSteps:
     """Records the calculation once, and writes its steps on `sheet`."""
 
     def __init__(
-        self, case: Case, given: Mapping[str, object], study_labels: Sequence[str], panel: Panel | None
+        self, row: Row, given: Mapping[str, object], study_labels: Sequence[str], panel: Panel | None, *, is_real: bool
     ) -> None:
-        self.case, self.layout, self.panel = case, case.layout, panel
+        """`is_real` says that the estimate is the trial's own, and not a boundary that the array path has found."""
+        case = self.case = row.case
+        self.row, self.layout, self.panel, self.is_real = row, case.layout, panel, is_real
         self.is_discounted = "discount_j" in self.layout.model.inputs
         self.labels = [*study_labels, *(f"Study {j + 1}" for j in range(len(study_labels), self.layout.studies))]
         defaults = {
@@ -78,11 +81,13 @@ class PosteriorSteps:
         return part.family.hyperparameter
 
     def _output(self, name: str) -> float:
-        return self.exact(find_output(name).compute, find_output(name).is_searched(self.layout))
+        return self.value(find_output(name).compute, find_output(name).is_searched(self.layout))
 
-    def exact(self, compute: Callable[[Analysis], Num | None], searched: bool = False) -> float:
+    def value(self, compute: Callable[[Analysis], Num | None], searched: bool = False) -> float:
         """NaN where it is "none", or cannot be established; the rest of the working still stands."""
         try:
+            if self.layout.continuous and not self.is_real:
+                return self.row.values(Output("step", "", compute, searched=searched))[0]
             value = self.case.settle(compute, searched=searched)
         except PrecisionError:
             value = None
@@ -208,7 +213,7 @@ class PosteriorSteps:
         if prior.family.studies:
             overall = r"\int p(\mu)\prod_j \mathcal{N}\left(y_j;\,\mu,\,v_j+\tau^2\right)d\mu"
             sheet.line("Density of τ, given the studies", rf"{before} \propto p(\tau){overall}")
-        evidence = self.evidences[index] = self.exact(
+        evidence = self.evidences[index] = self.value(
             lambda a: a.ops.exp(a.informative.update(a.posterior.estimate).log_evidence)
         )
         sheet.line(
@@ -218,8 +223,8 @@ class PosteriorSteps:
             latex_number(evidence),
         )
         after = rf"\frac{{e_{index}({unknown})\,{before}}}{{e_{index}}}\,d{unknown}"
-        mean = self.exact(lambda a: a.posterior.parts[0].mean)
-        tail = self.exact(lambda a: a.posterior.parts[0].tail(a.threshold, self.side))
+        mean = self.value(lambda a: a.posterior.parts[0].mean)
+        tail = self.value(lambda a: a.posterior.parts[0].tail(a.threshold, self.side))
         for words, letter, value in (("Posterior mean", "M", mean), (self.tail_words, "P", tail)):
             integral = rf"\int {letter}_{index}({unknown})\,{after}"
             sheet.line(f"{words}, integrated", f"{letter}_{index}", integral, latex_number(value))
@@ -243,7 +248,7 @@ class PosteriorSteps:
     def weights(self, components: Sequence[_Component]) -> None:
         sheet, prior = self.sheet, self.posterior.prior
         sheet.block("The weights of the parts")
-        exact = [self.exact(lambda a, j=j: a.posterior.weights.values[j]) for j in range(len(components))]  # type: ignore[misc]
+        exact = [self.value(lambda a, j=j: a.posterior.weights.values[j]) for j in range(len(components))]  # type: ignore[misc]
         bayes = r"\frac{{w_{0}\,e_{0}}}{{\sum_k w_k\,e_k}}"
         if len(components) - self.layout.robust > _MOST_WRITTEN_OUT:
             sheet.line(
