@@ -94,10 +94,11 @@ def times(save, delimiter, options):
         return np.min(runs, axis=0).tolist()
 
 
-def jobs(files=("every digit",)):
+def jobs(files=("two inputs", "every digit")):
     for file in files:
         evaluate, pandas, validate = times(*FILES[file])
-        yield f"`eval --fast` of a CSV of 10⁶ rows ({file}), whole process", evaluate, "pandas", pandas, 2
+        target = 3 if file == "two inputs" else 2
+        yield f"`eval --fast` of a CSV of 10⁶ rows ({file}), whole process", evaluate, "pandas", pandas, target
         yield f"`validate` of its results ({file})", validate, "that `eval --fast`", evaluate, 0.7
 
 

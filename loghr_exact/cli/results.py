@@ -1,17 +1,28 @@
 """Print the given columns of a table of cases, then its outputs."""
 
 import json
+import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
-from ..files.columns import Column
+from ..files.columns import Column, Repeated
 from ..files.storage import Spool
-from ..files.writing import aligned, as_csv, json_number, printable, side_by_side
-from ..spec.declaring import Group
-from ..spec.selection import find_output
+from ..files.writing import aligned, as_csv, json_number, json_objects, printable, side_by_side
+from ..spec.declaring import Group, Output
+from ..spec.inputs import split_index
+from ..spec.outputs import OUTPUTS
 from ..tables.reading import Cases
 
 Columns = dict[str, Column]
+_GROUPS = list(Group)
+_USUAL_DOUBLE = re.compile(r"-?0+\.0+(e[+-]00)?")
+"""The shape of a result that is JSON as it stands."""
+
+
+def _declared(name: str) -> Output:
+    """One record serves `weight_1` to `weight_10000`."""
+    return OUTPUTS[split_index(name)[0]]
 
 
 class Results:
@@ -48,7 +59,7 @@ class Results:
     def _blocks(self, given: Sequence[str], outputs: Sequence[str]) -> Iterator[Columns]:
         for size, columns, found in self._spool:
             block = {name: columns[name] for name in given}
-            yield block | {name: found.get(name) or Column([""] * size) for name in outputs}
+            yield block | {name: found.get(name) or Repeated("", size) for name in outputs}
 
     def print(self, outputs: Sequence[str], form: str, all_digits: bool = False, grouped: bool = False) -> None:
         """`outputs` gives their order. With `grouped`, a table has them by group, and one case under headings."""
@@ -58,21 +69,23 @@ class Results:
             sys.stdout.writelines(as_csv(block, numeric=outputs, header=not index) for index, block in blocks)
         elif form == "json":
             for index, block in enumerate(self._blocks(given, outputs)):
-                columns = [self._in_json(name, column, all_digits) for name, column in block.items()]
-                rows = [dict(zip(block, row, strict=True)) for row in zip(*columns, strict=True)]
-                sys.stdout.writelines([",\n" if index else "[\n", ",\n".join(map(json.dumps, rows))])
+                columns = {name: self._in_json(name, column, all_digits) for name, column in block.items()}
+                sys.stdout.writelines([",\n" if index else "[\n", json_objects(columns)])
             sys.stdout.write("\n]\n")
         else:
-            in_order = sorted(outputs, key=lambda name: list(Group).index(find_output(name).group))
+            in_order = sorted(outputs, key=lambda name: _GROUPS.index(_declared(name).group))
             sys.stdout.writelines(self._table(given, in_order if grouped else outputs, grouped))
 
-    def _in_json(self, name: str, column: Column, all_digits: bool) -> Sequence[object]:
-        """Outputs are numbers, as far as JSON has them. What was given stays text."""
+    def _in_json(self, name: str, column: Column, all_digits: bool) -> Iterable[str]:
+        """Each cell as JSON. Outputs are numbers, as far as JSON has them. What was given stays text."""
         if name not in self.outputs:
-            return [cell or None for cell in column] if name in self._inputs else column
-        if find_output(name).whole:
-            return [int(cell) if cell.isdigit() else cell or None for cell in column]
-        return [json_number(cell, all_digits) for cell in column]
+            return (json.dumps(cell if cell or name not in self._inputs else None) for cell in column)
+        if _declared(name).whole:
+            return column.changed(lambda cell: json.dumps(cell or None), unless=str.isdigit)
+        return column.changed(
+            lambda cell: json.dumps(json_number(cell, all_digits)),
+            unless=lambda shape: not all_digits and _USUAL_DOUBLE.fullmatch(shape),
+        )
 
     def _printable(self, block: Columns) -> list[Column]:
         return [
@@ -98,8 +111,7 @@ class Results:
             yield side_by_side(self._printable(block), widths)
 
     def _under_headings(self, rows: Sequence[tuple[str, str]]) -> str:
-        sections: dict[str, str] = {}
+        sections: dict[str, list[str]] = defaultdict(list)
         for (name, _), line in zip(rows, aligned(rows, "  ").split("\n")[:-1], strict=True):
-            heading = find_output(name).group if name in self.outputs else "Case"
-            sections[heading] = sections.get(heading, f"{heading}\n") + f"{line}\n"
-        return "\n".join(sections.values())
+            sections[_declared(name).group if name in self.outputs else "Case"].append(line)
+        return "\n".join("\n".join([heading, *lines, ""]) for heading, lines in sections.items())

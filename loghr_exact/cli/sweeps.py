@@ -13,7 +13,7 @@ from flint import fmpq
 from ..errors import InputError
 from ..evaluation.exact import read_input
 from ..files.cells import PLAIN, NumberReader
-from ..files.columns import Column
+from ..files.columns import Column, Repeated
 from ..numeric.given import MOST_CHARACTERS, exact
 from ..spec.inputs import domain_of
 from ..spec.layout import names_final_look
@@ -84,7 +84,7 @@ def _column(values: Sequence[str] | _Range, run: int, numbers: range) -> Column:
     """The cells of these cases, if each value lasts for `run` cases and the first follows the last."""
     count, first, last = len(values), numbers[0] // run, numbers[-1] // run
     if count == 1 or first == last:
-        return Column([values[first % count]] * len(numbers))
+        return Repeated(values[first % count], len(numbers))
     turns = range(first, min(last + 1, first + count))  # Each value that is needed, once.
     indices = [turn % count for turn in turns]
     spelt = (values if isinstance(values, _Range) else Column.of(values)).at(indices)
@@ -113,7 +113,7 @@ class Sweep:
     def sample(self) -> Iterator[Cases]:
         """The table's rows at the first value of each setting."""
         for table in self.tables:
-            firsts = {name: [values[0]] * table.size for name, values in self.settings.items()}
+            firsts = {name: Repeated(values[0], table.size) for name, values in self.settings.items()}
             yield self._cases(table, range(0, table.size * self._per_row, self._per_row), {**table.columns, **firsts})
 
     def blocks(self, most_cells: int, outputs: int, most_rows: int = MOST_CASES) -> Iterator[Cases]:

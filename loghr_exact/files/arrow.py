@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..lazy import lazy
-from .columns import Column
+from .columns import Column, Repeated
 
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
@@ -23,6 +23,8 @@ class ArrowColumn(Column):
 
     @staticmethod
     def of(cells: Sequence[str]) -> "ArrowColumn":
+        if isinstance(cells, Repeated):
+            return ArrowColumn(pa.repeat(cells.cell, len(cells)))
         return cells if isinstance(cells, ArrowColumn) else ArrowColumn(pa.array(list(cells), pa.string()))
 
     def _shape_of_each(self) -> pa.StringArray:
@@ -31,8 +33,8 @@ class ArrowColumn(Column):
         return pa.StringArray.from_buffers(len(self), offsets, zeroed, offset=self.array.offset)
 
     @property
-    def text(self) -> str:
-        return str(pc.binary_join(pa.ListArray.from_arrays([0, len(self)], self.array), "")[0])
+    def filled(self) -> bytes:
+        return np.array(pc.not_equal(self.array, "")).tobytes()
 
     @lazy
     def shapes(self) -> set[str]:

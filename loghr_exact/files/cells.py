@@ -98,6 +98,6 @@ def _uses(mark: str, columns: Iterable[Column]) -> bool:
     return any(
         mark in cell and fraction.fullmatch(cell) and not _THOUSANDS[mark].fullmatch(cell.translate(_SPELLINGS))
         for column in columns
-        if mark in column.text
+        if any(mark in shape for shape in column.shapes)
         for cell in column
     )

@@ -1,6 +1,7 @@
 """A column of text. `arrow.py` has a quicker kind for long tables; this one needs no library to be loaded."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 _DIGITS_TO_ZERO = str.maketrans("123456789", "000000000")
@@ -21,8 +22,9 @@ class Column(Sequence[str]):
         return cells if isinstance(cells, Column) else Column(cells)
 
     @property
-    def text(self) -> str:
-        return "".join(self.cells)
+    def filled(self) -> bytes:
+        """For each cell, 0 if it is empty, else 1."""
+        return bytes(map(bool, self))
 
     @property
     def shapes(self) -> set[str]:
@@ -55,3 +57,30 @@ class Column(Sequence[str]):
 
     def __getitem__(self, row: Any) -> Any:
         return self.cells[row]
+
+
+class Repeated(Column):
+    """One cell in every row, which is held once."""
+
+    def __init__(self, cell: str, size: int) -> None:
+        self.cell, self.size = cell, size
+
+    @property
+    def shapes(self) -> set[str]:
+        return {self.cell.translate(_DIGITS_TO_ZERO)}
+
+    def at(self, rows: Iterable[int]) -> list[str]:
+        return [self.cell for _ in rows]
+
+    def count(self, cell: str) -> int:
+        return self.size if cell == self.cell else 0
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> Iterator[str]:
+        return repeat(self.cell, self.size)
+
+    def __getitem__(self, row: Any) -> Any:
+        rows = range(self.size)[row]
+        return Repeated(self.cell, len(rows)) if isinstance(rows, range) else self.cell

@@ -74,6 +74,12 @@ def json_number(text: str, all_digits: bool = False) -> float | str | None:
     return float(text) if not all_digits and PLAIN.fullmatch(text) and math.isfinite(float(text)) else text
 
 
+def json_objects(columns: Mapping[str, Iterable[str]]) -> str:
+    """An object for each row, a line each, with commas between. The cells are JSON already."""
+    line = "{" + ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in columns) + "}"
+    return ",\n".join([line % row for row in zip(*columns.values(), strict=True)])
+
+
 def as_json(value: object) -> str:
     return json.dumps(value, indent=1, allow_nan=False) + "\n"
 

@@ -32,7 +32,7 @@ def by_layout(model: str, cases: Cases) -> dict[Layout, Sequence[int]]:
     columns = {name: Column.of(cases.columns[name]) for name in cases.inputs}
     with_gaps = [column for column in columns.values() if 0 < column.count("") < cases.size]
     parts: dict[tuple[bool, ...], list[int]] = defaultdict(list)
-    for row, present in enumerate(zip(*(map(bool, column) for column in with_gaps), strict=True)):
+    for row, present in enumerate(zip(*(column.filled for column in with_gaps), strict=True)):
         parts[present].append(row)
     groups: dict[Layout, Sequence[int]] = {}
     for rows in parts.values() or [range(cases.size)]:

@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
+from itertools import chain, count
+from operator import eq
 from typing import IO, TYPE_CHECKING
 
 from ..errors import InputError
 from ..files.cells import MISSING, PLAIN, CellError, NumberReader
-from ..files.columns import Column
+from ..files.columns import Column, Repeated
 from ..files.tables import Blocks, Table, has_number_formats, read_blocks
 from ..spec.inputs import declared_input, domain_of
 from ..spec.layout import is_input, names_final_look, with_look_number
@@ -72,7 +74,7 @@ class Cases:
         """The same for all rows."""
         if name in self.columns:
             raise InputError(f"{name}={value}: the file has a column of that name, and its claims rest on that")
-        self.columns[name] = [value] * self.size
+        self.columns[name] = Repeated(value, self.size)
         self.inputs.append(name)
 
     def only(self, rows: Sequence[int]) -> "Cases":
@@ -279,8 +281,8 @@ def _in_parts(table: Table, mapping: Mapping[str, list[str]]) -> Table:
 
 def _counts_rows(blocks: Iterable[Table], index: int) -> bool:
     """Whether a column is 1, 2, 3 and so on, as R's row names are."""
-    cells = (cell for table in blocks for cell in table.columns[index])
-    return all(cell == str(number) for number, cell in enumerate(cells, 1))
+    cells = chain.from_iterable(table.columns[index] for table in blocks)
+    return all(map(eq, cells, map(str, count(1))))
 
 
 def _with_shown_zeros(stored: str, shown: str) -> str:
