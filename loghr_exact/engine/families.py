@@ -178,6 +178,10 @@ class Family:
         comparisons = len(self.normals) - 1 + estimates
         return ops.holds(kernels.sd_moment_margin(ops, sd_index, order, comparisons) > 0)
 
+    def has_thin_tails(self, ops: Ops) -> bool:
+        """Whether θ has moments of a high order, as it has under a half-normal prior but not under a half-Cauchy."""
+        return self.has_moment(ops, 16, estimates=0)
+
     def has_mean_strength(self, ops: Ops) -> bool:
         """Whether the mean of the precision, or of the discount, is finite."""
         _, strength_index = self._tail_indices(ops)

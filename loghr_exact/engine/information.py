@@ -12,15 +12,15 @@ from ..numeric.ops import Num, Undecided
 from ..numeric.quadrature import rule_over
 from ..numeric.roots import stretched
 from ..numeric.wide import Array
+from .continuum import Continuum
 from .mixture import Mixture
 from .mode import mode
 from .parts import Normal, improper
 from .search import grid_over
+from .sharing import MANY_NODES
 
 _PANEL_SDS = 5
 """The widest first panel, in sd of a part. The nodes of one panel resolve a normal over this much."""
-_FEWEST_GAUSS_NODES = 100
-"""A continuous prior's Gauss rule must reach far into the tails here, so a smaller one is not worth a try."""
 _SPARE_SDS = 2
 """The integrand is z² times a density, and so fades a little later than the density does."""
 
@@ -41,8 +41,10 @@ def elir(mixture: Mixture) -> Num:
         return moment(mixture)
     _check_proper(mixture)
     wide = mixture.ops.wide
-    if wide.rigorous and 0 < wide.gauss_order < _FEWEST_GAUSS_NODES:
-        raise Undecided
+    if wide.rigorous and wide.gauss_order:  # This integral reaches far out, where few Gauss rules hold.
+        families = [part.family for _, part in mixture.terms if isinstance(part, Continuum)]
+        if wide.gauss_order < MANY_NODES or not all(family.has_thin_tails(wide) for family in families):
+            raise Undecided
     spread = mixture.converted(wide)
 
     mixture.check_resolves(mixture.outline[0].mean)
@@ -55,13 +57,9 @@ def elir(mixture: Mixture) -> Num:
         points, stretch = stretched(wide, u, centre, scale) if stretches else (u, 1)
         three_a_panel = np.asarray(points)[:, :: wide.order // 3]
         density, slope = spread.sampled(three_a_panel).expect(kernels.density_and_slope, points)
-        # Far out, a float density underflows, and a ball cannot be told from 0. Either is too small to count.
-        divisor = (
-            wide.where(density > 0, density, wide.point(wide.maximum(density, wide.tiny)))
-            if wide.rigorous
-            else density + wide.tiny
-        )
-        return [np.asarray(kernels.information_integrand(wide, divisor, slope) * stretch)]
+        if wide.rigorous:  # Far out, a density that is too small to count cannot be told from 0.
+            density = wide.where(density > 0, density, wide.point(wide.maximum(density, wide.zero)))
+        return [np.asarray(kernels.information_integrand(wide, density + wide.tiny, slope) * stretch)]
 
     # Past this many sd a normal adds nothing at the tolerance asked for.
     reach = math.sqrt(-2 * math.log(float(wide.tolerance))) + _SPARE_SDS

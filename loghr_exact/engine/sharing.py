@@ -34,8 +34,8 @@ _SCALE_IN_SDS = 0.3
 """Where the rule's variable bends, in sd of θ at the prior's peak. Any value is right; this needs the fewest nodes."""
 _SCALE_IN_SES = 1.2
 """The same in se of the most precise study, which is better for thin tails and for more digits."""
-_THIN_TAILS = 16
-"""A prior without a moment of this order needs too many nodes for the digits of balls."""
+MANY_NODES = 100
+"""For the digits of balls, a smaller rule is not worth a try on a heavy-tailed MAP prior, or far out in any tail."""
 _FEWEST_ROWS_OF_A_PRIOR = 100
 """In a block with several priors. Fewer do not repay a rule of their own."""
 _MOST_REMEMBERED = 256
@@ -55,6 +55,7 @@ class _SharedRule(NamedTuple):
     weights: Array
 
 
+@np.errstate(all="ignore")
 def _shared_rule(prior: Measure, rough: Measure, for_trials: bool) -> _SharedRule:
     """The variable is 1 − √narrowness, where narrowness = 1 / √(1 + (spread / scale)²) falls as 1 / θ's sd does.
 
@@ -148,7 +149,7 @@ class _SharedMeasure(Measure):
         if isinstance(ops, SharingArrays):
             return ops.shared(family)
         if ops not in family.known_rules:
-            if not family.has_moment(ops, _THIN_TAILS, estimates=0):
+            if family.studies and not family.has_thin_tails(ops) and ops.gauss_order < MANY_NODES:
                 raise Undecided
             family.known_rules[ops] = _SharedPrior(ops, family)
         known: _SharedPrior = family.known_rules[ops]
@@ -156,8 +157,9 @@ class _SharedMeasure(Measure):
 
     @lazy
     def _shared(self) -> tuple[Nodes, Array]:
-        # A rule of balls is dear, so one serves for everything. Tails too heavy for that need more nodes than it has.
-        return self._prior.rule(for_trials=self.estimate is not None or self.ops.rigorous)
+        # A rule of balls is dear. Under thin tails, that for trials serves the prior as well.
+        serves_all = self.ops.rigorous and self.family.has_thin_tails(self.ops)
+        return self._prior.rule(for_trials=self.estimate is not None or serves_all)
 
     @lazy
     def _nodes(self) -> Nodes:

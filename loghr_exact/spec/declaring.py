@@ -137,8 +137,8 @@ class Output:
         return self.searched or self._integrates_over_looks(layout)
 
     def is_nested(self, layout: Layout) -> bool:
-        """Whether it integrates over a continuous prior many times. With looks, each boundary does."""
-        return self.nested or self._integrates_over_looks(layout)
+        """Whether it integrates over a continuous prior many times, as it does for the boundaries of many looks."""
+        return self.nested or (self._integrates_over_looks(layout) and (self.searched or len(layout.looks) > 2))
 
     def _integrates_over_looks(self, layout: Layout) -> bool:
         """Under spending, even the boundaries and the decisions come from such integrals."""
