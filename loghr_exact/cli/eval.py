@@ -127,7 +127,7 @@ def run(options: argparse.Namespace) -> int:
     model, names = find_model(options.model), names_of(options.outputs)
     check_digits(options.digits)
     if options.fast and options.digits:
-        raise InputError("give --digits or --fast, not both: --fast computes in float64")
+        raise InputError("give --digits or --fast, not both: --fast computes in ordinary floating point")
     with working("reading the cases"):
         sweep, experts = _sweep(model, options)
     evaluator = Evaluator(model.name, sweep.sample(), names, options.digits, options.fast)
@@ -159,5 +159,7 @@ def run(options: argparse.Namespace) -> int:
         # One who types quantiles and names the outputs gets only those.
         give_feedback(experts, results.constants, options.format == "table" and bool(experts or not evaluator.named))
     if evaluator.failures:
-        raise PrecisionError(f"{'; '.join(evaluator.failures.values())}. All is printed but what is marked `{FAILED}`")
+        raise PrecisionError(
+            f"{'; '.join(evaluator.failures.values())}. Such values are marked `{FAILED}`; the rest are printed"
+        )
     return 0

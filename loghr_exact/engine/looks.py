@@ -48,7 +48,9 @@ class Rule(NamedTuple):
         if self.futility_predictive is None:
             return None
         if last is None or last.success is None:
-            raise InputError("look_futility_predictive is about success at the last look, which this design rules out")
+            raise InputError(
+                "look_futility_predictive is the chance of success at the last look, but that look cannot succeed"
+            )
         return Prospect(self.futility_predictive, last.success, last.var)
 
     def is_futile(self, posterior: Mixture, estimate: Normal, last: Boundaries | None) -> Num:
