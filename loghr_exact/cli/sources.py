@@ -135,7 +135,7 @@ def _expert_inputs(experts: "list[Expert]", flipped: list[bool], options: argpar
             f'mixture, or keep one with --where "expert={experts[0].name}"'
         )
     for expert, is_flipped in zip(experts, flipped, strict=True):
-        _say_read(f"{options.experts}, expert {expert.name}", expert.prior.mean(), expert.prior.std(), is_flipped)
+        _say_read(f"{options.experts}, {expert.name}", expert.prior.mean(), expert.prior.std(), is_flipped)
     say_misfits(experts)
     if len(experts) > 1:
         say(printable(f"note: the prior is the {describe_pool(experts, how)}"))
