@@ -103,6 +103,14 @@ def test_a_file_of_vectors(cli, write):
     assert lx.validate("mixture", file=write("\n".join(ids_only[:-1]))).counts["missing"] > 0
 
 
+def test_everything_is_every_tier_of_the_files_own_version(cli, write):
+    saved = cli("vectors normal --tier everything --vectors-version 2 --answers --outputs mean").out
+    report = lx.assert_valid("normal", file=write(saved), tier="everything")
+    assert "plans" in report.summary and "version 2, not 3" in report.summary
+    without_designs = "".join(row for row in saved.splitlines(True) if ".designs." not in row)
+    assert not lx.validate("normal", file=write(without_designs), tier="everything")
+
+
 def test_a_file_is_judged_by_the_version_of_the_vectors_that_it_answers(write):
     def answers(chosen):
         return write("id,mean\n" + "".join(f"{v.id},{v.inputs['trial_loghr']}\n" for v in chosen))

@@ -178,7 +178,9 @@ def from_file(model: Model, table: Cases, digest: str, tier: str | None) -> Clai
         narrowed = [Caveat("the file's own cases were judged, not the vectors")]
         return Claims(table, digest, labels=_unjudged(table.labels), narrowed=narrowed)
 
-    tiers = dict.fromkeys(vector.tier for vector in vectors(model.name, tier, without)) if tier else answered
+    # Since version 2, which brought that choice, "everything" is every tier that the file's version has.
+    as_of = version if tier == _EVERY_TIER and version > 1 else VERSION
+    tiers = dict.fromkeys(vector.tier for vector in vectors(model.name, tier, without, as_of)) if tier else answered
     for newer in tiers.keys() - {vector.tier for vector in known}:
         raise InputError(f"--tier {tier}: the file answers vectors of version {version}, which has no tier {newer}")
     expected = [vector for vector in known if vector.tier in tiers]
