@@ -27,7 +27,7 @@ FARTHEST_CUT = 600
 """In sd. A chance that needs more is below 1e-78000."""
 LOOSER_VARIANCE = 100**2
 """These integrals promise 10 digits, not 12, so a boundary may lie 100 times as many sd from 0 as in a closed form."""
-_DENSE_PAIRS = 20_000
+_DENSE_PAIRS, _DENSE_PAIRS_OF_BALLS = 20_000, 2_000
 """With more pairs of nodes than this, it pays to find out which of them are negligible."""
 VANISHING = 40
 """In sd. The chance of going further, 4e-350, is 0 in a double."""
@@ -78,7 +78,8 @@ def carried(wide: WideOps, before: Grid, points: Array, sd: Num, reach: float) -
         densities = kernels.normal_density(wide, some, sd, before.nodes[window, None])
         return before.total(np.asarray(densities), window)
 
-    if not isinstance(before, Weighted) or len(before.nodes) * points.size <= _DENSE_PAIRS:
+    most_pairs = _DENSE_PAIRS_OF_BALLS if wide.rigorous else _DENSE_PAIRS
+    if not isinstance(before, Weighted) or len(before.nodes) * points.size <= most_pairs:
         return over(slice(None), points)
     origin, log_weights = wide.point(points[:1]), wide.log(before.weights).astype(float)[:, None]
     nodes, targets = (np.asarray((x - origin) / sd, dtype=float) for x in (before.nodes, points))

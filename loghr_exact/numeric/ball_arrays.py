@@ -9,6 +9,8 @@ from flint import arb, arb_mat
 from .ops import Condition, Num, Ops
 from .wide import Array, ArrayFunction, WideOps
 
+_HALF = arb(0.5)
+
 
 def _each(function: Callable[..., object], arguments: int = 1) -> Callable[..., Array]:
     elementwise: Callable[..., Array] = np.frompyfunc(function, arguments, 1)
@@ -44,10 +46,10 @@ class BallArrays(WideOps):
         return _each(lambda x: self.balls.cast(function(x)))
 
     def norm_pdf(self, z: Num) -> Array:
-        return cast(Array, self.exp(z * z / -2) * self._peak_density)
+        return cast(Array, self.exp(z * z * -_HALF) * self._peak_density)
 
     def norm_cdf(self, z: Num) -> Array:
-        return self._erfc(z * -self._root_half) / 2
+        return self._erfc(z * -self._root_half) * _HALF
 
     def where(self, condition: Condition, yes: Num, no: Num) -> Array:
         return self.cast(super().where(condition, yes, no))
