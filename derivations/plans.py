@@ -12,7 +12,6 @@ from sympy import Expr
 
 from . import elicitation, looks, tails
 from .beliefs import BELOW, Belief, Normal, larger, smaller
-from .functions import norm_ppf
 from .setting import Requirement, Setting, of
 from .symbols import estimate, estimate_var, prior_mean, prior_var
 
@@ -190,7 +189,5 @@ def overspending(s: Setting, plan: Plan, look: int, boundary: Expr, planned_last
     """0 where the chance of a first success at this look, at the null and without futility, is what it may spend."""
     without_futility = [each._replace(futility=None) for each in plan]
     chance = stop(s, exactly(null(s)), without_futility, look, boundary, s.benefit)
-    spent = _spent_by(s, plan, look, planned_last_var)
-    if look == 0:
-        return chance - spent
-    return norm_ppf(chance) - norm_ppf(spent - _spent_by(s, plan, look - 1, planned_last_var))
+    before = _spent_by(s, plan, look - 1, planned_last_var) if look else 0
+    return chance - (_spent_by(s, plan, look, planned_last_var) - before)

@@ -5,10 +5,13 @@ import math
 
 import numpy as np
 import pytest
-from scipy.special import ndtr, ndtri
+from flint import arb
+from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 from support import ROOT
 
 import loghr_exact as lx
+from loghr_exact.evaluation.exact import Case
+from loghr_exact.numeric.settle import at_first_precision
 
 PEERS = json.loads((ROOT / "tests" / "cases" / "peers" / "plans.json").read_text())
 ROBUST = {"hist_mean": -0.37, "hist_sd": 0.08, "precision": 25, "borrow_weight": 0.6, "vague_mean": 0, "vague_sd": 2}
@@ -130,8 +133,40 @@ def test_rows_of_an_array_spend_each_for_itself():
         assert {name: column[row] for name, column in found.items()} == pytest.approx(expected, rel=1e-10)
 
 
-def test_six_looks_keep_their_digits():
-    looks = {f"look_events_{j}": 40 * j for j in range(1, 7)}
+@pytest.mark.parametrize("varied", ["look_events_1", "look_observed_events_4"])
+def test_rows_may_differ_at_one_look_only(varied):
+    plan, events = SPENDING | {"look_events_4": 480}, {"look_events_1": [60, 200]}.get(varied, [400, 600])
+    found = lx.evaluate_arrays("no-borrowing", "critical_loghr_j", **plan | {varied: events})
+    for row, own in enumerate(events):
+        expected = lx.evaluate("no-borrowing", list(found), **plan | {varied: own})
+        assert {name: column[row] for name, column in found.items()} == pytest.approx(expected, rel=1e-10)
+
+
+@both_paths
+def test_looks_that_spend_less_than_a_double_can_hold(path):
+    """The first look spends 1e-836, so the second is as good as alone."""
+    plan = SPENDING | {"look_events_1": 1, "look_events_2": 2, "look_events_3": 1000}
+    found = path("no-borrowing", "critical_loghr_2,critical_loghr_3", **plan)
+    z = ndtri_exp(math.log(2) + log_ndtr(ndtri(0.025) * math.sqrt(500)))
+    assert list(found.values()) == pytest.approx([z * math.sqrt(2), ndtri(0.05) * math.sqrt(0.004)], rel=1e-10)
+
+
+def test_each_boundary_is_enclosed_at_the_first_precision_however_many_came_before():
+    plan = SPENDING | {"spending": "pocock"} | {f"look_events_{j}": 40 * j for j in range(1, 13)}
+    closer = lx.evaluate("no-borrowing", "critical_loghr_j", digits=24, **plan).values()
+    case = Case.read("no-borrowing", plan)
+
+    def check(ops):
+        for look, value in list(zip(case.analysis(ops).design.looks, closer, strict=True))[1:]:
+            assert look.success.rel_accuracy_bits() >= 55
+            assert look.success.contains(arb(str(value)))
+
+    at_first_precision(check)
+
+
+@pytest.mark.parametrize("count", [6, 15])
+def test_many_looks_keep_their_digits(count):
+    looks = {f"look_events_{j}": 40 * j for j in range(1, count + 1)}
     assert lx.evaluate("no-borrowing", "type_1_error", **SPENDING | looks)["type_1_error"] == pytest.approx(0.05, 1e-15)
 
 

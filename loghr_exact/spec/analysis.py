@@ -164,7 +164,9 @@ class Analysis(Values):
         """At those sizes."""
         if not self.layout.is_as_run:
             return self._stated_rules
-        sized = zip(self._stated_rules, self.sizes, strict=True)
+        sized = list(zip(self._stated_rules, self.sizes, strict=True))
+        if not self.ops.recorder and all(self.ops.same(rule.var, size.var) for rule, size in sized):
+            return self.planned_rules
         return self._spending([rule._replace(var=size.var) for rule, size in sized])
 
     @lazy

@@ -83,12 +83,13 @@ LOOK_NUMBER = Domain(
     float_floor=0,
     only=tuple(range(MOST_LOOKS + 1)),
 )
+OBRIEN_FLEMING, POCOCK, HWANG_SHIH_DECANI = 1, 2, 3
 SPENDING = Domain(
     "obrien-fleming, pocock or hwang-shih-decani",
     _ONE,
     fmpq(3),
     (True, True),
-    words=(("obrien-fleming", 1), ("pocock", 2), ("hwang-shih-decani", 3)),
+    words=(("obrien-fleming", OBRIEN_FLEMING), ("pocock", POCOCK), ("hwang-shih-decani", HWANG_SHIH_DECANI)),
 )
 P_VALUE = Domain("a two-sided p-value, above 0 and at most 1", _ZERO, _ONE, (False, True), float_floor=1e-300)
 LEVEL = PROBABILITY._replace(float_floor=1e-2)

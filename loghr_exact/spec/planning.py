@@ -10,10 +10,8 @@ from ..engine.mixture import BELOW, Mixture
 from ..engine.parts import Normal
 from ..generated import kernels
 from ..numeric.ops import Num
-from .domains import SPENDING
+from .domains import HWANG_SHIH_DECANI, OBRIEN_FLEMING, POCOCK, SPENDING
 from .forms import Values
-
-_FUNCTIONS = dict(SPENDING.words)
 
 
 class Size(NamedTuple):
@@ -94,21 +92,31 @@ def rule_of(
 
 
 def spending_function(values: Values) -> int:
-    function = next(code for code in _FUNCTIONS.values() if values.ops.holds(values["spending"] == code))
-    if (function == _FUNCTIONS["hwang-shih-decani"]) != ("spending_gamma" in values):
+    function = next(code for _, code in SPENDING.words if values.ops.holds(values["spending"] == code))
+    if (function == HWANG_SHIH_DECANI) != ("spending_gamma" in values):
         message = "spending=hwang-shih-decani needs spending_gamma, such as -4, and no other function takes it"
         values.ops.require(False, message)
     return function
 
 
+def _spent_by(values: Values, time: Num) -> Num:
+    """The type I error that may be spent once this share of the planned information is in."""
+    ops, cap, function = values.ops, values["max_type_1_error"], spending_function(values)
+    if function == OBRIEN_FLEMING:
+        return kernels.obrien_fleming_spent(ops, cap, time)
+    if function == POCOCK:
+        return kernels.pocock_spent(ops, cap, time)
+    gamma = values["spending_gamma"]
+    return cap * time if ops.holds(gamma == 0) else kernels.hwang_shih_decani_spent(ops, cap, time, gamma)
+
+
 def with_spending(values: Values, prior: Mixture, rules: Sequence[Rule], planned_last_var: Num) -> list[Rule]:
     """Each look asks for the posterior probability at its boundary. One that has nothing left to spend asks nothing."""
-    from ..engine.spending import spent_boundaries, spent_by  # It loads NumPy, which closed forms do without.
+    from ..engine.spending import spent_boundaries  # It loads NumPy, which closed forms do without.
 
-    ops, cap, function = values.ops, values["max_type_1_error"], spending_function(values)
-    gamma, null = values.values.get("spending_gamma", ops.zero), rules[0].criteria[0].threshold
+    ops, null = values.ops, rules[0].criteria[0].threshold
     early = [rule for rule in rules[:-1] if ops.exceeds(rule.var, planned_last_var)]
-    spent = [*(spent_by(ops, function, cap, planned_last_var / rule.var, gamma) for rule in early), cap]
+    spent = [*(_spent_by(values, planned_last_var / rule.var) for rule in early), values["max_type_1_error"]]
     boundaries = spent_boundaries(ops, [rule.var for rule in rules[: len(spent)]], spent, null)
 
     def asking(rule: Rule, boundary: Num) -> Rule:
