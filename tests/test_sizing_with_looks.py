@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import loghr_exact as lx
+from loghr_exact.engine.sequential_sizing import SequentialSizing
 from loghr_exact.numeric.scan import last_shortfall_if_dear
 
 SHARES = 0.5, 0.75, 1
@@ -127,3 +128,33 @@ def test_the_search_finds_a_dip_between_its_points():
     centres = np.arange(300, 500, 7)
     found = last_shortfall_if_dear(lambda n: (n - centres) ** 2 - 10.0, grid, 1e6, None)
     assert (found == centres + 3).all()
+
+
+@pytest.mark.parametrize(
+    ("prior", "further", "true_hr"),
+    [
+        ({"prior_mean": -0.3948, "prior_sd": 0.1562, "borrow_weight": 0.9, "look_success_prob_1": 0.995}, 0.9, 0.8702),
+        ({"prior_mean": -0.5821, "prior_sd": 0.1084, "borrow_weight": 0.95}, 0.8, 0.7661),
+    ],
+)
+def test_a_shallow_dip_in_power_after_the_target_is_first_reached(prior, further, true_hr):
+    plan = prior | {"vague_mean": 0, "vague_sd": 1, "success_prob": 0.95, "look_futility_predictive_1": 0.1}
+    plan |= {"threshold_hr_2": further, "success_prob_2": 0.5}
+    sizes = np.arange(800, 2000)
+    power = rows("normal", "power", true_hr, look_events_1=sizes / 2, look_events_2=sizes, **plan)
+    target = power[np.argmax(np.diff(power) < 0) :].min() + 1e-5
+    short = sizes[power < target]
+    assert (np.diff(short) > 1).any()
+    plan |= {"look_events_1": 150, "look_events_2": 300, "target_power": target}
+    assert rows("normal", "events_needed", true_hr, **plan) == short[-1] + 1
+    assert one("normal", "events_needed", true_hr=true_hr, **plan) == short[-1] + 1
+
+
+@pytest.mark.parametrize("plan", ["plain", "own probabilities", "a cap on every look", "spending"])
+def test_a_design_that_keeps_its_shape_is_sized_as_the_scan_sizes_it(plan, monkeypatch):
+    inputs, effects = PLANS[plan] | looks(100) | {"threshold_hr": 1.1}, [0.001, 0.5, 0.9, 1.09, 1.099, 1.1]
+    with monkeypatch.context() as patch:
+        patch.setattr(SequentialSizing, "last_shortfall", None)
+        by_one_root = rows("no-borrowing", "events_needed", effects, **inputs)
+    monkeypatch.setattr(SequentialSizing, "keeps_its_shape", lambda _: False)
+    np.testing.assert_array_equal(by_one_root, rows("no-borrowing", "events_needed", effects, **inputs))

@@ -1,6 +1,7 @@
 """The events that a design with looks needs at its last look. The other looks keep their shares of them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ..generated import kernels
 from ..numeric.arrays import ARRAYS, RowsDiffer
 from ..numeric.ops import Num, Ops, Undecided
 from ..numeric.scan import last_shortfall_if_dear
+from ..numeric.secant import false_position
 from ..numeric.wide import Array
 from .boundaries import Boundaries
 from .calibration import Capped, raised_probabilities, raised_success_prob, with_probability
@@ -27,6 +29,14 @@ _NOISE = 1e-9
 """A float power this near to the target is decided exactly: 10 times an integral's error."""
 _SUREST = 1e-13
 """Powers nearer than this to 0 or 1 are not told apart, since their rounding errors would look like dips."""
+_DRIFT_STEP = 1e-9
+"""In se. A search that would next move by less than this has placed even a million events to well within one."""
+
+
+def _excess(power: Num, target: Num) -> Array:
+    """On the normal scale, where power is nearly a straight line in the root of the events."""
+    excess: Array = ARRAYS.norm_ppf(np.clip(np.asarray(power), _SUREST, 1 - _SUREST)) - ARRAYS.norm_ppf(target)
+    return excess
 
 
 def _unchecked_looks(prior: Mixture, rules: Sequence[Rule]) -> list[Boundaries]:
@@ -136,34 +146,77 @@ class SequentialSizing(NamedTuple):
         return vast_trials(self.prior, gaps, self.allocation)[::-_VAST_STRIDE][::-1]
 
     def last_shortfall(self, rough: "SequentialSizing", grid: Array) -> Array:
-        """The scan is on the normal scale, where power is nearly a straight line in the root of the events."""
         ops = self.prior.ops
 
         def excess(events: Array) -> Array:
             powers, target = rough.rough_powers(events), np.asarray(rough.target_power)
-            excesses = ARRAYS.norm_ppf(np.clip(powers, _SUREST, 1 - _SUREST)) - ARRAYS.norm_ppf(target)
-            return np.where(np.abs(powers - target) > _NOISE, excesses, np.nan)
+            return np.where(np.abs(powers - target) > _NOISE, _excess(powers, target), np.nan)
 
         def falls_short(events: int) -> bool:
             return ops.holds(ops.sign(self.margin(ops.one * events)) < 0)
 
         return last_shortfall_if_dear(excess, grid, MOST_EVENTS, falls_short if ops.rigorous else None)
 
+    def keeps_its_shape(self) -> bool:
+        """Whether every boundary stays as many se from the null at any size. Power then only rises with the size."""
+        futilities = [rule.futility for rule in self.rules if rule.futility]
+        null, *others = self.thresholds() + [futility.threshold for futility in futilities]
+        asks_the_prior = any(rule.can_be_futile or (rule.criteria and rule.boundary is None) for rule in self.rules)
+        return (
+            not (asks_the_prior and self.prior.proper)
+            and all(rule.futility_estimate is None for rule in self.rules)
+            and all(self.prior.ops.same(null, other) for other in others)
+        )
+
+    def shortfall_of_one_shape(self) -> Array:
+        """In floats, the last size short of the power, or NaN if in doubt.
+
+        Four times the events are as good as twice the effect. So one design, and one root, serve every true effect.
+        """
+        rules, is_kept = self.rough_rules(ARRAYS.cast(1))
+        design, null, se = _success_first(self.prior, rules), self.thresholds()[0], ARRAYS.sqrt(rules[-1].var)
+        target, gain = np.asarray(self.target_power), (null - self.true_effect) / se
+
+        def power(drift: Num) -> Array:
+            """Where the true effect is this many of the last look's se below the null."""
+            return np.asarray(design.assurance(Mixture.of(Normal(ARRAYS, null - drift * se, ARRAYS.zero))))
+
+        # Enough for any trial to pass every futility stop and then succeed, but for a share of the type II error each.
+        spare = -ARRAYS.norm_ppf((1 - target) / (len(rules) + 1))
+        ends = [(look.var, look.futility) for look in design.looks if look.futility is not None]
+        ends += [(look.var, look.success) for look in design.looks if look.success is not None][-1:]
+        enough = reduce(np.maximum, [np.asarray((null - end + spare * ARRAYS.sqrt(var)) / se) for var, end in ends])
+        drift = false_position(lambda x: _excess(power(x), target), 0 * enough, enough, _DRIFT_STEP)
+        events = np.minimum(np.floor(np.square(drift / gain)), MOST_EVENTS)
+        is_short = power(gain * np.sqrt(events)) < target - _NOISE
+        is_last = (power(gain * np.sqrt(events + 1)) > target + _NOISE) | (events == MOST_EVENTS)
+        return np.where(is_kept & is_short & is_last, events, np.nan)
+
+    def shortfall(self) -> Array:
+        """The last size that falls short of the power, by row."""
+        rough = self.converted(ARRAYS)
+        if self.keeps_its_shape():
+            with suppress(Undecided):
+                if not ARRAYS.holds(np.isnan(shortfall := rough.shortfall_of_one_shape())):
+                    return shortfall
+        shortfall = self.last_shortfall(rough, _EVENTS_GRID)
+        if (shortfall < MOST_EVENTS).any() and len(vast := rough.vast_trials()):
+            return np.where(shortfall < MOST_EVENTS, shortfall + self.last_shortfall(rough, vast), shortfall)
+        return shortfall
+
     @np.errstate(all="ignore")
     def events_needed(self) -> Num | None:
         """The fewest events from which every larger number gives the target power, if that is MOST_EVENTS or fewer.
 
-        The scan's sizes are a half apart, and it looks closer only where power turns back near the target. So it can
-        miss a dip below the target that is too narrow to show at the sizes on either side. It does establish that
-        the answer has the power, and that one event fewer has not.
+        The answer has the power, and one event fewer has not. Unless the design keeps its shape, larger sizes are
+        scanned a half apart, and more closely where power stays near the target or turns back towards it. That can
+        miss a dip too narrow to show at the sizes on either side.
         """
-        ops, rough = self.prior.ops, self.converted(ARRAYS)
+        ops = self.prior.ops
         strictest = reduce(ops.minimum, self.thresholds())
         if not ops.same(self.true_effect, strictest) and ops.exceeds(self.true_effect, strictest):
             return None
-        shortfall = self.last_shortfall(rough, _EVENTS_GRID)
-        if (shortfall < MOST_EVENTS).any() and len(vast := rough.vast_trials()):
-            shortfall = np.where(shortfall < MOST_EVENTS, shortfall + self.last_shortfall(rough, vast), shortfall)
+        shortfall = self.shortfall()
         if ARRAYS.holds(np.isnan(shortfall)):
             raise Undecided
         if ARRAYS.holds(shortfall >= MOST_EVENTS):

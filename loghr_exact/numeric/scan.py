@@ -17,6 +17,10 @@ _FINEST_STEP = 1e-9
 """Whole numbers closer than this share of their size are not told apart."""
 _DEAR_STRIDE = 4
 """Where each point is dear, a zoom takes only one in this many."""
+_LINGERING = 0.5
+"""A function lingers in a cell if, at both ends, it is nearer to 0 than this times the log of the ends' ratio."""
+_FINEST_CELL = 0.035
+"""Where each point is dear, a cell is no longer split once the log of its ends' ratio is this small."""
 _SLIGHT = 1e-9
 """Stands for a value of which only the sign is known."""
 
@@ -152,6 +156,15 @@ def last_shortfall(function: Callable[[Array], Num], grid: Array, noise: float, 
     return np.where(unknown & (shortfall < most), np.nan, shortfall), np.where(doubtful, scanned, np.nan)
 
 
+def _where_it_lingers(grid: Array, values: Array, matters: Array) -> list[Array]:
+    """Further points in the cells where a function stays so near 0 that a dip would not show at their ends."""
+    low, width = grid[:-1], np.log(grid[1:] / grid[:-1])
+    is_near = np.maximum(np.abs(values[:-1]), np.abs(values[1:])) < _LINGERING * width
+    cells = is_near & matters[:-1] & (width > _FINEST_CELL) & (grid[1:] - low > 1)
+    shares = (1 / 4, 1 / 2, 3 / 4) if cells.any() else ()
+    return [np.where(cells, np.round(low * np.exp(share * width)), np.nan) for share in shares]
+
+
 def last_shortfall_if_dear(
     function: Callable[[Array], Array], grid: Array, most: float, falls_short: Callable[[int], bool] | None
 ) -> Array:
@@ -180,10 +193,12 @@ def last_shortfall_if_dear(
         steps = np.diff(grid, axis=0, prepend=grid[:1], append=grid[-1:])
         has_room = (np.maximum(steps[:-1], steps[1:]) > 1) & (steps[1:] > 0) & (grid < most)
         suspects = _dips(values, 0) & (_places(values) > last) & has_room
-        if not suspects.any():
+        closer = _where_it_lingers(grid, values, (_places(values) >= last) & (grid < most) & (low < most))
+        if suspects.any():
+            closer += [np.round(_zoom(grid, index)[::_DEAR_STRIDE]) for index in _marked(suspects)]
+        if not closer:
             break
-        kept = np.where(_places(values) < last, np.nan, grid)
-        grid = merged(kept, *(np.round(_zoom(grid, index)[::_DEAR_STRIDE]) for index in _marked(suspects)))
+        grid = merged(np.where(_places(values) < last, np.nan, grid), *closer)
     unknown |= suspects.any(axis=0)
     high, at_low, at_high = _at(grid, last + 1), _at(values, last), _at(values, last + 1)
     rounds = 0
