@@ -70,14 +70,19 @@ class Batch:
     def _check(self, name: str) -> bool:
         """Refuse a bad element. Say whether any might be too large or small for floats."""
         column, domain = self.columns[name], self.domain_of(name)
+        least, most = (float(column.min()), float(column.max())) if column.ndim else (float(column),) * 2
+        if domain.only or not (domain.contains(least) and domain.contains(most) and most < math.inf):
+            self._refuse_bad_elements(name)
+        return max(-least, most) > FLOAT_RANGE[1] or (domain.float_floor > 0 and least < domain.float_floor)
+
+    def _refuse_bad_elements(self, name: str) -> None:
+        column = self.columns[name]
         for block in slices(column.size, _BLOCK_POINTS):
-            is_inside = np.asarray(domain.contains(_doubles_in(column, block)))
+            is_inside = np.asarray(self.domain_of(name).contains(_doubles_in(column, block)))
             if not is_inside.all():
                 for row in (block.start + np.flatnonzero(~is_inside)).tolist():
                     with within(self.locate(row) if column.ndim else ""):
                         read_input(name, column.flat[row])  # It refuses in the exact path's words.
-        least, most = (float(column.min()), float(column.max())) if column.ndim else (float(column),) * 2
-        return max(-least, most) > FLOAT_RANGE[1] or (domain.float_floor > 0 and least < domain.float_floor)
 
     def integrates_each_row(self, output: Output) -> bool:
         # Along a power curve the prior enters only through the boundaries or the estimates, which all rows share.
