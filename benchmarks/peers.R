@@ -1,13 +1,13 @@
-# Times the R peers that are installed. Prints job,seconds.
-timed <- function(job, work, budget = 1) {
-  work()
+# Times the R peers that are installed. Prints job,seconds and then any answers.
+timed <- function(job, work, budget = 1, answers = FALSE) {
+  found <- work()
   times <- c()
   while (length(times) < 3 || sum(times) < budget) {
     start <- Sys.time()
     work()
     times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
   }
-  cat(job, ",", median(times), "\n", sep = "")
+  writeLines(paste(c(job, median(times), if (answers) found), collapse = ","))
 }
 
 if (requireNamespace("RBesT", quietly = TRUE)) {
@@ -42,4 +42,17 @@ if (requireNamespace("gsDesign", quietly = TRUE)) {
       a = c(-1.3, -1, -0.4, 1.6), b = c(2.1, 1.8, 1.7, 1.6)
     )
   })
+  events_for <- function(hr) {
+    fixed <- gsDesign::nEvents(hr, alpha = 0.025, beta = 0.2)
+    gsDesign::gsDesign(k = 3, test.type = 1, alpha = 0.025, beta = 0.2, sfu = gsDesign::sfLDOF, n.fix = fixed)$n.I[3]
+  }
+  timed("sizes", function() sapply(seq(0.5, 0.9, length.out = 100), events_for), answers = TRUE)
+}
+
+if (requireNamespace("rpact", quietly = TRUE)) {
+  # Like ours, it finds the boundaries first.
+  timed("size", function() {
+    design <- rpact::getDesignGroupSequential(kMax = 3, alpha = 0.025, beta = 0.2, typeOfDesign = "asOF")
+    rpact::getSampleSizeSurvival(design, hazardRatio = 0.7)$maxNumberOfEvents
+  }, answers = TRUE)
 }

@@ -1,6 +1,7 @@
 """Time loghr-exact and each peer in one run.
 
-RBesT, bayesmeta and gsDesign are used if Rscript finds them. $RSCRIPT may name another, or several as $PATH does.
+RBesT, bayesmeta, gsDesign and rpact are used if Rscript finds them. $RSCRIPT may name another, or several as $PATH
+does.
 """
 
 import os
@@ -32,6 +33,7 @@ LINKED = {"hist_mean": "-0.6", "hist_var": "0.0108", "trial_loghr": "-0.05", "tr
 LOOKS = {f"look_events_{j}": 100 * j for j in (1, 2, 3, 4)}
 LOOKS |= {"look_success_prob_1": 0.999, "look_success_prob_2": 0.995, "look_success_prob_3": 0.99}
 LOOKS |= {"look_futility_prob_1": 0.2, "look_futility_prob_2": 0.3, "look_futility_prob_3": 0.5}
+SPENDING = {f"look_events_{j}": 100 * j for j in (1, 2, 3)} | {"spending": "obrien-fleming", "max_type_1_error": 0.025}
 RANDOM = np.random.default_rng(1)
 TRIALS = {"trial_loghr": RANDOM.normal(-0.3, 0.3, 10**6), "trial_se": RANDOM.uniform(0.1, 0.3, 10**6)}
 
@@ -85,13 +87,23 @@ def r_times():
     times = {}
     for rscript in RSCRIPTS:
         lines = subprocess.run([rscript, Path(__file__).with_suffix(".R")], check=True, capture_output=True, text=True)
-        found = {job: float(value) for job, value in (line.split(",") for line in lines.stdout.splitlines())}
+        found = {}
+        for job, time, *answers in (line.split(",") for line in lines.stdout.splitlines()):
+            found |= {job: float(time), f"{job} answers": np.array(answers, float)}
         times |= found | ({"start": process(rscript, "-e", "library(RBesT)")} if "summary" in found else {})
     return times
 
 
 def arrays(model, outputs, **inputs):
     return seconds(lambda _: lx.evaluate_arrays(model, outputs, **inputs))
+
+
+def sizing(true_hr, peer_events):
+    """The peers do not round their events up, and have about six digits of them."""
+    events = lx.evaluate_arrays("no-borrowing", ["events_needed"], **SPENDING, true_hr=true_hr)["events_needed"]
+    if peer_events is not None:
+        np.testing.assert_allclose(peer_events, events - 0.5, atol=0.5, rtol=1e-6)
+    return arrays("no-borrowing", ["events_needed"], **SPENDING, true_hr=true_hr)
 
 
 def jobs(r):
@@ -112,6 +124,10 @@ def jobs(r):
     yield "101-point power curve with set-up, arrays", ours, "RBesT", r.get("power"), 2
     ours = arrays("mixture", ["power", "expected_events"], **MIXTURE, **LOOKS, true_hr=np.linspace(0.5, 1.1, 101))
     yield "4 looks: boundaries, power and expected events at 101 effects, arrays", ours, "gsDesign", r.get("looks"), 2
+    ours = sizing(0.7, r.get("size answers"))
+    yield "events for 3 looks with O'Brien–Fleming spending, arrays", ours, "rpact", r.get("size"), 2
+    ours = sizing(np.linspace(0.5, 0.9, 100), r.get("sizes answers"))
+    yield "the same for 100 true effects", ours, "gsDesign in a loop", r.get("sizes"), 2
     ours = arrays("normal", ["prob_below"], **ROBUST, borrow_weight=0.8, **TRIALS)
     yield "10⁶ robust updates with `prob_below`, arrays", ours, "NumPy by hand", seconds(numpy_by_hand), 2
     words = [f"{name}={value}" for name, value in MIXTURE.items()]
