@@ -111,8 +111,12 @@ def test_events_beside_a_spread_only_place_the_data():
 
 
 def test_an_estimate_keeps_its_events_beside_a_spread():
-    for data in (lx.Estimate.from_hr("0.75", "0.5", "1.125"), lx.Estimate.from_logrank(-7, 25), lx.Estimate(0, se=1)):
-        counted = data.with_events(240)
+    for make in (
+        lambda **events: lx.Estimate.from_hr("0.75", "0.5", "1.125", **events),
+        lambda **events: lx.Estimate.from_logrank(-7, 25, **events),
+        lambda **events: lx.Estimate(0, se=1, **events),
+    ):
+        data, counted = make(), make(events=240)
         assert (counted.se(), design().current_look(counted.flip())) == (data.se(), 2)
     with pytest.raises(lx.InputError, match="events"):
         lx.Estimate(0, se=1, events=-3)

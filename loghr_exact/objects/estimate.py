@@ -160,10 +160,6 @@ class Estimate(Recipe[Normal]):
         """Whether its se was given, in some form, rather than taken from its events."""
         return not self._given.keys().isdisjoint(["se", "var", "lower", "logrank_var"])
 
-    def with_events(self, events: Given) -> "Estimate":
-        """The same estimate, with the events behind it."""
-        return _from_keywords({**self._given, "events": events})
-
     @gives_number
     def loghr(self, *, digits: int | None = None, exact: bool = False) -> Result:
         return self._value(lambda normal: normal.mean, digits, exact)
