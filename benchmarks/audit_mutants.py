@@ -13,6 +13,7 @@ import io
 import multiprocessing
 import os
 import random
+import re
 import shutil
 import signal
 import sys
@@ -255,12 +256,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mutants", type=int, default=150, help="how many that move a result")
     parser.add_argument("--seed", type=int, default=SEED)
+    parser.add_argument("--only", default="", help="a pattern that a file's name must contain, such as least_squares")
     options = parser.parse_args()
     os.nice(5)
     counts, caught = Counter(), Counter()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Scratch(Path(folder))
-        trial, mutants = Trial(scratch, options.seed), scratch.mutants(options.seed)
+        trial = Trial(scratch, options.seed)
+        mutants = [mutant for mutant in scratch.mutants(options.seed) if re.search(options.only, str(mutant[0]))]
         print(f"{len(mutants)} mutations, {len(trial.results)} probes", flush=True)
         with workers(start_worker, (trial, scratch.folder)) as pool:
             for (name, mutation), (verdict, reason, failure) in zip(mutants, pool.map(judge, mutants), strict=True):

@@ -78,6 +78,18 @@ def _sharing_a_prior(draw):
             yield partial(_one_output, lx.evaluate_arrays, model, output, inputs)
 
 
+def _judgements(draw):
+    """Unevenly spaced, so that some sums of squares have several minima."""
+    for count in (3, 3, 3, 4, 4, 5, 6, 9):
+        gaps = np.array([[math.exp(draw.gauss(-2.2, 1.2)) for _ in range(ROWS)] for _ in range(count)])
+        shares = np.sort([[draw.uniform(0.02, 0.98) for _ in range(ROWS)] for _ in range(count)], axis=0)
+        columns = {"hr": np.exp(gaps.cumsum(axis=0) - 0.6), "p": shares}
+        arrays = {f"prior_{key}_{j + 1}": column[j] for key, column in columns.items() for j in range(count)}
+        for output in ("mean", "sd", "fitted_p_2", "fitted_hr_3"):
+            yield partial(_one_output, lx.evaluate_arrays, "elicit-quantiles", output, arrays)
+            yield partial(_one_output, lx.evaluate, "elicit-quantiles", output, {k: x[0] for k, x in arrays.items()})
+
+
 def _some_of_very_many_rows(model, output, inputs):
     many = {name: np.resize(column, VERY_MANY_ROWS) for name, column in inputs.items()}
     return _one_output(lx.evaluate_arrays, model, output, many)[-ROWS:]
@@ -97,9 +109,11 @@ Normal(a, var=s)
 Mixture([(0.25, Normal(a, sd=s)), (0.75, Normal(b, sd=t))])
 elicit_interval(p, 1 + q, level=q)
 elicit_quantiles(hr_1=p, p_1=q / 2, hr_2=1 + q, p_2=q)
+elicit_quantiles(hr=[s, p, 1 + t], p=[t / 2, 0.5, q])
 commensurate(history, link_sd=t)
 commensurate(history, precision={1 / s: 0.25, 9 / t: 0.75})
 power_prior(history, discount=p)
+power_prior([history, trial], discount=[p, q])
 commensurate(history, precision=Gamma(shape=2 + p, rate=t))
 commensurate(history, precision=LogNormal(log_mean=2 + a, log_sd=p))
 commensurate(history, link_sd=HalfNormal(scale=t))
@@ -158,7 +172,7 @@ def _by_objects(draw):
 def probes(seed):
     """Calls without arguments. The `args` of each are enough to repeat it."""
     draw = random.Random(seed)
-    return [*_by_name(draw), *_by_objects(draw), *_sharing_a_prior(draw), *_very_many_rows(draw)]
+    return [*_by_name(draw), *_by_objects(draw), *_sharing_a_prior(draw), *_very_many_rows(draw), *_judgements(draw)]
 
 
 def result(probe):
