@@ -17,6 +17,7 @@ import loghr_exact as lx
 from loghr_exact.spec.inputs import split_index
 from loghr_exact.spec.models import MODELS
 from loghr_exact.validation.search import cases_of
+from loghr_exact.validation.vectors import catalogue
 from loghr_exact.validation.vectors.catalogue import as_cases, version_of
 
 VERSION_1 = {
@@ -250,3 +251,12 @@ def test_the_released_scipy_adapter_and_results_file_still_pass():
 @pytest.mark.skipif(not (shutil.which("Rscript") or os.environ.get("CI")), reason="R is not installed")
 def test_the_released_r_adapter_still_passes():
     lx.assert_valid("commensurate", command=shlex.join(["Rscript", str(released_example("base_r.R"))]))
+
+
+def test_judging_a_file_builds_no_tier_that_it_does_not_answer(cli, write, monkeypatch):
+    file, tiers = write(cli("vectors normal --answers --outputs mean").out), set()
+    entries = catalogue._entries
+    monkeypatch.setattr(catalogue, "_entries", lambda model, group: tiers.add(group.tier) or entries(model, group))
+    assert lx.validate("normal", file=file).passed
+    assert tiers == {"ordinary"}
+    assert "missing rows" in lx.validate("normal", file=file, tier="all").problems[0]

@@ -16,7 +16,18 @@ from ..tables.evaluating import Advance
 from ..tables.reading import Cases, check_label, is_claim, joined, plain_name, read_cases
 from .programs import TIMED_OUT, Call, run_command
 from .reports.scope import Caveat
-from .vectors.catalogue import OPTIONAL_COLUMNS, VERSION, Vector, Worded, as_cases, tiers_of, vectors, version_of
+from .vectors.catalogue import (
+    OPTIONAL_COLUMNS,
+    TIERS,
+    VERSION,
+    Vector,
+    Worded,
+    as_cases,
+    tiers_of,
+    vectors,
+    vectors_in,
+    version_of,
+)
 from .vectors.drawing import takes_judgements
 from .verdicts.screening import SetAside
 
@@ -154,21 +165,22 @@ def may_answer_vectors(model: Model, cases: Cases) -> bool:
     return any(name.startswith(prefixes) for name in cases.columns.get("id", []))
 
 
-def _vectors_named(model: Model, ids: Collection[str]) -> tuple[list[Vector], list[str], int]:
-    """The model's vectors in the variant and version that these ids name, if they name any; and those two."""
+def _vectors_named(model: Model, ids: Collection[str], tier: str | None) -> tuple[list[Vector], list[str], int]:
+    """The vectors of the tiers that these ids or `tier` name, in the ids' variant and version; and those two."""
     prefixes = _prefixes(model)
     own = [name for name in ids if name.startswith(prefixes)]
     if not own:
         return [], [], VERSION
     without = [part for part in OPTIONAL_COLUMNS if f".no-{part}" in own[0].split(".", 2)[2]]
     version = version_of(model, own)
-    return vectors(model.name, _EVERY_TIER, without, version), without, version
+    tiers = {*(name.split(".")[1] for name in own), *TIERS.get(tier or "", ())}
+    return vectors_in(model, tiers, without, version), without, version
 
 
 def from_file(model: Model, table: Cases, digest: str, tier: str | None) -> Claims:
     """A file with inputs stands alone. One with only ids, or with `tier`, must answer every vector of its tiers."""
     ids = table.columns.get("id", [])
-    (known, without, version), present = _vectors_named(model, ids), set(ids)
+    (known, without, version), present = _vectors_named(model, ids, tier), set(ids)
     answered = dict.fromkeys(vector.tier for vector in known if vector.id in present)
     if tier and not answered:
         raise InputError(

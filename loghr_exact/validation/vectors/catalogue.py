@@ -116,12 +116,17 @@ def vectors(model: str, tier: str = "ordinary", without: Collection[str] = (), v
         raise InputError(f"version = {version}: must be a whole number from 1 to {VERSION}")
     if version < (first := _FIRST_VERSION.get(model, VERSION)):
         raise InputError(f"version = {version}: the vectors of {model} begin with version {first}")
+    return vectors_in(declared, TIERS[tier], without, version)
+
+
+def vectors_in(model: Model, tiers: Collection[str], without: Collection[str], version: int) -> list[Vector]:
+    """Only these tiers are built: the close calls of a continuous prior take seconds to find."""
     suffix = "".join(f".no-{part}" for part in sorted(set(without)))
     return [
-        Vector(f"{model}.{group.tier}.{key}{suffix}", group.tier, purpose, stripped(inputs, without))
+        Vector(f"{model.name}.{group.tier}.{key}{suffix}", group.tier, purpose, stripped(inputs, without))
         for group in _GROUPS
-        if group.tier in TIERS[tier] and group.version <= version
-        for key, purpose, inputs in _entries(declared, group)
+        if group.tier in tiers and group.version <= version
+        for key, purpose, inputs in _entries(model, group)
     ]
 
 
