@@ -6,7 +6,7 @@ flat_design <- function(case) {
   share <- given("trial_allocation", 0.5)
   per_event <- share * (1 - share)
   information <- c(na.omit(c(each_look("look_events", 50) * per_event, each_look("look_se", 50)^-2)))
-  if (!length(information)) information <- given("trial_se")^-2
+  if (!length(information)) information <- given("trial_se", (given("trial_events") * per_event)^-0.5)^-2
   k <- length(information)
 
   # Effects are measured from the null, and benefit is positive.

@@ -73,7 +73,7 @@ class Cases:
     def add_input(self, name: str, value: str) -> None:
         """The same for all rows."""
         if name in self.columns:
-            raise InputError(f"{name}={value}: the file has a column of that name, and its claims rest on that")
+            raise InputError(f"{name}={value}: the file has a column of that name, which its results are for")
         self.columns[name] = Repeated(value, self.size)
         self.inputs.append(name)
 
