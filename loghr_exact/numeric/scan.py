@@ -15,8 +15,6 @@ _SUSPECT_DIP = 0.7
 """A parabola or a kink that reaches 0 between two points is, at the nearer one, below half its farther neighbour."""
 _FINEST_STEP = 1e-9
 """Whole numbers closer than this share of their size are not told apart."""
-_DEAR_STRIDE = 4
-"""Where each point is dear, a zoom takes only one in this many."""
 _LINGERING = 0.5
 """A function lingers in a cell if, at both ends, it is nearer to 0 than this times the log of the ends' ratio."""
 _FINEST_CELL = 0.035
@@ -156,13 +154,24 @@ def last_shortfall(function: Callable[[Array], Num], grid: Array, noise: float, 
     return np.where(unknown & (shortfall < most), np.nan, shortfall), np.where(doubtful, scanned, np.nan)
 
 
-def _where_it_lingers(grid: Array, values: Array, matters: Array) -> list[Array]:
-    """Further points in the cells where a function stays so near 0 that a dip would not show at their ends."""
-    low, width = grid[:-1], np.log(grid[1:] / grid[:-1])
-    is_near = np.maximum(np.abs(values[:-1]), np.abs(values[1:])) < _LINGERING * width
-    cells = is_near & matters[:-1] & (width > _FINEST_CELL) & (grid[1:] - low > 1)
-    shares = (1 / 4, 1 / 2, 3 / 4) if cells.any() else ()
-    return [np.where(cells, np.round(low * np.exp(share * width)), np.nan) for share in shares]
+def _suspect_cells(grid: Array, values: Array, last: Array) -> Array:
+    """From `last` on: those beside a dip, and those so near 0 that a dip would not show at their ends."""
+    width, dips = np.log(grid[1:] / grid[:-1]), _dips(values, 0) & (_places(values) > last)
+    lingers = np.maximum(np.abs(values[:-1]), np.abs(values[1:])) < _LINGERING * width
+    lingers &= (width > _FINEST_CELL) & (_places(width) >= last)
+    cells: Array = (dips[:-1] | dips[1:] | lingers) & (np.diff(grid, axis=0) > 1)
+    return cells
+
+
+def _split(function: Callable[[Array], Array], grid: Array, values: Array, cells: Array) -> tuple[Array, Array]:
+    """The grid and its values, with these cells cut in four at whole numbers. Only the new points are evaluated."""
+    low, high = grid[:-1], grid[1:]
+    cuts = (np.clip(np.round(low + (high - low) * quarters / 4), low + 1, high - 1) for quarters in (1, 2, 3))
+    new = merged(*(np.where(cells, cut, np.nan) for cut in cuts))
+    at_new = function(np.where(np.isnan(new), np.nanmin(new), new))
+    points, values = np.concatenate([grid, new]), np.concatenate([values, at_new])
+    finer = merged(points)
+    return finer, np.stack([_at(values, np.argmax(points == point, axis=0)) for point in finer])
 
 
 def last_shortfall_if_dear(
@@ -174,9 +183,9 @@ def last_shortfall_if_dear(
     the row is NaN. A shortfall at `most` or beyond is not placed exactly.
     """
 
-    def survey(points: Array) -> tuple[Array, Array, Array, Array]:
+    def survey(points: Array, values: Array) -> tuple[Array, Array, Array, Array]:
         """The points, the values, each row's last index below 0, and whether a later one is in doubt."""
-        values, points = map(np.array, np.broadcast_arrays(function(points), points))
+        values, points = map(np.array, np.broadcast_arrays(values, points))
         for place in reversed(range(len(values))):
             if falls_short is None or values[place].item() < 0:
                 break
@@ -187,18 +196,14 @@ def last_shortfall_if_dear(
         last = np.where(values < 0, _places(values), -1).max(axis=0)
         return points, values, last, (np.isnan(values) & (_places(values) > last)).any(axis=0)
 
+    values = function(grid)
     for _ in range(_MOST_ZOOMS):
-        grid, values, last, unknown = survey(grid)
+        grid, values, last, unknown = survey(grid, values)
         low = np.where(last < 0, 0, _at(grid, last))
-        steps = np.diff(grid, axis=0, prepend=grid[:1], append=grid[-1:])
-        has_room = (np.maximum(steps[:-1], steps[1:]) > 1) & (steps[1:] > 0) & (grid < most)
-        suspects = _dips(values, 0) & (_places(values) > last) & has_room
-        closer = _where_it_lingers(grid, values, (_places(values) >= last) & (grid < most) & (low < most))
-        if suspects.any():
-            closer += [np.round(_zoom(grid, index)[::_DEAR_STRIDE]) for index in _marked(suspects)]
-        if not closer:
+        suspects = _suspect_cells(grid, values, last) & (grid[:-1] < most)
+        if not suspects.any():
             break
-        grid = merged(np.where(_places(values) < last, np.nan, grid), *closer)
+        grid, values = _split(function, grid, values, suspects)
     unknown |= suspects.any(axis=0)
     high, at_low, at_high = _at(grid, last + 1), _at(values, last), _at(values, last + 1)
     rounds = 0
@@ -207,7 +212,8 @@ def last_shortfall_if_dear(
         rounds += 1
         share = at_low / (at_low - at_high) if rounds % 3 else 0.5
         guess = np.clip(np.floor((np.sqrt(low) + share * (np.sqrt(high) - np.sqrt(low))) ** 2), low, high - 1)
-        pair, values, last, in_doubt = survey(np.where(is_open, guess, np.clip(low, 1, most)) + np.array([[0], [1]]))
+        pair = np.where(is_open, guess, np.clip(low, 1, most)) + np.array([[0], [1]])
+        pair, values, last, in_doubt = survey(pair, function(pair))
         rises, falls = is_open & (last >= 0), is_open & (last < 1)
         low, at_low = np.where(rises, _at(pair, last), low), np.where(rises, _at(values, last), at_low)
         high, at_high = np.where(falls, _at(pair, last + 1), high), np.where(falls, _at(values, last + 1), at_high)
