@@ -146,6 +146,9 @@ def run(options: argparse.Namespace) -> int:
     outputs = evaluator.in_order(results.outputs)
     if any({"spending", "success_prob"} <= given for given in evaluator.selections):
         say("note: spending sets each look's bar, so success_prob is not used")
+    is_capped = any("max_type_1_error" in given and "spending" not in given for given in evaluator.selections)
+    if is_capped and "success" in outputs:
+        say("note: success is judged by success_prob, not by max_type_1_error. See calibrated_success_prob")
     needs_telling = "current_look" not in outputs and any(find_output(name).by_look for name in outputs)
     if needs_telling and "look" not in notes and (inferred := _inferred_look(model, sweep)):
         say(f"note: {inferred}. Give trial_look to name the look")

@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from itertools import product
 from typing import NamedTuple, Protocol
 
 from ..errors import InputError, within
 from ..objects.estimate import Estimate
 from ..spec import domains
-from .cells import CellError, own_arithmetic
+from .cells import PLAIN, CellError, own_arithmetic
+from .consistency import fits_interval
 from .headings import ESTIMATES, Headings, columns_headed, role_of, same_name
 from .measures import refuse_other_measures, refuse_parametric_fits, refuse_recomputed
 from .printed import results_table
@@ -35,6 +37,13 @@ class Source(NamedTuple):
     def estimate(self) -> Estimate:
         """As treatment over control."""
         return self.reported.flip() if self.flipped else self.reported
+
+    @property
+    @own_arithmetic()
+    def is_lopsided(self) -> bool:
+        """Whether its hazard ratio is further from the middle of its limits than rounding or a profile explains."""
+        cells = [str(self.reported.given.get(key)) for key in ("hr", "lower", "upper", "level")]
+        return all(map(PLAIN.fullmatch, cells)) and not fits_interval(*map(Decimal, cells))
 
 
 class HeadedFile(Protocol):
