@@ -38,6 +38,21 @@ def studies(count):
     return numbered(count, study_loghr=mean, study_se=sd) | hyperprior | TRIAL
 
 
+def discounted(count):
+    return numbered(count, study_loghr=mean, study_se=sd, discount=lambda: RANDOM.uniform(0.1, 1)) | TRIAL
+
+
+def judgements(count):
+    ratios, chances = (np.sort(RANDOM.uniform(*ends, count)).tolist() for ends in ((0.4, 1.3), (0.02, 0.98)))
+    return numbered(count, prior_hr=iter(ratios).__next__, prior_p=iter(chances).__next__) | TRIAL
+
+
+def spending(count):
+    events = np.cumsum(RANDOM.integers(40, 120, count)).tolist()
+    rule = {"spending": "obrien-fleming", "max_type_1_error": 0.025, "true_hr": 0.75}
+    return numbered(count, look_events=iter(events).__next__) | rule | {"prior_mean": mean(), "prior_sd": 0.5}
+
+
 def rows(count):
     centres = {name: RANDOM.normal(-0.3, 0.3, count) for name in ("hist_mean", "trial_loghr")}
     return centres | {name: RANDOM.uniform(0.05, 0.5, count) for name in ("hist_sd", "trial_se")}
@@ -58,6 +73,40 @@ def objects(count):
     return seconds(work, budget=0.2)
 
 
+def approximation(count):
+    words = [f"{name}={value}" for name, value in studies(3).items() if name not in TRIAL]
+    return process("export", "map", *words, "--to", "rbest", "--components", str(count))
+
+
+def formulas(count, name):
+    """`formula` writes a mixture's formulas as R, and `prove` proves what it wrote."""
+    words = ["formula", "mixture", "mean", "prob_below", "--given", ",".join(mixture(count)), "--to", "r"]
+    if name == "formula":
+        return process(*words)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "formulas.R")
+        path.write_bytes(run(*words).stdout)
+        return process("prove", "mixture", path)
+
+
+def experts(count, *options):
+    lines = ["expert,lower,upper,chips"]
+    for expert, first in enumerate(RANDOM.integers(4, 8, count)):
+        lines += [f"E{expert},{k / 10},{(k + 1) / 10},{RANDOM.integers(1, 7)}" for k in range(first, first + 6)]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "experts.csv")
+        path.write_text("\n".join(lines))
+        return process("eval", "mixture", "--experts", path, *options)
+
+
+def run(*words):
+    return subprocess.run([sys.executable, "-m", "loghr_exact", *words], check=True, capture_output=True)
+
+
+def process(*words):
+    return seconds(lambda _: run(*words), budget=0)
+
+
 def command(count, name, *options):
     columns = rows(count) | {"precision": RANDOM.uniform(1, 100, count)}
     if name == "validate":
@@ -65,8 +114,7 @@ def command(count, name, *options):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "cases.csv")
         np.savetxt(path, np.column_stack(list(columns.values())), "%.17g", ",", header=",".join(columns), comments="")
-        words = [sys.executable, "-m", "loghr_exact", name, "commensurate", path, *options]
-        return seconds(lambda _: subprocess.run(words, check=True, capture_output=True), budget=0)
+        return process(name, "commensurate", path, *options)
 
 
 def spare_megabytes(count):
@@ -98,6 +146,18 @@ TABLES = {
         *both_paths("`heterogeneity_median`", "map", ["heterogeneity_median"], studies),
         *both_paths("`ess_elir`", "map", ["ess_elir"], studies),
         *both_paths("mode and shortest interval", "map", ["mode", "shortest_lower"], studies),
+        *both_paths("summary, each with a discount", "power-studies", SUMMARY, discounted),
+    ],
+    ("judgements", 2, 3, 10, 50): list(both_paths("summary", "elicit-quantiles", SUMMARY, judgements)),
+    ("experts", 1, 3, 20, 200): [
+        ("`eval --experts`", experts),
+        ("`eval --experts --pool log`", lambda count: experts(count, "--pool", "log")),
+    ],
+    ("looks", 2, 3, 5, 10): list(both_paths("`power` with spending", "normal", ["power"], spending)),
+    ("normals", 2, 3, 8, 20): [
+        ("`export` of a MAP prior as so many", approximation),
+        ("`formula` of a mixture", lambda count: formulas(count, "formula")),
+        ("`prove` of those formulas", lambda count: count <= 3 and formulas(count, "prove")),
     ],
     ("digits", 15, 50, 100, 1000): [
         (
@@ -119,6 +179,10 @@ TABLES = {
         ),
         ("`eval FILE`", lambda count: count < 10**6 and command(count, "eval", *CSV)),
         ("`eval FILE --fast`", lambda count: command(count, "eval", "--fast", *CSV)),
+        (
+            "`eval FILE --fast`, as JSON",
+            lambda count: command(count, "eval", "--fast", "--outputs", ",".join(SUMMARY), "--format", "json"),
+        ),
         ("`validate FILE`, two outputs", lambda count: command(count, "validate")),
     ],
 }

@@ -28,6 +28,7 @@ from .programs import (
 _SERVER = Path(__file__).with_name("r_server.R")
 _MEANS_ABSENT = "NULL", "NA", "NA_real_", "NA_integer_", "NA_character_", "NaN"
 _SECONDS_BETWEEN_LOOKS = 0.001
+_IF_TIMED_OUT = "; if it reads cases from standard input, use --command; if it is only slow, raise --timeout"
 
 
 class _Stopped(Exception):
@@ -112,7 +113,7 @@ class RFunction:
         try:
             defaults = {name: default for _, name, default in self._start(seconds)}
         except _Stopped as stopped:
-            advice = "; if it is only slow, raise --timeout" * (str(stopped) == TIMED_OUT)
+            advice = _IF_TIMED_OUT * (str(stopped) == TIMED_OUT)
             raise InputError(printable(f"--r {self.name}: while the script was loading, {stopped}{advice}")) from None
         self.software()  # A timeout may leave no R to ask later.
         has_dots = defaults.pop("...", None) is not None
