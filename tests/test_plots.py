@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import loghr_exact as lx
+from loghr_exact.engine.looks import Design
 from loghr_exact.objects.canvas import svg
 from loghr_exact.pages import figures
 from loghr_exact.pages.scans import Scan
@@ -207,3 +208,32 @@ def test_a_sweep_may_hold_values_that_no_axis_can():
     assert "tipping_weight" in svg(lx.plot_sweep(swept([1])))
     with pytest.raises(lx.InputError, match="precision: no value"):
         lx.plot_sweep(swept(["inf"]))
+
+
+THREE_LOOKS = {"look_events_1": 120, "look_futility_prob_1": 0.3, "look_events_2": 240, "look_events_3": 360}
+TWO_STUDIES = {"study_loghr_1": -0.4, "study_se_1": 0.15, "study_loghr_2": -0.2, "study_se_2": 0.2, "overall_mean": 0}
+
+
+@pytest.mark.parametrize(
+    ("model", "inputs"),
+    [
+        ("map", TWO_STUDIES | {"overall_sd": 2, "heterogeneity_scale": 0.25, "benefit": "above"}),
+        ("map-halfcauchy", TWO_STUDIES | {"overall_sd": 2, "heterogeneity_scale": 0.1}),
+        ("commensurate-halfcauchy", {"hist_mean": -0.3, "hist_sd": 0.01, "link_scale": 0.001}),
+    ],
+)
+def test_the_shortcuts_of_a_curve_keep_ten_digits(model, inputs):
+    ratios, names = np.array([0.2, 0.75, 1.3]), ["power", "expected_events", "bias", "mse", "coverage"]
+    found = Row("", model, inputs | THREE_LOOKS).curves(*names, true_hr=ratios)
+    plain = lx.evaluate_arrays(model, names, true_hr=ratios, **inputs, **THREE_LOOKS)
+    assert np.array(found) == pytest.approx(np.array([plain[name] for name in names]), rel=1e-10)
+
+
+def test_a_row_finds_its_boundaries_once(monkeypatch):
+    designs, real = [], Design.of
+    monkeypatch.setattr(Design, "of", lambda *arguments: designs.append(arguments) or real(*arguments))
+    rows = [row(inputs=ROBUST | THREE_LOOKS)]
+    figures.boundaries(rows)
+    for output in ("power", "bias", "coverage"):
+        figures.characteristic(rows, output)
+    assert len(designs) == 1

@@ -74,7 +74,7 @@ def test_a_slow_step_shows_in_a_log_and_leaves_the_results_alone(cli, monkeypatc
         ("audit --fail-fast", "cli.audit.audit_until_failure", "auditing ["),
         ("derive --check", "derivations.derive", "deriving and proving the formulas ["),
         (f"report {EXAMPLES / 'final.toml'} -o r.html", "pages.prior_results._references", "priors analysed: 0 of 2 ["),
-        (f"report {EXAMPLES / 'final.toml'} -o r.html", "pages.analysis_page.render", "writing the report ["),
+        (f"report {EXAMPLES / 'final.toml'} -o r.html", "pages.analysis_page.render", "working out the report ["),
     ],
 )
 def test_long_commands_show_it_until_they_are_interrupted(cli, monkeypatch, tmp_path, line, step, words):

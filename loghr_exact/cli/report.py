@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
     from ..pages.prior_results import findings_of
 
     write = write_word if is_word(options.output) else write_whole
-    with working("drawing the figures and writing the report"):
+    with working("working out the report"):
         with progress(len(plan.priors), "priors analysed") as advance:
             findings = findings_of(plan, advance)
         write(options.output, analysis_page(plan, findings))

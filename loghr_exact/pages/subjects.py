@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar, cast
 
@@ -9,6 +10,8 @@ import numpy as np
 
 from ..engine.looks import Design, Rule
 from ..engine.mixture import Mixture
+from ..engine.sharing import GAUSS_ORDERS, SharingArrays
+from ..errors import LoghrError
 from ..evaluation.batch import Batch
 from ..evaluation.exact import Case
 from ..generated import kernels
@@ -30,6 +33,12 @@ Found = TypeVar("Found")
 _MOST_POINTS_AT_ONCE = 128
 
 
+def _results(batch: Batch, outputs: Sequence[str | Output]) -> list[Array]:
+    chosen = [find_output(output) if isinstance(output, str) else output for output in outputs]
+    found = batch.results(Selection(chosen, True))
+    return [found[output.name] for output in chosen]
+
+
 class Subject:
     name: str
 
@@ -44,10 +53,8 @@ class Subject:
 
     def curves(self, *outputs: str | Output, **varied: Array) -> list[Array]:
         """Each output along the inputs that are varied, on the array path. "none" is NaN."""
-        chosen = [find_output(output) if isinstance(output, str) else output for output in outputs]
         shape = np.broadcast_shapes((1,), *(values.shape for values in varied.values()))
-        found = self._batch(varied, shape).results(Selection(chosen, True))
-        return [found[output.name] for output in chosen]
+        return _results(self._batch(varied, shape), outputs)
 
     def values(self, *outputs: str | Output) -> list[float]:
         return [float(curve[0]) for curve in self.curves(*outputs)]
@@ -120,8 +127,8 @@ class _Curve(Batch):
 class _AtOtherEffects(Analysis):
     """It differs from `planned` only in the true effect, so it has the same boundaries."""
 
-    def __init__(self, planned: Analysis, layout: Layout, values: Mapping[str, Num]) -> None:
-        super().__init__(layout, values, planned.ops)
+    def __init__(self, planned: Analysis, layout: Layout, values: Mapping[str, Num], ops: Ops) -> None:
+        super().__init__(layout, values, ops)
         self.planned = planned
 
     @lazy
@@ -139,6 +146,7 @@ class Row(Subject):
     def __init__(self, name: str, model: str, inputs: Mapping[str, Given]) -> None:
         self.name, self.model, self.inputs = name, model, inputs
         self.case = Case.read(model, inputs)
+        self._by_gauss_rule = SharingArrays(GAUSS_ORDERS[-1])
 
     def _analysis(self, ops: Ops) -> Analysis:
         return self.case.analysis(ops)
@@ -155,12 +163,23 @@ class Row(Subject):
         def at(layout: Layout, values: Mapping[str, Num], ops: Ops) -> Analysis:
             if ops is not ARRAYS or varied.keys() - {"true_hr"}:
                 return Analysis(layout, values, ops)
-            return _AtOtherEffects(self._on_arrays, layout, values) if varied else self._on_arrays
+            return _AtOtherEffects(self._on_arrays, layout, values, ops) if varied else self._on_arrays
 
         fixed = {name: value for name, value in self._doubles.items() if name not in varied}
         batch = _Curve(layout_of(self.model, frozenset([*fixed, *varied])), fixed | dict(varied), shape, _anywhere, at)
         batch.as_given = {name: ([self.inputs[name]] * shape[0]).__getitem__ for name in fixed}
         return batch
+
+    def curves(self, *outputs: str | Output, **varied: Array) -> list[Array]:
+        """The bias and the coverage take thousands of posteriors, which repay a Gauss rule of a continuous prior."""
+        if self.layout.continuous and varied.keys() == {"true_hr"}:
+            batch = self._batch(varied, varied["true_hr"].shape)
+            batch.kind = lambda layout, values, _: _AtOtherEffects(self._on_arrays, layout, values, self._by_gauss_rule)
+            batch.falls_back = False
+            with suppress(LoghrError):
+                if not np.isnan(found := _results(batch, outputs)).any():  # NaN is where it missed the tolerance.
+                    return found
+        return super().curves(*outputs, **varied)
 
     def without(self, *prefixes: str, **instead: Given) -> "Row":
         kept = {name: value for name, value in self.inputs.items() if not name.startswith(prefixes)}
