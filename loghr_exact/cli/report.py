@@ -1,4 +1,5 @@
 import argparse
+import gc
 from pathlib import Path
 
 from ..errors import InputError
@@ -10,6 +11,8 @@ from .common import progress, say, working
 EXAMPLES = """
   loghr-exact report examples/design.toml -o design.html
   loghr-exact report examples/final.toml -o final.docx"""
+_OBJECTS_PER_COLLECTION = 5000
+"""Finished integrals and figures hold large arrays in cycles. At the other commands' pace, a gigabyte would pile up."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +39,7 @@ def run(options: argparse.Namespace) -> int:
             f"-o {output}: a report is an HTML page or a Word document, not a {output.suffix} file. "
             f"Use -o {output.with_suffix('.html')} or -o {output.with_suffix('.docx')}; either can be printed to PDF"
         )
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     with working("reading the analysis"):
         plan = read_analysis(options.analysis)
     refuse_overwriting(options.output, plan.checksums)
