@@ -155,3 +155,10 @@ def test_many_discounted_studies_are_tabulated_with_their_discounts(lines):
     page = working_html("power-studies", {f"{part}_{j}": x for j in range(1, 6) for part, x in parts.items()} | TRIAL)
     shown = {words: calculated(sides[-1]) for words, sides, _ in lines}
     assert page.count("<td>0.375</td>") == 5 and shown["Prior variance"] == pytest.approx(0.04 / 5 / 0.375, rel=1e-4)
+
+
+@pytest.mark.parametrize("model", ["map", "commensurate"])
+def test_a_limit_that_the_boundary_puts_at_no_effect_shows_no_rounding_error(model):
+    page = working_html(model, MODELS[model].example_inputs | {"trial_events": 300})
+    upper = page[page.index("Upper limit") :].partition("</tr>")[0]
+    assert "<mn>0</mn>" in upper and "<mn>10</mn>" not in upper

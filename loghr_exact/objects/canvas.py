@@ -154,8 +154,9 @@ def svg(figure: Figure) -> str:
     text = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "figure"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text, with its own fonts.
+        metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         # `savefig` would draw it twice.
-        FigureCanvasSVG(figure).print_svg(text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        FigureCanvasSVG(figure).print_svg(text, metadata=metadata)  # type: ignore[no-untyped-call]
     markup = text.getvalue()
     own = "f" + hashlib.sha256(markup.encode()).hexdigest()[:6]
 

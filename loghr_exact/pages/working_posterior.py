@@ -34,6 +34,8 @@ from .worksheet import Worksheet
 
 _MOST_WRITTEN_OUT = 3
 """With more components or studies, the first is written out and all are tabulated."""
+_BOUNDARY_NOISE = 1e-9
+"""In se. The boundary may put a limit at 0, which its own rounding error then misses by less than this."""
 Item = TypeVar("Item")
 
 
@@ -306,7 +308,10 @@ class PosteriorSteps:
             ("Upper limit", "upper", "1 - q"),
         ):
             inside = sheet.in_symbols(ops.term_of(getattr(self.analysis, name))) if only else f"F^{{-1}}({share})"
-            values = rf"\exp({latex_number(self._output(name))})", latex_number(self._output(f"hr_{name}"))
+            log = self._output(name)
+            if not self.is_real and abs(log) < _BOUNDARY_NOISE * float(self.trial.sd):
+                log = 0
+            values = rf"\exp({latex_number(log)})", latex_number(self._output(f"hr_{name}"))
             sheet.line(words, rf"\exp{Latex().bracketed(inside)}", *values)
 
     def to_the_hazard_ratio(self, trial_heading: str) -> None:
