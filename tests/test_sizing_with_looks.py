@@ -71,6 +71,9 @@ def test_a_map_prior_with_looks_and_a_cap():
     prior = studies | {"heterogeneity_scale": 0.25, "vague_mean": 0, "vague_sd": 2, "borrow_weight": 0.7}
     plan = OWN | looks(100) | {"look_futility_prob_1": 0.4, "look_futility_prob_2": 0.7, "max_type_1_error": 0.05}
     assert one("map", "events_needed", true_hr=0.72, target_power=0.9, **prior, **plan) == 322
+    together = rows("map", "events_needed", [0.6, 0.72, 0.8], target_power=0.9, **prior, **plan)
+    assert together[1] == 322
+    assert together[2] == rows("map", "events_needed", [0.8], target_power=0.9, **prior, **plan)[0]
 
 
 def test_a_target_within_rounding_of_the_power_is_settled_exactly():

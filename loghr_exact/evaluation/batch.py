@@ -23,6 +23,7 @@ from ..spec.domains import FLOAT_RANGE, Domain
 from ..spec.inputs import domain_of
 from ..spec.layout import Layout
 from ..spec.selection import Selection
+from ..spec.sizing_outputs import SIZING
 from .exact import Case, MakeAnalysis, read_input
 
 ROWS_A_STRETCH = 2**18
@@ -32,6 +33,7 @@ _BLOCK_POINTS = 65_536
 _NODES_PER_ROW = 512
 _THREADS = min(8, os.cpu_count() or 1)
 _MOST_QUEUED = 1024
+_SIZING = {output.name for output in SIZING}
 
 Columns = Mapping[str, Array]
 Locate = Callable[[int], str]
@@ -84,10 +86,13 @@ class Batch:
                     with within(self.locate(row) if column.ndim else ""):
                         read_input(name, column.flat[row])  # It refuses in the exact path's words.
 
+    @property
+    def is_curve(self) -> bool:
+        return all(name == "true_hr" or not column.ndim for name, column in self.columns.items())
+
     def integrates_each_row(self, output: Output) -> bool:
         # Along a power curve the prior enters only through the boundaries or the estimates, which all rows share.
-        is_curve = all(name == "true_hr" or not column.ndim for name, column in self.columns.items())
-        is_shared = is_curve and (output.over_looks or output.over_estimates or TRUE_HR not in output.needs)
+        is_shared = self.is_curve and (output.over_looks or output.over_estimates or TRUE_HR not in output.needs)
         return self.layout.continuous and not is_shared
 
     def rows_at_a_time(self, outputs: Sequence[Output], nodes: int = _NODES_PER_ROW) -> int:
@@ -97,6 +102,8 @@ class Batch:
             points = output.points(self.layout)
             if not self.integrates_each_row(output):
                 return points
+            if output.name in _SIZING and len(self.layout.looks) > 1 and self.is_curve:
+                return max(points, 4 * nodes)  # The rows share the scan, and then try a few sizes at a time.
             # At one true effect the boundaries come first and the looks after them, so their nodes do not multiply.
             at_one_effect = output.over_looks and TRUTH not in output.needs and ESTIMATE not in output.needs
             return max(points, output.cost * nodes) if at_one_effect else points * nodes
