@@ -195,6 +195,15 @@ class Analysis(Values):
         return self.design.looks[-1] if self.rule_now and self.rule_now.futility_predictive is not None else None
 
     @lazy
+    def futility(self) -> Num | None:
+        """1 if the data meet that rule for futility, else 0."""
+        assert self.estimate
+        if not (rule := self.rule_now):
+            return None
+        below = self.with_benefit_below
+        return rule.is_futile(below(self.current), below(self.estimate), self.look_predicted)
+
+    @lazy
     def look_now(self) -> Boundaries | None:
         """The boundaries of that rule."""
         prior = self.with_benefit_below(self.prior)

@@ -29,15 +29,8 @@ def _success(a: Analysis) -> Num | None:
         message = (
             f"the boundaries cross at look {a.place.look}: these data meet the rules for both success and futility"
         )
-        a.ops.require(success * _futility(a) == 0, message)
+        a.ops.require(success * a.futility == 0, message)
     return success
-
-
-def _futility(a: Analysis) -> Num | None:
-    assert a.estimate
-    if not (rule := a.rule_now):
-        return None
-    return rule.is_futile(a.with_benefit_below(a.current), a.with_benefit_below(a.estimate), a.look_predicted)
 
 
 def _tipping_weight(a: Analysis) -> Num | None:
@@ -171,7 +164,7 @@ DECISIONS = [
     probability(
         "futility",
         "1 if the futility rule of the look that the data are at is met, else 0; none between looks",
-        _futility,
+        lambda a: a.futility,
         whole=True,
         may_be_none=True,
         **_AT_A_LOOK,
