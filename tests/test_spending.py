@@ -185,7 +185,7 @@ def test_many_looks_keep_their_digits(count):
         (LOOKS | {"look_observed_events_1": 250}, "the looks must rise"),
         (LOOKS | {"look_observed_events_2": 236, "trial_hr": 0.8, "trial_events": 238}, "must be equal"),
         (LOOKS | {"look_futility_hr_1": 0.5}, "the boundaries cross at look 1"),
-        (LOOKS | {"look_futility_predictive_1": 0.1, "look_success_prob_3": 1}, "rules out"),
+        (LOOKS | {"look_futility_predictive_1": 0.1, "look_success_prob_3": 1}, "that look cannot succeed"),
     ],
 )
 def test_inputs_that_contradict_each_other_are_refused(path, inputs, message):
