@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import mpmath
+import nested
 import numpy as np
 import shared_priors
 import tables
@@ -134,6 +135,7 @@ def jobs(r):
     ours = process(sys.executable, "-m", "loghr_exact", "eval", "mixture", *words, "trial_loghr=-0.25", "trial_se=0.2")
     yield "`eval` of one case, whole process", ours, "`library(RBesT)`", r.get("start"), 10
     yield from shared_priors.jobs(r)
+    yield from nested.jobs()
     yield from tables.jobs()
 
 

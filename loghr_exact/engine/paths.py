@@ -21,7 +21,7 @@ from .boundaries import Boundaries, Stops
 from .mixture import ABOVE, BELOW, Mixture, total
 from .parts import Normal
 
-_SPARE_SHARE = 1e-3
+SPARE_SHARE = 1e-3
 """A side without a boundary is cut off where the trials beyond it are this share of the tolerance."""
 FARTHEST_CUT = 600
 """In sd. A chance that needs more is below 1e-78000."""
@@ -35,7 +35,7 @@ _FAR_BEYOND = 8
 """Boundaries are brought in once one is this many times as far out as any trial goes."""
 
 
-class _Stage(NamedTuple):
+class Stage(NamedTuple):
     """A look that is not the last."""
 
     at: int
@@ -47,7 +47,7 @@ class _Stage(NamedTuple):
     """On each side, the farthest boundary that draws the trials which count, or pushes them, that way."""
 
 
-def _stages(ops: Ops, looks: Mapping[int, Boundaries]) -> list[_Stage]:
+def stages_of(ops: Ops, looks: Mapping[int, Boundaries]) -> list[Stage]:
     listed, stages = list(looks.values()), []
     steps = [kernels.bridge_variance(ops, one.var, other.var) for one, other in pairwise(listed)]
     for place, index in enumerate(list(looks)[:-1]):
@@ -58,11 +58,11 @@ def _stages(ops: Ops, looks: Mapping[int, Boundaries]) -> list[_Stage]:
             pushing = [look.boundary(-side) for look in listed[: place + 1]]
             far_ends[side] = reduce(extreme, [end for end in later + pushing if end is not None])
             ops.check_resolves([far_ends[side]], [var * LOOSER_VARIANCE])
-        stages.append(_Stage(index, listed[place], ops.sqrt(var), far_ends))
+        stages.append(Stage(index, listed[place], ops.sqrt(var), far_ends))
     return stages
 
 
-def _halvings_at(wide: WideOps, stage: _Stage, side: int, effects: Sequence[Num]) -> int:
+def halvings_at(wide: WideOps, stage: Stage, side: int, effects: Sequence[Num]) -> int:
     """The integrand is steep at a boundary when a later boundary, or the true effect, lies far beyond it."""
     if (end := stage.look.boundary(side)) is None:
         return 0
@@ -99,7 +99,7 @@ class Paths:
         self,
         ops: Ops,
         looks: Mapping[int, Boundaries],
-        stages: list[_Stage],
+        stages: list[Stage],
         finer: Sequence[tuple[int, int]],
         reach: float,
     ) -> None:
@@ -192,9 +192,9 @@ def on_paths(
     effects = [*further_effects, *truth.extreme_means()]
     if limit := _limit_of_trials(ops, looks.values(), truth, effects):
         looks = {at: _brought_in(ops, look, limit) for at, look in looks.items()}
-    wide, stages = ops.wide, _stages(ops, looks)
-    finer = tuple((_halvings_at(wide, s, BELOW, effects), _halvings_at(wide, s, ABOVE, effects)) for s in stages)
-    reach = math.ceil(math.sqrt(-2 * math.log(float(wide.tolerance) * _SPARE_SHARE)))
+    wide, stages = ops.wide, stages_of(ops, looks)
+    finer = tuple((halvings_at(wide, s, BELOW, effects), halvings_at(wide, s, ABOVE, effects)) for s in stages)
+    reach = math.ceil(math.sqrt(-2 * math.log(float(wide.tolerance) * SPARE_SHARE)))
     cut_sides = {
         side
         for stage in stages

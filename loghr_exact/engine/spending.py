@@ -19,7 +19,7 @@ from ..numeric.roots import Guess, solve
 from .boundaries import Boundaries
 from .mixture import BELOW, total
 from .parts import Normal
-from .paths import _SPARE_SHARE, _halvings_at, _Stage, _stages, carried
+from .paths import SPARE_SHARE, Stage, carried, halvings_at, stages_of
 
 _BRACKET_ROOM = 0.01
 """In se. Where the earlier looks spend next to nothing, the two ends of a bracket would meet."""
@@ -99,10 +99,10 @@ def _looks(ops: Ops, variances: Sequence[Num], spent: Sequence[Num], null: Num) 
 def _reach(ops: Ops, looks: Sequence[_Look]) -> int:
     """How many sd above every boundary the trials are too few to matter to what any look spends."""
     log_share = max(largest(ops.log(look.by_then / look.to_spend)) for look in looks)
-    return math.ceil(math.sqrt(2 * (log_share - math.log(float(ops.wide.tolerance) * _SPARE_SHARE))))
+    return math.ceil(math.sqrt(2 * (log_share - math.log(float(ops.wide.tolerance) * SPARE_SHARE))))
 
 
-def _grid(ops: Ops, stage: _Stage, cut: Num, null: Num) -> Grid:
+def _grid(ops: Ops, stage: Stage, cut: Num, null: Num) -> Grid:
     """From a look's boundary up to the cut.
 
     The boundary's error goes into the nearest weight. Were it in every node, it would grow by some bits at each look.
@@ -110,7 +110,7 @@ def _grid(ops: Ops, stage: _Stage, cut: Num, null: Num) -> Grid:
     wide, boundary = ops.wide, stage.look.success
     assert boundary is not None
     start = ops.point(boundary)
-    layout = wide.cast(start), ops.point(cut), stage.sd, (_halvings_at(wide, stage, BELOW, [null]), 0)
+    layout = wide.cast(start), ops.point(cut), stage.sd, (halvings_at(wide, stage, BELOW, [null]), 0)
     if ops.recorder:
         return cast(RecordsGrids, ops.recorder).grid(f"estimate_{stage.at + 1}", (boundary, None), *layout)
     grid = panels(wide, *layout)
@@ -132,7 +132,7 @@ def spent_boundaries(ops: Ops, variances: Sequence[Num], spent: Sequence[Num], n
         ARRAYS, list(map(ARRAYS.cast, variances)), list(map(ARRAYS.cast, spent)), ARRAYS.cast(null)
     )
     running: Grid | None = None
-    for stage in _stages(ops, {at: Boundaries(look.var, look.low, None) for at, look in enumerate(looks)}):
+    for stage in stages_of(ops, {at: Boundaries(look.var, look.low, None) for at, look in enumerate(looks)}):
         at, var = stage.at, stage.look.var
         cut = highest + ops.sqrt(kernels.bridge_variance(ops, var, variances[-1])) * reach
         grid = _grid(ops, stage._replace(look=Boundaries(var, boundaries[-1], None)), cut, null)

@@ -49,7 +49,7 @@ class BallArrays(WideOps):
         return cast(Array, self.exp(z * z * -_HALF) * self._peak_density)
 
     def norm_cdf(self, z: Num) -> Array:
-        return self._erfc(z * -self._root_half) * _HALF
+        return cast(Array, self._erfc(z * -self._root_half) * _HALF)
 
     def where(self, condition: Condition, yes: Num, no: Num) -> Array:
         return self.cast(super().where(condition, yes, no))
