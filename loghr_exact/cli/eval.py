@@ -21,6 +21,7 @@ from .feedback import give_feedback
 from .results import Results
 from .sources import add_source_options, read_sources, with_settings
 from .sweeps import Sweep, values_of
+from .without_pandas import without_pandas
 
 if TYPE_CHECKING:
     from ..objects.experts import Expert
@@ -123,6 +124,7 @@ def _inferred_look(model: Model, sweep: Sweep) -> str | None:
     return f"by their size, the data are taken to come before look {place.passed + 1}"
 
 
+@without_pandas()
 def run(options: argparse.Namespace) -> int:
     model, names = find_model(options.model), names_of(options.outputs)
     check_digits(options.digits)

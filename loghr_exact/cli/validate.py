@@ -17,6 +17,7 @@ from ..validation.verdicts.tolerance import DEFAULT_RTOL, OTHERS
 from .common import add_repeatable, add_sheet_option, file_and_settings, pairs, progress, say, working
 from .sources import SOURCES, add_source_options, read_sources, with_settings
 from .vectors import add_vector_options
+from .without_pandas import without_pandas
 
 EXAMPLES = """
   loghr-exact validate commensurate examples/results.csv
@@ -120,6 +121,7 @@ def _command(options: argparse.Namespace) -> str:
     return command_line(words)
 
 
+@without_pandas()  # A function under test has a process of its own, where it finds pandas.
 def run(options: argparse.Namespace) -> int:
     if is_word(options.output):
         if options.format:
