@@ -29,6 +29,8 @@ _NOISE = 1e-9
 """A float power this near to the target is decided exactly: 10 times an integral's error."""
 _SUREST = 1e-13
 """Powers nearer than this to 0 or 1 are not told apart, since their rounding errors would look like dips."""
+_REACH = 10
+"""In se from the true effect. Bringing a boundary in to here moves the power by under 1e-23."""
 _DRIFT_STEP = 1e-9
 """In se. A search that would next move by less than this has placed even a million events to well within one."""
 
@@ -53,6 +55,13 @@ def _success_first(prior: Mixture, rules: Sequence[Rule]) -> Design:
         if success is not None and futility is not None:
             looks[index] = Boundaries(var, success, prior.ops.maximum(futility, success))
     return Design(prior.ops, looks)
+
+
+def _within_reach(ops: Ops, look: Boundaries, effect: Num) -> Boundaries:
+    """In a vast trial the boundaries may be thousands of se apart, and a grid between them as long."""
+    reach = _REACH * ops.sqrt(look.var)
+    ends = (x if x is None else ops.maximum(effect - reach, ops.minimum(x, effect + reach)) for x in look[1:])
+    return Boundaries(look.var, *ends)
 
 
 def _cross(prior: Mixture, rules: Sequence[Rule]) -> bool:
@@ -104,7 +113,10 @@ class SequentialSizing(NamedTuple):
 
     def power(self, rules: Sequence[Rule]) -> Num:
         ops = self.prior.ops
-        return _success_first(self.prior, rules).assurance(Mixture.of(Normal(ops, self.true_effect, ops.zero)))
+        design = _success_first(self.prior, rules)
+        if not (ops.rigorous or ops.recorder):
+            design = Design(ops, [_within_reach(ops, look, self.true_effect) for look in design.looks])
+        return design.assurance(Mixture.of(Normal(ops, self.true_effect, ops.zero)))
 
     def margin(self, events: Num) -> Num:
         """The power less its target. A size at which no probability keeps the cap has no power."""
