@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import UndefinedError
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS, RowsDiffer
+from ..numeric.floats import arrays_for
 from ..numeric.ops import Num, Ops, Undecided
 from ..numeric.scan import last_shortfall_if_dear
 from ..numeric.secant import false_position
@@ -206,7 +207,7 @@ class SequentialSizing(NamedTuple):
 
     def shortfall(self) -> Array:
         """The last size that falls short of the power, by row."""
-        rough = self.converted(ARRAYS)
+        rough = self.converted(arrays_for(self.prior.ops))
         if self.keeps_its_shape():
             with suppress(Undecided):
                 if not ARRAYS.holds(np.isnan(shortfall := rough.shortfall_of_one_shape())):

@@ -1,7 +1,7 @@
 """float64 arrays, one case a row. A row that floats cannot settle comes out NaN, and is redone exactly."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 from scipy import special
@@ -93,4 +93,5 @@ def _let_the_allocator_reuse_memory() -> None:
 
 
 _let_the_allocator_reuse_memory()
-ARRAYS: WideOps = Arrays()
+with_gauss_order = cache(Arrays)
+ARRAYS: WideOps = with_gauss_order(0)

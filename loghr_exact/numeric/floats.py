@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import lru_cache
 from statistics import NormalDist
 from typing import TYPE_CHECKING
 
@@ -23,9 +23,9 @@ class Floats(Ops):
     holds = some = every = bool  # type: ignore[assignment]
     maximum, minimum, is_nan = max, min, math.isnan  # type: ignore[assignment]
 
-    def __init__(self, cast: Function = float, gauss_order: int = 0) -> None:
+    def __init__(self, cast: Function = float) -> None:
         """Converting an object to this system applies `cast` to each of its numbers."""
-        self.cast, self.gauss_order = cast, gauss_order
+        self.cast = cast
         self.exp, self.expm1, self.log1p, self.sqrt = math.exp, math.expm1, math.log1p, math.sqrt
 
     def log(self, x: Num) -> float:
@@ -56,9 +56,9 @@ class Floats(Ops):
 
     @lazy
     def wide(self) -> "WideOps":
-        from .arrays import ARRAYS, Arrays
+        from .arrays import ARRAYS
 
-        return Arrays(self.gauss_order) if self.gauss_order else ARRAYS
+        return ARRAYS
 
 
 def numbers_in(convert_to: Callable[[Ops], object]) -> list[Num]:
@@ -82,11 +82,20 @@ def has_rows(values: Iterable[Argument]) -> bool:
 FLOATS = Floats()
 
 
-@cache
-def _with_gauss_rule(order: int) -> Floats:
-    return Floats(gauss_order=order)
+def arrays_for(ops: Ops) -> "WideOps":
+    """The arrays of floats that scan on behalf of this system. If it integrates by a Gauss rule, so do they."""
+    from .arrays import with_gauss_order
+
+    return with_gauss_order(ops.gauss_order) if ops.rigorous or ops.recorder else ops.wide
+
+
+@lru_cache(maxsize=8)
+def _beside(wide: "WideOps") -> Floats:
+    floats = Floats()
+    floats.wide, floats.gauss_order = wide, wide.gauss_order
+    return floats
 
 
 def floats_for(ops: Ops) -> Floats:
-    """Those that search on behalf of this system. If it integrates by a Gauss rule, so do they."""
-    return _with_gauss_rule(ops.gauss_order) if ops.gauss_order else FLOATS
+    """Likewise for one number at a time."""
+    return _beside(arrays_for(ops)) if ops.gauss_order else FLOATS

@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from flint import arb
 
-from .arrays import ARRAYS
 from .balls import ball
-from .floats import floats_for
+from .floats import arrays_for
 from .ops import Argument, Num, Ops, Undecided, convert
 from .scan import Bracket
 from .wide import Array
@@ -26,8 +25,7 @@ _STEP_OUT = 1.125
 
 def solve_by_secant(ops: Ops, function: Callable[..., Num], bracket: Bracket, *arguments: Argument) -> Num:
     """Where `function(x, *arguments)` changes sign."""
-    floats = floats_for(ops).wide if ops.rigorous else ARRAYS
-    rough_arguments = [convert(floats, argument) for argument in arguments]
+    rough_arguments = [convert(arrays_for(ops), argument) for argument in arguments]
 
     def rough(x: Array) -> Array:
         return np.asarray(function(x, *rough_arguments))

@@ -71,7 +71,8 @@ class Judged:
         self.rule = self.subject.rule
 
     def outputs_at(self, inputs: Mapping[str, Given]) -> Outputs:
-        self._all_outputs.append(Outputs(self.prior.model, inputs, self.name))
+        first = self._all_outputs[0].subject if self._all_outputs else None
+        self._all_outputs.append(Outputs(self.prior.model, inputs, self.name, first))
         return self._all_outputs[-1]
 
     def judged(self, event: str) -> str:

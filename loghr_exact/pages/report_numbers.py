@@ -46,9 +46,9 @@ def _tells_apart(shown: Decimal, marks: Iterable[Given]) -> bool:
 class Outputs:
     """Those of one model at one set of inputs. Any that do not apply or are undefined are absent from `values`."""
 
-    def __init__(self, model: str, inputs: Mapping[str, Given], name: str = "") -> None:
+    def __init__(self, model: str, inputs: Mapping[str, Given], name: str = "", like: Row | None = None) -> None:
         self.model, self.inputs = model, dict(inputs)
-        self.subject = Row(name, model, self.inputs)
+        self.subject = Row(name, model, self.inputs, like)
         self.case = self.subject.case
         self.values: dict[str, float | None] = {}
         self.failures: dict[str, str] = {}

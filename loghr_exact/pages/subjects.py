@@ -143,27 +143,24 @@ class _AtOtherEffects(Analysis):
 class Row(Subject):
     """A model and its inputs, as in a row of the report. Its tables, figures and working share what is computed."""
 
-    def __init__(self, name: str, model: str, inputs: Mapping[str, Given]) -> None:
+    def __init__(self, name: str, model: str, inputs: Mapping[str, Given], like: "Row | None" = None) -> None:
+        """`like` is a row with the same prior, whose Gauss rule then serves both."""
         self.name, self.model, self.inputs = name, model, inputs
         self.case = Case.read(model, inputs)
-        self._by_gauss_rule = SharingArrays(GAUSS_ORDERS[-1])
+        self._by_gauss_rule: SharingArrays = like._by_gauss_rule if like else SharingArrays(GAUSS_ORDERS[-1])
+        systems: list[Ops] = [ARRAYS, self._by_gauss_rule]
+        self._doubles = {name: cast("Array", np.float64(float(value))) for name, value in self.case.values.items()}
+        self._in_floats = {ops: Analysis(self.case.layout, self._doubles, ops) for ops in systems}
 
     def _analysis(self, ops: Ops) -> Analysis:
         return self.case.analysis(ops)
 
-    @cached_property
-    def _doubles(self) -> dict[str, Array]:
-        return {name: cast("Array", np.float64(float(value))) for name, value in self.case.values.items()}
-
-    @cached_property
-    def _on_arrays(self) -> Analysis:
-        return Analysis(self.case.layout, self._doubles, ARRAYS)
-
-    def _batch(self, varied: Mapping[str, Array], shape: tuple[int, ...]) -> Batch:
+    def _batch(self, varied: Mapping[str, Array], shape: tuple[int, ...], floats: Ops = ARRAYS) -> Batch:
         def at(layout: Layout, values: Mapping[str, Num], ops: Ops) -> Analysis:
             if ops is not ARRAYS or varied.keys() - {"true_hr"}:
                 return Analysis(layout, values, ops)
-            return _AtOtherEffects(self._on_arrays, layout, values, ops) if varied else self._on_arrays
+            planned = self._in_floats[floats]
+            return _AtOtherEffects(planned, layout, values, floats) if varied else planned
 
         fixed = {name: value for name, value in self._doubles.items() if name not in varied}
         batch = _Curve(layout_of(self.model, frozenset([*fixed, *varied])), fixed | dict(varied), shape, _anywhere, at)
@@ -171,19 +168,21 @@ class Row(Subject):
         return batch
 
     def curves(self, *outputs: str | Output, **varied: Array) -> list[Array]:
-        """The bias and the coverage take thousands of posteriors, which repay a Gauss rule of a continuous prior."""
-        if self.layout.continuous and varied.keys() == {"true_hr"}:
-            batch = self._batch(varied, varied["true_hr"].shape)
-            batch.kind = lambda layout, values, _: _AtOtherEffects(self._on_arrays, layout, values, self._by_gauss_rule)
+        """A design takes hundreds of posteriors, which repay a Gauss rule of a continuous prior."""
+        found: dict[str | Output, Array] = {}
+        if self.layout.continuous and varied.keys() <= {"true_hr"} and (self.layout.looks or varied):
+            batch = self._batch(varied, varied["true_hr"].shape if varied else (1,), self._by_gauss_rule)
             batch.falls_back = False
             with suppress(LoghrError):
-                if not np.isnan(found := _results(batch, outputs)).any():  # NaN is where it missed the tolerance.
-                    return found
-        return super().curves(*outputs, **varied)
+                curves = zip(outputs, _results(batch, outputs), strict=True)
+                found = {output: curve for output, curve in curves if not np.isnan(curve).any()}
+        if left := [output for output in outputs if output not in found]:  # They missed the tolerance, or are "none".
+            found |= zip(left, super().curves(*left, **varied), strict=True)
+        return [found[output] for output in outputs]
 
     def without(self, *prefixes: str, **instead: Given) -> "Row":
         kept = {name: value for name, value in self.inputs.items() if not name.startswith(prefixes)}
-        return Row(self.name, self.model, kept | instead)
+        return Row(self.name, self.model, kept | instead, self)
 
 
 class Asked(Subject):
