@@ -12,6 +12,7 @@ import numpy as np
 
 from ..engine.sharing import GAUSS_ORDERS, SharingArrays, fewest_rows
 from ..errors import InputError, LoghrError, PrecisionError, UndefinedError, within
+from ..lazy import lazy
 from ..numeric.arrays import ARRAYS, RowRefused, RowsDiffer
 from ..numeric.given import Exact, Given, exact
 from ..numeric.ops import Undecided
@@ -86,7 +87,7 @@ class Batch:
                     with within(self.locate(row) if column.ndim else ""):
                         read_input(name, column.flat[row])  # It refuses in the exact path's words.
 
-    @property
+    @lazy
     def is_curve(self) -> bool:
         return all(name == "true_hr" or not column.ndim for name, column in self.columns.items())
 

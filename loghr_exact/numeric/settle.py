@@ -8,7 +8,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from flint import arb, ctx, fmpq, fmpz
 
@@ -36,6 +36,7 @@ _FINAL_SEARCHED_BITS = 4096
 _GAUSS_ORDERS = 72, 128
 """A continuous prior's own Gauss rule of so many nodes usually has a double's digits, where its panels need 600."""
 _MOST_GAUSS_BITS = 60
+"""For more digits than that, such a rule saves too little."""
 _SLOW_RUNG = 1100, 880
 """Tried only for an integral that is too close to call."""
 # flint has one working precision for all threads.
@@ -57,29 +58,39 @@ def check_digits(digits: object, exact: bool = False) -> None:
         raise InputError("give digits or exact=True, not both")
 
 
+class _Rung(NamedTuple):
+    """One try."""
+
+    bits: int
+    quadrature_bits: int
+    is_retry: bool = True
+    gauss_order: int = 0
+
+
 @lru_cache
-def _rungs(digits: int | None, searched: bool) -> tuple[int, list[tuple[int, int]]]:
-    """The bits asked for, and the working and quadrature bits of each try."""
+def _rungs(digits: int | None, searched: bool, nested: bool = False) -> tuple[int, list[_Rung]]:
+    """The bits asked for, and the tries in their order."""
     goal = max(_DOUBLE_BITS, math.ceil((digits or 0) * math.log2(10)))
-    rungs = [(goal + _GUARD_BITS, goal + _QUADRATURE_GUARD_BITS)]
+    rungs = [first := _Rung(goal + _GUARD_BITS, goal + _QUADRATURE_GUARD_BITS, is_retry=False)]
     if searched:
         if digits and digits > MOST_SEARCHED_DIGITS:
             raise InputError(f"digits = {digits}: an integral or a global search gives {MOST_SEARCHED_DIGITS} at most")
+        orders = _GAUSS_ORDERS if nested and goal <= _MOST_GAUSS_BITS else ()
         # The highest precision does no integrals, so it is quick, and may find a symmetry that spares the slow tries.
         final = _FINAL_SEARCHED_BITS, _FINAL_SEARCHED_BITS
-        return goal, [*rungs, (2 * goal + 100, 3 * goal // 2 + 30), final, (2 * goal + 400, 2 * goal + 100), _SLOW_RUNG]
-    while rungs[-1][0] < _FINAL_BITS:
-        bits = min(3 * rungs[-1][0], _FINAL_BITS)
-        rungs.append((bits, bits - _GUARD_BITS))
+        later = (2 * goal + 100, 3 * goal // 2 + 30), final, (2 * goal + 400, 2 * goal + 100), _SLOW_RUNG
+        return goal, [*(first._replace(gauss_order=n) for n in orders), first, *(_Rung(*bits) for bits in later)]
+    while rungs[-1].bits < _FINAL_BITS:
+        bits = min(3 * rungs[-1].bits, _FINAL_BITS)
+        rungs.append(_Rung(bits, bits - _GUARD_BITS))
     return goal, rungs
 
 
 def at_first_precision(work: Callable[[Balls], T]) -> T:
     """Run `work` as the first try at a double would."""
-    _, rungs = _rungs(None, False)
-    bits, quadrature_bits = rungs[0]
-    with _PRECISION_LOCK, ctx.workprec(bits):
-        return work(_balls(bits, quadrature_bits, False, 0))
+    first = _rungs(None, False)[1][0]
+    with _PRECISION_LOCK, ctx.workprec(first.bits):
+        return work(_balls(*first))
 
 
 def settle(
@@ -93,14 +104,11 @@ def settle(
 
     It is `nested` if it integrates over a continuous prior many times, and so repays finding a small rule for that.
     """
-    goal, rungs = _rungs(digits and int(digits), searched)
+    goal, rungs = _rungs(digits and int(digits), searched, nested)
     highest = _FINAL_SEARCHED_BITS if searched else _FINAL_BITS
-    by_gauss = [(rungs[0], order) for order in _GAUSS_ORDERS] if nested and goal <= _MOST_GAUSS_BITS else []
-    for rung, gauss_order in [*by_gauss, *((rung, 0) for rung in rungs)]:
-        bits, quadrature_bits = rung
-        is_retry = rung is not rungs[0]
-        with _PRECISION_LOCK, ctx.workprec(bits):
-            ops = (FinalBalls if bits == highest else _balls)(bits, quadrature_bits, is_retry, gauss_order)
+    for rung in rungs:
+        with _PRECISION_LOCK, ctx.workprec(rung.bits):
+            ops = (FinalBalls if rung.bits == highest else _balls)(*rung)
             try:
                 value = compute(ops)
                 return _as_rational(value) if exact else _rounded(ops, value, digits, goal if searched else None)
