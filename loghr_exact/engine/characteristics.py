@@ -1,7 +1,7 @@
 """How an analysis behaves over repeated trials: bias, mean squared error, coverage and the average type I error."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,13 +14,14 @@ from ..numeric.scan import merged
 from ..numeric.wide import Array, RowsDiffer
 from .boundaries import Stops
 from .continuum import Continuum
-from .decisions import Criterion, critical_value
+from .decisions import Criterion
 from .looks import Design
 from .mixture import ABOVE, BELOW, Mixture, total
 from .parts import Normal
 from .paths import Paths
 from .quantiles import density_at
 from .search import FADED, grid_over
+from .together import critical_values
 
 PANEL_SES, _PANELS_A_SIDE = 4, 3
 _SCORE_EDGES = np.arange(-_PANELS_A_SIDE, _PANELS_A_SIDE + 1.0) * PANEL_SES
@@ -95,13 +96,15 @@ def remembered(function: Callable[[Array], Array], nodes: Array, known: dict[obj
     return np.stack([known[key] for key in keys])
 
 
-def covering_estimates(prior: Mixture, estimate_var: Num, effect: Num, level: Num) -> tuple[Num, Num]:
+def covering_estimates(prior: Mixture, variances: Sequence[Num], effect: Num, level: Num) -> list[tuple[Num, Num]]:
     """The interval covers the effect between the estimate that puts its upper end there and that of its lower end."""
     ops, outside = prior.ops, kernels.central_tail(prior.ops, level)
-    low, high = (critical_value(prior, estimate_var, [Criterion(effect, p)]) for p in (1 - outside, outside))
+    ends = critical_values(prior, [(var, Criterion(effect, p)) for var in variances for p in (1 - outside, outside)])
+    intervals = list(zip(ends[::2], ends[1::2], strict=True))
     if ops.recorder:
-        ops.recorder.label(outside=outside, lowest_covering=low, highest_covering=high)
-    return low, high
+        for low, high in intervals:
+            ops.recorder.label(outside=outside, lowest_covering=low, highest_covering=high)
+    return intervals
 
 
 def chance_between(sampling: Normal, low: Num, high: Num) -> Num:
@@ -114,7 +117,7 @@ def chance_between(sampling: Normal, low: Num, high: Num) -> Num:
 
 
 def coverage(prior: Mixture, estimate_var: Num, effect: Num, level: Num) -> Num:
-    low, high = covering_estimates(prior, estimate_var, effect, level)
+    ((low, high),) = covering_estimates(prior, [estimate_var], effect, level)
     prior.ops.check_resolves([effect], [estimate_var])
     return chance_between(Normal(prior.ops, effect, estimate_var), low, high)
 

@@ -306,7 +306,7 @@ def coverage(prior: Mixture, design: Design, effect: Num, level: Num, known: dic
     if len(looks) == 1:
         return characteristics.coverage(prior, looks[0].var, effect, level)
     ops.check_sign(level, _LEAST_LEVEL)
-    intervals = [covering_estimates(prior, look.var, effect, level) for look in looks]
+    intervals = covering_estimates(prior, [look.var for look in looks], effect, level)
     for trials in _ever_more_trials(prior, looks, effect, known):
         chance = trials.chance_of_ending_in(intervals, effect)
         if ops.recorder:

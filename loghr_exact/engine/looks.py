@@ -44,6 +44,10 @@ class Rule(NamedTuple):
     def can_be_futile(self) -> bool:
         return any(stop is not None for stop in (self.futility, self.futility_estimate, self.futility_predictive))
 
+    def has_one_bar(self, ops: Ops) -> bool:
+        """Whether it stops for futility exactly where it does not succeed."""
+        return bool(self.futility and len(self.criteria) == 1 and all(map(ops.same, self.futility, self.criteria[0])))
+
     def prospect(self, ops: Ops, last: Boundaries | None) -> Prospect | None:
         if self.futility_predictive is None:
             return None
@@ -75,8 +79,9 @@ def look_of(prior: Mixture, rule: Rule, number: int, last: Boundaries | None = N
         success = critical_value(prior, var, criteria)
     ends = [] if rule.futility_estimate is None else [rule.futility_estimate]
     if rule.futility:
-        is_success_rule = len(criteria) == 1 and all(map(ops.same, rule.futility, criteria[0]))
-        ends.append(success if is_success_rule and success is not None else critical_value(prior, var, [rule.futility]))
+        ends.append(
+            success if rule.has_one_bar(ops) and success is not None else critical_value(prior, var, [rule.futility])
+        )
     if prospect := rule.prospect(ops, last):
         ends.append(predictive_boundary(prior, var, prospect))
     futility = reduce(ops.minimum, ends) if ends else None
@@ -87,6 +92,28 @@ def look_of(prior: Mixture, rule: Rule, number: int, last: Boundaries | None = N
         )
         ops.require((success > futility) == 0, message)
     return Boundaries(var, success, futility)
+
+
+def solved_together(prior: Mixture, rules: Sequence[Rule]) -> Sequence[Rule]:
+    """The same rules, with the boundaries of their probabilities already found, where one search for all is quicker."""
+    if not prior.is_continuous_in_floats:
+        return rules
+    from .together import critical_values  # It loads NumPy, which closed forms do without.
+
+    ops = prior.ops
+    for_success = [rule.criteria if rule.boundary is None else [] for rule in rules]
+    for_futility = [[rule.futility] if rule.futility and not rule.has_one_bar(ops) else [] for rule in rules]
+    wanted = list(zip(rules, for_success, for_futility, strict=True))
+    found = iter(critical_values(prior, [(rule.var, c) for rule, one, other in wanted for c in (*one, *other)]))
+    solved = []
+    for rule, criteria, futility in wanted:
+        if criteria:
+            rule = rule._replace(boundary=reduce(ops.minimum, [next(found) for _ in criteria]))
+        if futility:
+            ends = [end for end in (next(found), rule.futility_estimate) if end is not None]
+            rule = rule._replace(futility=None, futility_estimate=reduce(ops.minimum, ends))
+        solved.append(rule)
+    return solved
 
 
 class Design:
@@ -104,6 +131,7 @@ class Design:
 
     @staticmethod
     def of(prior: Mixture, rules: Sequence[Rule]) -> "Design":
+        rules = solved_together(prior, rules)
         last = [look_of(prior, rule, len(rules)) for rule in rules[-1:]]
         interims = [look_of(prior, rule, number, *last) for number, rule in enumerate(rules[:-1], 1)]
         return Design(prior.ops, interims + last)

@@ -137,6 +137,12 @@ class Mixture:
     def is_proper(self) -> bool:
         return len(self.proper) == len(self.live)
 
+    @property
+    def is_continuous_in_floats(self) -> bool:
+        """Whether it has a continuous part, and is in floats."""
+        is_continuous = any(type(part) not in (Normal, Flat) for _, part in self.terms)
+        return is_continuous and not (self.ops.rigorous or self.ops.recorder)
+
     def average(self, values: Sequence[Num]) -> Num:
         """The weighted sum of one value for each live part."""
         if len(values) == 1:

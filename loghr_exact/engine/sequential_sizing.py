@@ -17,7 +17,7 @@ from ..numeric.secant import false_position
 from ..numeric.wide import Array
 from .boundaries import Boundaries
 from .calibration import Capped, raised_probabilities, raised_success_prob, with_probability
-from .looks import Design, Rule, look_of
+from .looks import Design, Rule, look_of, solved_together
 from .mixture import Mixture
 from .parts import Normal
 from .sizing import MOST_EVENTS, vast_trials
@@ -44,6 +44,7 @@ def _excess(power: Num, target: Num) -> Array:
 
 def _unchecked_looks(prior: Mixture, rules: Sequence[Rule]) -> list[Boundaries]:
     """Each boundary is found apart, so they may cross."""
+    rules = solved_together(prior, rules)
     looks = [look_of(prior, Rule(rule.var, rule.criteria, boundary=rule.boundary), 0) for rule in rules]
     futile = [look_of(prior, rule._replace(criteria=[], boundary=None), 0, looks[-1]) for rule in rules]
     return [look._replace(futility=other.futility) for look, other in zip(looks, futile, strict=True)]
