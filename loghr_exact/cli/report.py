@@ -5,6 +5,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..files.analysis_file import read_analysis
 from ..files.storage import refuse_overwriting, write_whole
+from ..pages.other_cores import other_cores
 from ..pages.word import find_pandoc, is_word, write_word
 from .common import progress, say, working
 
@@ -43,13 +44,13 @@ def run(options: argparse.Namespace) -> int:
     with working("reading the analysis"):
         plan = read_analysis(options.analysis)
     refuse_overwriting(options.output, plan.checksums)
-    from ..pages.analysis_page import analysis_page  # Loads matplotlib, which a bad file should not wait for.
-    from ..pages.prior_results import findings_of
-
     write = write_word if is_word(options.output) else write_whole
-    with working("working out the report"):
+    with working("working out the report"), other_cores(len(plan.priors)) as share:
+        from ..pages.analysis_page import analysis_page  # Loads matplotlib, which a bad file should not wait for.
+        from ..pages.prior_results import findings_of
+
         with progress(len(plan.priors), "priors analysed") as advance:
             findings = findings_of(plan, advance)
-        write(options.output, analysis_page(plan, findings))
+        write(options.output, analysis_page(plan, findings, share))
     say(f"written: {options.output}")
     return 0

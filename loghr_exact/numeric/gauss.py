@@ -77,7 +77,9 @@ def gauss_rule(panels: Rule, order: int) -> GaussRule:
 
 def _of_recurrence(recurrence: _Recurrence) -> GaussRule:
     """The nodes are the eigenvalues of the recurrence. Its eigenvectors would round the smallest weights away."""
-    nodes = np.linalg.eigvalsh(np.diag(recurrence.centres) + np.diag(recurrence.steps[1:-1], -1))
+    from scipy.linalg import eigvalsh_tridiagonal  # It is slow to load, and closed forms do without it.
+
+    nodes = eigvalsh_tridiagonal(recurrence.centres, recurrence.steps[1:-1])
     values = np.array(list(recurrence.polynomials(nodes, np.ones_like(nodes)))[:-1])
     degrees = [0, -2, -1]
     weights = values[degrees] / (values * values).sum(axis=0)

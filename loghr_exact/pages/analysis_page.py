@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
+from copy import copy
 from decimal import ROUND_CEILING, ROUND_FLOOR
+from functools import partial
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -11,6 +13,7 @@ from matplotlib.figure import Figure
 from ..errors import LoghrError
 from ..evaluation.exact import read_input
 from ..files.analysis_file import Plan
+from ..files.analysis_sources import Panel
 from ..files.shell import command_line
 from ..numeric.given import Given
 from ..numeric.numerals import chosen, number, percent
@@ -22,6 +25,7 @@ from ..spec.outputs import outputs_in
 from . import comparisons, figures, prior_words, prose
 from .elicitation import Elicitation, elicitations_of, experts_options
 from .elicitation_figures import fits
+from .other_cores import Job, Share, alone
 from .prior_results import Finding, Judged, without
 from .render import render
 from .report_numbers import NOT_ESTABLISHED, Outputs, in_full, rounded_towards
@@ -62,8 +66,6 @@ def _with_design(findings: Sequence[Finding]) -> list[Row]:
 _DRAW = {
     "forest": lambda findings: _drawn(figures.forest, _rows(findings)),
     "borrowing": lambda findings: _drawn(figures.borrowing, _rows(findings)),
-    "densities": lambda finding: _drawn(figures.densities, finding.subject),
-    "studies": lambda finding: _drawn(figures.studies, finding.subject, finding.study_labels),
     "fits": lambda elicitation: _drawn(fits, elicitation),
     "tipping": lambda scan: _drawn(figures.tipping, scan),
     "sweep": lambda scan: _drawn(figures.sweep, scan),
@@ -82,11 +84,27 @@ def _columns(table: str, true_hr: Given | None = None) -> dict[str, str]:
     }
 
 
-def _working(finding: Finding) -> Markup:
+def _working(row: Row, study_labels: Sequence[str], panel: Panel | None) -> Markup:
     try:
-        return working_html(finding.subject, finding.study_labels, finding.prior.panel)
+        return working_html(row, study_labels, panel)
     except LoghrError as error:
         return Markup('<p class="caution">The steps could not be shown: {}</p>').format(error)
+
+
+def _own_parts(priors: Sequence[Finding], share: Share) -> dict[tuple[str, Finding], Job]:
+    """The figures and the working that each prior has to itself, in the order of the page.
+
+    Each starts from a copy of its row, so that the page is the same whichever process does the work.
+    """
+    jobs: dict[tuple[str, Finding], Job] = {}
+    for finding in priors:
+        if finding.plan.trial or finding.is_proper:
+            jobs["densities", finding] = partial(_drawn, figures.densities, copy(finding.subject))
+        if finding.is_map:
+            jobs["studies", finding] = partial(_drawn, figures.studies, copy(finding.subject), finding.study_labels)
+    for finding in priors:
+        jobs["working", finding] = partial(_working, copy(finding.subject), finding.study_labels, finding.prior.panel)
+    return dict(zip(jobs, share(list(jobs.values())), strict=True))
 
 
 def _type_1_error(finding: Judged) -> str:
@@ -142,9 +160,10 @@ def _true_hrs(primary: Finding) -> list[float]:
     return sorted(ratios, reverse=not primary.plan.benefit_is_above)
 
 
-def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
+def analysis_page(plan: Plan, findings: Sequence[Finding], share: Share = alone) -> str:
     settings = {**DEFAULTS, **plan.shared}
     priors = [finding for finding in findings if not finding.is_reference]
+    own_parts = _own_parts(priors, share)
     is_sized = "true_hr" in settings and plan.stage != "interim"
     return render(
         "analysis.html",
@@ -170,7 +189,7 @@ def analysis_page(plan: Plan, findings: Sequence[Finding]) -> str:
         columns_of=_columns,
         draw=_DRAW,
         boundary_now=_boundary_now,
-        working=_working,
+        own=lambda part, finding: own_parts[part, finding](),
         type_1_error=_type_1_error,
         keeps_cap=_keeps_cap,
         calibrated=_calibrated,

@@ -152,6 +152,10 @@ class Row(Subject):
         self._doubles = {name: cast("Array", np.float64(float(value))) for name, value in self.case.values.items()}
         self._in_floats = {ops: Analysis(self.case.layout, self._doubles, ops) for ops in systems}
 
+    def __reduce__(self) -> tuple[type["Row"], tuple[str, str, Mapping[str, Given]]]:
+        """A copy, here or in another process, has nothing of what this one has computed."""
+        return Row, (self.name, self.model, self.inputs)
+
     def _analysis(self, ops: Ops) -> Analysis:
         return self.case.analysis(ops)
 

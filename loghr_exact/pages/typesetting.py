@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 
 from latex2mathml.converter import convert
 from markupsafe import Markup
@@ -14,6 +15,7 @@ from ..recording.terms import Term
 DIGITS = 5
 
 
+@lru_cache(maxsize=4096)  # The priors of one report have most of their formulas in common.
 def mathml(latex: str) -> Markup:
     """Only for LaTeX that this package wrote. Users' text never goes through it."""
     latex = re.sub(r"(^|[=(]\s*)-([0-9.]+)", r"\1{-\2}", latex)  # A sign, not a subtraction.

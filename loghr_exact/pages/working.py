@@ -143,7 +143,7 @@ def working_html(row: Row, study_labels: Sequence[str] = (), panel: Panel | None
     if last and (observed := f"look_observed_events{last[0]}") in given:
         size = {"trial_events": given[observed]}
     at_boundary = {name: x for name, x in given.items() if not (size and name in TRIAL.spread_names())} | size
-    supposed = Row(row.name, row.model, at_boundary | {"trial_loghr": boundary})
+    supposed = Row(row.name, row.model, at_boundary | {"trial_loghr": boundary}, like=row)
     steps = PosteriorSteps(supposed, at_boundary, study_labels, panel, is_real=False)
     steps.sheet.name("y", steps.trial.mean)
     steps.sheet.block("The boundary of the final analysis")
