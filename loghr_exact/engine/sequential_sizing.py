@@ -20,7 +20,8 @@ from .calibration import Capped, raised_probabilities, raised_success_prob, with
 from .looks import Design, Rule, look_of, solved_together
 from .mixture import Mixture
 from .parts import Normal
-from .sizing import MOST_EVENTS, vast_trials
+from .paths import LOOSER_VARIANCE
+from .sizing import MOST_EVENTS, confirmed, vast_trials
 
 _EVENTS_GRID = np.unique(np.round(np.geomspace(1, MOST_EVENTS, 36)))[:, None]
 """Steps of about a half."""
@@ -102,6 +103,7 @@ class SequentialSizing(NamedTuple):
             if rule.boundary is None:
                 return rule._replace(var=rule.var * scale)
             null = rule.criteria[0].threshold
+            ops.check_resolves([null], [rule.var * LOOSER_VARIANCE])
             boundary = null + (rule.boundary - null) * ops.sqrt(scale)
             return rule._replace(var=rule.var * scale, criteria=[], boundary=boundary)
 
@@ -233,6 +235,9 @@ class SequentialSizing(NamedTuple):
         shortfall = self.shortfall()
         if ARRAYS.holds(np.isnan(shortfall)):
             raise Undecided
+        if ops.rigorous:
+            criteria = [c for rule in self.resized(ops.one) for c in (*rule.criteria, rule.futility) if c]
+            shortfall = np.asarray(confirmed(ops, self.margin, criteria, int(shortfall.item())))
         if ARRAYS.holds(shortfall >= MOST_EVENTS):
             return None
         events = ops.one * int(shortfall.item() + 1) if ops.rigorous else shortfall + 1

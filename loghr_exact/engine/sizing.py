@@ -1,6 +1,7 @@
 """The events that a trial needs. Power need not rise with them, so they are scanned."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from ..generated import kernels
 from ..numeric.arrays import ARRAYS
-from ..numeric.ops import Num, Ops, Undecided
+from ..numeric.ops import Function, Num, Ops, Undecided
 from ..numeric.scan import last_shortfall
 from ..numeric.wide import Array
 from .calibration import Capped, calibrated_success_prob
@@ -24,6 +25,8 @@ _VAST_TRIALS = np.round(MOST_EVENTS * 10 ** np.linspace(0.05, 18, 360))[:, None]
 """Steps of 12%, over 18 further orders of magnitude."""
 _DATA_PREVAIL = 1e-3
 """Once the estimate's variance is this share of every part's, and of the squared effect, power only rises."""
+_BLURRED_TAIL = 10**6
+"""A probability within one part in this of 1 keeps, as a double, fewer digits of its tail than a scan needs."""
 
 
 def vast_trials(prior: Mixture, gaps: Sequence[Num], allocation: Num) -> Array:
@@ -33,6 +36,24 @@ def vast_trials(prior: Mixture, gaps: Sequence[Num], allocation: Num) -> Array:
     undecided = kernels.events_variance(ARRAYS, _VAST_TRIALS, allocation) > _DATA_PREVAIL * finest
     sizes: Array = _VAST_TRIALS[np.asarray(undecided).any(axis=1)]
     return sizes
+
+
+def confirmed(ops: Ops, margin: Function, criteria: Iterable[Criterion], last: int) -> int:
+    """The last size that falls short, from the one that floats found. They blur a probability that is very near 1."""
+    if not any(ops.holds((1 - criterion.probability) * _BLURRED_TAIL < 1) for criterion in criteria):
+        return last
+
+    def has_power(events: int) -> bool:
+        return events > 0 and ops.holds(ops.sign(margin(ops.one * events)) >= 0)
+
+    if last >= MOST_EVENTS and has_power(MOST_EVENTS):
+        raise Undecided
+    if last >= MOST_EVENTS or (has_power(last + 1) and not has_power(last)):
+        return last
+    nearby = range(last - last // 50 - 1, last + last // 50 + 3)
+    if has_power(nearby[0]) or not has_power(nearby[-1]):
+        raise Undecided
+    return nearby[bisect_left(nearby, True, key=has_power)] - 1
 
 
 class Sizing(NamedTuple):
@@ -101,6 +122,7 @@ class Sizing(NamedTuple):
         else:
             ties = [ops.one * int(events) for events in np.unique(doubtful[~np.isnan(doubtful)])[::-1]]
             last = next((tie for tie in ties if ops.sign(self.margin(tie)) < 0), ops.one * int(shortfall.item()))
+            last = ops.one * confirmed(ops, self.margin, self.criteria, int(float(last)))
         if ops.holds(last >= MOST_EVENTS):
             return None
         return ops.recorder.found_root(self.margin, last + 1) if ops.recorder else last + 1

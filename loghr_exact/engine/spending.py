@@ -21,8 +21,8 @@ from .mixture import BELOW, total
 from .parts import Normal
 from .paths import SPARE_SHARE, Stage, carried, halvings_at, stages_of
 
-_BRACKET_ROOM = 0.01
-"""In se. Where the earlier looks spend next to nothing, the two ends of a bracket would meet."""
+_BRACKET_PARTS = 100
+"""A bracket is widened by an se over this, or its ends would meet where earlier looks spend next to nothing."""
 _LEAST_SHARE = 1e-4
 """A look that adds less than this share of what is spent by then has lost four of a float's digits."""
 _RISE_TO_THE_EDGE = 1.25
@@ -42,7 +42,7 @@ class _Look(NamedTuple):
 
     def guess(self, ops: Ops) -> Guess:
         sd = ops.sqrt(self.var)
-        low, high = self.low - sd * _BRACKET_ROOM, self.high + sd * _BRACKET_ROOM
+        low, high = self.low - sd / _BRACKET_PARTS, self.high + sd / _BRACKET_PARTS
         return Guess((low + high) / 2, high - low, sd, low, high)
 
 
