@@ -255,6 +255,5 @@ class SequentialSizing(NamedTuple):
         if raised is None or _cross(self.prior, with_probability(rules, self.free, raised)):
             raise UndefinedError("at the size that gives this power, the boundaries cross. Ease the futility rule")
 
-    def success_prob_needed(self) -> Num | None:
-        events = self.events_needed()
-        return None if events is None else raised_success_prob(self.prior, *self.capped(events))
+    def success_prob_at(self, events: Num) -> Num | None:
+        return raised_success_prob(self.prior, *self.capped(events))

@@ -127,11 +127,9 @@ class Sizing(NamedTuple):
             return None
         return ops.recorder.found_root(self.margin, last + 1) if ops.recorder else last + 1
 
-    def success_prob_needed(self) -> Num | None:
+    def success_prob_at(self, events: Num) -> Num | None:
         assert self.cap is not None
-        ops, events = self.prior.ops, self.events_needed()
-        if events is None:
-            return None
+        ops = self.prior.ops
         if ops.holds(ops.is_nan(events)):
             raise Undecided
         capped = Capped.of(ops, [Rule(self.estimate_var(events), self.criteria)], self.cap)

@@ -249,6 +249,11 @@ class Analysis(Values):
         return {}
 
     @lazy
+    def known_size(self) -> dict[str, Num | None]:
+        """The events needed, once found, since the probability that goes with them starts from there."""
+        return {}
+
+    @lazy
     def bias_and_mse(self) -> tuple[Num, Num]:
         from ..engine import characteristics, endings  # They load NumPy, which closed forms do without.
 

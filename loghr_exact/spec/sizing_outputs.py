@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ..numeric.ops import Num
 from . import declaring
 from .analysis import Analysis
 from .declaring import SEARCH, probability, size
@@ -33,13 +34,24 @@ def _sizing(a: Analysis) -> "Sizing | SequentialSizing | None":
     return Sizing(a.with_benefit_below(a.prior), criteria, *settings) if criteria else None
 
 
+def _events_needed(a: Analysis) -> Num | None:
+    if "events" not in a.known_size:
+        a.known_size["events"] = sizing.events_needed() if (sizing := _sizing(a)) else None
+    return a.known_size["events"]
+
+
+def _success_prob_needed(a: Analysis) -> Num | None:
+    events, sizing = _events_needed(a), _sizing(a)
+    return None if events is None or sizing is None else sizing.success_prob_at(events)
+
+
 _SCAN: dict[str, Any] = {**SEARCH, "flipped": None, "may_be_none": True}
 SIZING = [
     size(
         "events_needed",
         "the fewest events (at the last look) from which every larger number gives `target_power`, within "
         "`max_type_1_error` if that is given; none if over a million",
-        lambda a: sizing.events_needed() if (sizing := _sizing(a)) else None,
+        _events_needed,
         needs=(declaring.TRUE_HR,),
         whole=True,
         **_SCAN,
@@ -47,7 +59,7 @@ SIZING = [
     probability(
         "success_prob_needed",
         "`success_prob`, raised as far as `max_type_1_error` needs at `events_needed`",
-        lambda a: sizing.success_prob_needed() if (sizing := _sizing(a)) else None,
+        _success_prob_needed,
         needs=(declaring.TRUE_HR, declaring.CAP, declaring.STATED_BARS),
         **_SCAN,
     ),
