@@ -122,6 +122,13 @@ def coverage(prior: Mixture, estimate_var: Num, effect: Num, level: Num) -> Num:
     return chance_between(Normal(prior.ops, effect, estimate_var), low, high)
 
 
+def _cut_at(edges: Array, cut: float) -> Array:
+    """Those above the cut, and the cut. A sliver that this leaves joins the next panel."""
+    kept = edges[edges > cut]
+    is_sliver = len(kept) > 1 and 2 * (kept[0] - cut) < kept[1] - kept[0]
+    return np.append(cut, kept[int(is_sliver) :])[:, None]
+
+
 @np.errstate(all="ignore")
 def average_type_1_error(design: Design, truth: Mixture, null: Num) -> Num:
     """The power, averaged over the true effects above the null."""
@@ -156,7 +163,7 @@ def average_type_1_error(design: Design, truth: Mixture, null: Num) -> Num:
         able = [(look.success, ops.sqrt(look.var)) for look in design.looks if look.success is not None]
         cut = min(float(null - boundary) - reach * float(sd) for boundary, sd in able)
         if cut < 0:
-            near = averaged(merged(np.maximum(edges, cut), np.array([[cut]])), goes_on=False)
+            near = averaged(_cut_at(edges, cut), goes_on=False)
             end = null - ops.cast(cut)
             left_out = total(Normal(ops, end, sd * sd).tail(boundary, BELOW) for boundary, sd in able)
             if left_out < wide.tolerance * near:

@@ -35,7 +35,8 @@ def solve_by_secant(ops: Ops, function: Callable[..., Num], bracket: Bracket, *a
         return ops.recorder.found_root(lambda x: function(x, *arguments), root)
     if not ops.rigorous:
         return root
-    slope = (rough(root + _SLOPE_STEP) - rough(root - _SLOPE_STEP)) / (2 * _SLOPE_STEP)
+    before, after = rough(root + np.array([[-_SLOPE_STEP], [_SLOPE_STEP]]))
+    slope = (after - before) / (2 * _SLOPE_STEP)
     return _enclose(lambda x: ball(function(x, *arguments)), arb(root.item()), arb(slope.item()))
 
 
