@@ -20,7 +20,7 @@ from .search import grid_over
 from .sharing import MANY_NODES
 
 _PANEL_SDS = 5
-"""The widest first panel of floats, in sd of a part. Balls have more nodes in a panel, and start from twice this."""
+"""The widest first panel, in sd of a part. Balls on a Gauss rule have dear nodes, and start from twice this."""
 _SPARE_SDS = 2
 """The integrand is z² times a density, and so fades a little later than the density does."""
 
@@ -63,7 +63,7 @@ def elir(mixture: Mixture) -> Num:
 
     # Past this many sd a normal adds nothing at the tolerance asked for.
     reach = math.sqrt(-2 * math.log(float(wide.tolerance))) + _SPARE_SDS
-    edges = grid_over(mixture, _PANEL_SDS * (2 if wide.rigorous else 1), reach)
+    edges = grid_over(mixture, _PANEL_SDS * (2 if wide.rigorous and wide.gauss_order else 1), reach)
     rule = rule_over(wide, "theta", np.arcsinh((edges - bulk.mean) / bulk.sd) if stretches else edges, integrand)
     return mixture.ops.from_wide(rule.integral(lambda columns: columns[:, :, 0]))
 
