@@ -10,11 +10,11 @@ from support import EXAMPLES
 from loghr_exact.pages.other_cores import other_cores
 
 
-def test_a_helper_does_the_last_jobs_and_each_result_keeps_its_place(monkeypatch):
+def test_a_worker_does_the_last_jobs_and_each_result_keeps_its_place(monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     with other_cores(priors=6) as share:
         first, last = share([os.getcwd, os.getpid])
-        time.sleep(1)  # By then the last job is on its way to the helper.
+        time.sleep(1)  # By then the last job is on its way to the worker.
         assert first() == os.getcwd()
         assert last() != os.getpid()
 

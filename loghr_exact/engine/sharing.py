@@ -105,10 +105,9 @@ class SharingArrays(Arrays):
         if len(self._priors) > _MOST_REMEMBERED:
             self._priors.clear()
         key = family.quantity, family.density, len(family.studies), *firsts
-        if key not in self._priors:
-            first = family.converted(Floats(cast=_in_first_row))
-            self._priors.setdefault(key, _SharedPrior(self, first))
-        return self._priors[key]
+        if known := self._priors.get(key):
+            return known
+        return self._priors.setdefault(key, _SharedPrior(self, family.converted(Floats(cast=_in_first_row))))
 
 
 def _in_first_row(number: Num) -> Array:
