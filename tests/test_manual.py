@@ -41,7 +41,7 @@ def test_python_examples(page, checkout):
 
 def skip_unless_it_can_run(command):
     """The examples after it are skipped too, since they may need what it writes."""
-    if "Rscript" in command and not shutil.which("Rscript"):
+    if ("Rscript" in command or " --r " in command) and not shutil.which("Rscript"):
         pytest.skip("the rest of the examples need R")
     if ".docx" in command and not shutil.which("pandoc"):
         pytest.skip("the rest of the examples need pandoc")
