@@ -16,7 +16,7 @@ from ..objects.judgements import Judgement, Locate, of_chips, of_quantiles
 from .cells import PLAIN, own_arithmetic
 from .expert_tables import BINS, QUANTILES, ExpertTable
 from .headings import same_name
-from .regression import Columns, Where, refuse_absent_headings, refuse_absent_names
+from .regression import Columns, Where, refuse_absent_headings, refuse_absent_names, refuse_lone_flip
 from .storage import PathLike
 from .writing import given_text
 
@@ -148,8 +148,7 @@ def read_experts(
 
     The options are those of `read_estimate`.
     """
-    if isinstance(flip, str | bool):
-        raise InputError(f'flip = {flip!r}: must be a list of names, such as ["Expert B"]')
+    refuse_lone_flip(flip, "Expert B")
     table = ExpertTable(path, sheet, columns or {}, where or {})
     refuse_absent_headings([*(columns or {}), *(where or {})], [table])
     refuse_absent_names(flip, list(table.rows_of))

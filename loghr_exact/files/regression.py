@@ -58,8 +58,7 @@ class ResultsFile:
     def __init__(
         self, path: PathLike, sheet: str | None, columns: Columns | None, where: Where | None, flip: Collection[str]
     ) -> None:
-        if isinstance(flip, str | bool):
-            raise InputError(f'flip = {flip!r}: must be a list of names, such as ["Study B"]')
+        refuse_lone_flip(flip, "Study B")
         columns, where = columns or {}, where or {}
         self._named_headings, self._flip = [*columns, *where], [str(name) for name in flip]
         declared = {same_name(heading): name for heading, name in columns.items()}
@@ -198,6 +197,11 @@ def refuse_absent_headings(headings: Iterable[str], files: Sequence[HeadedFile])
         if not any(columns_headed(file.header, heading) for file in files):
             found = "; ".join(f"{file.table.source} has {', '.join(file.header)}" for file in files)
             raise InputError(f"no column {heading} is in the estimates' files; {found or 'none was given'}")
+
+
+def refuse_lone_flip(flip: Collection[str], example: str) -> None:
+    if isinstance(flip, str | bool):
+        raise InputError(f'flip = {flip!r}: must be a list of names, such as ["{example}"]')
 
 
 def refuse_absent_names(flip: Iterable[str], names: Sequence[str]) -> None:

@@ -120,8 +120,7 @@ class _Curve(Batch):
     def rows_at_a_time(self, outputs: Sequence[Output], *nodes: int) -> int:
         """True effects in one block share the boundaries and the posterior means, which are nearly all the work."""
         usual = super().rows_at_a_time(outputs, *nodes)
-        is_over_truth = all(name == "true_hr" or not column.ndim for name, column in self.columns.items())
-        return max(usual, _MOST_POINTS_AT_ONCE) if is_over_truth else usual
+        return max(usual, _MOST_POINTS_AT_ONCE) if self.is_curve else usual
 
 
 class _AtOtherEffects(Analysis):
